@@ -1,0 +1,37 @@
+"""Errors meant for the user. Each message names the cause and the fix, and is shown without a traceback."""
+
+
+class RdcoError(Exception):
+    """Base of every error that rdco raises on purpose."""
+
+
+class ConfigError(RdcoError):
+    """The workspace or its `rdco.toml` is missing or wrong."""
+
+
+class DataError(RdcoError):
+    """Market data cannot be read or used."""
+
+
+class StrategyError(RdcoError):
+    """A strategy breaks its contract, or its code raised."""
+
+
+class LookaheadError(StrategyError):
+    """A strategy's weights depend on later data."""
+
+
+class HoldoutAccessError(RdcoError):
+    """Research code asked for a date past the wall."""
+
+
+class RefusedError(RdcoError):
+    """The request is out of order or against the registered policy. Nothing was changed."""
+
+
+class IntegrityError(RdcoError):
+    """The ledger, the vault, the key or the warehouse is missing, damaged or altered."""
+
+
+class StorageError(RdcoError):
+    """A write could not be made. The last good state stands."""

@@ -1,0 +1,30 @@
+"""Content hashes that stay the same across machines and Python versions."""
+
+import hashlib
+import json
+
+import numpy as np
+
+from rdco_assets.core.units import Dates, Floats
+
+ID_LENGTH = 12
+
+
+def canonical_json(value: object) -> str:
+    """The one spelling of a JSON value that is hashed: sorted keys, no spaces, ASCII."""
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def content_id(*parts: object) -> str:
+    """A short id of JSON values."""
+    return hashlib.sha256(canonical_json(parts).encode()).hexdigest()[:ID_LENGTH]
+
+
+def array_id(*arrays: Floats | Dates) -> str:
+    """A short id of arrays' shapes and values. Every NaN counts as the same value."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        numbers = array.astype("<f8")
+        digest.update(repr(array.shape).encode())
+        digest.update(np.where(np.isnan(numbers), np.inf, numbers).tobytes())
+    return digest.hexdigest()[:ID_LENGTH]

@@ -1,0 +1,1 @@
+"""Market data: reading files, joining downloads, judging quality and building surfaces."""

@@ -1,0 +1,40 @@
+"""A dated series in the one form in which rdco stores it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+Kind = Literal["bars", "vix", "rates"]
+
+# "split": prices are split-adjusted and dividends are paid in cash. "total": dividends are already in the prices.
+# "unknown": the source gave neither dividends nor an adjusted close. "level": VIX points, or percent a year.
+Basis = Literal["split", "total", "unknown", "level"]
+
+# The symbols of the two series that are not bars. Their value is the `close`.
+VIX = "^VIX"
+BILL_RATE = "^BILL"
+
+# One row a date, oldest first. `date`, `close` and `dividend` are never null, and no value is NaN.
+SERIES_SCHEMA = pl.Schema(
+    {
+        "date": pl.Date,
+        "open": pl.Float64,
+        "high": pl.Float64,
+        "low": pl.Float64,
+        "close": pl.Float64,
+        "dividend": pl.Float64,
+        "volume": pl.Float64,
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One symbol's rows, in `SERIES_SCHEMA`, and where they came from (a file's name, without its folder)."""
+
+    symbol: str
+    kind: Kind
+    basis: Basis
+    source: str
+    rows: pl.DataFrame
