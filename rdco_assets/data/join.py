@@ -1,0 +1,176 @@
+"""Joining a new download to a stored series.
+
+Two downloads of one symbol are adjusted on different days, so their levels differ while their returns agree. Bars are
+therefore joined on returns, through *anchors*: the dates on which both have a positive close.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rdco_assets.core.errors import DataError
+from rdco_assets.core.units import Floats
+from rdco_assets.data.rounding import rounding_error
+from rdco_assets.data.series import Series
+
+# Differences that are never a revision: a basis point of return, and half a hundredth of a VIX point or a percent.
+RETURN_NOISE = 1e-4
+LEVEL_NOISE = 0.00501
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """The joined rows, how many dates are new, and on how many common dates the download disagrees."""
+
+    rows: pl.DataFrame
+    added: int
+    revised: int
+
+
+def join(stored: Series, incoming: Series, *, revise: bool = False, same_download: bool = False) -> Joined:
+    """Adds the dates that `stored` lacks. Disagreements are counted, and taken from `incoming` only with `revise`.
+
+    `same_download` vouches that bars with no date in common are on one price scale.
+    """
+    if stored.kind != incoming.kind:
+        raise DataError(
+            f"{incoming.source} holds {incoming.symbol} as {incoming.kind}, but it is stored as {stored.kind}. "
+            "Pass --kind or --symbol to say what the file is."
+        )
+    old, new = stored.rows, incoming.rows
+    if stored.kind == "bars":
+        pair = _Pair.of(old, new)
+        if old.height and new.height and not pair.common.any() and not same_download:
+            raise DataError(
+                f"{incoming.source} has no date in common with the stored bars of {stored.symbol}, so their price "
+                "scales cannot be matched. Download a range that overlaps, or pass --same-download if both are "
+                "parts of one download."
+            )
+        differing = pair.dates.filter(_differing_returns(pair))
+        rows = _revise_bars(old, new, differing) if revise and len(differing) else extend(old, new)
+    else:
+        common = old.join(new, on="date")
+        differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > LEVEL_NOISE)["date"]
+        kept = old.join(differing.to_frame(), on="date", how="anti") if revise else old
+        rows = _with_new_dates(kept, new)
+    return Joined(rows, added=rows.height - old.height, revised=len(differing))
+
+
+def extend(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
+    """`stored`, unchanged, with the bars that only `incoming` has, rescaled so that their total returns are kept.
+
+    With no anchor the bars are added as they are.
+    """
+    pair = _Pair.of(stored, incoming)
+    is_new = np.isnan(pair.stored_close)
+    if not is_new.any() or not len(pair.anchors):
+        return _with_new_dates(stored, incoming)
+
+    # Where the joined rows pay other dividends than the download does, the new prices make up the difference.
+    pays = is_new & ~_already_paid(pair)
+    unpaid = np.cumsum(pair.incoming_payout - np.where(pays, pair.incoming_payout, pair.stored_payout))
+    anchor = pair.anchors[np.maximum(np.searchsorted(pair.anchors, np.arange(len(is_new))) - 1, 0)]
+    ratio = pair.stored_close[anchor] / pair.incoming_close[anchor]
+    scale = pl.Series((ratio * np.exp(unpaid - unpaid[anchor]))[is_new])
+
+    added = incoming.join(stored, on="date", how="anti", maintain_order="left").with_columns(
+        pl.col("open", "high", "low", "close") * scale,
+        pl.col("dividend") * scale * pl.Series(pays[is_new]),
+        pl.col("volume") / pl.Series(ratio[is_new]),
+    )
+    return _with_new_dates(stored, added)
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two series on the union of their dates.
+
+    A close is NaN where that series has no bar. A payout is log(1 + dividend / close), so that the log total return
+    between two dates is the change in log close plus the payouts in between.
+    """
+
+    dates: pl.Series
+    stored_close: Floats
+    incoming_close: Floats
+    stored_payout: Floats
+    incoming_payout: Floats
+    common: NDArray[np.bool_]
+    anchors: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, stored: pl.DataFrame, incoming: pl.DataFrame) -> "_Pair":
+        payout = pl.when(pl.col("close") > 0).then((pl.col("dividend") / pl.col("close")).log1p()).alias("payout")
+        both = (
+            stored.select("date", "close", payout)
+            .join(incoming.select("date", "close", payout), on="date", how="full", coalesce=True)
+            .sort("date")
+        )
+        old, new = both["close"].to_numpy(), both["close_right"].to_numpy()
+        return cls(
+            dates=both["date"],
+            stored_close=old,
+            incoming_close=new,
+            stored_payout=both["payout"].fill_null(0).to_numpy(),
+            incoming_payout=both["payout_right"].fill_null(0).to_numpy(),
+            common=~np.isnan(old) & ~np.isnan(new),
+            anchors=np.flatnonzero((old > 0) & (new > 0)),
+        )
+
+    def between_anchors(self, values: Floats) -> Floats:
+        """The sum of `values` after each anchor, up to and including the next."""
+        return np.diff(np.cumsum(values)[self.anchors])
+
+    def growth(self) -> tuple[Floats, Floats]:
+        """The stored and the incoming log total return from each anchor to the next."""
+        return (
+            np.diff(np.log(self.stored_close[self.anchors])) + self.between_anchors(self.stored_payout),
+            np.diff(np.log(self.incoming_close[self.anchors])) + self.between_anchors(self.incoming_payout),
+        )
+
+
+def _already_paid(pair: _Pair) -> NDArray[np.bool_]:
+    """Marks dates on which a new bar's dividend would be paid twice.
+
+    A series that skips an ex-date carries that dividend on its next bar, or in its prices.
+    """
+    is_new = np.isnan(pair.stored_close)
+    paid = np.zeros(len(is_new), dtype=np.bool_)
+    paid[1:] = (np.isnan(pair.incoming_close) & (pair.stored_payout > 0))[:-1]
+    first, last = np.flatnonzero(~is_new)[[0, -1]]
+    paid[first:last] = True
+
+    # Between two anchors there is evidence: stored returns that fall short by the dividend have not paid it.
+    stored, incoming = pair.growth()
+    offered = pair.between_anchors(np.where(is_new, pair.incoming_payout, 0))
+    paid[pair.anchors[0] : pair.anchors[-1]] = np.repeat(incoming - stored < offered / 2, np.diff(pair.anchors))
+    return paid
+
+
+def _differing_returns(pair: _Pair) -> NDArray[np.bool_]:
+    """Marks common dates whose total return since the last anchor differs, or where only one close is possible."""
+    stored, incoming = pair.growth()
+    # A stored close that was rescaled no longer shows its rounding, so both are taken to be as coarse as the coarser.
+    error = 2 * np.maximum(*(rounding_error(close[pair.anchors]) for close in (pair.stored_close, pair.incoming_close)))
+    payout = np.maximum(pair.between_anchors(pair.stored_payout), pair.between_anchors(pair.incoming_payout))
+    # A dividend derived from rounded prices brings their error again. A vendor's adjusted close reinvests it a day
+    # early, which moves the return by the dividend's share of that day's move.
+    noise = RETURN_NOISE + (error[1:] + error[:-1]) * np.where(payout > 0, 2, 1) + np.expm1(payout) * np.abs(stored)
+
+    differs: NDArray[np.bool_] = pair.common & ((pair.stored_close > 0) != (pair.incoming_close > 0))
+    differs[pair.anchors[1:]] = np.abs(stored - incoming) > noise
+    return differs
+
+
+def _revise_bars(stored: pl.DataFrame, incoming: pl.DataFrame, differing: pl.Series) -> pl.DataFrame:
+    """The stored rows before the first differing date, then the download's, then any that only `stored` has."""
+    settled = pl.col("date") < differing[0]
+    pair = _Pair.of(stored, incoming)
+    # The first anchor has no return to dispute, and it holds the download to the stored scale.
+    first_anchor = pl.col("date").is_in(pair.dates.gather(pair.anchors[:1]).to_list())
+    return extend(extend(stored.filter(settled | first_anchor), incoming), stored)
+
+
+def _with_new_dates(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([stored, incoming.join(stored, on="date", how="anti")]).sort("date")
