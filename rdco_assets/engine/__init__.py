@@ -1,0 +1,1 @@
+"""Simulation: daily weights in, net returns out, through limit orders and costs."""

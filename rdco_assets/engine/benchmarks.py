@@ -1,0 +1,43 @@
+"""The buy-and-hold that a strategy has to beat."""
+
+import numpy as np
+
+from rdco_assets.core.tape import Tape
+from rdco_assets.core.units import Floats
+from rdco_assets.engine.schedule import schedule_of
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import Backtest, check_start, simulate
+
+
+def buy_and_hold(tape: Tape, settings: EngineSettings, start: int) -> Backtest:
+    """Equal weights in the symbols trading at bar `start - 1`, left to drift, with the engine's fills and costs.
+
+    On each month's first bar, dividends and delisting proceeds are spread over the holdings by value, and a symbol that
+    has listed since is bought at 1/n, funded by all the others pro rata.
+    """
+    # The targets drift with the holdings, so a band would only keep cash idle.
+    return simulate(tape, drifting_weights(tape, start), "monthly", settings.model_copy(update={"band": 0.0}), start)
+
+
+def drifting_weights(tape: Tape, start: int) -> Floats:
+    """The buy-and-hold's weights on its decision days. Other rows are never read, and are zero."""
+    check_start(tape, start)
+    schedule = schedule_of(tape)
+    weights = np.zeros(tape.close.shape)
+    rows = np.arange(len(tape.dates))[:, None]
+    latest = np.maximum.accumulate(np.where(np.isnan(tape.close), 0, rows), axis=0)
+    marks = np.nan_to_num(np.take_along_axis(tape.close, latest, axis=0))
+
+    units = np.zeros(len(tape.symbols))
+    for bar in (start - 1, *(start + np.flatnonzero(schedule.decision_days["monthly"][start:]))):
+        # By this close the engine has sold every holding whose bars ended before it.
+        values = np.where(bar > schedule.last_bars, 0.0, units * marks[bar])
+        held = values > 0
+        joining = ~held & ~np.isnan(tape.close[bar])
+        members = held.sum() + joining.sum()
+        if held.any():
+            weights[bar] = values / values.sum() * held.sum() / members
+        if joining.any():
+            weights[bar, joining] = 1 / members
+        units = np.divide(weights[bar], marks[bar], out=np.zeros_like(units), where=held | joining)
+    return weights

@@ -1,0 +1,37 @@
+"""Compiles the engine's loop once and keeps it on disk until any of its source changes."""
+
+import hashlib
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def cache_key(folder: Path, vectorbt_version: str) -> str:
+    """A digest of every module in `folder` and of the vectorbt release whose order functions are compiled in."""
+    digest = hashlib.sha256(vectorbt_version.encode())
+    for module in sorted(folder.glob("*.py")):
+        digest.update(hashlib.sha256(module.read_bytes()).digest())
+    return digest.hexdigest()[:16]
+
+
+def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """`function` as a part of the loop that calls it, with no cache of its own to go stale."""
+    return cast("Callable[Parameters, Result]", numba.njit(inline="always")(function))
+
+
+def compiled(function: Callable[Parameters, Result], arguments: tuple[object, ...]) -> Callable[Parameters, Result]:
+    """`function` compiled for these Numba argument types only, releasing the GIL.
+
+    Numba checks only the file that defines a cached function, so an edit to a callee elsewhere would leave old machine
+    code running. It names cache files after the function, so the key of the function's whole folder goes in the name.
+    """
+    key = cache_key(Path(function.__code__.co_filename).parent, version("vectorbt"))
+    function.__qualname__ = f"{function.__name__}_{key}"
+    compile_ = numba.njit([arguments], cache=True, nogil=True, error_model="numpy")
+    return cast("Callable[Parameters, Result]", compile_(function))

@@ -1,0 +1,43 @@
+"""When the account decides, and when each symbol's bars end."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdco_assets.core.tape import Tape
+from rdco_assets.core.units import HORIZONS, Dates, Horizon
+
+# Day 0 of `datetime64` is a Thursday.
+DAYS_FROM_MONDAY_TO_EPOCH = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """`decision_days` marks bars, per horizon. `last_bars` is each symbol's last row with a close, or -1."""
+
+    decision_days: dict[Horizon, NDArray[np.bool_]]
+    last_bars: NDArray[np.int64]
+
+
+_schedules: WeakKeyDictionary[Tape, Schedule] = WeakKeyDictionary()
+
+
+def schedule_of(tape: Tape) -> Schedule:
+    """The tape's schedule, worked out once: it costs more than a backtest, and a sweep runs thousands on one tape."""
+    if tape not in _schedules:
+        rows = np.arange(len(tape.dates), dtype=np.int64)[:, None]
+        _schedules[tape] = Schedule(
+            decision_days={horizon: decision_days(tape.dates, horizon) for horizon in HORIZONS},
+            last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
+        )
+    return _schedules[tape]
+
+
+def decision_days(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
+    """Marks every bar, the first bar of each week from Monday to Sunday, or the first bar of each month."""
+    periods = dates.astype("datetime64[M]" if horizon == "monthly" else "datetime64[D]").astype(np.int64)
+    if horizon == "weekly":
+        periods = (periods + DAYS_FROM_MONDAY_TO_EPOCH) // 7
+    return np.diff(periods, prepend=periods[:1] - 1) > 0

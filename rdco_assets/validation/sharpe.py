@@ -1,0 +1,201 @@
+"""The Sharpe ratio, how far it can be trusted, and the plain measures shown beside it.
+
+Units are per bar unless a name says annual. `returns` are simple daily returns; pass returns over cash, or residual
+returns, wherever a Sharpe ratio is taken. No function returns NaN, because `NaN < threshold` is false and would slip
+through a gate: a figure that the data cannot give is None, and an argument outside its domain raises `ValueError`.
+
+Papers: Bailey and López de Prado, "The Sharpe Ratio Efficient Frontier" (2012) and "The Deflated Sharpe Ratio" (2014);
+Lo, "The Statistics of Sharpe Ratios" (2002).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+
+MIN_BARS = 4
+AUTOCORRELATION_LAGS = 10
+
+# A return is a ratio near 1, less 1, so it carries about 1e-16 of rounding however small it is.
+ROUNDING_NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What the distribution of a Sharpe ratio's estimate depends on.
+
+    `kurtosis` is raw (3 for a normal). `bars` may be replaced by `effective_bars` to allow for autocorrelation.
+    """
+
+    sharpe: float
+    skewness: float
+    kurtosis: float
+    bars: float
+
+    def __post_init__(self) -> None:
+        _require_finite(self.sharpe, self.skewness, self.kurtosis, self.bars)
+
+
+def moments(returns: Floats) -> Moments | None:
+    """Mean over sample standard deviation, with skewness and kurtosis from plain central moments.
+
+    None if there are fewer than `MIN_BARS` returns, if any is not finite, or if they are constant up to rounding.
+    """
+    standardised = _standardise(returns)
+    if standardised is None:
+        return None
+    scores, mean_over_deviation = standardised
+    bars = len(scores)
+    squares = scores * scores
+    return Moments(
+        sharpe=mean_over_deviation * math.sqrt((bars - 1) / bars),
+        skewness=float(squares @ scores) / bars,
+        kurtosis=float(squares @ squares) / bars,
+        bars=float(bars),
+    )
+
+
+def annual(sharpe: float) -> float:
+    """A per-bar Sharpe ratio in annual units: SR * sqrt(252)."""
+    if math.isnan(sharpe):
+        raise ValueError("A Sharpe ratio cannot be NaN.")
+    return sharpe * math.sqrt(BARS_PER_YEAR)
+
+
+def annual_sharpe(excess_returns: Floats) -> float | None:
+    """The annual Sharpe ratio of returns over cash, or None where `moments` is."""
+    found = moments(excess_returns)
+    return None if found is None else annual(found.sharpe)
+
+
+def effective_bars(returns: Floats) -> float:
+    """How many independent bars the returns are worth, never more than there are.
+
+        T_eff = T / max(1, 1 + 2 * sum over l = 1..10 of (1 - l/11) * rho_l)
+
+    rho_l is the sample autocorrelation at lag l, under the Bartlett weights of Newey and West (1987). It is T where
+    `moments` is None.
+    """
+    standardised = _standardise(returns)
+    if standardised is None:
+        return float(len(returns))
+    scores, _ = standardised
+    bars = len(scores)
+    inflation = 1 + 2 * sum(
+        (1 - lag / (AUTOCORRELATION_LAGS + 1)) * float(scores[lag:] @ scores[:-lag]) / bars
+        for lag in range(1, AUTOCORRELATION_LAGS + 1)
+    )
+    return bars / max(1.0, inflation)
+
+
+def probabilistic_sharpe(moments: Moments, benchmark: float = 0.0) -> float:
+    """The probability that the true Sharpe ratio is above `benchmark` (Bailey and López de Prado 2012).
+
+        PSR = Phi((SR - SR*) * sqrt(T - 1) / sqrt(D)),   D = 1 - skewness * SR + (kurtosis - 1) / 4 * SR^2
+
+    It lies in [0, 1].
+    """
+    _require_finite(benchmark)
+    return float(ndtr((moments.sharpe - benchmark) * math.sqrt(max(moments.bars - 1, 0) / _dispersion(moments))))
+
+
+def expected_maximum(trials: int) -> float:
+    """The expected best of `trials` independent standard normal draws (Bailey and López de Prado 2014).
+
+        E(N) = (1 - gamma) * Phi^-1(1 - 1/N) + gamma * Phi^-1(1 - 1/(N e)),   E(1) = 0
+
+    gamma is the Euler-Mascheroni constant.
+    """
+    if trials == 1:
+        return 0.0
+    if not 2 <= trials < math.inf:
+        raise ValueError(f"trials must be a count of at least 1, not {trials}.")
+    # Phi^-1(1 - p) is -Phi^-1(p), which keeps its precision for a small p.
+    return -float((1 - np.euler_gamma) * ndtri(1 / trials) + np.euler_gamma * ndtri(1 / (trials * math.e)))
+
+
+def luck_threshold(trials: int, variance: float) -> float:
+    """The Sharpe ratio expected of the best of `trials` worthless strategies: SR0 = sqrt(V) * E(N).
+
+    `variance` is that of one trial's per-bar Sharpe ratio (Bailey and López de Prado 2014).
+    """
+    if not 0 <= variance < math.inf:
+        raise ValueError(f"variance must be finite and not negative, not {variance}.")
+    return math.sqrt(variance) * expected_maximum(trials)
+
+
+def deflated_sharpe(moments: Moments, trials: int, variance: float) -> float:
+    """DSR = PSR(SR0): a probability, where 0.5 is as good as the luckiest noise (Bailey and López de Prado 2014)."""
+    return probabilistic_sharpe(moments, luck_threshold(trials, variance))
+
+
+def min_track_record(moments: Moments, benchmark: float = 0.0, confidence: float = 0.95) -> float:
+    """The bars at which PSR would reach `confidence` (Bailey and López de Prado 2012).
+
+        MinTRL = 1 + D * (Phi^-1(confidence) / (SR - SR*))^2
+
+    It is infinite unless SR > SR*.
+    """
+    _require_finite(benchmark)
+    if not 0.5 <= confidence < 1:
+        raise ValueError(f"confidence must be at least 0.5 and under 1, not {confidence}.")
+    if moments.sharpe <= benchmark:
+        return math.inf
+    ratio = float(ndtri(confidence)) / (moments.sharpe - benchmark)
+    return 1 + _dispersion(moments) * ratio * ratio
+
+
+def annual_standard_error(bars: float) -> float:
+    """The standard error of an annual Sharpe ratio from daily bars: sqrt(252 / T), infinite with none.
+
+    This is Lo's (2002) formula without its SR^2 / 2 term, which is negligible per day.
+    """
+    return math.sqrt(BARS_PER_YEAR / bars) if bars > 0 else math.inf
+
+
+def annual_growth(returns: Floats) -> float:
+    """Compound growth a year, as a fraction: prod(1 + r)^(252 / T) - 1. It is 0 with no returns and -1 after ruin."""
+    log_wealth = _log_wealth(returns)
+    with np.errstate(over="ignore"):
+        return float(np.expm1(log_wealth[-1] * BARS_PER_YEAR / max(len(returns), 1)))
+
+
+def max_drawdown(returns: Floats) -> float:
+    """The deepest fall of wealth from its running peak, between -1 and 0. The starting capital counts as a peak."""
+    log_wealth = _log_wealth(returns)
+    return float(np.expm1((log_wealth - np.maximum.accumulate(log_wealth)).min()))
+
+
+def _standardise(returns: Floats) -> tuple[Floats, float] | None:
+    """The returns as scores of mean 0 and mean square 1, and their mean in the same unit."""
+    if len(returns) < MIN_BARS:
+        return None
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean = float(returns.mean())
+        centred = returns - mean
+        deviation = math.sqrt(float(centred @ centred) / len(returns))
+    if not ROUNDING_NOISE * max(1.0, abs(mean)) < deviation < math.inf:
+        return None
+    return centred / deviation, mean / deviation
+
+
+def _dispersion(moments: Moments) -> float:
+    """D, the variance of the estimate times T - 1. Returns that take only two values can bring it down to zero."""
+    sharpe = moments.sharpe
+    return max(1 - moments.skewness * sharpe + (moments.kurtosis - 1) / 4 * sharpe * sharpe, ROUNDING_NOISE)
+
+
+def _log_wealth(returns: Floats) -> Floats:
+    """The log of what 1 has grown to, before the first bar and after each. Minus infinity from a total loss on."""
+    if not np.isfinite(returns).all():
+        raise ValueError("Every return must be finite.")
+    with np.errstate(divide="ignore"):
+        return np.concatenate(([0.0], np.log1p(np.maximum(returns, -1.0)).cumsum()))
+
+
+def _require_finite(*numbers: float) -> None:
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError(f"Expected finite numbers, not {numbers}.")
