@@ -13,5 +13,5 @@ def normal_symbol(text: str) -> str:
     if len(symbol) > MAX_SYMBOL_LENGTH:
         raise DataError(f"A symbol has {len(symbol)} characters. Give a ticker of at most {MAX_SYMBOL_LENGTH}.")
     if not symbol.isprintable():
-        raise DataError(f"The symbol {symbol!r} contains a control character. Give a plain ticker such as SPY.")
+        raise DataError("A symbol contains a control character. Give a plain ticker such as SPY.")
     return symbol
