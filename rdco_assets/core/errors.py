@@ -32,6 +32,13 @@ class RefusedError(RdcoError):
 class IntegrityError(RdcoError):
     """The ledger, the vault, the key or the warehouse is missing, damaged or altered."""
 
+    def __init__(self, finding: str) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+    def __str__(self) -> str:
+        return f"{self.finding} Put the right files back, or run `rdco ledger recover` to record the loss."
+
 
 class StorageError(RdcoError):
     """A write could not be made. The last good state stands."""

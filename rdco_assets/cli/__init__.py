@@ -1,0 +1,50 @@
+"""The `rdco` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from rdco_assets.cli import demo, holdout, ledger, research, setup
+from rdco_assets.core.errors import RdcoError
+
+app = typer.Typer(
+    help="Sweep trading strategies, count every trial, and refuse the ones that are luck.\n\n"
+    "Start with `rdco demo`, or: init, import, seal, run, report.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command()(setup.init)
+app.command("import")(setup.import_files)
+app.command()(setup.convert)
+app.command()(holdout.seal)
+app.command()(research.run)
+app.command()(research.status)
+app.command()(research.explain)
+app.command()(research.check)
+app.command()(research.report)
+app.command()(research.sql)
+app.command()(setup.ui)
+app.command()(setup.backup)
+app.command()(setup.restore)
+app.add_typer(holdout.app, name="holdout")
+app.add_typer(ledger.app, name="ledger")
+
+
+def main() -> None:
+    """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
+    progress = logging.getLogger("rdco")
+    progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False
+    progress.setLevel(logging.INFO)
+    try:
+        app(prog_name="rdco")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except RdcoError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

@@ -1,0 +1,38 @@
+"""Options that several commands share. A value that cannot be parsed is bad usage."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+import typer
+
+AsOfText = Annotated[
+    str | None,
+    typer.Option(
+        "--as-of",
+        metavar="DATE",
+        help="Pin the pipeline date until this is given again; `latest` unpins it. It never moves back.",
+    ),
+]
+
+
+def day(text: str, option: str) -> date:
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a date such as 2020-01-31.", param_hint=option) from None
+
+
+def as_of(text: str | None) -> date | Literal["latest"] | None:
+    return None if text is None else "latest" if text.lower() == "latest" else day(text, "--as-of")
+
+
+def span(text: str, option: str) -> tuple[date, date]:
+    first, dots, last = text.partition("..")
+    if not dots or day(first, option) > day(last, option):
+        raise typer.BadParameter(f"{text!r} is not a range such as 2020-01-01..2020-12-31.", param_hint=option)
+    return day(first, option), day(last, option)
+
+
+def comma_list(texts: list[str] | None) -> list[str]:
+    """The names given to an option that may be repeated, or hold several."""
+    return [name for text in texts or [] for name in text.replace(",", " ").split()]

@@ -1,0 +1,205 @@
+"""`rdco seal` and `rdco holdout`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rdco_assets.cli import arguments
+from rdco_assets.cli.terminal import Json, Yes, at_terminal, confirm, print_csv, print_json, say, table
+from rdco_assets.core.words import counted, listed
+
+if TYPE_CHECKING:
+    from rdco_assets.holdout.blocks import Query
+    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workspace import Workspace
+
+app = typer.Typer(help="Query the sealed holdout, look at it, and see who has.", no_args_is_help=True)
+
+
+def seal(
+    as_of: arguments.AsOfText = None,
+    block_bars: Annotated[
+        int | None, typer.Option(metavar="N", help="The first block's length, which also lowers the minimum.")
+    ] = None,
+    studied: Annotated[
+        list[str] | None, typer.Option(metavar="FROM..TO", help="Record dates that you have already studied.")
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """Register the policy and the reseal calendar, and seal the newest bars as the holdout."""
+    pin, spans = arguments.as_of(as_of), [arguments.span(text, "--studied") for text in studied or []]
+    from rdco_assets.workspace import Workspace
+
+    seal_workspace(Workspace.open(), pin, block_bars, spans, yes=yes)
+    say("Next: sweep the listed strategies with `rdco run`.")
+
+
+def seal_workspace(
+    workspace: "Workspace", as_of: "AsOf", block_bars: int | None, studied: Sequence[tuple[date, date]], *, yes: bool
+) -> None:
+    from rdco_assets.workflows import epoch
+
+    proposal = epoch.propose(workspace, as_of, block_bars, studied)
+    block, calendar = proposal.epoch.first_block, proposal.epoch.calendar
+    say(
+        f"TRAIN     {proposal.train_start} to {block.train_end}, then a gap of "
+        f"{proposal.epoch.policy.holdout.gap_bars} bars"
+    )
+    say(
+        f"Holdout   {block.start} to {block.end}: {block.bars:,} bars, with a budget of "
+        f"{counted(block.budget, 'query', 'queries')}"
+    )
+    say(
+        f"To pass   an IR of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, {epoch.TYPICAL_TRIALS} more "
+        "trials), "
+        f"then at least {proposal.holdout_ir:.2f} on the holdout"
+    )
+    say(
+        f"Reseals   {', '.join(map(str, calendar[:4]))} and so on; there is no fresh budget before "
+        f"{proposal.next_block_on}"
+    )
+    for warning in proposal.warnings:
+        say(f"Warning: {warning}")
+    if at_terminal() and not (yes or studied):
+        say("If you have already studied any of the holdout's dates, answer no and record them with --studied.")
+    confirm("Seal? It cannot be redone after the first trial.", yes)
+    from rdco_assets.pipeline import launch
+
+    with workspace.lock():
+        epoch.register(workspace, proposal)
+        launch.run_holdout(workspace)
+    say("Sealed.")
+
+
+@app.command()
+def submit(
+    trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's trial or candidate id.")],
+    adaptive: Annotated[bool, typer.Option("--adaptive", help="Record that an earlier verdict shaped it.")] = False,
+    as_json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Spend one query on a survivor, for a PASS or a FAIL. Asking again returns the stored answer."""
+    from rdco_assets.cli.summary import verdict_line
+    from rdco_assets.workflows.verdicts import VerdictRow
+    from rdco_assets.workspace import Workspace
+
+    query = submit_candidate(Workspace.open(), trial, adaptive=adaptive, yes=yes, aside=as_json)
+    if as_json:
+        print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
+    else:
+        say(verdict_line(query))
+
+
+def submit_candidate(workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool) -> "Query":
+    from rdco_assets.workflows import submission
+
+    proposal = submission.propose(workspace, typed_id, adaptive=adaptive)
+    if isinstance(proposal, submission.Proposal):
+        label, block = proposal.submission.candidate.label, proposal.block
+        if block:
+            say(
+                f"This spends 1 of the {block.budget - block.spent} left in the budget of block {block.id} on {label}, "
+                f"which needs an IR of about {proposal.needed_ir:.2f} there and must beat both buy-and-holds.",
+                aside=aside,
+            )
+        else:
+            say(
+                f"No block has budget now, so {label} is frozen and queued for the next one that is sealed.",
+                aside=aside,
+            )
+        confirm("A FAIL is permanent, for it and for its neighbours. Submit?", yes)
+    elif proposal.answer:
+        say("It has been answered before, so nothing is spent.", aside=aside)
+        return proposal
+    from rdco_assets.pipeline import launch
+
+    with workspace.lock():
+        if isinstance(proposal, submission.Proposal):
+            submission.enqueue(workspace, proposal)
+        launch.run_holdout(workspace)
+        query = submission.outcome(workspace, proposal.submission.candidate_id)
+        launch.run_judging(workspace)
+    return query
+
+
+@app.command()
+def view(
+    reason: Annotated[str, typer.Option(help="Why the look is needed.")],
+    owner: Annotated[str, typer.Option(help="Who answers for it.")],
+    block: Annotated[str | None, typer.Option(help="Default: the sealed block.")] = None,
+    symbol: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Default: the benchmark.")] = None,
+    start: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    end: Annotated[str | None, typer.Option(metavar="DATE")] = None,
+    yes: Yes = False,
+) -> None:
+    """Print a block's bars as CSV. The look is logged and announced, and by default it burns the block."""
+    first, last = arguments.day(start, "--start") if start else None, arguments.day(end, "--end") if end else None
+    from rdco_assets.holdout.news import consequence_text
+    from rdco_assets.workflows import access
+    from rdco_assets.workspace import Workspace
+
+    workspace, request = (
+        Workspace.open(),
+        access.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last),
+    )
+    look = access.propose_view(workspace, request)
+    what = f"{listed(look.symbols)} in block {look.block_id}, {look.span[0]} to {look.span[1]}"
+    say(f"This shows {what}. {consequence_text(look)}", aside=True)
+    confirm("Look?", yes)
+    bars = access.view(workspace, request, look)
+    print_csv(bars.columns, bars.iter_rows())
+
+
+@app.command()
+def log(as_json: Json = False) -> None:
+    """Show every access past the wall, the tallies, and the exceptions that are still open."""
+    from rdco_assets.workflows import access
+    from rdco_assets.workspace import Workspace
+
+    register = access.register(Workspace.open())
+    if as_json:
+        exceptions = [{"id": row, **look.model_dump(mode="json")} for row, look in register.open_exceptions.items()]
+        tallies, rows = map(asdict, register.tallies), map(asdict, register.rows)
+        print_json({"accesses": list(rows), "tallies": list(tallies), "open_exceptions": exceptions})
+        return
+    if not register.rows:
+        say("Nothing has been read past the wall.")
+        return
+    table(
+        ("time (UTC)", "block", "principal", "type", "scope", "authorization"),
+        (
+            (
+                row.at[:19],
+                row.block,
+                row.principal,
+                row.type,
+                row.scope,
+                "REFUSED: " * (not row.granted) + row.authorized_by,
+            )
+            for row in register.rows
+        ),
+    )
+    say("\nTallies")
+    table(
+        ("block", "principal", "type", "granted", "refused"), (tuple(asdict(one).values()) for one in register.tallies)
+    )
+    for row, look in register.open_exceptions.items():
+        say(f"\nOpen exception {row}: {look.owner}, block {look.block_id}: {look.reason}")
+        say(f"Close it with `rdco holdout sign-off {row} --by NAME`.", indent=2)
+
+
+@app.command("sign-off")
+def sign_off(
+    exception: Annotated[int, typer.Argument(help="Its number in `rdco holdout log`.")],
+    by: Annotated[str, typer.Option(help="Who has reviewed the look.")],
+    note: str = "",
+) -> None:
+    """Close the exception that a look opened. The look's cost stands."""
+    from rdco_assets.workflows import access
+    from rdco_assets.workspace import Workspace
+
+    access.sign_off(Workspace.open(), exception, by, note)
+    say(f"Exception {exception} is signed off.")

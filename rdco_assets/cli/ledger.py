@@ -1,0 +1,75 @@
+"""`rdco ledger`."""
+
+from typing import Annotated
+
+import typer
+
+from rdco_assets.cli.terminal import Yes, confirm, say
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.words import counted
+
+app = typer.Typer(help="Check, export and mend the hash-chained ledger.", no_args_is_help=True)
+
+MOST_DECLARED = 10**9
+
+
+@app.command()
+def verify() -> None:
+    """Check the chain, its anchor, the key, the budgets and every vault file."""
+    from rdco_assets.workflows import integrity
+    from rdco_assets.workspace import Workspace
+
+    damage = integrity.verify(Workspace.open())
+    if damage.faults:
+        raise IntegrityError(" ".join(damage.faults))
+    say(f"The ledger is sound: {counted(len(damage.sound), 'row')}, head {damage.sound.head}.")
+    say("Its anchor, the key and the vault agree with it, and every bar was registered before its query.")
+
+
+@app.command()
+def export() -> None:
+    """Print the ledger as JSON Lines. It can be checked without rdco."""
+    from rdco_assets.workflows import integrity
+    from rdco_assets.workspace import Workspace
+
+    for line in integrity.export(Workspace.open()):
+        print(line)
+
+
+@app.command()
+def recover(yes: Yes = False) -> None:
+    """Record a loss that cannot be undone: keep the higher N, burn what was sealed, and go on."""
+    from rdco_assets.workflows import integrity
+    from rdco_assets.workflows.status import status
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    damage = integrity.propose_recovery(workspace)
+    for fault in damage.faults:
+        say(fault)
+    say(
+        f"Recovery keeps the {counted(len(damage.sound), 'sound row')} and the highest N on record, and burns all that "
+        "was sealed. If you still have the right files, put them back instead."
+    )
+    confirm("Record the loss?", yes)
+    loss = integrity.recover(workspace)
+    say(
+        f"The loss is recorded. N is {loss.cumulative_n:,}. What was set aside is in "
+        f"warehouse/recovered/{loss.archive}."
+    )
+    say(f"Next: {status(workspace).next_step}")
+
+
+@app.command()
+def declare(
+    count: Annotated[int, typer.Argument(min=1, max=MOST_DECLARED, help="How many.")],
+    note: Annotated[str, typer.Option(help="What they were.")] = "",
+    yes: Yes = False,
+) -> None:
+    """Add trials that you ran on the same markets with other tools to N."""
+    from rdco_assets.workflows import planning
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    confirm(f"Add {counted(count, 'trial')} to N for good?", yes)
+    say(f"N is now {planning.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N.")

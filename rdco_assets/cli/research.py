@@ -1,0 +1,153 @@
+"""Commands that run research and read its results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rdco_assets.cli import arguments
+from rdco_assets.cli.terminal import Json, at_terminal, confirm, print_csv, print_json, say
+from rdco_assets.core.words import counted
+
+if TYPE_CHECKING:
+    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workflows.status import Status
+    from rdco_assets.workspace import Workspace
+
+
+def run(
+    as_of: arguments.AsOfText = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Add new trials of this strategy alone.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending new trials.")] = False,
+) -> None:
+    """Make any due reseal, sweep what is new, and put every trial to the gates."""
+    pin = arguments.as_of(as_of)
+    from rdco_assets.workspace import Workspace
+
+    after = run_pipeline(Workspace.open(), pin, arguments.comma_list(only), ask=at_terminal() and not yes)
+    say(f"Next: {after.next_step}")
+
+
+def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask: bool) -> "Status":
+    from rdco_assets.cli import summary
+    from rdco_assets.workflows import planning
+    from rdco_assets.workflows.status import holdout_news, status
+
+    seen = planning.begin_run(workspace, as_of, only)
+    from rdco_assets.pipeline import launch
+
+    launch.run_holdout(workspace)
+    for line in holdout_news(workspace, since=seen):
+        say(line)
+    plan = planning.preview(workspace, only)
+    if plan.new_trials:
+        say(
+            f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to "
+            f"{plan.n_before + plan.new_trials:,}."
+        )
+        confirm("Each raises the bar for good. Go ahead?", yes=not ask)
+    else:
+        say("No new trials: the stored ones are judged again.")
+    failed_checks = launch.run_research(workspace, only)
+    after = status(workspace)
+    summary.show_funnels(after, workspace.config)
+    summary.show_notes(after, failed_checks)
+    say(summary.count_line(after))
+    return after
+
+
+def status(as_json: Json = False) -> None:
+    """Show the pipeline date, N, the blocks, the survivors and the next step."""
+    from rdco_assets.cli import summary
+    from rdco_assets.workflows import status as workflow
+    from rdco_assets.workspace import Workspace
+
+    found = workflow.status(Workspace.open())
+    if as_json:
+        print_json(_status_json(found))
+        return
+    say(
+        "Pipeline date: "
+        f"{found.as_of or 'no bars yet'}{' (pinned; `rdco run --as-of latest` unpins it)' * found.pinned}"
+    )
+    if found.blocks:
+        say(f"TRAIN ends on {found.train_end}. The next reseal is on {found.next_reseal}.")
+        summary.show_blocks(found.blocks)
+    say(summary.count_line(found))
+    if found.survivors:
+        summary.show_survivors(found.survivors)
+    for query in found.queries:
+        say(summary.verdict_line(query))
+    summary.show_notes(found)
+    say(f"Next: {found.next_step}")
+
+
+def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")]) -> None:
+    """Show each gate's figure and bar for one candidate, and why it stopped."""
+    from rdco_assets.cli.explanation import show_explanation
+    from rdco_assets.workflows import explain as workflow
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    show_explanation(workflow.explain(workspace, trial), workspace.config)
+
+
+def check(
+    file: Path,
+    symbols: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Names for the synthetic symbols.")] = None,
+) -> None:
+    """Check a strategy's contract and look for lookahead, on synthetic bars. Costs no trials."""
+    from rdco_assets.workflows.checking import check_file
+
+    checked = check_file(file, tuple(arguments.comma_list(symbols)))
+    say(
+        f"{file}: {checked.name} keeps the contract, and no lookahead was found in "
+        f"{counted(checked.cells_checked, 'sampled cell')}."
+    )
+    if not checked.ever_invested:
+        say("Warning: it never held anything on the synthetic bars, so the lookahead check had little to go on.")
+    say(
+        f"Its grid has {counted(checked.cells, 'cell')}. Each costs a trial for every horizon of every surface "
+        "that lists it."
+    )
+
+
+def report(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: report.html in the workspace.")
+    ] = None,
+) -> None:
+    """Write the results as one HTML file that works offline."""
+    from rdco_assets.workflows.reporting import write_report
+    from rdco_assets.workspace import Workspace
+
+    say(f"Wrote {write_report(Workspace.open(), output)}")
+
+
+def sql(query: str) -> None:
+    """Run a read-only query on the warehouse, and print CSV. `SHOW TABLES` lists the tables."""
+    from rdco_assets.workflows.reading import run_query
+    from rdco_assets.workspace import Workspace
+
+    rows = run_query(Workspace.open(), query)
+    print_csv(rows.columns, rows.values)
+
+
+def _status_json(found: "Status") -> dict[str, object]:
+    block_keys = ("id", "state", "start", "end", "bars", "budget", "spent")
+    return {
+        "as_of": found.as_of,
+        "pinned": found.pinned,
+        "train_end": found.train_end,
+        "trials": found.n,
+        "next_reseal": found.next_reseal,
+        "survivors": [survivor.trial_id for survivor in found.survivors],
+        "deployed": [],  # No command deploys a strategy.
+        "blocks": [{key: getattr(block, key) for key in block_keys} for block in found.blocks],
+        "verdicts": {query.submission.trial_id: query.verdict for query in found.queries},
+        "edited": found.edited,
+        "notes": found.notes,
+        "next_step": found.next_step,
+    }

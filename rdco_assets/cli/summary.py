@@ -1,0 +1,82 @@
+"""The funnel, the blocks and the verdicts, as text."""
+
+from collections.abc import Sequence
+
+from rdco_assets.cli.terminal import say, table
+from rdco_assets.core.words import counted
+from rdco_assets.holdout.blocks import Block, Query
+from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
+from rdco_assets.validation.stages import spell, spell_probability, spell_sharpe
+from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workflows.status import Status
+from rdco_assets.workspace import Config
+
+MOST_SURVIVORS_SHOWN = 5
+
+
+def show_funnels(status: Status, config: Config) -> None:
+    for name, results in by_surface(status.results).items():
+        settings = config.surfaces.get(name)
+        say()
+        say(
+            f"Surface {name}{' (synthetic)' if settings and settings.synthetic else ''}, TRAIN through "
+            f"{status.train_end}"
+        )
+        if settings and settings.note:
+            say(settings.note, indent=2)
+        for step in funnel(results):
+            say(f"{step.left:>6,}  {step.title}", indent=2)
+        survivors = [result for result in results if result.passed]
+        say("By strategy:" if survivors else "No survivor. Why:", indent=2)
+        for fate in fates(results):
+            say(f"{fate.strategy}: {fate.summary}", indent=4)
+        if survivors:
+            show_survivors(survivors)
+    say()
+
+
+def show_survivors(survivors: Sequence[GateResult]) -> None:
+    shown = survivors[:MOST_SURVIVORS_SHOWN]
+    table(
+        ("survivor", "DSR", "IR", "Sharpe", "surface", "cell"),
+        (
+            (
+                s.trial_id,
+                spell_probability(s.dsr),
+                spell(s.ir),
+                spell_sharpe(s.sharpe, s.fills or 0),
+                s.surface,
+                s.label,
+            )
+            for s in shown
+        ),
+    )
+    if len(survivors) > len(shown):
+        say(f'and {len(survivors) - len(shown)} more: `rdco sql "FROM survivors"`', indent=2)
+
+
+def show_blocks(blocks: Sequence[Block]) -> None:
+    table(
+        ("block", "state", "start", "end", "bars", "budget", "spent"),
+        ((b.id, b.state, b.start, b.end, f"{b.bars:,}", b.budget, b.spent) for b in blocks),
+    )
+
+
+def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> None:
+    for note in status.notes:
+        say(f"Note: {note}")
+    for check in failed_checks:
+        for finding in check.description.splitlines():
+            say(f"Warning: {finding}")
+
+
+def verdict_line(query: Query) -> str:
+    submission, answer = query.submission, query.answer
+    who = f"{submission.candidate.label} on {submission.surface} ({submission.trial_id})"
+    if answer is None:
+        return f"QUEUED: {who}. It is frozen, and is answered in turn once a sealed block has budget."
+    return f"{answer.verdict}: {who}. Block {answer.block_id} gives {answer.interval} at 95%, one-sided."
+
+
+def count_line(status: Status) -> str:
+    return f"{counted(len(status.survivors), 'survivor')}. N, the lifetime count of trials, is {status.n:,}."

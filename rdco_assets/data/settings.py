@@ -1,0 +1,36 @@
+"""The `[data]` section and the `[surfaces.NAME]` sections."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from rdco_assets.core.errors import DataError
+from rdco_assets.core.settings import Settings
+from rdco_assets.core.units import HORIZONS, Horizon
+from rdco_assets.data.symbols import normal_symbol
+
+
+def _symbol(text: str) -> str:
+    try:
+        return normal_symbol(text)
+    except DataError as error:
+        raise ValueError(str(error)) from error
+
+
+Symbol = Annotated[str, AfterValidator(_symbol)]
+Symbols = Annotated[tuple[Symbol, ...], AfterValidator(lambda symbols: tuple(sorted(set(symbols))))]
+
+
+class DataSettings(Settings):
+    benchmark: Symbol = "SPY"
+    # What cash earns, in percent a year, on dates before any imported bill rate.
+    cash_rate_percent: float = Field(default=2.0, ge=-5, le=50)
+
+
+class SurfaceSettings(Settings):
+    symbols: Symbols = Field(min_length=1)
+    strategies: tuple[str, ...] = ()
+    horizons: tuple[Horizon, ...] = Field(default=HORIZONS, min_length=1)
+    rare_state: bool = False
+    synthetic: bool = False
+    note: str = ""

@@ -1,0 +1,113 @@
+"""Builds a surface's market and tape. TRAIN, the holdout and synthetic checks all come through here."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from rdco_assets.core.ids import array_id, content_id
+from rdco_assets.core.market import Inputs, Market
+from rdco_assets.core.tape import Tape
+from rdco_assets.core.units import Dates, Floats
+
+# A strategy sees the last close through a gap this long, so that one missing bar does not blank its indicators.
+CARRY_BARS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """The same bars as strategies see them and as the engine trades them. Bars from `start` on are scored."""
+
+    market: Market
+    tape: Tape
+    index_tape: Tape
+    start: int
+
+    @property
+    def scored_dates(self) -> Dates:
+        return self.tape.dates[self.start :]
+
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever anything does that a trial's result could depend on, optional features aside."""
+        tapes = [array_id(t.dates, t.open, t.high, t.low, t.close, t.dividend) for t in (self.tape, self.index_tape)]
+        return content_id(
+            tapes, array_id(self.tape.cash_rate, self.market.inputs.volume), self.tape.symbols, self.start
+        )
+
+    def data_version(self, features: Collection[str]) -> str:
+        """The version of what a strategy with these `required_features` is served."""
+        served = self.market.inputs.features
+        return content_id(self.version, {name: array_id(served[name]) for name in features if name in served})
+
+    def equal_weight_returns(self) -> Floats:
+        """The mean total return of the members, rebalanced at every close without cost."""
+        returns = self.market.returns.where(self.market.members.shift(1, fill_value=False))
+        return returns.mean(axis=1).fillna(0.0).to_numpy()
+
+
+def build_surface(
+    members: Mapping[str, pl.DataFrame], index: pl.DataFrame, features: pl.DataFrame, warmup: int
+) -> Surface:
+    """Lay the members' rows on the dates of `features`, from the first bar of any member on.
+
+    At least one member must have a row within those dates. Scoring starts after `warmup` bars.
+    """
+    first = min(rows.item(0, "date") for rows in members.values() if len(rows))
+    features = features.filter(pl.col("date") >= first)
+    dates = features["date"].to_numpy()
+    cash_rate = features["cash_rate"].to_numpy()
+    symbols = tuple(sorted(members))
+    tape, volume = _tape(symbols, [members[symbol] for symbol in symbols], dates, cash_rate)
+    index_tape, _ = _tape(("index",), [index], dates, cash_rate)
+
+    scale = _total_return_scale(tape)
+    close = pd.DataFrame(tape.close * scale).ffill(limit=CARRY_BARS).to_numpy()
+    opening, high, low = (np.where(np.isnan(p), close, p * scale) for p in (tape.open, tape.high, tape.low))
+    vix = features["vix"].to_numpy()
+    inputs = Inputs(
+        open=opening,
+        high=high,
+        low=low,
+        close=close,
+        volume=volume / scale,
+        members=np.isfinite(close).astype(np.float64),
+        benchmark=(index_tape.close * _total_return_scale(index_tape))[:, 0],
+        cash_rate=cash_rate,
+        features={"vix": vix} if np.isfinite(vix).any() else {},
+    )
+    market = Market(pd.DatetimeIndex(dates, name="date"), pd.Index(symbols, name="symbol"), inputs)
+    return Surface(market, tape, index_tape, warmup)
+
+
+def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, cash_rate: Floats) -> tuple[Tape, Floats]:
+    """The tape, and volume. Rows on other dates and rows without a positive close are left out, but not their cash."""
+    shape = (len(dates), len(symbols))
+    panels = {name: np.full(shape, np.nan) for name in ("open", "high", "low", "close", "volume")}
+    dividend = np.zeros(shape)
+    for column, rows in enumerate(series):
+        days = rows["date"].to_numpy()
+        kept = np.isin(days, dates) & (rows["close"].to_numpy() > 0)
+        bars = np.searchsorted(dates, days[kept])
+        for name, panel in panels.items():
+            panel[bars, column] = rows[name].to_numpy()[kept]
+        paid_on = np.searchsorted(days[kept], days)
+        paid = (paid_on > 0) & (paid_on < len(bars))
+        np.add.at(dividend[:, column], bars[paid_on[paid]], rows["dividend"].to_numpy()[paid])
+
+    close = panels["close"]
+    opening, high, low = (np.where(panels[name] > 0, panels[name], np.nan) for name in ("open", "high", "low"))
+    high = np.fmax(high, np.maximum(opening, close)) + 0 * opening
+    low = np.fmin(low, np.minimum(opening, close)) + 0 * opening
+    return Tape(dates, symbols, opening, high, low, close, dividend, cash_rate), panels["volume"]
+
+
+def _total_return_scale(tape: Tape) -> Floats:
+    """What turns split-adjusted prices into total-return prices whose first close is 1."""
+    reinvested = np.cumprod(1 + np.nan_to_num(tape.dividend / tape.close), axis=0)
+    first_close = tape.close[np.isfinite(tape.close).argmax(axis=0), np.arange(len(tape.symbols))]
+    scale: Floats = reinvested / first_close
+    return scale

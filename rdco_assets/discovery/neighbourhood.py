@@ -1,0 +1,32 @@
+"""The cells around a candidate."""
+
+from collections.abc import Mapping, Sequence
+
+from rdco_assets.core.trial import Candidate, Param
+from rdco_assets.core.units import HORIZONS
+
+
+def is_neighbour(candidate: Candidate, centre: Candidate, grid: Mapping[str, Sequence[Param]]) -> bool:
+    """Whether it is the centre's strategy and surface, within one step of `grid` in each parameter and in horizon.
+
+    A number between two grid values counts as well, so that a finer grid does not lead back in.
+    """
+    return (
+        (candidate.strategy == centre.strategy or candidate.code_id == centre.code_id)
+        and candidate.symbols == centre.symbols
+        and _within_a_step(candidate.horizon, centre.horizon, HORIZONS)
+        and all(
+            _within_a_step(candidate.params[name], value, grid[name])
+            for name, value in centre.params.items()
+            if name in candidate.params
+        )
+    )
+
+
+def _within_a_step(value: Param, centre: Param, steps: Sequence[Param]) -> bool:
+    numbers = [step for step in steps if isinstance(step, int | float)]
+    if isinstance(value, int | float) and isinstance(centre, int | float):
+        below = max((step for step in numbers if step < centre), default=centre)
+        above = min((step for step in numbers if step > centre), default=centre)
+        return below <= value <= above
+    return value in steps and abs(steps.index(value) - steps.index(centre)) <= 1

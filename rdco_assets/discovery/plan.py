@@ -1,0 +1,49 @@
+"""The trials that a strategy's grid makes on a surface, and what keeps a surface or a strategy out of the sweep."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from rdco_assets.core.trial import Candidate, Trial
+from rdco_assets.core.words import counted, listed
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.settings import SweepSettings
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.loader import Plugin
+
+
+def surface_refusal(settings: SurfaceSettings, scored_bars: int, sweep: SweepSettings) -> str | None:
+    """Why a surface may not be swept, if there is a reason."""
+    if settings.rare_state:
+        return "It is marked `rare_state`: a search over a handful of episodes finds only luck."
+    if scored_bars < sweep.min_scored_bars:
+        return (
+            f"It has {counted(scored_bars, 'scored bar')} in TRAIN after the warm-up, and a sweep needs "
+            f"{sweep.min_scored_bars}. Import a longer history."
+        )
+    return None
+
+
+def strategy_refusal(plugin: Plugin, surface: Surface, sweep: SweepSettings) -> str | None:
+    """Why a strategy may not be registered on a surface, if there is a reason."""
+    strategy = plugin.strategy
+    core = [symbol for symbol in surface.tape.symbols if symbol in sweep.core_symbols]
+    if core and strategy.exit_class == "mechanical":
+        return f"It exits mechanically, and {listed(core)} is in `core_symbols`. Take it off this surface."
+    if strategy.metadata.sleeve == "conviction-core":
+        return "It is a conviction thesis, and theses are not swept."
+    if missing := [name for name in strategy.required_features if name not in surface.market.inputs.features]:
+        return f"It needs {listed(missing)}, which TRAIN lacks. Import that series."
+    return None
+
+
+def grid_trials(
+    plugin: Plugin, name: str, settings: SurfaceSettings, surface: Surface, engine: EngineSettings, train_end: date
+) -> Iterator[Trial]:
+    """Every cell at every horizon, with a cell's horizons next to each other."""
+    data_version = surface.data_version(plugin.strategy.required_features)
+    engine_values = engine.model_dump()
+    for params in plugin.cells():
+        for horizon in dict.fromkeys(settings.horizons):
+            candidate = Candidate(plugin.name, plugin.code_id, params, settings.symbols, horizon, engine_values)
+            yield Trial(candidate, name, train_end, data_version)

@@ -1,0 +1,1 @@
+"""The vault, the blocks, the guard and the access log. No other package decrypts."""

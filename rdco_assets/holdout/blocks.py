@@ -1,0 +1,47 @@
+"""A block, and a query on one."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from rdco_assets.holdout.events import QueryAnswered, QueryDebited, ScoresOpened, Snapshot, Span, Submitted
+
+BlockState = Literal["ACCRUING", "SEALED", "RETIRED", "TRAIN"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A run of dates that moves one way: ACCRUING, SEALED, RETIRED, TRAIN. Its budget is set when it is sealed."""
+
+    id: str
+    state: BlockState
+    start: date
+    end: date
+    bars: int
+    budget: int = 0
+    spent: int = 0
+    snapshots: tuple[Snapshot, ...] = ()
+    quarantined: tuple[Span, ...] = ()
+
+    @property
+    def content_hash(self) -> str | None:
+        return self.snapshots[0].content_hash if self.snapshots else None
+
+
+@dataclass(frozen=True)
+class Query:
+    """A submission, made in ledger row `row`, and how far it has come."""
+
+    submission: Submitted
+    row: int
+    debit: QueryDebited | None = None
+    answer: QueryAnswered | None = None
+    opened: ScoresOpened | None = None
+
+    @property
+    def verdict(self) -> Literal["PASS", "FAIL", "QUEUED"]:
+        return self.answer.verdict if self.answer else "QUEUED"
+
+
+def block_id(number: int) -> str:
+    return f"B{number}"

@@ -1,0 +1,235 @@
+"""The ledger rows of the holdout. docs/ledger.md describes each."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from rdco_assets.core.trial import Candidate, Param
+from rdco_assets.holdout.settings import Policy
+from rdco_assets.storage.chain import Event
+from rdco_assets.storage.trial_book import Counted
+from rdco_assets.validation.settings import VerdictSettings
+from rdco_assets.validation.verdict import Interval, TrainRecord
+
+Verdict = Literal["PASS", "FAIL"]
+Span = tuple[date, date]
+
+
+class ImportedSeries(BaseModel):
+    symbol: str
+    source: str
+    added: int
+    revised: int
+
+
+class Imported(Event):
+    kind = "imported"
+
+    series: tuple[ImportedSeries, ...]
+
+
+class ClockSet(Event):
+    """The pipeline date that a run used, and the date that it is pinned to, if any."""
+
+    kind = "clock_set"
+
+    pin: date | None
+    as_of: date
+
+
+class Served(Event):
+    """Research has been given every date through this one, so none of them may ever be sealed."""
+
+    kind = "served"
+
+    through: date
+
+
+class FirstBlock(BaseModel):
+    start: date
+    end: date
+    bars: int
+    budget: int
+    train_end: date
+
+
+class EpochOpened(Event):
+    """The registration that `holdout_job` carries out. `policy` is `rdco.toml`'s, before `block_bars`."""
+
+    kind = "epoch_opened"
+
+    as_of: date
+    pin: date | None
+    benchmark: str
+    policy: Policy
+    block_bars: int | None
+    bar: str
+    first_block: FirstBlock
+    calendar: tuple[date, ...]
+    studied: tuple[Span, ...]
+    principal: str
+
+
+class PolicyAmended(Event):
+    """`policy` is `rdco.toml`'s. `bar` is the rule now in force, which has only the changes that tighten."""
+
+    kind = "policy_amended"
+
+    policy: Policy
+    bar: str
+    tightened: tuple[str, ...]
+    deferred: tuple[str, ...]
+
+
+class Snapshot(BaseModel):
+    """Frozen bars in the vault."""
+
+    object: str
+    content_hash: str
+    file_hash: str
+
+
+class BlockSealed(Event):
+    kind = "block_sealed"
+
+    block_id: str
+    start: date
+    sealed_through: date
+    bars: int
+    budget: int
+    bar: str
+    snapshot: Snapshot
+
+
+class BlockSupplemented(Event):
+    kind = "block_supplemented"
+
+    block_id: str
+    symbols: tuple[str, ...]
+    snapshot: Snapshot
+
+
+class Resealed(Event):
+    kind = "resealed"
+
+    number: int
+    on: date
+    block_id: str
+    start: date
+    bars: int
+    bars_added: int
+    promoted: tuple[str, ...]
+    train_end: date
+
+
+class Submitted(Event):
+    """A survivor, frozen with all that is needed to answer it, even years later."""
+
+    kind = "submitted"
+
+    candidate_id: str
+    trial_id: str
+    candidate: Candidate
+    surface: str
+    members: tuple[str, ...]
+    grid: dict[str, tuple[Param, ...]]
+    train_end: date
+    train: TrainRecord
+    cash_rate_percent: float
+    adaptive: bool
+    principal: str
+
+
+class SubmissionDropped(Event):
+    """It left the queue unanswered, at no cost."""
+
+    kind = "submission_dropped"
+
+    candidate_id: str
+    reason: str
+
+
+class QueryDebited(Counted):
+    kind = "query_debited"
+
+    query_number: int
+    block_id: str
+    remaining_budget: int
+    candidate_id: str
+    params: dict[str, Param]
+    adaptive: bool
+    bar: str
+    bar_row: int
+    bar_registered_at: str
+    settings: VerdictSettings
+    quarantined: tuple[Span, ...]
+
+
+class QueryAnswered(Event):
+    kind = "query_answered"
+
+    query_number: int
+    block_id: str
+    candidate_id: str
+    verdict: Verdict
+    interval: Interval
+    disposition: Literal["DEPLOYABLE", "PERMANENTLY-RETIRED"]
+    scores_object: str
+    scores_hash: str
+    not_for_ranking: bool = True
+
+
+class ScoresOpened(Event):
+    """A query's scores, once its block has joined TRAIN. SHA-256 of `salt + scores` is its `scores_hash`."""
+
+    kind = "scores_opened"
+
+    query_number: int
+    candidate_id: str
+    salt: str
+    scores: str
+    not_for_ranking: bool = True
+
+
+class Viewed(Event):
+    kind = "viewed"
+
+    block_id: str
+    symbols: tuple[str, ...]
+    span: Span
+    reason: str
+    owner: str
+    principal: str
+    consequence: Literal["burned", "quarantined", "none"]
+
+
+class SignedOff(Event):
+    kind = "signed_off"
+
+    view_row: int
+    by: str
+    note: str
+
+
+class Recovered(Counted):
+    """A loss. No block that starts on or before `sealed_through` answers again."""
+
+    kind = "recovered"
+
+    faults: tuple[str, ...]
+    rows_dropped: int
+    archive: str | None
+    sealed_through: date | None
+    lost_objects: tuple[str, ...]
+    failed: tuple[Submitted, ...]
+    principal: str
+
+
+class Restored(Event):
+    """The workspace was unpacked from a backup, so it knows nothing of what was done after the row before."""
+
+    kind = "restored"
+
+    backup: str
+    principal: str

@@ -1,0 +1,81 @@
+"""The guard: what the ledger and the calendar say is due, which is all that `holdout_job` may do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.holdout import query, sealing
+from rdco_assets.holdout.access_log import Access, log_refused
+from rdco_assets.holdout.settings import AccessSettings
+from rdco_assets.holdout.state import HoldoutState
+from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
+from rdco_assets.storage.tables import HOLDOUT_BLOCKS
+from rdco_assets.storage.trial_book import TrialBook
+
+
+@dataclass(frozen=True)
+class Duty:
+    """One step that is due, and the block that it concerns. Each step is one ledger transaction, or resumes one."""
+
+    block_id: str
+    description: str
+    perform: Callable[[], None]
+
+
+def next_duty(
+    stores: Stores, state: HoldoutState, book: TrialBook, sessions: Sequence[date], access: AccessSettings
+) -> Duty | None:
+    """The oldest unfinished work. A spent budget is no reason for anything: only the calendar brings a reseal."""
+    if state.epoch is None:
+        return None
+    if not state.blocks:
+        seal = partial(sealing.seal_first_block, stores, state, state.epoch, access)
+        return Duty(state.growing_id, "sealed the first block", seal)
+    for waiting in state.queue:
+        if waiting.debit:
+            finish = partial(query.answer, stores, state, book, waiting.submission, waiting.debit)
+            return Duty(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
+    if state.queue and (block := state.sealed):
+        start = partial(query.debit, stores, state, book, state.queue[0], block, access)
+        return Duty(block.id, f"took {state.queue[0].submission.candidate_id} from the queue", start)
+    if due := due_reseal(state, sessions):
+        reseal = partial(sealing.reseal, stores, state, due, access)
+        return Duty(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
+    return None
+
+
+def partitions(state: HoldoutState) -> list[str]:
+    """The blocks that a run may name: those that exist, and the one that the next reseal adds to."""
+    return list(dict.fromkeys([*state.blocks, state.growing_id])) if state.epoch else []
+
+
+def authorize(
+    stores: Stores,
+    state: HoldoutState,
+    sessions: Sequence[date],
+    duty: Duty | None,
+    block_id: str | None,
+    principal: str,
+) -> None:
+    """Refuse a run, and log it, unless it names a real block and something is due."""
+    if state.epoch is None:
+        reason = "Nothing is sealed, and no seal is registered. Run `rdco seal`."
+    elif block_id not in partitions(state):
+        reason = f"There is no block {block_id!r}. Blocks are made by the calendar, not by naming them."
+    elif duty is None:
+        reason = (
+            f"Nothing is due: no query can be answered, and the next reseal is on {next_reseal_date(state, sessions)}."
+        )
+    else:
+        return
+    known = block_id if block_id in partitions(state) else None
+    log_refused(stores.warehouse, Access(known, principal, "launch", f"holdout_job for {block_id!r}"), reason)
+    raise RefusedError(reason)
+
+
+def publish_blocks(stores: Stores, state: HoldoutState) -> None:
+    with stores.warehouse.write() as tables:
+        tables.replace(HOLDOUT_BLOCKS, state.blocks.values())

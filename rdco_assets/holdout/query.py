@@ -1,0 +1,118 @@
+"""Answers one submission. The debit is committed before any bar is read, and the answer in a step of its own."""
+
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import replace
+
+import numpy as np
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.series import BILL_RATE, VIX
+from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.holdout.access_log import Access, log_granted
+from rdco_assets.holdout.blocks import Block, Query
+from rdco_assets.holdout.eligibility import obstacle
+from rdco_assets.holdout.events import QueryAnswered, QueryDebited, SubmissionDropped, Submitted
+from rdco_assets.holdout.landing import landed_dates, manifest
+from rdco_assets.holdout.scores import lock_away
+from rdco_assets.holdout.settings import AccessSettings
+from rdco_assets.holdout.snapshots import block_rows, check_file, supplement
+from rdco_assets.holdout.state import HoldoutState
+from rdco_assets.holdout.stores import Stores
+from rdco_assets.storage.trial_book import TrialBook
+from rdco_assets.strategy.loader import load
+from rdco_assets.validation.verdict import Scorecard, interval, score_holdout
+from rdco_assets.validation.yardstick import Yardstick
+
+
+def debit(
+    stores: Stores, state: HoldoutState, book: TrialBook, query: Query, block: Block, access: AccessSettings
+) -> None:
+    """Charge the block one unit, or drop the submission free if it cannot be answered."""
+    submission = query.submission
+    for snapshot in block.snapshots:
+        check_file(stores, snapshot)
+    if reason := obstacle(stores, state, submission, book.strategies[submission.candidate.code_id], block):
+        stores.ledger.append(SubmissionDropped(candidate_id=submission.candidate_id, reason=reason))
+        return
+    charge = QueryDebited(
+        query_number=1 + max((other.debit.query_number for other in state.queries.values() if other.debit), default=0),
+        block_id=block.id,
+        remaining_budget=block.budget - block.spent - 1,
+        candidate_id=submission.candidate_id,
+        params=dict(submission.candidate.params),
+        adaptive=submission.adaptive,
+        bar=state.bar.text,
+        bar_row=state.bar.row,
+        bar_registered_at=state.bar.at,
+        settings=state.policy.verdict,
+        quarantined=block.quarantined,
+        cumulative_n=book.n + 1,
+    )
+    scored = Access(block.id, submission.principal, "score", submission.candidate_id, submission.members)
+    with stores.ledger.transaction() as transaction:
+        transaction.append(charge)
+        log_granted(transaction.tables, scored, query.row, access)
+
+
+def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited) -> None:
+    """Score a submission that has been charged. An interrupted answer is made again from here, at no further cost."""
+    block = state.blocks[charge.block_id]
+    wanted = {state.benchmark, BILL_RATE, VIX, *submission.members}
+    landed = [one for one in manifest(stores).values() if one.symbol in wanted]
+    if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
+        stores.ledger.append(added)
+        block = replace(block, snapshots=(*block.snapshots, added.snapshot))
+    feed = Feed.of(block_rows(stores, block, landed), block.end, state.benchmark, submission.cash_rate_percent)
+    card, bars = _score(feed, block, book.strategies[submission.candidate.code_id].source, submission, charge)
+    scores_object, scores_hash = lock_away(stores, card)
+    stores.ledger.append(
+        QueryAnswered(
+            query_number=charge.query_number,
+            block_id=block.id,
+            candidate_id=submission.candidate_id,
+            verdict="PASS" if card.passed else "FAIL",
+            interval=interval(card.edge_holds, bars, charge.settings),
+            disposition="DEPLOYABLE" if card.passed else "PERMANENTLY-RETIRED",
+            scores_object=scores_object,
+            scores_hash=scores_hash,
+        )
+    )
+
+
+def _score(feed: Feed, block: Block, source: str, submission: Submitted, charge: QueryDebited) -> tuple[Scorecard, int]:
+    """The scorecard, and the number of bars that it rests on. The strategy sees all the past, and starts in cash."""
+    surface = feed.surface(submission.members, warmup=1)
+    surface = replace(surface, start=int(np.searchsorted(surface.tape.dates, np.datetime64(block.start))))
+    dates = surface.scored_dates
+    unseen = np.ones(len(dates), dtype=np.bool_)
+    for first, last in charge.quarantined:
+        unseen &= (dates < np.datetime64(first)) | (dates > np.datetime64(last))
+    yardstick = Yardstick.of(surface, EngineSettings(**submission.candidate.engine)).where(unseen)
+    with _silenced():
+        try:
+            [backtest] = backtest_horizons(load(source), [submission.candidate], surface)
+        except StrategyError as error:
+            # Its message could quote a holdout price, so it is kept with the scores.
+            return Scorecard(fault=str(error)), len(yardstick.dates)
+        card = score_holdout(
+            backtest.returns[unseen], yardstick, submission.train, charge.cumulative_n, charge.settings
+        )
+    return card, len(yardstick.dates)
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Discard what a strategy prints, warns or logs while it has the holdout's prices."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.CRITICAL)
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings(record=True):
+            yield
+    finally:
+        logging.disable(disabled)

@@ -1,0 +1,180 @@
+"""The holdout as the ledger has it. Nothing else is believed: not a table, not a run's tags, not `rdco.toml`."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from rdco_assets.holdout import events
+from rdco_assets.holdout.blocks import Block, Query, block_id
+from rdco_assets.holdout.settings import Policy
+from rdco_assets.storage.chain import Entry, Event, History
+
+_EVENTS: dict[str, type[Event]] = {
+    model.kind: model
+    for model in vars(events).values()
+    if isinstance(model, type) and issubclass(model, Event) and model.__module__ == events.__name__
+}
+
+
+@dataclass(frozen=True)
+class RegisteredBar:
+    """The verdict rule in force, and the ledger row that put it in force."""
+
+    text: str = ""
+    row: int = 0
+    at: str = ""
+
+
+@dataclass
+class HoldoutState:
+    """The result of applying the ledger's rows in order. `policy` is in force; `written` is `rdco.toml`'s last."""
+
+    epoch: events.EpochOpened | None = None
+    epoch_row: int = 0
+    benchmark: str = ""
+    policy: Policy = field(default_factory=Policy)
+    written: Policy = field(default_factory=Policy)
+    bar: RegisteredBar = field(default_factory=RegisteredBar)
+    pin: date | None = None
+    as_of: date | None = None
+    train_end: date | None = None
+    served_through: date | None = None
+    burned_through: date | None = None
+    reseals: int = 0
+    blocks: dict[str, Block] = field(default_factory=dict)
+    queries: dict[str, Query] = field(default_factory=dict)
+    failed: dict[str, events.Submitted] = field(default_factory=dict)
+    views: dict[int, events.Viewed] = field(default_factory=dict)
+    signed_off: dict[int, events.SignedOff] = field(default_factory=dict)
+    lost_objects: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, history: History) -> "HoldoutState":
+        state = cls()
+        for entry in history.entries:
+            if entry.kind in _EVENTS:
+                state._apply(entry, entry.event(_EVENTS[entry.kind]))
+                state._retire_what_is_used_up()
+        return state
+
+    @property
+    def sealed(self) -> Block | None:
+        """The block that answers queries now."""
+        return next((block for block in self.blocks.values() if block.state == "SEALED"), None)
+
+    @property
+    def growing_id(self) -> str:
+        """The block that the next seal or reseal adds bars to."""
+        accruing = [block.id for block in self.blocks.values() if block.state == "ACCRUING"]
+        return accruing[0] if accruing else block_id(len(self.blocks) + 1)
+
+    @property
+    def queue(self) -> list[Query]:
+        """Unanswered submissions, oldest first."""
+        return [query for query in self.queries.values() if not query.answer]
+
+    @property
+    def open_exceptions(self) -> dict[int, events.Viewed]:
+        return {row: view for row, view in self.views.items() if row not in self.signed_off}
+
+    def wanted(self, written: Policy) -> Policy:
+        """A written policy with the seal's `--block-bars`, which stands until `min_block_bars` itself is edited."""
+        if self.epoch and written.holdout.min_block_bars == self.epoch.policy.holdout.min_block_bars:
+            return written.with_block_bars(self.epoch.block_bars)
+        return written
+
+    def _apply(self, entry: Entry, event: Event) -> None:
+        match event:
+            case events.ClockSet():
+                self.pin, self.as_of = event.pin, event.as_of
+            case events.Served():
+                self.served_through = event.through
+            case events.EpochOpened():
+                self.epoch, self.epoch_row, self.pin, self.as_of = event, entry.seq, event.pin, event.as_of
+                self.benchmark, self.written = event.benchmark, event.policy
+                self.blocks, self.reseals, self.train_end = {}, 0, None
+                self._enforce(self.wanted(event.policy), event.bar, entry)
+            case events.PolicyAmended():
+                self.written = event.policy
+                self._enforce(self.policy.tightened(self.wanted(event.policy)), event.bar, entry)
+            case events.BlockSealed():
+                self._seal(entry, event)
+            case events.BlockSupplemented():
+                block = self.blocks[event.block_id]
+                self._put(replace(block, snapshots=(*block.snapshots, event.snapshot)))
+            case events.Resealed():
+                self._reseal(event)
+            case events.Viewed():
+                self._view(entry, event)
+            case events.SignedOff():
+                self.signed_off[event.view_row] = event
+            case events.Recovered():
+                self._recover(event)
+            case _:
+                self._apply_to_query(entry, event)
+
+    def _apply_to_query(self, entry: Entry, event: Event) -> None:
+        match event:
+            case events.Submitted():
+                self.queries[event.candidate_id] = Query(event, entry.seq)
+            case events.SubmissionDropped():
+                del self.queries[event.candidate_id]
+            case events.QueryDebited():
+                self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], debit=event)
+                block = self.blocks[event.block_id]
+                self._put(replace(block, spent=block.spent + 1))
+            case events.QueryAnswered():
+                query = self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], answer=event)
+                if event.verdict == "FAIL":
+                    self.failed[event.candidate_id] = query.submission
+            case events.ScoresOpened():
+                self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], opened=event)
+
+    def _enforce(self, policy: Policy, bar: str, entry: Entry) -> None:
+        self.policy = policy
+        if bar != self.bar.text or entry.seq == self.epoch_row:
+            self.bar = RegisteredBar(bar, entry.seq, entry.at)
+        if block := self.sealed:
+            self._put(replace(block, budget=max(block.spent, min(block.budget, policy.holdout.budget(block.bars)))))
+
+    def _seal(self, entry: Entry, event: events.BlockSealed) -> None:
+        if predecessor := self.sealed:
+            self._put(replace(predecessor, state="RETIRED"))
+        if self.epoch and not self.blocks:
+            self.train_end = self.epoch.first_block.train_end
+        else:
+            self._enforce(self.wanted(self.written), event.bar, entry)
+        block = self.blocks.get(event.block_id) or Block(
+            event.block_id, "ACCRUING", event.start, event.sealed_through, event.bars
+        )
+        self._put(replace(block, state="SEALED", budget=event.budget, snapshots=(event.snapshot,)))
+
+    def _reseal(self, event: events.Resealed) -> None:
+        self.reseals, self.train_end = event.number, event.train_end
+        self.as_of = max(self.as_of or event.on, event.on)
+        block = self.blocks.get(event.block_id) or Block(event.block_id, "ACCRUING", event.start, event.on, 0)
+        self._put(replace(block, end=event.on, bars=event.bars))
+        for promoted in event.promoted:
+            self._put(replace(self.blocks[promoted], state="TRAIN"))
+
+    def _view(self, entry: Entry, event: events.Viewed) -> None:
+        self.views[entry.seq] = event
+        block = self.blocks[event.block_id]
+        if event.consequence == "burned":
+            self._put(replace(block, state="RETIRED"))
+        elif event.consequence == "quarantined":
+            self._put(replace(block, spent=block.spent + 1, quarantined=(*block.quarantined, event.span)))
+
+    def _recover(self, event: events.Recovered) -> None:
+        self.burned_through = event.sealed_through
+        self.lost_objects |= set(event.lost_objects)
+        self.failed |= {submission.candidate_id: submission for submission in event.failed}
+        self.queries = {key: query for key, query in self.queries.items() if query.answer}
+
+    def _retire_what_is_used_up(self) -> None:
+        if block := self.sealed:
+            burned = self.burned_through is not None and block.start <= self.burned_through
+            if burned or block.spent >= block.budget:
+                self._put(replace(block, state="RETIRED", budget=max(block.budget, block.spent)))
+
+    def _put(self, block: Block) -> None:
+        self.blocks[block.id] = block

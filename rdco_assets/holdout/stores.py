@@ -1,0 +1,26 @@
+"""The three stores that the holdout works with."""
+
+from dataclasses import dataclass
+
+from rdco_assets.holdout.vault import Vault
+from rdco_assets.storage.chain import History
+from rdco_assets.storage.ledger import Ledger
+from rdco_assets.storage.warehouse import Warehouse
+
+
+@dataclass(frozen=True)
+class Stores:
+    warehouse: Warehouse
+    ledger: Ledger
+    vault: Vault
+
+    def history(self) -> History:
+        """The ledger, once it and the key have been found sound."""
+        self.vault.check_key()
+        return self.ledger.read()
+
+    def create(self) -> None:
+        """Make the key, the warehouse and the anchor, where they have never existed."""
+        self.history()
+        self.vault.create()
+        self.ledger.append()

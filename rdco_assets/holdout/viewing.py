@@ -1,0 +1,40 @@
+"""A person's look at a block. It is recorded, and paid for, before a bar is read."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal
+
+import polars as pl
+
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.holdout.access_log import Access, log_granted
+from rdco_assets.holdout.blocks import Block
+from rdco_assets.holdout.events import Span, Viewed
+from rdco_assets.holdout.landing import manifest, read_rows
+from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings
+from rdco_assets.holdout.snapshots import block_rows
+from rdco_assets.holdout.stores import Stores
+
+
+def consequence(
+    block: Block, span: Span, sessions: Sequence[date], settings: HoldoutSettings
+) -> Literal["burned", "quarantined", "none"]:
+    """An exception still burns a block that it would leave with under a year of unseen bars to judge on."""
+    if block.state == "RETIRED":
+        return "none"
+    seen = (*block.quarantined, span)
+    seen_bars = sum(any(first <= day <= last for first, last in seen) for day in sessions)
+    length = block.bars if block.state == "SEALED" else settings.min_block_bars
+    return "quarantined" if settings.on_view == "exception" and length - seen_bars >= BARS_PER_YEAR else "burned"
+
+
+def view(stores: Stores, block: Block, look: Viewed, access: AccessSettings) -> pl.DataFrame:
+    first, last = look.span
+    with stores.ledger.transaction() as transaction:
+        row = transaction.append(look).seq
+        seen = Access(block.id, look.principal, "raw view", f"{first} to {last}", look.symbols)
+        log_granted(transaction.tables, seen, row, access)
+    landed = [one for one in manifest(stores).values() if one.symbol in look.symbols]
+    series = block_rows(stores, block, landed) if block.snapshots else read_rows(stores, landed)
+    frames = [rows.select(pl.lit(symbol).alias("symbol"), pl.all()) for symbol, rows in series.items()]
+    return pl.concat(frames).filter(pl.col("date").is_between(first, last))

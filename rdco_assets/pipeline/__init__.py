@@ -1,0 +1,1 @@
+"""Assets, checks, jobs and sensors. Each calls one workflow and presents its result."""

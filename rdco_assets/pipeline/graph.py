@@ -1,0 +1,45 @@
+"""The whole asset graph, with its jobs."""
+
+import warnings
+from pathlib import Path
+
+import dagster as dg
+
+from rdco_assets.pipeline import data, discovery, gates, holdout
+from rdco_assets.pipeline.checks import CHECKS
+from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.sensors import SENSORS
+
+# Dagster passes this argument itself when it binds a sensor's job to resources, and then warns about it.
+warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning)
+
+research_job = dg.define_asset_job(
+    "research_job",
+    dg.AssetSelection.all(),
+    description="Publishes TRAIN, counts and sweeps new trials, and judges all of them. `rdco run` launches it.",
+)
+judging_job = dg.define_asset_job(
+    "judging_job",
+    dg.AssetSelection.assets(gates.gates, holdout.holdout_verdicts),
+    description="Judges the stored trials again, as after a query has raised N. It adds no trial.",
+)
+
+
+def build_definitions(root: Path | None = None) -> dg.Definitions:
+    return dg.Definitions(
+        assets=[
+            data.landed_bars,
+            data.train_slice,
+            discovery.trials,
+            discovery.sweep_results,
+            gates.gates,
+            holdout.holdout_blocks,
+            holdout.holdout_verdicts,
+        ],
+        asset_checks=CHECKS,
+        jobs=[research_job, judging_job, holdout.holdout_job],
+        sensors=SENSORS,
+        resources={"workspace": WorkspaceResource(root=str(root) if root else None)},
+        # A process for each step would take ten times as long as the steps do.
+        executor=dg.in_process_executor,
+    )

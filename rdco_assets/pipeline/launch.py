@@ -1,0 +1,87 @@
+"""Runs the jobs in this process, on the workspace's own Dagster instance, so that they show in the UI."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from uuid import uuid4
+
+import dagster as dg
+
+from rdco_assets.core.errors import RdcoError, RefusedError
+from rdco_assets.pipeline.check_outcomes import check_outcomes
+from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
+from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
+from rdco_assets.storage.files import write_whole
+from rdco_assets.workflows import alerts, holdout_work
+from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workspace import Workspace
+
+# Dagster's own record of a run goes to the instance. The command prints the result.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def prepare_home(workspace: Workspace) -> None:
+    """Give the instance's folder the workspace's `dagster.yaml`, which Dagster reads from there."""
+    workspace.dagster_home.mkdir(parents=True, exist_ok=True)
+    source, copy = workspace.root / "dagster.yaml", workspace.dagster_home / "dagster.yaml"
+    settings = source.read_bytes() if source.exists() else b"telemetry:\n  enabled: false\n"
+    if not copy.exists() or copy.read_bytes() != settings:
+        write_whole(copy, settings)
+
+
+def run_holdout(workspace: Workspace) -> None:
+    """Launch `holdout_job` if it has anything to do."""
+    with workspace.lock():
+        agenda = holdout_work.agenda(workspace)
+        if agenda.due_block is not None:
+            with _instance(workspace) as instance:
+                instance.add_dynamic_partitions(PARTITIONS_NAME, agenda.partitions)
+                _execute(workspace, instance, holdout_job.name, {}, agenda.due_block)
+
+
+def run_research(workspace: Workspace, only: Collection[str] = ()) -> list[CheckOutcome]:
+    """Materialize the graph, and return the checks that failed without stopping it."""
+    with workspace.lock(), _instance(workspace) as instance:
+        return _execute(workspace, instance, research_job.name, {"ops": {"trials": {"config": {"only": list(only)}}}})
+
+
+def run_judging(workspace: Workspace) -> list[CheckOutcome]:
+    with workspace.lock(), _instance(workspace) as instance:
+        return _execute(workspace, instance, judging_job.name, {})
+
+
+@contextmanager
+def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+    prepare_home(workspace)
+    try:
+        instance = dg.DagsterInstance.from_config(str(workspace.dagster_home))
+    except Exception as error:  # Dagster, YAML and SQLite each have errors of their own.
+        raise RefusedError(
+            f"Dagster cannot start: {' '.join(str(error).split())[:200]} Mend dagster.yaml, or delete "
+            f"{workspace.dagster_home}, which holds only the history of runs."
+        ) from error
+    with instance:
+        yield instance
+
+
+def _execute(
+    workspace: Workspace,
+    instance: dg.DagsterInstance,
+    name: str,
+    config: Mapping[str, object],
+    block: str | None = None,
+) -> list[CheckOutcome]:
+    job = build_definitions(workspace.root).resolve_job_def(name)
+    run_id, failure = str(uuid4()), None
+    try:
+        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id)
+    except Exception as error:
+        failure = error
+    outcomes = check_outcomes(instance, run_id)
+    alerts.announce_checks(workspace, outcomes)
+    alerts.announce_events(workspace)
+    failed = [outcome for outcome in outcomes if not outcome.passed]
+    if isinstance(failure, dg.DagsterError) and failed:
+        raise RdcoError(f"The check {failed[-1].name} stopped the run. {failed[-1].description}") from failure
+    if failure:
+        raise failure
+    return failed

@@ -1,0 +1,74 @@
+"""What runs by itself. None of it can spend a trial."""
+
+import time
+
+import dagster as dg
+
+from rdco_assets.core.errors import RdcoError
+from rdco_assets.pipeline.check_outcomes import check_outcomes
+from rdco_assets.pipeline.holdout import PARTITIONS_NAME, block_partitions, holdout_job
+from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.storage.tables import HOLDOUT_BLOCKS
+from rdco_assets.workflows import alerts, holdout_work
+
+RUNNING = dg.DefaultSensorStatus.RUNNING
+# Work that is still due after a run is launched again, but no more often than this.
+RETRY_SECONDS = 3600
+
+
+@dg.sensor(
+    job=holdout_job,
+    minimum_interval_seconds=15,
+    default_status=RUNNING,
+    description="Launches holdout_job when a seal, a reseal or an answer is due, and keeps its partitions current.",
+)
+def holdout_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceResource) -> dg.SensorResult:
+    try:
+        opened = workspace.open()
+        with opened.lock(wait=False):  # A command that holds the lock does its own holdout work.
+            agenda = holdout_work.agenda(opened)
+    except RdcoError as error:
+        return dg.SensorResult(skip_reason=str(error))
+    known = context.instance.get_dynamic_partitions(PARTITIONS_NAME)
+    new = [block for block in agenda.partitions if block not in known]
+    requests = [block_partitions.build_add_request(new)] if new else []
+    if agenda.due_block is None:
+        return dg.SensorResult(skip_reason="Nothing is due.", dynamic_partitions_requests=requests)
+    run = dg.RunRequest(run_key=f"{agenda.key}:{int(time.time() // RETRY_SECONDS)}", partition_key=agenda.due_block)
+    return dg.SensorResult(run_requests=[run], dynamic_partitions_requests=requests)
+
+
+@dg.sensor(
+    minimum_interval_seconds=15,
+    default_status=RUNNING,
+    description="Puts any materialization of holdout_blocks that did not come from holdout_job in the access log.",
+)
+def stray_materialization_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceResource) -> None:
+    since = dg.AssetRecordsFilter(dg.AssetKey(HOLDOUT_BLOCKS.name), after_storage_id=int(context.cursor or 0))
+    for record in context.instance.fetch_materializations(since, limit=100, ascending=True).records:
+        run = context.instance.get_run_by_id(record.run_id) if record.run_id else None
+        if run is None or run.job_name != holdout_job.name:
+            holdout_work.log_stray_materialization(workspace.open(), record.partition_key)
+        context.update_cursor(str(record.storage_id))
+
+
+def _alert_sensor(name: str, status: dg.DagsterRunStatus) -> dg.SensorDefinition:
+    @dg.run_status_sensor(
+        name=name,
+        run_status=status,
+        minimum_interval_seconds=15,
+        default_status=RUNNING,
+        description="Sends an alert for each asset check that failed in the run.",
+    )
+    def sensor(context: dg.RunStatusSensorContext, workspace: WorkspaceResource) -> None:
+        alerts.announce_checks(workspace.open(), check_outcomes(context.instance, context.dagster_run.run_id))
+
+    return sensor
+
+
+SENSORS = [
+    holdout_sensor,
+    stray_materialization_sensor,
+    _alert_sensor("alerts_after_success", dg.DagsterRunStatus.SUCCESS),
+    _alert_sensor("alerts_after_failure", dg.DagsterRunStatus.FAILURE),
+]

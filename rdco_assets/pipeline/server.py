@@ -1,0 +1,38 @@
+"""`rdco ui`: Dagster's webserver and daemon for a workspace, on loopback."""
+
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.pipeline.launch import prepare_home
+from rdco_assets.workspace import ROOT_VARIABLE, Workspace
+
+HOST = "127.0.0.1"
+
+
+def check_port(port: int) -> None:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, port))
+        except OSError as error:
+            raise RefusedError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from error
+
+
+def serve(workspace: Workspace, port: int) -> NoReturn:
+    """Become `dagster dev`."""
+    prepare_home(workspace)
+    os.chdir(workspace.root)
+    # `dagster dev` ignores SIGTERM if it inherits an ignored SIGINT, as a shell's background job does.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    environment = os.environ | {
+        "DAGSTER_HOME": str(workspace.dagster_home),
+        ROOT_VARIABLE: str(workspace.root),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
+    }
+    arguments = ["dev", "--workspace", "workspace.yaml", "--host", HOST, "--port", str(port), "--log-level", "warning"]
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)

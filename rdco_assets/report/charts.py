@@ -1,0 +1,69 @@
+"""The report's charts, as Plotly figures."""
+
+from html import escape
+
+import numpy as np
+import plotly.graph_objects as go
+
+from rdco_assets.core.units import Floats
+from rdco_assets.report.content import SurfaceContent
+from rdco_assets.validation.results import fates
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+INK, GREY = "#1c2330", "#8a93a3"
+HISTOGRAM_BINS = 40
+
+
+def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
+    """The growth of 1 in each strategy's closest trial, and in both buy-and-holds."""
+    figure = _figure(height=420)
+    dates = np.datetime_as_string(surface.dates, unit="D").tolist()
+
+    def draw(name: str, returns: Floats, **line: object) -> None:
+        wealth = np.cumprod(1 + returns).astype(np.float32)
+        figure.add_scatter(x=dates, y=wealth, name=_text(name), mode="lines", line=line, hovertemplate="%{y:.2f}")
+
+    draw("Buy and hold: the surface", surface.surface_hold, color=INK, width=1.4)
+    draw(f"Buy and hold: {benchmark}", surface.index_hold, color=GREY, width=1.4)
+    for number, fate in enumerate(fates(surface.results)):
+        if fate.closest.trial_id in surface.returns:
+            draw(fate.strategy, surface.returns[fate.closest.trial_id], color=COLOURS[number % len(COLOURS)], width=1.2)
+    figure.update_yaxes(type="log", title="Growth of 1 (log scale)", minorloglabels="complete")
+    return figure.update_layout(hovermode="x unified")
+
+
+def trial_sharpes(surface: SurfaceContent) -> go.Figure:
+    """The trials' raw Sharpe ratios and IRs, against what luck gives and what Gate 1 needs."""
+    figure = _figure(height=320)
+    rows = list(surface.dsr.values())
+    raw, residual = [r.sharpe for r in rows if r.sharpe is not None], [r.ir for r in rows if r.ir is not None]
+    best = max((row for row in rows if row.dsr is not None), key=lambda row: row.dsr or 0, default=None)
+    marks = [("Luck's best of N", best.luck_ir, "dot"), ("IR needed to pass", best.needed_ir, "dash")] if best else []
+    edges = np.histogram_bin_edges([*raw, *residual, *(x for _, x, _ in marks if x is not None)], HISTOGRAM_BINS)
+    tallest = 1
+    for name, values, colour in (("Raw Sharpe", raw, GREY), ("IR, which is what is gated", residual, COLOURS[0])):
+        counts = np.histogram(values, edges)[0]
+        tallest = max(tallest, counts.max())
+        figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, name=name, marker_color=colour, opacity=0.7)
+    for name, x, dash in marks:
+        figure.add_scatter(x=[x, x], y=[0, tallest], name=name, mode="lines", line={"color": COLOURS[1], "dash": dash})
+    figure.update_xaxes(title="Annual ratio", hoverformat=".2f")
+    return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
+
+
+def _figure(height: int) -> go.Figure:
+    return go.Figure(
+        layout={
+            "template": "plotly_white",
+            "height": height,
+            "margin": {"l": 56, "r": 12, "t": 8, "b": 40},
+            "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+            "font": {"family": "system-ui, sans-serif", "color": INK},
+        }
+    )
+
+
+def _text(name: str) -> str:
+    """Plotly reads tags in a label."""
+    return escape(name, quote=False)

@@ -1,0 +1,86 @@
+"""Everything that a report shows. It has no field for a holdout price or score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from rdco_assets.core.units import Dates, Floats
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.validation.dsr_gate import DsrResult
+from rdco_assets.validation.pbo_gate import PboResult
+from rdco_assets.validation.results import GateResult
+
+
+@dataclass(frozen=True, eq=False)
+class SurfaceContent:
+    """`results` are ranked. `returns` has the daily returns of each strategy's closest trial, by trial id."""
+
+    name: str
+    settings: SurfaceSettings | None
+    results: Sequence[GateResult]
+    dsr: Mapping[str, DsrResult]
+    pbo: Sequence[PboResult]
+    dates: Dates
+    surface_hold: Floats
+    index_hold: Floats
+    returns: Mapping[str, Floats]
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.settings and self.settings.synthetic)
+
+    @property
+    def survivors(self) -> list[GateResult]:
+        return [result for result in self.results if result.passed]
+
+
+@dataclass(frozen=True)
+class BlockLine:
+    id: str
+    state: str
+    start: date
+    end: date
+    bars: int
+    budget: int
+    spent: int
+
+
+@dataclass(frozen=True)
+class VerdictLine:
+    trial_id: str
+    label: str
+    surface: str
+    verdict: str
+    block: str | None
+    interval: str | None
+
+
+@dataclass(frozen=True)
+class TrialCount:
+    """N, and where it comes from."""
+
+    n: int
+    planned: int
+    queries: int
+    declared: int
+
+    @property
+    def lost(self) -> int:
+        """Trials whose ledger rows were lost, and which still count."""
+        return self.n - self.planned - self.queries - self.declared
+
+
+@dataclass(frozen=True, eq=False)
+class ReportContent:
+    workspace: str
+    benchmark: str
+    as_of: date | None
+    train_end: date | None
+    next_reseal: date | None
+    count: TrialCount
+    surfaces: Sequence[SurfaceContent]
+    blocks: Sequence[BlockLine]
+    verdicts: Sequence[VerdictLine]
+    bar: str
+    caveats: Sequence[str]
+    ledger_head: str

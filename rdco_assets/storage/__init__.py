@@ -1,0 +1,1 @@
+"""The DuckDB warehouse and the hash-chained ledger inside it."""

@@ -1,0 +1,43 @@
+"""The warehouse's schema version, and the steps from each version to the next."""
+
+from collections.abc import Callable
+
+import duckdb
+
+from rdco_assets.core.errors import IntegrityError, StorageError
+from rdco_assets.storage.tables import TABLES
+
+# STEPS[n - 1] takes a warehouse from version n to n + 1. A change to any table needs a step.
+STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = []
+
+
+def latest_version() -> int:
+    return len(STEPS) + 1
+
+
+def create(connection: duckdb.DuckDBPyConnection) -> None:
+    statements = [table.ddl for table in TABLES]
+    statements.append(f"CREATE TABLE schema_version AS SELECT {latest_version()} AS version")
+    connection.execute(";".join(statements))
+
+
+def is_outdated(connection: duckdb.DuckDBPyConnection) -> bool:
+    return _version(connection) < latest_version()
+
+
+def upgrade(connection: duckdb.DuckDBPyConnection) -> None:
+    for step in STEPS[_version(connection) - 1 :]:
+        step(connection)
+        connection.execute("UPDATE schema_version SET version = version + 1")
+
+
+def _version(connection: duckdb.DuckDBPyConnection) -> int:
+    try:
+        [(version,)] = connection.execute("SELECT version FROM schema_version").fetchall()
+    except (duckdb.CatalogException, ValueError) as error:
+        raise IntegrityError("The warehouse has no schema version, so rdco did not write it.") from error
+    if version > latest_version():
+        raise StorageError(
+            f"The warehouse has schema version {version}, and this rdco reads up to {latest_version()}. Upgrade rdco."
+        )
+    return int(version)

@@ -1,0 +1,46 @@
+"""How a table is declared. One declaration gives its DDL, its frames' schema and its documentation."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+_FRAME_TYPES: dict[str, pl.DataType] = {
+    "VARCHAR": pl.String(),
+    "BIGINT": pl.Int64(),
+    "DOUBLE": pl.Float64(),
+    "BOOLEAN": pl.Boolean(),
+    "DATE": pl.Date(),
+    "DOUBLE[]": pl.List(pl.Float64),
+    "DATE[]": pl.List(pl.Date),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    columns: tuple[Column, ...]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def schema(self) -> pl.Schema:
+        return pl.Schema({column.name: _FRAME_TYPES[column.type] for column in self.columns})
+
+    @property
+    def ddl(self) -> str:
+        columns = ", ".join(f'"{column.name}" {column.type}' for column in self.columns)
+        return f"CREATE TABLE {self.name} ({columns})"
+
+
+def table(name: str, description: str, /, **columns: tuple[str, str]) -> Table:
+    """Declare a table, each column as `name=(type, description)`."""
+    return Table(name, description, tuple(Column(column, *spec) for column, spec in columns.items()))

@@ -1,0 +1,287 @@
+"""Every table of the warehouse. None holds a price or a score from beyond the wall."""
+
+from rdco_assets.storage.table import table
+
+TEXT, WHOLE, NUMBER, FLAG, DAY = "VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "DATE"
+
+_TRIAL_ID = (TEXT, "The trial")
+_CANDIDATE_ID = (TEXT, "Code x parameters x surface members x horizon x engine settings")
+_SYMBOL = (TEXT, "Ticker")
+_DATE = (DAY, "Trading day")
+_STRATEGY = (TEXT, "The strategy's name")
+_FAMILY = (TEXT, "The strategy's family")
+_SURFACE = (TEXT, "The surface's name")
+_PARAMS = (TEXT, "The cell's parameters")
+_HORIZON = (TEXT, "daily, weekly or monthly")
+_SHARPE = (NUMBER, "Raw annual Sharpe ratio over cash, after costs")
+_IR = (NUMBER, "Annual Sharpe ratio of residual returns")
+_DSR = (NUMBER, "Deflated Sharpe ratio: the probability that the IR is above what luck gives the best of N")
+_PBO = (NUMBER, "Probability of backtest overfitting in the family; null where it is not informative")
+_FILLS = (WHOLE, "Buys and sells")
+_PASSED = (FLAG, "Whether it passed")
+_DETAIL = (TEXT, "The finding in words")
+_BLOCK = (TEXT, "The holdout block")
+_AT = (TEXT, "UTC time")
+
+LEDGER = table(
+    "ledger",
+    "The append-only, hash-chained record of every trial, seal, query and decision.",
+    seq=(WHOLE, "Row number, from 1"),
+    at=_AT,
+    kind=(TEXT, "What happened"),
+    body=(TEXT, "The details, as JSON"),
+    prev_hash=(TEXT, "The hash of the row before"),
+    hash=(TEXT, "SHA-256 of this row's other fields"),
+)
+ACCESS_LOG = table(
+    "access_log",
+    "Every read past the wall, and every refused attempt.",
+    seq=(WHOLE, "Row number, from 1"),
+    at=_AT,
+    block=_BLOCK,
+    principal=(TEXT, "Who asked"),
+    type=(TEXT, "seal, score, metric read, raw view, live feed or launch"),
+    scope=(TEXT, "What was read or asked for"),
+    granted=(FLAG, "False for a refusal"),
+    authorized_by=(TEXT, "The ledger row that allowed it, or why it was refused"),
+)
+LANDED_BARS = table(
+    "landed_bars",
+    "The manifest of every imported series. The values themselves lie encrypted in the vault.",
+    symbol=_SYMBOL,
+    kind=(TEXT, "bars, vix or rates"),
+    basis=(TEXT, "split (dividends in cash), total (dividends in the price), unknown, or level"),
+    source=(TEXT, "The file that it first came from"),
+    first_date=(DAY, "Oldest row"),
+    last_date=(DAY, "Newest row"),
+    row_count=(WHOLE, "Rows"),
+    object=(TEXT, "Its name in the vault"),
+)
+LANDED_DATES = table(
+    "landed_dates",
+    "The dates that each landed series has, so that calendars and coverage need no key.",
+    symbol=_SYMBOL,
+    dates=("DATE[]", "Oldest first"),
+)
+BARS = table(
+    "bars",
+    "The TRAIN slice of the symbols that research uses. No later date is ever stored here.",
+    symbol=_SYMBOL,
+    date=_DATE,
+    open=(NUMBER, "Split-adjusted; null for close-only data"),
+    high=(NUMBER, "Split-adjusted"),
+    low=(NUMBER, "Split-adjusted"),
+    close=(NUMBER, "Split-adjusted"),
+    dividend=(NUMBER, "Cash per share, on the ex-date"),
+    volume=(NUMBER, "Shares"),
+)
+DATA_QUALITY = table(
+    "data_quality",
+    "Each symbol's TRAIN bars against the exchange calendar. A symbol with a fault is quarantined.",
+    symbol=_SYMBOL,
+    bars=(WHOLE, "Bars in TRAIN"),
+    missing_sessions=(WHOLE, "Trading days with no bar"),
+    off_calendar=(WHOLE, "Bars on days when the exchange was shut"),
+    fault=(TEXT, "Why it is quarantined; null if it is not"),
+)
+FEATURES = table(
+    "features",
+    "The parameter-free inputs that all surfaces share, one row for each TRAIN date.",
+    date=_DATE,
+    benchmark_return=(NUMBER, "The broad index's total return"),
+    bill_rate=(NUMBER, "The last bill rate before this date, percent a year; null where the constant is used"),
+    cash_rate=(NUMBER, "What cash earns over this bar"),
+    vix=(NUMBER, "VIX close; null if not imported"),
+)
+TRIALS = table(
+    "trials",
+    "Every trial ever planned. Each is in the ledger, and counts in N, before it is computed.",
+    trial_id=_TRIAL_ID,
+    candidate_id=_CANDIDATE_ID,
+    strategy=_STRATEGY,
+    family=_FAMILY,
+    surface=_SURFACE,
+    params=_PARAMS,
+    horizon=_HORIZON,
+    code_id=(TEXT, "Hash of the strategy's syntax tree"),
+    train_end=(DAY, "The last date that it may see"),
+    data_version=(TEXT, "Hash of the data that it is served"),
+)
+PLAN_NOTES = table(
+    "plan_notes",
+    "What the latest plan left out, and why.",
+    subject=(TEXT, "A strategy file or a surface"),
+    is_fault=(FLAG, "True if it needs mending"),
+    detail=_DETAIL,
+)
+SWEEP_RESULTS = table(
+    "sweep_results",
+    "Each trial's backtest on TRAIN, measured once.",
+    trial_id=_TRIAL_ID,
+    status=(TEXT, "ok, crashed or lookahead"),
+    fault=(TEXT, "What went wrong, unless the status is ok"),
+    null_claim=(TEXT, "What the null test looks for"),
+    null_statistic=(NUMBER, "What it found"),
+    null_p_value=(NUMBER, "One-sided; reported, not gated"),
+    null_holds=(FLAG, "Whether it points the claimed way"),
+    bars=(WHOLE, "Scored bars, T"),
+    fills=_FILLS,
+    turnover=(NUMBER, "Value traded over equity, per year"),
+    exposure=(NUMBER, "Mean invested share of equity"),
+    growth=(NUMBER, "Compound return per year"),
+    max_drawdown=(NUMBER, "Deepest fall from a peak"),
+    sharpe=_SHARPE,
+    beta_index=(NUMBER, "Exposure to the broad index"),
+    beta_surface=(NUMBER, "Exposure to the surface's equal-weight return"),
+    relative_volatility=(NUMBER, "Residual volatility over the surface's"),
+    ir=_IR,
+    skewness=(NUMBER, "Of residual returns"),
+    kurtosis=(NUMBER, "Of residual returns; 3 if normal"),
+    effective_bars=(NUMBER, "T, discounted for autocorrelation"),
+)
+TRIAL_RETURNS = table(
+    "trial_returns",
+    "Each trial's daily net returns, so that nothing is simulated twice.",
+    trial_id=_TRIAL_ID,
+    returns=("DOUBLE[]", "One for each scored bar, ending on the trial's TRAIN end"),
+)
+BENCHMARK_RETURNS = table(
+    "benchmark_returns",
+    "The daily returns that each surface's trials are measured against, over its scored dates.",
+    surface=_SURFACE,
+    date=_DATE,
+    cash=(NUMBER, "Cash"),
+    surface_hold=(NUMBER, "Buy-and-hold of the surface, after costs"),
+    index_hold=(NUMBER, "Buy-and-hold of the broad index, after costs"),
+)
+DSR_GATE = table(
+    "dsr_gate",
+    "Gate 1: each current trial's residual Sharpe ratio, deflated for the lifetime number of trials.",
+    trial_id=_TRIAL_ID,
+    n=(WHOLE, "The N that it was judged at"),
+    sharpe=_SHARPE,
+    ir=_IR,
+    luck_ir=(NUMBER, "SR0: the IR expected of the best of N worthless trials"),
+    needed_ir=(NUMBER, "About the IR that would pass"),
+    dsr=_DSR,
+    bar=(NUMBER, "The DSR that its prior's strength requires"),
+    cross_trial_dsr=(NUMBER, "DSR with the variance taken across the surface's trials; not gated"),
+    min_track_years=(NUMBER, "MinTRL: years needed to tell this IR from zero at 95%; null if never"),
+    fills=_FILLS,
+    passed=_PASSED,
+)
+PBO_GATE = table(
+    "pbo_gate",
+    "Gate 2: whether picking the best cell of a family on a surface pays out of sample.",
+    surface=_SURFACE,
+    family=_FAMILY,
+    cells=(WHOLE, "Distinct cells"),
+    pbo=_PBO,
+    loss_share=(NUMBER, "Share of splits in which the in-sample winner loses out of sample"),
+    passed=_PASSED,
+    detail=_DETAIL,
+)
+CONFIRMATIONS = table(
+    "confirmations",
+    "Each current trial against buying and holding its surface and the broad index, after costs and before tax.",
+    trial_id=_TRIAL_ID,
+    sharpe=_SHARPE,
+    surface_sharpe=(NUMBER, "Of the surface's buy-and-hold"),
+    index_sharpe=(NUMBER, "Of the index's buy-and-hold"),
+    passed=_PASSED,
+)
+GATE_FINDINGS = table(
+    "gate_findings",
+    "What each stage found for each current trial.",
+    trial_id=_TRIAL_ID,
+    stage=(TEXT, "The stage"),
+    passed=_PASSED,
+    figure=(NUMBER, "The stage's main figure"),
+    bar=(NUMBER, "What it had to clear"),
+    detail=_DETAIL,
+)
+_RANKED = {
+    "trial_id": _TRIAL_ID,
+    "candidate_id": _CANDIDATE_ID,
+    "strategy": _STRATEGY,
+    "family": _FAMILY,
+    "surface": _SURFACE,
+    "params": _PARAMS,
+    "horizon": _HORIZON,
+    "train_end": (DAY, "The last date that it saw"),
+    "fills": _FILLS,
+    "sharpe": _SHARPE,
+    "ir": _IR,
+    "dsr": _DSR,
+    "pbo": _PBO,
+}
+GATE_RESULTS = table(
+    "gate_results",
+    "One row for every trial, best first: whether it passed every stage, and if not, where it stopped and why.",
+    **_RANKED,
+    passed=_PASSED,
+    stage=(TEXT, "The stage at which it stopped, or superseded; null for a survivor"),
+    reason=(TEXT, "Why it stopped"),
+)
+SURVIVORS = table(
+    "survivors", "The trials that passed every stage, ranked by DSR. Only these may query the holdout.", **_RANKED
+)
+SUBMITTED_RESIDUALS = table(
+    "submitted_residuals",
+    "The TRAIN residual returns of each submitted candidate, by which its clones are known.",
+    candidate_id=_CANDIDATE_ID,
+    dates=("DATE[]", "Scored dates"),
+    residuals=("DOUBLE[]", "One for each date"),
+)
+HOLDOUT_BLOCKS = table(
+    "holdout_blocks",
+    "The manifest of the holdout's blocks. Only `holdout_job` seals, appends to or queries them.",
+    id=_BLOCK,
+    state=(TEXT, "ACCRUING, SEALED, RETIRED or TRAIN"),
+    start=(DAY, "First bar"),
+    end=(DAY, "Last bar"),
+    bars=(WHOLE, "Length, L"),
+    budget=(WHOLE, "Queries that it may answer"),
+    spent=(WHOLE, "Units used"),
+    content_hash=(TEXT, "SHA-256 of its frozen bars"),
+)
+HOLDOUT_VERDICTS = table(
+    "holdout_verdicts",
+    "Each submitted candidate's PASS, FAIL or place in the queue. Scores stay null until the block joins TRAIN.",
+    candidate_id=_CANDIDATE_ID,
+    trial_id=_TRIAL_ID,
+    label=(TEXT, "Strategy, parameters and horizon"),
+    surface=_SURFACE,
+    block=_BLOCK,
+    verdict=(TEXT, "PASS, FAIL or QUEUED"),
+    ir_low=(NUMBER, "One-sided 95% bound on the annual IR, if Bar 1 held"),
+    ir_high=(NUMBER, "One-sided 95% bound on the annual IR, if Bar 1 did not hold"),
+    disposition=(TEXT, "DEPLOYABLE or PERMANENTLY-RETIRED"),
+    adaptive=(FLAG, "Whether an earlier answer may have shaped this candidate"),
+    sharpe=(NUMBER, "Raw holdout Sharpe ratio; for audit, not for ranking"),
+    dsr=(NUMBER, "Holdout DSR; for audit, not for ranking"),
+)
+
+TABLES = (
+    LEDGER,
+    ACCESS_LOG,
+    LANDED_BARS,
+    LANDED_DATES,
+    BARS,
+    DATA_QUALITY,
+    FEATURES,
+    TRIALS,
+    PLAN_NOTES,
+    SWEEP_RESULTS,
+    TRIAL_RETURNS,
+    BENCHMARK_RETURNS,
+    DSR_GATE,
+    PBO_GATE,
+    CONFIRMATIONS,
+    GATE_FINDINGS,
+    GATE_RESULTS,
+    SURVIVORS,
+    SUBMITTED_RESIDUALS,
+    HOLDOUT_BLOCKS,
+    HOLDOUT_VERDICTS,
+)

@@ -1,0 +1,160 @@
+"""The DuckDB file: a file lock, short connections, and one transaction for each write."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+import polars as pl
+
+from rdco_assets.core.errors import IntegrityError, StorageError
+from rdco_assets.storage import migrations
+from rdco_assets.storage.files import locked, replacing
+from rdco_assets.storage.table import Table
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Row = TypeVar("Row", bound="DataclassInstance")
+
+# No downloads of extensions, and no reading or writing of other files from SQL.
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_access": False,
+}
+
+
+@dataclass(frozen=True)
+class Reader:
+    connection: duckdb.DuckDBPyConnection
+
+    def frame(self, query: str, *params: object) -> pl.DataFrame:
+        frame: pl.DataFrame = self.connection.sql(query, params=list(params) or None).pl()
+        return frame
+
+    def tuples(self, query: str, *params: object) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query, list(params)).fetchall()
+
+    def rows(self, table: Table, row: type[Row], where: str = "true", *params: object) -> list[Row]:
+        """Rows as dataclasses whose fields are named after columns, in the order in which they were written."""
+        columns = ", ".join(f'"{field.name}"' for field in fields(row))
+        return [row(*values) for values in self.tuples(f"SELECT {columns} FROM {table} WHERE {where}", *params)]
+
+    def count(self, table: Table) -> int:
+        return int(self.tuples(f"SELECT count(*) FROM {table}")[0][0])
+
+
+class Writer(Reader):
+    def insert(self, table: Table, rows: "pl.DataFrame | Iterable[DataclassInstance]") -> None:
+        """Add a frame, or dataclasses that have an attribute for each column."""
+        if not isinstance(rows, pl.DataFrame):
+            records = list(rows)
+            rows = pl.DataFrame({name: [getattr(r, name) for r in records] for name in table.schema}, table.schema)
+        if len(rows):
+            self.connection.register("incoming", rows.to_arrow())
+            self.connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+            self.connection.unregister("incoming")
+
+    def replace(self, table: Table, rows: "pl.DataFrame | Iterable[DataclassInstance]") -> None:
+        self.connection.execute(f"DELETE FROM {table}")
+        self.insert(table, rows)
+
+    def delete(self, table: Table, column: str, values: Sequence[str]) -> None:
+        self.connection.execute(f'DELETE FROM {table} WHERE "{column}" IN (SELECT unnest(?::VARCHAR[]))', [values])
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    folder: Path
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "rdco.duckdb"
+
+    @property
+    def snapshot_path(self) -> Path:
+        return self.folder / "snapshot.duckdb"
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        with locked(self.folder / ".warehouse.lock"):
+            yield
+
+    @contextmanager
+    def read(self) -> Iterator[Reader]:
+        """A read-only connection. A warehouse that was never written reads as empty tables."""
+        with self.lock():
+            if not self.path.exists():
+                with closing(duckdb.connect(config=_CONFIG)) as connection:
+                    migrations.create(connection)
+                    yield Reader(connection)
+                return
+            with self._connect(read_only=True) as connection:
+                if not migrations.is_outdated(connection):
+                    yield Reader(connection)
+                    return
+            with self.write():
+                pass
+            with self._connect(read_only=True) as connection:
+                yield Reader(connection)
+
+    @contextmanager
+    def write(self) -> Iterator[Writer]:
+        """One transaction, committed if the block succeeds."""
+        with self.lock():
+            try:
+                if not self.path.exists():
+                    self._create()
+                with self._connect(read_only=False) as connection:
+                    connection.begin()
+                    migrations.upgrade(connection)
+                    yield Writer(connection)
+                    connection.commit()
+            except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+                raise StorageError(
+                    f"The warehouse could not be written, and keeps its last good state: {first_line(error)}"
+                ) from error
+
+    def publish_snapshot(self) -> None:
+        """Copy the warehouse for notebooks. An open DuckDB file blocks every writer, even when it is read-only."""
+        with self.lock():
+            with self.write():
+                pass  # Closing a writer folds any write-ahead log into the file.
+            with replacing(self.snapshot_path) as scratch:
+                shutil.copyfile(self.path, scratch)
+
+    def _create(self) -> None:
+        with replacing(self.path) as scratch:
+            for stale in self.folder.glob(f"{scratch.name}*"):
+                stale.unlink()
+            with closing(duckdb.connect(scratch, config=_CONFIG)) as connection:
+                migrations.create(connection)
+                connection.execute("CHECKPOINT")
+
+    @contextmanager
+    def _connect(self, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+        try:
+            connection = duckdb.connect(self.path, read_only=read_only, config=_CONFIG)
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.ConnectionException) or "lock" in str(error).lower().split():
+                raise StorageError(
+                    f"Another program has {self.path} open. Close it, and read {self.snapshot_path.name} instead."
+                ) from error
+            raise IntegrityError(f"{self.path} cannot be opened ({first_line(error)}).") from error
+        with closing(connection):
+            try:
+                yield connection
+            except duckdb.CatalogException as error:
+                raise IntegrityError(f"The warehouse has been altered ({first_line(error)}).") from error
+            except duckdb.IOException as error:
+                if read_only:
+                    raise IntegrityError(f"{self.path} is damaged ({first_line(error)}).") from error
+                raise
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

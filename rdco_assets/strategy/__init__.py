@@ -1,0 +1,1 @@
+"""The plugin contract, its loader, indicators, null tests and the lookahead check."""

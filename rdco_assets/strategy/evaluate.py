@@ -1,0 +1,104 @@
+"""Calls a cell and holds its answers to the contract."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.market import Market
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.core.words import listed
+from rdco_assets.strategy.contract import Strategy
+from rdco_assets.strategy.faults import strategy_code
+from rdco_assets.strategy.null_tests import NullResult
+
+TOLERANCE = 1e-9
+# Mode B is first fitted once this much history exists.
+FIRST_FIT_BARS = BARS_PER_YEAR - 1
+
+
+def target_weights(cell: Strategy, market: Market, first_bar: int = 0) -> Floats:
+    """The cell's weights as an array of dates by symbols: zero where missing, barred or before `first_bar`."""
+    weights = np.zeros(market.inputs.close.shape)
+    with strategy_code():
+        for begin, end in _spans(cell, market):
+            if end <= first_bar:
+                continue
+            rule = cell if cell.mode == "A" else _fitted(cell, market.head(begin))
+            seen = market if end == len(market.dates) else market.head(end)
+            first = max(begin, first_bar)
+            frame = rule.weights(seen) if rule.defines("weights") else rule.signals(seen, first)
+            weights[first:end] = _conform(frame, seen, first)
+        return weights * _allowed(cell, market, first_bar)
+
+
+def last_signal(cell: Strategy, market: Market) -> Floats:
+    """What the cell's own `signal` says at the last close, by symbol."""
+    last = len(market.dates) - 1
+    with strategy_code():
+        row: Floats = _conform(cell.signals(market, last), market, last)[0] * _allowed(cell, market, last)[last]
+    return row
+
+
+def null_result(cell: Strategy, market: Market) -> NullResult:
+    """The cell's null test, with anything that is not a finite number as None."""
+    with strategy_code():
+        result = cell.null_test(market)
+        if not isinstance(result, NullResult):
+            raise StrategyError(f"`null_test` must return a `NullResult`, not {type(result).__name__}.")
+        statistic, p_value = (
+            float(figure) if figure is not None and np.isfinite(figure) else None
+            for figure in (result.statistic, result.p_value)
+        )
+        return NullResult(str(result.claim), statistic, p_value, bool(result.holds) and statistic is not None)
+
+
+def _spans(cell: Strategy, market: Market) -> list[tuple[int, int]]:
+    """The ranges of bars that one rule trades: all of them, or in mode B each calendar year."""
+    bars = len(market.dates)
+    if cell.mode == "A":
+        return [(0, bars)]
+    new_years = np.flatnonzero(np.diff(market.dates.year)) + 1
+    starts = [FIRST_FIT_BARS, *(int(bar) for bar in new_years if bar > FIRST_FIT_BARS)]
+    return [(begin, end) for begin, end in pairwise([*starts, bars]) if begin < end]
+
+
+def _fitted(cell: Strategy, past: Market) -> Strategy:
+    fitted = cell.fit(past)
+    if not isinstance(fitted, Strategy):
+        raise StrategyError(f"`fit` must return a fitted copy of the strategy, not {type(fitted).__name__}.")
+    return fitted
+
+
+def _conform(frame: object, market: Market, first: int) -> Floats:
+    """The rows of an author's frame from bar `first` on."""
+    if not isinstance(frame, pd.DataFrame):
+        raise StrategyError(f"`weights` must return a DataFrame of dates by symbols, not {type(frame).__name__}.")
+    if not (frame.index.equals(market.dates) and frame.columns.equals(market.symbols)):
+        if strangers := [str(name) for name in frame.columns if name not in market.symbols]:
+            raise StrategyError(f"It gives weight to {listed(strangers)}, which the surface does not have.")
+        if frame.index.has_duplicates or not frame.index.isin(market.dates).all():
+            raise StrategyError("The rows of its weights must be the market's own dates, each at most once.")
+        frame = frame.reindex(index=market.dates, columns=market.symbols)
+    values = frame.iloc[first:].to_numpy(dtype=np.float64, na_value=np.nan)
+    values = np.where(np.isnan(values), 0.0, values)
+    for wrong, fault in (
+        ((values < -TOLERANCE).any(axis=1), "a negative weight; strategies are long-only"),
+        (values.sum(axis=1) > 1 + TOLERANCE, "weights that sum to more than 1; there is no leverage"),
+    ):
+        if wrong.any():
+            raise StrategyError(f"On {market.dates[first + int(wrong.argmax())]:%Y-%m-%d} it has {fault}.")
+    return np.where(values > TOLERANCE, values, 0.0)
+
+
+def _allowed(cell: Strategy, market: Market, first_bar: int) -> Floats:
+    """One where a symbol is a member and in the cell's universe."""
+    if not cell.defines("universe"):
+        return market.inputs.members
+    allowed = market.inputs.members.copy()
+    for bar in range(first_bar, len(market.dates)):
+        universe = cell.universe(market.dates[bar].date())
+        if universe is not None:
+            allowed[bar] *= market.symbols.isin(list(universe))
+    return allowed

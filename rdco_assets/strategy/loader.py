@@ -1,0 +1,181 @@
+"""Loads a strategy from its source and holds it to the contract."""
+
+import ast
+import codecs
+import math
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import MISSING, dataclass, fields
+from importlib.util import decode_source
+from itertools import product
+from pathlib import Path
+from types import ModuleType
+from typing import get_args
+
+import numpy as np
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Param, Params
+from rdco_assets.core.words import listed, suggestion
+from rdco_assets.strategy.code_id import code_id
+from rdco_assets.strategy.contract import Strategy
+from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
+from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
+from rdco_assets.strategy.null_tests import FAMILY_TESTS
+
+FEATURES = ("vix",)
+MAX_SOURCE_BYTES = 2**20
+MAX_VALUES = 10_000
+
+Grid = Mapping[str, tuple[Param, ...]]
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A strategy class that keeps the contract, with the source it came from."""
+
+    source: str
+    code_id: str
+    strategy: type[Strategy]
+    grid: Grid
+
+    @property
+    def name(self) -> str:
+        return self.strategy.metadata.name
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(values) for values in self.grid.values())
+
+    def cells(self) -> Iterator[Params]:
+        """The parameters of every cell of the grid."""
+        return (dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values()))
+
+    def cell(self, params: Params) -> Strategy:
+        with strategy_code():
+            return self.strategy(**params)
+
+
+def read_source(path: Path) -> str:
+    """A strategy file's text, in whichever encoding an editor saved it."""
+    try:
+        if path.stat().st_size > MAX_SOURCE_BYTES:
+            raise StrategyError("It is larger than the 1 MiB that a strategy file may be.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise StrategyError(f"It cannot be read: {error.strerror}.") from error
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    try:
+        return decode_source(content)
+    except (SyntaxError, UnicodeDecodeError):
+        return content.decode("cp1252", errors="replace")
+
+
+def parse(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError) as error:
+        line = getattr(error, "lineno", None)
+        raise StrategyError(f"Syntax error{f' at line {line}' if line else ''}: {error.args[0]}.") from error
+
+
+def load(source: str) -> Plugin:
+    """Run the source, and return the one strategy that it defines."""
+    tree = parse(source)
+    identity = code_id(tree)
+    module = ModuleType(f"rdco_strategy_{identity}")
+    sys.modules[module.__name__] = module  # dataclasses look a class's module up by name
+    with strategy_code():
+        exec(compile(tree, f"{SOURCE_PREFIX}{identity}>", "exec"), module.__dict__)
+        strategy = _only_strategy(module)
+        _check_metadata(strategy)
+        _check_methods(strategy)
+        return Plugin(source, identity, strategy, _grid(strategy))
+
+
+def _only_strategy(module: ModuleType) -> type[Strategy]:
+    defined = {
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Strategy) and value.__module__ == module.__name__
+    }
+    leaves = [one for one in defined if not any(other is not one and issubclass(other, one) for other in defined)]
+    if len(leaves) != 1:
+        raise StrategyError(f"A file must define one subclass of `rdco_assets.Strategy`, and this has {len(leaves)}.")
+    return leaves[0]
+
+
+def _check_metadata(strategy: type[Strategy]) -> None:
+    metadata = getattr(strategy, "metadata", None)
+    if not isinstance(metadata, Metadata):
+        raise StrategyError("The class needs `metadata = Metadata(family=..., name=..., economic_prior=..., ...)`.")
+    for name, text in (("name", metadata.name), ("family", metadata.family)):
+        if not (isinstance(text, str) and text.strip() and text.isprintable() and len(text) <= 80):
+            raise StrategyError(f"`metadata.{name}` must be a line of text, of at most 80 characters.")
+    if not (isinstance(metadata.economic_prior, str) and metadata.economic_prior.strip()):
+        raise StrategyError("`economic_prior` is empty. Write why this edge should exist.")
+    _check_choice("prior_strength", metadata.prior_strength, get_args(PriorStrength))
+    _check_choice("sleeve", metadata.sleeve, get_args(Sleeve))
+    _check_choice("exit_class", strategy.exit_class, get_args(ExitClass))
+    _check_choice("mode", strategy.mode, get_args(Mode))
+    if isinstance(strategy.required_features, str):
+        raise StrategyError('`required_features` must be a list of names, such as ["vix"].')
+    for feature in strategy.required_features:
+        _check_choice("required_features", feature, FEATURES)
+    if not isinstance(strategy.min_symbols, int):
+        raise StrategyError("`min_symbols` must be a whole number.")
+    if metadata.sleeve == "conviction-core" and strategy.exit_class == "mechanical":
+        raise StrategyError("The conviction core allows no mechanical exit. Change `exit_class` or the sleeve.")
+
+
+def _check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise StrategyError(f"`{name}` has {value!r}, which is not one of {listed(choices)}.")
+
+
+def _check_methods(strategy: type[Strategy]) -> None:
+    if not (strategy.defines("weights") or strategy.defines("signal")):
+        raise StrategyError("Write either `weights(self, market)` or `signal(self, market)`.")
+    if (strategy.mode == "B") != strategy.defines("fit"):
+        raise StrategyError('`mode = "B"` and `fit(self, past)` go together: write both or neither.')
+    family = strategy.metadata.family
+    if family not in FAMILY_TESTS and not strategy.defines("null_test"):
+        raise StrategyError(
+            f"The family {family!r} has no built-in null test. "
+            f"Choose one of {listed(FAMILY_TESTS)}, or write `null_test(self, market)`."
+        )
+
+
+def _grid(strategy: type[Strategy]) -> Grid:
+    space = strategy.param_space
+    if not isinstance(space, Mapping):
+        raise StrategyError('`param_space` must be a dict of lists, such as {"lookback": [63, 126]}.')
+    declared = {field.name: field for field in fields(strategy) if field.init}
+    if "param_space" in declared or "metadata" in declared:
+        raise StrategyError("Leave `metadata` and `param_space` without a type annotation: they are not parameters.")
+    for name in space:
+        if name not in declared:
+            raise StrategyError(
+                f"`param_space` has {name!r}, which is not a field of the class."
+                + (suggestion(str(name), declared) or " Declare it, under `@dataclass(frozen=True)`.")
+            )
+    for name, field in declared.items():
+        if name not in space and field.default is MISSING and field.default_factory is MISSING:
+            raise StrategyError(f"The field {name!r} needs a default, or values in `param_space`.")
+    return {name: _values(name, values) for name, values in space.items()}
+
+
+def _values(name: str, values: object) -> tuple[Param, ...]:
+    advice = f"`param_space[{name!r}]` must list 1 to {MAX_VALUES:,} finite numbers, strings, booleans or None."
+    if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
+        raise StrategyError(advice)
+    plain: dict[Param, None] = {}
+    for count, listed_value in enumerate(values):
+        value = listed_value.item() if isinstance(listed_value, np.generic) else listed_value
+        if count >= MAX_VALUES or not isinstance(value, Param) or (isinstance(value, float) and not np.isfinite(value)):
+            raise StrategyError(advice)
+        plain[value] = None
+    if not plain:
+        raise StrategyError(advice)
+    return tuple(plain)

@@ -1,0 +1,84 @@
+"""The lookahead check: cutting off or altering every input after a date must not change the weights up to it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rdco_assets.core.errors import LookaheadError, StrategyError
+from rdco_assets.core.market import Market
+from rdco_assets.core.trial import Params, spell_params
+from rdco_assets.core.units import Floats
+from rdco_assets.strategy.evaluate import TOLERANCE, last_signal, target_weights
+from rdco_assets.strategy.loader import Plugin
+
+DATES_OF_EACH_KIND = 3
+MOST_CELLS = 8
+
+
+def sample_cells(cells: Sequence[Params]) -> list[Params]:
+    """A few cells that between them hold as many of the parameters' values as possible."""
+    unseen = {item for params in cells for item in params.items()}
+    sample = list(cells[:1])
+    while sample and len(sample) < MOST_CELLS and (unseen := unseen - set(sample[-1].items())):
+        sample.append(max(reversed(cells), key=lambda params: len(unseen & set(params.items()))))
+    return sample
+
+
+def check_lookahead(plugin: Plugin, params: Params, market: Market, first_bar: int) -> None:
+    """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on later data."""
+    cell = plugin.cell(params)
+    label = f"{plugin.name}({spell_params(params)})"
+    weights = target_weights(cell, market, first_bar)
+    if _first_difference(weights, target_weights(cell, _cut(market, len(market.dates)), first_bar)) is not None:
+        raise StrategyError(f"{label} gives different weights for the same data. Seed its randomness; keep no state.")
+
+    random = np.random.default_rng(0)
+    for bar in _telling_bars(weights, first_bar, random):
+        day = f"{market.dates[bar]:%Y-%m-%d}"
+        past = _cut(market, bar + 1)
+        if cell.mode == "A" and cell.defines("signal"):
+            if _first_difference(weights[[bar]], last_signal(cell, past)[None]) is not None:
+                raise LookaheadError(
+                    f"{label}: given only data up to {day}, `signal` disagrees with that day's weights."
+                )
+            if not cell.defines("weights"):
+                continue  # Its weights are made of such calls, each of which sees only its own past.
+        for how, changed in (("cut off", past), ("altered", _altered(market, bar + 1, random))):
+            moved = _first_difference(weights[: bar + 1], target_weights(cell, changed, first_bar)[: bar + 1])
+            if moved is not None:
+                raise LookaheadError(
+                    f"{label} looks ahead: its weights on {market.dates[moved]:%Y-%m-%d} change when the data after "
+                    f"{day} is {how}. Look for a negative shift, a backward fill or a whole-sample statistic."
+                )
+
+
+def _telling_bars(weights: Floats, first_bar: int, random: np.random.Generator) -> list[int]:
+    """Bars on which the cell buys, sells or does anything. A rule that peeks only rarely shows it when it acts."""
+    bars = np.arange(first_bar + 1, len(weights) - 1)
+    change = weights[bars] - weights[bars - 1]
+    kinds = (bars[(change > TOLERANCE).any(axis=1)], bars[(change < -TOLERANCE).any(axis=1)], bars)
+    return sorted({int(bar) for kind in kinds for bar in random.permutation(kind)[:DATES_OF_EACH_KIND]})
+
+
+def _first_difference(one: Floats, other: Floats) -> int | None:
+    differs = (np.abs(one - other) > TOLERANCE).any(axis=1)
+    return int(differs.argmax()) if differs.any() else None
+
+
+def _cut(market: Market, bars: int) -> Market:
+    """The first bars as copies, which unlike views hold no reference to the rest."""
+    return Market(market.dates[:bars], market.symbols, market.inputs.map(lambda values: values[:bars].copy()))
+
+
+def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
+    """The first bars as they were, then every input sent on a wild random walk of its own and members redrawn."""
+
+    def scramble(values: Floats) -> Floats:
+        steps = random.normal(0.0, 0.03, values[bars:].shape)
+        steps[0] += random.choice([-0.5, 0.5], values.shape[1:])
+        return np.concatenate([values[:bars], values[bars:] * np.exp(steps.cumsum(axis=0))])
+
+    members = market.inputs.members.copy()
+    members[bars:] *= random.random(members[bars:].shape) < 0.7
+    return Market(market.dates, market.symbols, replace(market.inputs.map(scramble), members=members))

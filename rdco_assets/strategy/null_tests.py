@@ -1,0 +1,87 @@
+"""Gate 0's question: is the structure that a family trades on in the data at all?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from rdco_assets.core.market import Market
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+
+MONTH_BARS = 21
+
+
+@dataclass(frozen=True)
+class NullResult:
+    """`holds` decides the gate. The one-sided `p_value` is only reported: gating on it costs most of the power.
+
+    `claim` says what was looked for, as in "VR(63) > 1". A figure that cannot be computed is None.
+    """
+
+    claim: str
+    statistic: float | None
+    p_value: float | None
+    holds: bool
+
+
+def variance_ratio(log_prices: Floats, lags: int) -> tuple[float, float]:
+    """The variance ratio VR(lags), and its z-score under heteroskedasticity.
+
+    VR is the variance of `lags`-bar returns over `lags` times that of one-bar returns, overlapping and de-biased.
+    Lo and MacKinlay (1988), "Stock Market Prices Do Not Follow Random Walks".
+    """
+    from arch.unitroot import VarianceRatio  # Takes a second to import.
+
+    test = VarianceRatio(log_prices, lags=lags)
+    return float(test.vr), float(test.stat)
+
+
+def trend(market: Market) -> NullResult:
+    """Quarterly moves are larger than independent days would make them."""
+    return _pooled_variance_ratio(market, lags=63, sign=1)
+
+
+def reversion(market: Market) -> NullResult:
+    """Weekly moves are smaller than independent days would make them."""
+    return _pooled_variance_ratio(market, lags=5, sign=-1)
+
+
+def cross_section(market: Market) -> NullResult:
+    """Symbols' rank by the last year's return, less its last month, predicts their rank over the next month."""
+    claim = "rank correlation > 0"
+    close = market.close
+    past = close.shift(MONTH_BARS) / close.shift(BARS_PER_YEAR)
+    ahead = close.shift(-MONTH_BARS) / close
+    both = past.notna() & ahead.notna() & market.members
+    past_rank, ahead_rank = (f.where(both).iloc[BARS_PER_YEAR::MONTH_BARS].rank(axis=1) for f in (past, ahead))
+    varied = (past_rank.nunique(axis=1) > 1) & (ahead_rank.nunique(axis=1) > 1)
+    if varied.sum() < 3:
+        return NullResult(claim, None, None, holds=False)
+    correlations = past_rank[varied].corrwith(ahead_rank[varied], axis=1).to_numpy()
+    mean, error = float(correlations.mean()), float(correlations.std(ddof=1) / np.sqrt(len(correlations)))
+    p_value = float(stdtr(len(correlations) - 1, -mean / error)) if error > 0 else None
+    return NullResult(claim, mean, p_value, holds=mean > 0)
+
+
+def _pooled_variance_ratio(market: Market, lags: int, sign: int) -> NullResult:
+    """The members' ratios, weighted by history. The mean z-score treats them as one series, as they move together."""
+    claim = f"VR({lags}) {'>' if sign > 0 else '<'} 1"
+    results, lengths = [], []
+    for prices in market.inputs.close.T:
+        log_prices = np.log(prices[np.isfinite(prices)])
+        if len(log_prices) > 4 * lags and np.diff(log_prices).std() > 1e-10:
+            results.append(variance_ratio(log_prices, lags))
+            lengths.append(len(log_prices))
+    if not results:
+        return NullResult(claim, None, None, holds=False)
+    ratio, z_score = (float(mean) for mean in np.average(results, axis=0, weights=lengths))
+    p_value = float(ndtr(-sign * z_score)) if np.isfinite(z_score) else None
+    return NullResult(claim, ratio, p_value, holds=sign * (ratio - 1) > 0)
+
+
+FAMILY_TESTS: dict[str, Callable[[Market], NullResult]] = {
+    "trend": trend,
+    "reversion": reversion,
+    "cross_section": cross_section,
+}

@@ -1,0 +1,1 @@
+"""Statistics, the gates and the verdict rule."""

@@ -1,0 +1,40 @@
+"""The `[gates]` and `[verdict]` sections. Both are registered in the ledger at the seal."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from rdco_assets.core.settings import Settings, Stricter
+
+# No DSR bar may be set below this: a DSR of one half means "as good as the luckiest noise".
+LOWEST_DSR_BAR = 0.5
+
+DsrBar = Annotated[float, Field(ge=LOWEST_DSR_BAR, lt=1), Stricter.HIGHER]
+
+
+class DsrBars(Settings):
+    """The DSR that a strategy needs, by the strength of its prior."""
+
+    high: DsrBar = 0.80
+    med: DsrBar = 0.90
+    low: DsrBar = 0.95
+    none: DsrBar = 0.99
+
+    def of(self, prior_strength: str) -> float:
+        return float(getattr(self, prior_strength))
+
+
+class GateSettings(Settings):
+    dsr: DsrBars = DsrBars()
+    min_fills: Annotated[int, Field(ge=0), Stricter.HIGHER] = 20
+    min_trials: Annotated[int, Field(ge=1), Stricter.HIGHER] = 50
+    pbo_blocks: Annotated[int, Field(ge=4, le=16, multiple_of=2)] = 10
+    max_pbo: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.80
+    max_loss_share: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.10
+    clone_correlation: Annotated[float, Field(gt=0, le=1), Stricter.LOWER] = 0.90
+
+
+class VerdictSettings(Settings):
+    min_psr: Annotated[float, Field(ge=0.5, lt=1), Stricter.HIGHER] = 0.80
+    decay_allowance: Annotated[float, Field(ge=0), Stricter.LOWER] = 1.645
+    max_volatility_ratio: Annotated[float, Field(ge=1), Stricter.LOWER] = 2.0

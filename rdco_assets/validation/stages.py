@@ -1,0 +1,46 @@
+"""The stages that a trial passes through, and what each one found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Stage = Literal["sweep", "prior", "dsr", "pbo", "benchmarks", "blacklist"]
+
+STAGE_TITLES: dict[Stage, str] = {
+    "sweep": "Ran, without lookahead",
+    "prior": "Gate 0: prior and null test",
+    "dsr": "Gate 1: deflated Sharpe",
+    "pbo": "Gate 2: overfitting (PBO)",
+    "benchmarks": "Beats both buy-and-holds",
+    "blacklist": "Not near a holdout FAIL",
+}
+
+# Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
+SUPERSEDED = "superseded"
+
+# With fewer fills than this, a Sharpe ratio is shown without decimals.
+FEW_FILLS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One stage's figure for one trial, the bar that it had to clear, and the two in a sentence."""
+
+    trial_id: str
+    stage: Stage
+    passed: bool
+    figure: float | None
+    bar: float | None
+    detail: str
+
+
+def spell(figure: float | None, decimals: int = 2) -> str:
+    return "n/a" if figure is None else f"{figure:z.{decimals}f}"
+
+
+def spell_sharpe(sharpe: float | None, fills: int) -> str:
+    return spell(sharpe, 0 if fills < FEW_FILLS else 2)
+
+
+def spell_probability(probability: float | None) -> str:
+    """Three decimals, cut and not rounded, so that a figure under a bar never prints as the bar."""
+    return "n/a" if probability is None else f"{int(probability * 1000) / 1000:.3f}"

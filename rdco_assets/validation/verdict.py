@@ -1,0 +1,106 @@
+"""The three bars of a holdout query, and the one bit more than PASS or FAIL that its answer reveals."""
+
+import math
+from dataclasses import dataclass, replace
+
+from scipy.special import ndtri
+
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.validation.residuals import Betas, residual_returns
+from rdco_assets.validation.settings import VerdictSettings
+from rdco_assets.validation.sharpe import annual, annual_standard_error, deflated_sharpe, moments, probabilistic_sharpe
+from rdco_assets.validation.yardstick import Yardstick, beats
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class TrainRecord:
+    """What a candidate showed on TRAIN, frozen when it is submitted. `ir` and `luck_ir` (SR0) are annual."""
+
+    ir: float
+    luck_ir: float
+    bars: int
+    betas: Betas
+    relative_volatility: float
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """A query's full result. It stays encrypted until its block joins TRAIN."""
+
+    edge_holds: bool = False
+    no_decay: bool = False
+    beats_benchmarks: bool = False
+    sharpe: float | None = None
+    ir: float | None = None
+    psr: float | None = None
+    dsr: float | None = None
+    fault: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.edge_holds and self.no_decay and self.beats_benchmarks
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A one-sided 95% interval for the annual IR. The open side is None."""
+
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        if self.low is not None:
+            return f"IR >= {self.low:.2f}"
+        return "no interval" if self.high is None else f"IR <= {self.high:.2f}"
+
+
+def score_holdout(
+    returns: Floats, yardstick: Yardstick, train: TrainRecord, n: int, settings: VerdictSettings
+) -> Scorecard:
+    """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
+    sharpe = yardstick.sharpe(returns)
+    holds = yardstick.sharpe(yardstick.surface_hold), yardstick.sharpe(yardstick.index_hold)
+    card = Scorecard(beats_benchmarks=beats(sharpe, *holds), sharpe=sharpe)
+    residuals = residual_returns(returns, yardstick.factors, train.betas)
+    shape, volatility = moments(residuals), yardstick.relative_volatility(residuals)
+    if shape is None or volatility is None:
+        return replace(card, fault="Its residual returns never vary.")
+    ir, psr = annual(shape.sharpe), probabilistic_sharpe(shape)
+    steady = volatility <= settings.max_volatility_ratio * train.relative_volatility
+    return replace(
+        card,
+        edge_holds=psr >= settings.min_psr,
+        no_decay=steady and ir >= decay_floor(train, len(returns), settings),
+        ir=ir,
+        psr=psr,
+        dsr=deflated_sharpe(shape, n, 1 / (shape.bars - 1)),
+    )
+
+
+def decay_floor(train: TrainRecord, bars: int, settings: VerdictSettings) -> float:
+    """Bar 2: the TRAIN IR, less what selection added to it, less an allowance for the noise in both samples."""
+    noise = math.sqrt(BARS_PER_YEAR / bars + BARS_PER_YEAR / train.bars)
+    return train.ir - train.luck_ir - settings.decay_allowance * noise
+
+
+def edge_floor(bars: int, settings: VerdictSettings) -> float:
+    """About the annual IR that Bar 1 needs on a block of this length."""
+    return float(ndtri(settings.min_psr)) * annual_standard_error(bars)
+
+
+def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval:
+    """It depends on Bar 1's outcome and nothing else, since an interval around the score could be ranked."""
+    floor, margin = edge_floor(bars, settings), float(ndtri(CONFIDENCE)) * annual_standard_error(bars)
+    return Interval(floor - margin, None) if edge_holds else Interval(None, floor + margin)
+
+
+def bar_text(settings: VerdictSettings) -> str:
+    """The rule in words, as the ledger registers it."""
+    return (
+        f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN. "
+        f"Bar 2: IR >= TRAIN IR - SR0 - {settings.decay_allowance:g} * sqrt(252/L + 252/T), and relative volatility "
+        f"at most {settings.max_volatility_ratio:g} times its TRAIN value. "
+        "Bar 3: Sharpe after costs above buy-and-hold of both the surface and the index."
+    )

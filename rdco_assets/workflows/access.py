@@ -1,0 +1,100 @@
+"""`rdco holdout view`, `log` and `sign-off`: a person's look past the wall, and the register of all looks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.words import listed
+from rdco_assets.data.symbols import normal_symbol
+from rdco_assets.holdout import viewing
+from rdco_assets.holdout.access_log import Logged, Tally, tallies
+from rdco_assets.holdout.events import SignedOff, Viewed
+from rdco_assets.holdout.guard import publish_blocks
+from rdco_assets.holdout.landing import manifest
+from rdco_assets.storage.tables import ACCESS_LOG
+from rdco_assets.workflows.alerts import announce_events
+from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ViewRequest:
+    """Left unset, the block is the sealed one, the symbol the benchmark, and the dates the block's."""
+
+    reason: str
+    owner: str
+    block: str | None = None
+    symbols: Sequence[str] = ()
+    start: date | None = None
+    end: date | None = None
+
+
+@dataclass(frozen=True)
+class Register:
+    rows: list[Logged]
+    tallies: list[Tally]
+    open_exceptions: Mapping[int, Viewed]
+
+
+def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
+    """The ledger row that the look would write, with its consequence. It changes nothing."""
+    situation = Situation.of(workspace)
+    situation.require_train_end()
+    state = situation.holdout
+    if not (request.reason.strip() and request.owner.strip()):
+        raise RefusedError("A look at the holdout needs a --reason and an --owner who answers for it.")
+    outside = {key: block for key, block in state.blocks.items() if block.state != "TRAIN"}
+    block = outside.get(request.block.upper()) if request.block else state.sealed
+    if block is None:
+        problem = f"{request.block} is not a block beyond the wall" if request.block else "No block is sealed now"
+        raise RefusedError(f"{problem}. Choose {listed(outside)} with --block; TRAIN is in the `bars` table.")
+    span = max(request.start or block.start, block.start), min(request.end or block.end, block.end)
+    if not any(span[0] <= day <= span[1] for day in situation.sessions):
+        raise RefusedError(
+            f"Those dates hold no bar of block {block.id}, which runs from {block.start} to {block.end}."
+        )
+    symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or (situation.benchmark,)
+    if absent := [symbol for symbol in symbols if symbol not in manifest(workspace.stores)]:
+        raise RefusedError(f"Nothing is imported for {listed(absent)}. The `landed_bars` table lists what is.")
+    return Viewed(
+        block_id=block.id,
+        symbols=symbols,
+        span=span,
+        reason=request.reason,
+        owner=request.owner,
+        principal=principal(),
+        consequence=viewing.consequence(block, span, situation.sessions, state.policy.holdout),
+    )
+
+
+def view(workspace: Workspace, request: ViewRequest, agreed: Viewed) -> pl.DataFrame:
+    """Pay for the look as it was proposed, announce it, and return the bars."""
+    with workspace.lock():
+        if propose_view(workspace, request) != agreed:
+            raise RefusedError("The holdout changed while the look was being considered. Ask again.")
+        block = Situation.of(workspace).record().holdout.blocks[agreed.block_id]
+        bars = viewing.view(workspace.stores, block, agreed, workspace.config.access)
+        publish_blocks(workspace.stores, Situation.of(workspace).holdout)
+    announce_events(workspace)
+    return bars
+
+
+def sign_off(workspace: Workspace, row: int, by: str, note: str) -> None:
+    """Close the exception that a look opened. It undoes nothing."""
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        if row not in situation.holdout.open_exceptions:
+            raise RefusedError(f"There is no open exception {row}. `rdco holdout log` lists the open ones.")
+        if not by.strip():
+            raise RefusedError("Say who signs it off, with --by.")
+        situation.record(SignedOff(view_row=row, by=by, note=note))
+    announce_events(workspace)
+
+
+def register(workspace: Workspace) -> Register:
+    state = Situation.of(workspace).holdout
+    with workspace.warehouse.read() as tables:
+        return Register(tables.rows(ACCESS_LOG, Logged, "true ORDER BY seq"), tallies(tables), state.open_exceptions)

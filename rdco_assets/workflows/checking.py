@@ -1,0 +1,60 @@
+"""`rdco check`: the contract and the lookahead check on synthetic bars. It needs no workspace and costs no trials."""
+
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.data.calendar import sessions
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.series import VIX
+from rdco_assets.data.symbols import normal_symbol
+from rdco_assets.data.synthetic import reference_rows
+from rdco_assets.strategy.evaluate import null_result, target_weights
+from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
+
+# Real tickers, so that a strategy that names the usual ones finds them. The prices are invented.
+SYMBOLS = ("SPY", "QQQ", "IWM", "EFA", "TLT", "IEF", "GLD", "BIL")
+MOST_CELLS_LISTED = 100_000
+
+
+@dataclass(frozen=True)
+class Checked:
+    name: str
+    cells: int
+    cells_checked: int
+    ever_invested: bool
+
+
+def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
+    """Raise `StrategyError`, naming the file, if the strategy would be refused or culled."""
+    symbols = tuple(dict.fromkeys(map(normal_symbol, symbols)))
+    try:
+        plugin = load(read_source(path))
+        members = symbols or SYMBOLS + tuple(
+            f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
+        )
+        surface = _synthetic_feed(members).surface(members, BARS_PER_YEAR)
+        market = surface.market.with_features(plugin.strategy.required_features)
+        sample = sample_cells(list(islice(plugin.cells(), MOST_CELLS_LISTED)))
+        for params in sample:
+            check_lookahead(plugin, params, market, surface.start - 1)
+            null_result(plugin.cell(params), market)
+        invested = any(target_weights(plugin.cell(params), market, surface.start - 1).any() for params in sample)
+    except StrategyError as error:
+        raise type(error)(f"{path}: {error}") from error
+    return Checked(plugin.name, plugin.size, len(sample), invested)
+
+
+def _synthetic_feed(symbols: tuple[str, ...]) -> Feed:
+    dates, random = sessions(date(2001, 1, 1), date(2005, 12, 31)), np.random.default_rng(0)
+    series = {symbol: reference_rows(dates, 0.0, random) for symbol in symbols}
+    turbulence = pl.col("close").pct_change().rolling_std(21).fill_null(0.01) * 100 * BARS_PER_YEAR**0.5
+    series[VIX] = series[symbols[0]].with_columns(close=turbulence)
+    return Feed.of(series, dates[-1], symbols[0], cash_rate_percent=2.0)

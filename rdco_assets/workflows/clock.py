@@ -1,0 +1,31 @@
+"""`--as-of`: pinning the pipeline date. History can be replayed, but not rewound."""
+
+from datetime import date
+from typing import Literal
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.holdout.events import ClockSet
+from rdco_assets.workflows.situation import Situation
+
+# None leaves the pin as it is.
+AsOf = date | Literal["latest"] | None
+
+
+def pin_for(as_of: AsOf, current: date | None) -> date | None:
+    if isinstance(as_of, date) and as_of > date.today():
+        raise RefusedError(f"--as-of {as_of} is in the future. Give {date.today()} or earlier, or `latest`.")
+    return None if as_of == "latest" else as_of or current
+
+
+def move_clock(situation: Situation, as_of: AsOf) -> Situation:
+    state = situation.holdout
+    pin = pin_for(as_of, state.pin)
+    if pin == state.pin:
+        return situation.record()
+    sessions = situation.sessions_through(pin, situation.benchmark)
+    if not sessions or (state.as_of and sessions[-1] < state.as_of):
+        raise RefusedError(
+            f"The pipeline date is already {state.as_of}, and it never moves back. Give that date or a later one."
+        )
+    situation.workspace.stores.ledger.append(ClockSet(pin=pin, as_of=sessions[-1]))
+    return Situation.of(situation.workspace).record()

@@ -1,0 +1,105 @@
+"""The conditions behind the asset checks. Each returns what is wrong, in sentences; an empty list is a pass."""
+
+from datetime import date, timedelta
+
+from rdco_assets.core.words import counted
+from rdco_assets.holdout.audit import budget_faults
+from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
+from rdco_assets.storage import tables
+from rdco_assets.workflows.integrity import verify
+from rdco_assets.workflows.plugins import listed_files, present_code_id
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workspace import Workspace
+
+# How long after a reseal's day its bars may take to be imported before that is worth a warning.
+GRACE = timedelta(days=7)
+
+
+def ledger_integrity(workspace: Workspace) -> list[str]:
+    """The ledger's chain matches its anchor, the key is right, and no vault file was altered."""
+    return verify(workspace).faults
+
+
+def wall(workspace: Workspace) -> list[str]:
+    """No table has a date after the TRAIN end, and no date that was served lies in a block beyond the wall."""
+    situation = Situation.of(workspace)
+    train_end, state = situation.require_train_end(), situation.holdout
+    faults = []
+    with workspace.warehouse.read() as reader:
+        for table in (tables.BARS, tables.FEATURES):
+            if late := reader.tuples(f"SELECT count(*) FROM {table} WHERE date > ?", train_end)[0][0]:
+                faults.append(f"`{table}` has {late} rows after the TRAIN end, {train_end}.")
+    return faults + [
+        f"Block {block.id} starts on {block.start}, but dates through {state.served_through} were served."
+        for block in state.blocks.values()
+        if block.state in ("SEALED", "ACCRUING") and state.served_through and block.start <= state.served_through
+    ]
+
+
+def data_quality(workspace: Workspace) -> list[str]:
+    """No symbol that a surface uses is quarantined for impossible prices, spikes or missing sessions."""
+    with workspace.warehouse.read() as reader:
+        rows = reader.tuples(f"SELECT symbol, fault FROM {tables.DATA_QUALITY} WHERE fault IS NOT NULL")
+    return [f"{symbol} is quarantined: {fault}." for symbol, fault in rows]
+
+
+def strategy_contract(workspace: Workspace) -> list[str]:
+    """Every strategy file that a surface lists loads and may be registered."""
+    with workspace.warehouse.read() as reader:
+        rows = reader.tuples(f"SELECT subject, detail FROM {tables.PLAN_NOTES} WHERE is_fault")
+    return [f"{subject} was left out. {detail}" for subject, detail in rows]
+
+
+def lookahead(workspace: Workspace) -> list[str]:
+    """No listed strategy's weights change when later data is cut off or altered."""
+    return _sweep_faults(workspace, "lookahead")
+
+
+def strategies_run(workspace: Workspace) -> list[str]:
+    """No cell of a listed strategy raised, or gave weights that break the contract."""
+    return _sweep_faults(workspace, "crashed")
+
+
+def budget(workspace: Workspace) -> list[str]:
+    """No block has answered more queries than it was sealed with, and no candidate was charged twice."""
+    return budget_faults(workspace.stores.history())
+
+
+def reseal_calendar(workspace: Workspace) -> list[str]:
+    """Every reseal whose day has come has been made."""
+    situation = Situation.of(workspace)
+    state = situation.holdout
+    if due := due_reseal(state, situation.sessions):
+        return [f"The reseal of {due.on} is due. Run `rdco run`, or leave it to the sensor."]
+    day = next_reseal_date(state, situation.sessions)
+    if day and state.pin is None and date.today() > day + GRACE:
+        return [
+            f"The reseal of {day} waits for data: {situation.benchmark} ends on {situation.as_of}. Import newer bars."
+        ]
+    return []
+
+
+def exceptions_signed_off(workspace: Workspace) -> list[str]:
+    """Every human look at the holdout has been signed off."""
+    return [
+        f"Exception {row} is open: {look.owner}'s look at block {look.block_id}. Close it with `rdco holdout "
+        f"sign-off {row}`."
+        for row, look in Situation.of(workspace).holdout.open_exceptions.items()
+    ]
+
+
+def _sweep_faults(workspace: Workspace, status: str) -> list[str]:
+    """One sentence for each listed file whose present code has such results on today's TRAIN."""
+    situation = Situation.of(workspace)
+    query = f"""
+        SELECT code_id, count(*), arg_min(fault, s.rowid)
+        FROM {tables.SWEEP_RESULTS} s JOIN {tables.TRIALS} USING (trial_id)
+        WHERE status = ? AND train_end = ? GROUP BY code_id
+    """
+    with workspace.warehouse.read() as reader:
+        found = {key: (count, fault) for key, count, fault in reader.tuples(query, status, situation.holdout.train_end)}
+    return [
+        f"{file} failed in {counted(found[key][0], 'trial')}. {found[key][1]}"
+        for file, path in listed_files(workspace).items()
+        if (key := present_code_id(path)) in found
+    ]

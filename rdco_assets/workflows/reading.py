@@ -1,0 +1,39 @@
+"""`rdco sql`, and the previews that assets show: reading the warehouse."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.storage.table import Table
+from rdco_assets.workspace import Workspace
+
+PREVIEW_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Rows:
+    columns: list[str]
+    values: list[tuple[Any, ...]]
+
+
+def run_query(workspace: Workspace, query: str) -> Rows:
+    """One statement, on a read-only connection that can reach no other file."""
+    with workspace.warehouse.read() as tables:
+        try:
+            statements = tables.connection.extract_statements(query)
+            if len(statements) != 1 or statements[0].type.name not in ("SELECT", "EXPLAIN"):
+                raise RefusedError("`rdco sql` runs one query that only reads. `SHOW TABLES` lists the tables.")
+            cursor = tables.connection.execute(query)
+            return Rows([column[0] for column in cursor.description], cursor.fetchall())
+        except duckdb.Error as error:
+            message = " ".join(str(error).partition("\nLINE ")[0].split())
+            raise RefusedError(f"The query failed. {message}") from error
+
+
+def preview(workspace: Workspace, table: Table, order: str = "rowid") -> tuple[int, Rows]:
+    """A table's length and its first rows."""
+    with workspace.warehouse.read() as tables:
+        values = tables.tuples(f"FROM {table} ORDER BY {order} LIMIT {PREVIEW_ROWS}")
+        return tables.count(table), Rows([column.name for column in table.columns], values)

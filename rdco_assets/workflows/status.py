@@ -1,0 +1,99 @@
+"""`rdco status`: where the workspace stands, and what to do next."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from rdco_assets.holdout.blocks import Block, Query
+from rdco_assets.holdout.news import amendment_text, headline
+from rdco_assets.holdout.timetable import next_reseal_date
+from rdco_assets.storage.tables import GATE_RESULTS, PLAN_NOTES
+from rdco_assets.validation.results import GateResult, ranked
+from rdco_assets.workflows.epoch import studied_warnings
+from rdco_assets.workflows.planning import Note
+from rdco_assets.workflows.plugins import edited_files
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Status:
+    """`results` and `survivors` are as of the last run, less what TRAIN's growth or a FAIL has outdated since."""
+
+    as_of: date | None
+    pinned: bool
+    train_end: date | None
+    n: int
+    next_reseal: date | None
+    blocks: list[Block]
+    results: list[GateResult]
+    survivors: list[GateResult]
+    queries: list[Query]
+    edited: list[str]
+    notes: list[str]
+    next_step: str
+
+
+def status(workspace: Workspace) -> Status:
+    situation = Situation.of(workspace)
+    state = situation.holdout
+    with workspace.warehouse.read() as tables:
+        results = ranked(tables.rows(GATE_RESULTS, GateResult, "train_end = ?", state.train_end))
+        plan_notes = tables.rows(PLAN_NOTES, Note, "NOT is_fault")
+    survivors = [result for result in results if result.passed and result.candidate_id not in state.failed]
+    edited = edited_files(workspace, situation.book)
+    return Status(
+        as_of=situation.as_of,
+        pinned=state.pin is not None,
+        train_end=state.train_end,
+        n=situation.book.n,
+        next_reseal=next_reseal_date(state, situation.sessions),
+        blocks=list(state.blocks.values()),
+        results=results,
+        survivors=survivors,
+        queries=list(state.queries.values()),
+        edited=edited,
+        notes=[f"{note.subject}: {note.detail}" for note in plan_notes] + _notes(situation, edited),
+        next_step=_next_step(situation, results, survivors),
+    )
+
+
+def holdout_news(workspace: Workspace, since: int) -> list[str]:
+    """What has happened to the holdout since the ledger had this many rows."""
+    return [line for entry in workspace.stores.history().entries[since:] if (line := headline(entry))]
+
+
+def _notes(situation: Situation, edited: list[str]) -> list[str]:
+    state = situation.holdout
+    notes = [
+        f"{file} has changed since it was swept. Its trials and queries use the registered copy." for file in edited
+    ]
+    if state.epoch:
+        notes += studied_warnings(state.epoch.studied, state.epoch.first_block)
+    if situation.amendment:
+        notes.append(amendment_text(situation.amendment))
+    elif deferred := state.policy.differences(state.wanted(state.written)):
+        notes.append(f"These edits to the policy wait for the next block: {'; '.join(deferred)}.")
+    return notes
+
+
+def _next_step(situation: Situation, results: list[GateResult], survivors: list[GateResult]) -> str:
+    state = situation.holdout
+    if not situation.sessions:
+        return f"Import the bars of {situation.benchmark} and of your surfaces: `rdco import FILE`."
+    if not state.epoch:
+        return "Seal the holdout before any search: `rdco seal`."
+    if situation.duty:
+        return "Holdout work is due: `rdco run`."
+    if not results:
+        return "Sweep the listed strategies: `rdco run`."
+    waiting = [result for result in survivors if result.candidate_id not in state.queries]
+    if state.queue:
+        return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
+    if any(query.verdict == "PASS" for query in state.queries.values()):
+        return "Read the evidence in `rdco report`. Another survivor would cost another query."
+    if waiting:
+        best = waiting[0].trial_id
+        return f"Read `rdco explain {best}`; to ask the holdout, `rdco holdout submit {best}`."
+    return (
+        f"See `rdco report`, or `rdco explain {results[0].trial_id}` for the closest trial. The holdout needs no query."
+    )

@@ -1,0 +1,149 @@
+"""A workspace: its folder, its validated `rdco.toml`, its stores and its lock."""
+
+import codecs
+import json
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from rdco_assets.core.errors import ConfigError
+from rdco_assets.core.settings import Settings
+from rdco_assets.core.words import suggestion
+from rdco_assets.data.settings import DataSettings, SurfaceSettings
+from rdco_assets.discovery.settings import SweepSettings
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
+from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.vault import Vault
+from rdco_assets.storage.files import locked
+from rdco_assets.storage.ledger import Ledger
+from rdco_assets.storage.warehouse import Warehouse
+from rdco_assets.validation.settings import GateSettings, VerdictSettings
+
+CONFIG_NAME = "rdco.toml"
+ROOT_VARIABLE = "RDCO_WORKSPACE"
+
+
+class AlertSettings(Settings):
+    """The `[alerts]` section: Apprise addresses."""
+
+    urls: tuple[str, ...] = ()
+
+
+class Config(Settings):
+    data: DataSettings = DataSettings()
+    engine: EngineSettings = EngineSettings()
+    sweep: SweepSettings = SweepSettings()
+    gates: GateSettings = GateSettings()
+    verdict: VerdictSettings = VerdictSettings()
+    holdout: HoldoutSettings = HoldoutSettings()
+    access: AccessSettings = AccessSettings()
+    alerts: AlertSettings = AlertSettings()
+    surfaces: dict[str, SurfaceSettings] = Field(default_factory=dict)
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(gates=self.gates, verdict=self.verdict, holdout=self.holdout)
+
+    @model_validator(mode="after")
+    def _surfaces_differ(self) -> Self:
+        first_names: dict[tuple[str, ...], str] = {}
+        for name, surface in self.surfaces.items():
+            if (twin := first_names.setdefault(surface.symbols, name)) != name:
+                raise ValueError(f"the surfaces {twin} and {name} have the same symbols; merge their strategy lists")
+        return self
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    config: Config
+
+    @classmethod
+    def open(cls, root: Path | str | None = None) -> "Workspace":
+        """The workspace at `root`, else at `RDCO_WORKSPACE`, else in the current folder."""
+        folder = Path(root or os.environ.get(ROOT_VARIABLE) or ".").expanduser().resolve()
+        try:
+            content = (folder / CONFIG_NAME).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            raise ConfigError(
+                f"{folder} is not a workspace: it has no {CONFIG_NAME}. "
+                f"Make one with `rdco init DIR`, and then work in that folder or set {ROOT_VARIABLE}."
+            ) from None
+        return cls(folder, parse_config(content))
+
+    @property
+    def strategies_folder(self) -> Path:
+        return self.root / "strategies"
+
+    @property
+    def private_folder(self) -> Path:
+        """Holds the key and the ledger's anchor, apart from the warehouse."""
+        return self.root / ".rdco"
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return Warehouse(self.root / "warehouse")
+
+    @property
+    def dagster_home(self) -> Path:
+        return self.warehouse.folder / "dagster"
+
+    @property
+    def stores(self) -> Stores:
+        warehouse, private = self.warehouse, self.private_folder
+        vault = Vault(warehouse.folder / "vault", private / "key")
+        return Stores(warehouse, Ledger(warehouse, private / "anchor.json"), vault)
+
+    @contextmanager
+    def lock(self, *, wait: bool = True) -> Iterator[None]:
+        """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
+        with locked(self.warehouse.folder / ".workspace.lock", wait=wait):
+            yield
+
+
+def parse_config(content: bytes) -> Config:
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    try:
+        # By way of JSON, strict validation takes a list for a tuple but not `true` for a number.
+        return Config.model_validate_json(json.dumps(tomllib.loads(text), default=str), strict=True)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{CONFIG_NAME} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        # A misspelt key can also leave a required one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        raise ConfigError(f"{CONFIG_NAME}: {_explain(first)}") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    path = [part for part in error["loc"] if isinstance(part, str)]
+    key = f"`{'.'.join(path)}`"
+    if error["type"] == "extra_forbidden":
+        known = list(_section(path[:-1]).model_fields)
+        return f"{key} is not a setting." + (suggestion(path[-1], known) or f" The choices are {', '.join(known)}.")
+    if error["type"] == "missing":
+        return f"{key} is missing."
+    if error["type"] == "value_error":
+        return f"{key + ': ' if path else ''}{error['msg'].removeprefix('Value error, ').rstrip('.')}."
+    rule = error["msg"].replace("Input", "it").replace("Tuple", "the list").replace(" after validation, not 0", "")
+    return f"{key} is {json.dumps(error['input'])}, but {rule}."
+
+
+def _section(path: list[str]) -> type[BaseModel]:
+    if path[:1] == ["surfaces"]:
+        return SurfaceSettings
+    section: BaseModel = Config()
+    for name in path:
+        section = getattr(section, name)
+    return type(section)
