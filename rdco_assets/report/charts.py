@@ -48,7 +48,7 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
         figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, name=name, marker_color=colour, opacity=0.7)
     for name, x, dash in marks:
         figure.add_scatter(x=[x, x], y=[0, tallest], name=name, mode="lines", line={"color": COLOURS[1], "dash": dash})
-    figure.update_xaxes(title="Annual ratio", hoverformat=".2f")
+    figure.update_xaxes(title="Annual ratio", hoverformat=".2f", range=[edges[0] - 0.05, edges[-1] + 0.05])
     return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
 
 

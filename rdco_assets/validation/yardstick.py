@@ -25,7 +25,7 @@ class Yardstick:
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Yardstick":
         scored = slice(surface.start, None)
-        index = surface.market.benchmark.ffill().pct_change().fillna(0.0).to_numpy(dtype=np.float64)
+        index = np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)
         factors = Factors(surface.tape.cash_rate[scored], index[scored], surface.equal_weight_returns()[scored])
         holds = (buy_and_hold(tape, engine, surface.start).returns for tape in (surface.tape, surface.index_tape))
         return cls(surface.scored_dates, factors, *holds)

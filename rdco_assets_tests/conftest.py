@@ -1,0 +1,80 @@
+"""Workspaces at each stage. Each is built once for a test process, and every test gets a copy of its own."""
+
+import os
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from rdco_assets_tests.support import SEAL_DATE, User, edge_that_ends, imported_workspace, planted_rows
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_settings_from_the_environment():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("RDCO_WORKSPACE", "RDCO_ALERT_URLS", "DAGSTER_HOME"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not os.environ.get("RDCO_REAL_DATA"):
+        pytest.skip("RDCO_REAL_DATA does not name a folder of real prices")
+    return Path(os.environ["RDCO_REAL_DATA"]).resolve()
+
+
+def copy_of(user, folder):
+    return User(Path(shutil.copytree(user.root, folder / "workspace")))
+
+
+@pytest.fixture(scope="session")
+def imported_original(tmp_path_factory):
+    return imported_workspace(tmp_path_factory.mktemp("imported"), planted_rows(1.5, 0))
+
+
+@pytest.fixture(scope="session")
+def sealed_original(imported_original, tmp_path_factory):
+    user = copy_of(imported_original, tmp_path_factory.mktemp("sealed"))
+    user.run("seal", "--as-of", SEAL_DATE, "--yes")
+    return user
+
+
+@pytest.fixture(scope="session")
+def swept_original(sealed_original, tmp_path_factory):
+    user = copy_of(sealed_original, tmp_path_factory.mktemp("swept"))
+    user.run("run")
+    return user
+
+
+@pytest.fixture(scope="session")
+def doomed_original(tmp_path_factory):
+    user = imported_workspace(tmp_path_factory.mktemp("doomed"), edge_that_ends(date(2007, 6, 1)))
+    user.run("seal", "--as-of", SEAL_DATE, "--yes")
+    user.run("run")
+    return user
+
+
+@pytest.fixture
+def imported(imported_original, tmp_path):
+    """Bars from 1992 to 2024 of SYN, which has a planted IR of 1.5, and of IDX."""
+    return copy_of(imported_original, tmp_path)
+
+
+@pytest.fixture
+def sealed(sealed_original, tmp_path):
+    """`imported`, sealed as of `SEAL_DATE`."""
+    return copy_of(sealed_original, tmp_path)
+
+
+@pytest.fixture
+def swept(swept_original, tmp_path):
+    """`sealed`, after a run of the eight cells of `trend`."""
+    return copy_of(swept_original, tmp_path)
+
+
+@pytest.fixture
+def doomed(doomed_original, tmp_path):
+    """Like `swept`, but the edge ends with TRAIN, so its survivors fail the holdout."""
+    return copy_of(doomed_original, tmp_path)
