@@ -51,7 +51,7 @@ class Audit:
     def readouts(self) -> list[tuple[str, str]]:
         """Each label and its formatted value."""
         training, validation, test = self.split.training, self.split.validation, self.split.test
-        edge = 100 * (self.validation_accuracy - CHANCE) - self.best_of_k_luck
+        edge = 100 * (self.validation_accuracy - max(CHANCE, self.majority_accuracy)) - self.best_of_k_luck
         return [
             ("Window", f"{self.dates[0]} to {self.dates[-1]}"),
             ("Training / validation / test", f"{len(training):,} / {len(validation):,} / {len(test):,} bars"),
@@ -65,7 +65,7 @@ class Audit:
             ("Generalization gap", spell_points(self.generalization_gap)),
             ("Validation trials (K)", str(self.trials)),
             ("Best-of-K luck", spell_points(self.best_of_k_luck)),
-            ("Over chance, less luck", spell_points(edge)),
+            ("Edge after luck", spell_points(edge)),
             ("Test accuracy", LOCKED if self.test_accuracy is None else f"{self.test_accuracy:.1%}"),
             ("Verdict", self.verdict),
         ]
