@@ -1,1 +1,1 @@
-"""Simulation: daily weights in, net returns out, through limit orders and costs."""
+"""Simulation: daily weights in, net returns out, through limit orders, costs and tax."""

@@ -4,9 +4,9 @@ import numpy as np
 
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Floats
-from rdco_assets.engine.schedule import schedule_of
+from rdco_assets.engine.schedule import check_start, schedule_of
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.engine.simulate import Backtest, check_start, simulate
+from rdco_assets.engine.simulate import Backtest, simulate
 
 
 def buy_and_hold(tape: Tape, settings: EngineSettings, start: int) -> Backtest:

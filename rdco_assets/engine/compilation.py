@@ -1,12 +1,13 @@
-"""Compiles the engine's loop once and keeps it on disk until any of its source changes."""
+"""Compiles the engine's loops once and keeps them on disk until any of its source changes."""
 
 import hashlib
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Literal, ParamSpec, TypeVar, cast
 
 import numba
+from numba import types
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -18,6 +19,11 @@ def cache_key(folder: Path, vectorbt_version: str) -> str:
     for module in sorted(folder.glob("*.py")):
         digest.update(hashlib.sha256(module.read_bytes()).digest())
     return digest.hexdigest()[:16]
+
+
+def input_array(element: types.Type, dimensions: int, layout: Literal["C", "A"] = "C") -> object:
+    """An array type that accepts writable and read-only arrays alike."""
+    return types.Array(element, dimensions, layout, readonly=True)
 
 
 def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

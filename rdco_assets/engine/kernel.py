@@ -1,7 +1,6 @@
 """The compiled loop over bars. Importing it loads Numba and vectorbt, which takes seconds."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from numba import types
@@ -11,7 +10,7 @@ from vectorbt.portfolio.nb import buy_nb, sell_nb
 
 from rdco_assets.core.units import Floats
 from rdco_assets.engine import fills
-from rdco_assets.engine.compilation import compiled, inlined
+from rdco_assets.engine.compilation import compiled, inlined, input_array
 from rdco_assets.engine.fills import BUY, SELL
 
 # A trade worth no more than this share of equity is not made, unless it closes a holding.
@@ -24,7 +23,10 @@ fill_price = inlined(fills.fill_price)
 
 @inlined
 def _execute(cash: float, held: float, quantity: float, price: float, cost: float) -> tuple[float, float, float]:
-    """Trades a signed quantity. Returns the cash and the shares after it, and the fee."""
+    """Trades a signed quantity. Returns the cash and the shares after it, and the fee.
+
+    vectorbt declines an order that it rounds to nothing, and the fee is then NaN.
+    """
     before = ExecuteOrderState(cash, held, 0.0, cash)
     if quantity > 0.0:
         after, order = buy_nb(before, quantity, price, LONG_ONLY, cost)
@@ -34,13 +36,17 @@ def _execute(cash: float, held: float, quantity: float, price: float, cost: floa
 
 
 @inlined
-def _record(journal: Floats, row: int, bar: int, symbol: int, quantity: float, price: float, fee: float) -> None:
+def _record(journal: Floats, row: int, bar: int, symbol: int, quantity: float, price: float, fee: float) -> int:
+    """Returns the number of fills so far, which a declined order is not among."""
+    if math.isnan(fee):
+        return row
     if row < len(journal):
         journal[row, 0] = bar
         journal[row, 1] = symbol
         journal[row, 2] = quantity
         journal[row, 3] = price
         journal[row, 4] = fee
+    return row + 1
 
 
 def _run_bars(
@@ -138,8 +144,7 @@ def _run_bars(
 
             wanted[symbol] = False
             cash, shares[symbol], fee = _execute(cash, held, quantity, price, cost)
-            _record(journal, fill_count, bar, symbol, quantity, price, fee)
-            fill_count += 1
+            fill_count = _record(journal, fill_count, bar, symbol, quantity, price, fee)
             traded -= quantity * price
 
         cash += earned
@@ -150,8 +155,7 @@ def _run_bars(
             wanted[symbol] = sell_unfilled and (buy_quantities[buy] - quantity) * price > dust
             if quantity * price > dust:
                 cash, shares[symbol], fee = _execute(cash, shares[symbol], quantity, price, cost)
-                _record(journal, fill_count, bar, symbol, quantity, price, fee)
-                fill_count += 1
+                fill_count = _record(journal, fill_count, bar, symbol, quantity, price, fee)
                 traded += quantity * price
 
         invested = 0.0
@@ -171,19 +175,14 @@ def _run_bars(
     return fill_count, turnover, exposure
 
 
-def _input(element: types.Type, dimensions: int, layout: Literal["C", "A"] = "C") -> object:
-    """An array type that accepts writable and read-only arrays alike."""
-    return types.Array(element, dimensions, layout, readonly=True)
-
-
 run_bars = compiled(
     _run_bars,
     (
-        *[_input(types.float64, 2)] * 5,
-        _input(types.float64, 1),
-        _input(types.int64, 1),
-        _input(types.boolean, 1),
-        _input(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
+        *[input_array(types.float64, 2)] * 5,
+        input_array(types.float64, 1),
+        input_array(types.int64, 1),
+        input_array(types.boolean, 1),
+        input_array(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
         types.int64,
         *[types.float64] * 5,
         types.float64[::1],

@@ -12,6 +12,9 @@ from rdco_assets.core.units import HORIZONS, Dates, Horizon
 # Day 0 of `datetime64` is a Thursday.
 DAYS_FROM_MONDAY_TO_EPOCH = 3
 
+# A named horizon, or one boolean for each bar of the tape that marks the decision days.
+Timing = Horizon | NDArray[np.bool_]
+
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
@@ -29,14 +32,31 @@ def schedule_of(tape: Tape) -> Schedule:
     if tape not in _schedules:
         rows = np.arange(len(tape.dates), dtype=np.int64)[:, None]
         _schedules[tape] = Schedule(
-            decision_days={horizon: decision_days(tape.dates, horizon) for horizon in HORIZONS},
+            decision_days={horizon: _first_bars(tape.dates, horizon) for horizon in HORIZONS},
             last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
         )
     return _schedules[tape]
 
 
-def decision_days(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
-    """Marks every bar, the first bar of each week from Monday to Sunday, or the first bar of each month."""
+def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:
+    """A new array that marks every bar, each week's first bar (Monday to Sunday), each month's, or the bars given."""
+    if isinstance(horizon, str):
+        return schedule_of(tape).decision_days[horizon].copy()
+    days = np.array(horizon)
+    if days.dtype != np.bool_ or days.shape != tape.dates.shape:
+        raise ValueError(
+            f"Decision days must be {len(tape.dates)} booleans, one a bar, not {days.dtype} of shape {days.shape}."
+        )
+    return days
+
+
+def check_start(tape: Tape, start: int) -> None:
+    """Refuses a window with no close to decide at or no bar to trade on."""
+    if not 1 <= start < len(tape.dates):
+        raise ValueError(f"start must lie between 1 and {len(tape.dates) - 1}, the tape's last bar, not {start}.")
+
+
+def _first_bars(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
     periods = dates.astype("datetime64[M]" if horizon == "monthly" else "datetime64[D]").astype(np.int64)
     if horizon == "weekly":
         periods = (periods + DAYS_FROM_MONDAY_TO_EPOCH) // 7

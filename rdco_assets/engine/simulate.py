@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rdco_assets.core.tape import Tape
-from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
-from rdco_assets.engine.schedule import schedule_of
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.engine.schedule import Timing, check_start, decision_days, schedule_of
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.tax import tax_drag
 
 # Shares are fractional and costs proportional, so returns do not depend on this.
 STARTING_CASH = 100_000.0
@@ -20,7 +21,7 @@ class Backtest:
     """What one account did over the bars from `start` on."""
 
     returns: Floats
-    """Daily, net of costs, with interest and dividends."""
+    """Daily, net of costs, with interest and dividends, before tax."""
 
     fills: int
     """Buys and sells, forced sales included."""
@@ -30,6 +31,21 @@ class Backtest:
 
     exposure: float
     """The mean share of equity that is invested at the close."""
+
+    tax_drag: float
+    """Annual growth before tax less annual growth after it, with everything sold at the last close."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """What the kernel wrote, as it describes it."""
+
+    returns: Floats
+    income: Floats
+    journal: Floats
+    fills: int
+    turnover: float
+    exposure: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,38 +66,37 @@ class Statement:
     fees: Floats
 
 
-def simulate(tape: Tape, weights: Floats, horizon: Horizon, settings: EngineSettings, start: int) -> Backtest:
+def simulate(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int) -> Backtest:
     """Trades `weights` (dates by symbols, row t decided at close t, NaN for zero) over the bars from `start` on.
 
     The account is all cash at the close of bar `start - 1`, where it takes its first decision whatever the horizon.
+    `horizon` is a name, or a boolean for each bar that marks the decision days.
     """
-    return _run(tape, weights, horizon, settings, start, journal_rows=0)[0]
+    run = _run(tape, weights, horizon, settings, start, keep_journal=settings.tax.account == "taxable")
+    bars = len(run.returns)
+    drag = tax_drag(tape, settings.tax, start, STARTING_CASH, run.returns, run.income, run.journal)
+    return Backtest(run.returns, run.fills, run.turnover * BARS_PER_YEAR / bars, run.exposure / bars, drag)
 
 
-def statement(tape: Tape, weights: Floats, horizon: Horizon, settings: EngineSettings, start: int) -> Statement:
+def statement(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int) -> Statement:
     """The fills and income behind `simulate`, in the order they happened."""
-    fills = simulate(tape, weights, horizon, settings, start).fills
-    _, income, journal = _run(tape, weights, horizon, settings, start, journal_rows=fills)
-    bars, columns, quantities, prices, fees = journal.T
-    return Statement(income, bars.astype(np.int64), columns.astype(np.int64), quantities, prices, fees)
-
-
-def check_start(tape: Tape, start: int) -> None:
-    """Refuses a window with no close to decide at or no bar to trade on."""
-    if not 1 <= start < len(tape.dates):
-        raise ValueError(f"start must lie between 1 and {len(tape.dates) - 1}, the tape's last bar, not {start}.")
+    run = _run(tape, weights, horizon, settings, start, keep_journal=True)
+    bars, columns, quantities, prices, fees = run.journal.T.copy()
+    return Statement(run.income, bars.astype(np.int64), columns.astype(np.int64), quantities, prices, fees)
 
 
 def _run(
-    tape: Tape, weights: Floats, horizon: Horizon, settings: EngineSettings, start: int, journal_rows: int
-) -> tuple[Backtest, Floats, Floats]:
+    tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int, keep_journal: bool
+) -> _Run:
     check_start(tape, start)
     _check_shapes(tape, weights)
+    deciding = decision_days(tape, horizon)
     from rdco_assets.engine.kernel import run_bars
 
-    schedule = schedule_of(tape)
     bars = len(tape.dates) - start
-    returns, income, journal = np.empty(bars), np.empty(bars), np.empty((journal_rows, 5))
+    returns, income = np.empty(bars), np.empty(bars)
+    # A symbol fills at most once a bar, and rows that are never written take no memory.
+    journal = np.empty((bars * len(tape.symbols) if keep_journal else 0, 5))
     fills, turnover, exposure = run_bars(
         _packed(tape.open),
         _packed(tape.high),
@@ -89,8 +104,8 @@ def _run(
         _packed(tape.close),
         _packed(tape.dividend),
         _packed(tape.cash_rate),
-        schedule.last_bars,
-        schedule.decision_days[horizon],
+        schedule_of(tape).last_bars,
+        deciding,
         np.asarray(weights, dtype=np.float64),
         start,
         STARTING_CASH,
@@ -102,7 +117,7 @@ def _run(
         income,
         journal,
     )
-    return Backtest(returns, fills, turnover * BARS_PER_YEAR / bars, exposure / bars), income, journal
+    return _Run(returns, income, journal[:fills], fills, turnover, exposure)
 
 
 def _check_shapes(tape: Tape, weights: Floats) -> None:
