@@ -25,6 +25,7 @@ from rdco_assets.holdout.vault import Vault
 from rdco_assets.storage.files import locked
 from rdco_assets.storage.ledger import Ledger
 from rdco_assets.storage.warehouse import Warehouse
+from rdco_assets.validation.leakage.settings import AuditSettings
 from rdco_assets.validation.settings import GateSettings, VerdictSettings
 
 CONFIG_NAME = "rdco.toml"
@@ -44,6 +45,7 @@ class Config(Settings):
     gates: GateSettings = GateSettings()
     verdict: VerdictSettings = VerdictSettings()
     holdout: HoldoutSettings = HoldoutSettings()
+    audit: AuditSettings = AuditSettings()
     access: AccessSettings = AccessSettings()
     alerts: AlertSettings = AlertSettings()
     surfaces: dict[str, SurfaceSettings] = Field(default_factory=dict)
@@ -78,6 +80,11 @@ class Workspace:
                 f"Make one with `rdco init DIR`, and then work in that folder or set {ROOT_VARIABLE}."
             ) from None
         return cls(folder, parse_config(content))
+
+    @classmethod
+    def find(cls) -> "Workspace | None":
+        """The workspace, for a command that can do without one. A folder that was asked for must still be one."""
+        return cls.open() if os.environ.get(ROOT_VARIABLE) or Path(CONFIG_NAME).exists() else None
 
     @property
     def strategies_folder(self) -> Path:

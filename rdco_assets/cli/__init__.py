@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rdco_assets.cli import demo, holdout, ledger, research, setup
+from rdco_assets.cli import demo, holdout, ledger, research, setup, studies
 from rdco_assets.core.errors import RdcoError
 
 app = typer.Typer(
@@ -29,6 +29,8 @@ app.command()(research.explain)
 app.command()(research.check)
 app.command()(research.report)
 app.command()(research.sql)
+app.command()(studies.audit)
+app.command()(studies.calibrate)
 app.command()(setup.ui)
 app.command()(setup.backup)
 app.command()(setup.restore)

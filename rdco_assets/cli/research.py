@@ -21,12 +21,24 @@ def run(
         list[str] | None, typer.Option(metavar="NAME", help="Add new trials of this strategy alone.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending new trials.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what the sweep would cost, and stop.")] = False,
 ) -> None:
     """Make any due reseal, sweep what is new, and put every trial to the gates."""
     pin = arguments.as_of(as_of)
+    if dry_run and pin:
+        raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
+    from rdco_assets.cli import summary
+    from rdco_assets.workflows import planning
     from rdco_assets.workspace import Workspace
 
-    after = run_pipeline(Workspace.open(), pin, arguments.comma_list(only), ask=at_terminal() and not yes)
+    workspace, names = Workspace.open(), arguments.comma_list(only)
+    if dry_run:
+        plan = planning.preview(workspace, names)
+        summary.show_plan(plan)
+        for note in plan.notes:
+            say(f"{'Warning' if note.is_fault else 'Note'}: {note.subject}: {note.detail}")
+        return
+    after = run_pipeline(workspace, pin, names, ask=at_terminal() and not yes)
     say(f"Next: {after.next_step}")
 
 
@@ -42,14 +54,9 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
     for line in holdout_news(workspace, since=seen):
         say(line)
     plan = planning.preview(workspace, only)
+    summary.show_plan(plan)
     if plan.new_trials:
-        say(
-            f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to "
-            f"{plan.n_before + plan.new_trials:,}."
-        )
         confirm("Each raises the bar for good. Go ahead?", yes=not ask)
-    else:
-        say("No new trials: the stored ones are judged again.")
     failed_checks = launch.run_research(workspace, only)
     after = status(workspace)
     summary.show_funnels(after, workspace.config)

@@ -6,12 +6,36 @@ from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
-from rdco_assets.validation.stages import spell, spell_probability, spell_sharpe
+from rdco_assets.validation.stages import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workflows.planning import Plan
 from rdco_assets.workflows.status import Status
 from rdco_assets.workspace import Config
 
 MOST_SURVIVORS_SHOWN = 5
+
+
+def show_plan(plan: Plan) -> None:
+    """What a run would cost."""
+    if not plan.new_trials:
+        say("No new trials: the stored ones are judged again.")
+        return
+    n_after = plan.n_before + plan.new_trials
+    say(f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to {n_after:,}.")
+    table(
+        ("strategy", "surface", "new trials", "prior", "IR needed before", "and after"),
+        (
+            (
+                cost.strategy,
+                cost.surface,
+                cost.new_trials,
+                cost.prior_strength,
+                spell(cost.ir_before),
+                spell(cost.ir_after),
+            )
+            for cost in plan.costs
+        ),
+    )
 
 
 def show_funnels(status: Status, config: Config) -> None:
@@ -38,17 +62,11 @@ def show_funnels(status: Status, config: Config) -> None:
 def show_survivors(survivors: Sequence[GateResult]) -> None:
     shown = survivors[:MOST_SURVIVORS_SHOWN]
     table(
-        ("survivor", "DSR", "IR", "Sharpe", "surface", "cell"),
+        ("survivor", "DSR", "IR", "Sharpe", "tax drag", "surface", "cell"),
         (
-            (
-                s.trial_id,
-                spell_probability(s.dsr),
-                spell(s.ir),
-                spell_sharpe(s.sharpe, s.fills or 0),
-                s.surface,
-                s.label,
-            )
+            (s.trial_id, spell_probability(s.dsr), spell(s.ir), sharpe, spell_percent(s.tax_drag), s.surface, s.label)
             for s in shown
+            for sharpe in [spell_sharpe(s.sharpe, s.fills or 0)]
         ),
     )
     if len(survivors) > len(shown):

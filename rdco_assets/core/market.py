@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 
 from rdco_assets.core.errors import HoldoutAccessError, StrategyError
@@ -96,8 +97,12 @@ class Market:
         """What cash earned over each bar."""
         return self._series(self.inputs.cash_rate)
 
+    def has_feature(self, name: str) -> bool:
+        """Whether a series named in the strategy's `optional_features` is there."""
+        return name in self.inputs.features
+
     def feature(self, name: str) -> "pd.Series[float]":
-        """A series named in the strategy's `required_features`."""
+        """A series named in the strategy's `required_features` or `optional_features`."""
         if name not in self.inputs.features:
             raise StrategyError(f"The feature {name!r} is not served: import it, and name it in `required_features`.")
         return self._series(self.inputs.features[name])
@@ -114,6 +119,20 @@ class Market:
     def head(self, bars: int) -> "Market":
         """The first `bars` bars."""
         return Market(self.dates[:bars], self.symbols, self.inputs.map(lambda values: values[:bars]))
+
+    def without(self, bars: range) -> "Market":
+        """This market with some bars cut out, and later prices rescaled so that the cut leaves no return behind."""
+        first, end = bars.start, min(bars.stop, len(self.dates))
+        if not 0 < first < end:
+            return self
+        kept = np.r_[:first, end : len(self.dates)]
+        inputs = self.inputs.map(lambda values: values[kept])
+        scale = np.nan_to_num(self.inputs.close[first - 1] / self.inputs.close[end - 1], nan=1.0)
+        for prices in (inputs.open, inputs.high, inputs.low, inputs.close):
+            prices[first:] *= scale
+        inputs.volume[first:] /= scale
+        inputs.benchmark[first:] *= self.inputs.benchmark[first - 1] / self.inputs.benchmark[end - 1]
+        return Market(self.dates[kept], self.symbols, inputs)
 
     def with_features(self, names: Collection[str]) -> "Market":
         """This market, serving only the named features."""

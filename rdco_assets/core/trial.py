@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 from rdco_assets.core.ids import content_id
 from rdco_assets.core.units import Horizon
@@ -21,7 +22,7 @@ class Candidate:
     params: Params
     symbols: tuple[str, ...]
     horizon: Horizon
-    engine: Mapping[str, float]
+    engine: Mapping[str, Any]
 
     @cached_property
     def id(self) -> str:

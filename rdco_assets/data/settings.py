@@ -1,5 +1,6 @@
 """The `[data]` section and the `[surfaces.NAME]` sections."""
 
+from datetime import date
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -31,6 +32,8 @@ class SurfaceSettings(Settings):
     symbols: Symbols = Field(min_length=1)
     strategies: tuple[str, ...] = ()
     horizons: tuple[Horizon, ...] = Field(default=HORIZONS, min_length=1)
+    # If there are any, the walk-forward steps at these dates and not at each new year.
+    cycle_starts: tuple[date, ...] = ()
     rare_state: bool = False
     synthetic: bool = False
     note: str = ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +26,7 @@ class Surface:
     tape: Tape
     index_tape: Tape
     start: int
+    cycle_starts: tuple[date, ...] = ()
 
     @property
     def scored_dates(self) -> Dates:
@@ -34,12 +36,11 @@ class Surface:
     def version(self) -> str:
         """Changes whenever anything does that a trial's result could depend on, optional features aside."""
         tapes = [array_id(t.dates, t.open, t.high, t.low, t.close, t.dividend) for t in (self.tape, self.index_tape)]
-        return content_id(
-            tapes, array_id(self.tape.cash_rate, self.market.inputs.volume), self.tape.symbols, self.start
-        )
+        cash_and_volume = array_id(self.tape.cash_rate, self.market.inputs.volume)
+        return content_id(tapes, cash_and_volume, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
 
     def data_version(self, features: Collection[str]) -> str:
-        """The version of what a strategy with these `required_features` is served."""
+        """The version of what a strategy with these features is served."""
         served = self.market.inputs.features
         return content_id(self.version, {name: array_id(served[name]) for name in features if name in served})
 

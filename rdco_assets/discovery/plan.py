@@ -41,7 +41,7 @@ def grid_trials(
     plugin: Plugin, name: str, settings: SurfaceSettings, surface: Surface, engine: EngineSettings, train_end: date
 ) -> Iterator[Trial]:
     """Every cell at every horizon, with a cell's horizons next to each other."""
-    data_version = surface.data_version(plugin.strategy.required_features)
+    data_version = surface.data_version(plugin.features)
     engine_values = engine.model_dump()
     for params in plugin.cells():
         for horizon in dict.fromkeys(settings.horizons):

@@ -11,10 +11,10 @@ from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import Plugin
 
 
-def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface) -> Floats:
+def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, unseen: range = range(0)) -> Floats:
     """The cell's weights, from the close before the first scored bar on."""
-    market = surface.market.with_features(plugin.strategy.required_features)
-    return target_weights(plugin.cell(candidate.params), market, surface.start - 1)
+    market = surface.market.with_features(plugin.features)
+    return target_weights(plugin.cell(candidate.params), market, surface.start - 1, unseen)
 
 
 def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Surface) -> list[Backtest]:

@@ -45,7 +45,7 @@ def obstacle(
         days = dates.get(symbol, [block.start])
         return len(sessions.intersection(days)) < ENOUGH_BARS * sum(day >= days[0] for day in sessions)
 
-    if "vix" in strategy.required_features and lacks(VIX):
+    if "vix" in submission.features and lacks(VIX):
         return f"It needs VIX, which lacks the dates of block {block.id}. Import them."
     # A member whose bars end within TRAIN was delisted as far as its backtest knows.
     living = [s for s in submission.members if s not in dates or dates[s][-1] >= submission.train_end]

@@ -39,11 +39,15 @@ class ClockSet(Event):
 
 
 class Served(Event):
-    """Research has been given every date through this one, so none of them may ever be sealed."""
+    """Research has been given every date through this one, so none of them may ever be sealed.
+
+    `symbols` are those that it had not been given before.
+    """
 
     kind = "served"
 
     through: date
+    symbols: tuple[str, ...] = ()
 
 
 class FirstBlock(BaseModel):
@@ -133,6 +137,7 @@ class Submitted(Event):
     candidate: Candidate
     surface: str
     members: tuple[str, ...]
+    features: tuple[str, ...]
     grid: dict[str, tuple[Param, ...]]
     train_end: date
     train: TrainRecord

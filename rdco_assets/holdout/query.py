@@ -9,11 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rdco_assets.core.errors import StrategyError
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import BILL_RATE, VIX
-from rdco_assets.discovery.sweep import backtest_horizons
-from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.access_log import Access, log_granted
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.eligibility import obstacle
@@ -26,8 +23,7 @@ from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.storage.trial_book import TrialBook
 from rdco_assets.strategy.loader import load
-from rdco_assets.validation.verdict import Scorecard, interval, score_holdout
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.verdict import Scorecard, interval, score_candidate
 
 
 def debit(
@@ -86,24 +82,19 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
 
 
 def _score(feed: Feed, block: Block, source: str, submission: Submitted, charge: QueryDebited) -> tuple[Scorecard, int]:
-    """The scorecard, and the number of bars that it rests on. The strategy sees all the past, and starts in cash."""
+    """The scorecard, and the number of bars that it rests on."""
     surface = feed.surface(submission.members, warmup=1)
-    surface = replace(surface, start=int(np.searchsorted(surface.tape.dates, np.datetime64(block.start))))
+    start = int(np.searchsorted(surface.tape.dates, np.datetime64(block.start)))
+    surface = replace(surface, start=start, market=surface.market.with_features(submission.features))
     dates = surface.scored_dates
     unseen = np.ones(len(dates), dtype=np.bool_)
     for first, last in charge.quarantined:
         unseen &= (dates < np.datetime64(first)) | (dates > np.datetime64(last))
-    yardstick = Yardstick.of(surface, EngineSettings(**submission.candidate.engine)).where(unseen)
     with _silenced():
-        try:
-            [backtest] = backtest_horizons(load(source), [submission.candidate], surface)
-        except StrategyError as error:
-            # Its message could quote a holdout price, so it is kept with the scores.
-            return Scorecard(fault=str(error)), len(yardstick.dates)
-        card = score_holdout(
-            backtest.returns[unseen], yardstick, submission.train, charge.cumulative_n, charge.settings
+        card = score_candidate(
+            load(source), submission.candidate, surface, unseen, submission.train, charge.cumulative_n, charge.settings
         )
-    return card, len(yardstick.dates)
+    return card, int(unseen.sum())
 
 
 @contextmanager

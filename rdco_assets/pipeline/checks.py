@@ -34,6 +34,7 @@ CHECKS = [
     _check(tables.LANDED_BARS, health.ledger_integrity, blocking=True),
     _check(tables.BARS, health.data_quality),
     _check(tables.FEATURES, health.wall, blocking=True),
+    _check(tables.LEAKAGE_AUDIT, health.leakage),
     _check(tables.TRIALS, health.strategy_contract),
     _check(tables.SWEEP_RESULTS, health.lookahead),
     _check(tables.SWEEP_RESULTS, health.strategies_run),

@@ -24,7 +24,7 @@ def gates(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Re
     orders = {
         DSR_GATE: "dsr DESC NULLS LAST",
         PBO_GATE: "surface, family",
-        CONFIRMATIONS: "sharpe DESC NULLS LAST",
+        CONFIRMATIONS: "passed DESC, after_tax_sharpe DESC NULLS LAST",
         GATE_RESULTS: "rowid",
         SURVIVORS: "rowid",
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from rdco_assets.pipeline import data, discovery, gates, holdout
+from rdco_assets.pipeline import audit, data, discovery, gates, holdout
 from rdco_assets.pipeline.checks import CHECKS
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
@@ -30,6 +30,7 @@ def build_definitions(root: Path | None = None) -> dg.Definitions:
         assets=[
             data.landed_bars,
             data.train_slice,
+            audit.leakage_audit,
             discovery.trials,
             discovery.sweep_results,
             gates.gates,

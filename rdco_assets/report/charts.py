@@ -4,6 +4,7 @@ from html import escape
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 from rdco_assets.core.units import Floats
 from rdco_assets.report.content import SurfaceContent
@@ -12,20 +13,21 @@ from rdco_assets.validation.results import fates
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 INK, GREY = "#1c2330", "#8a93a3"
+REGIME_SCALE = ["rgb(222,238,247)", "rgb(250,246,226)", "rgb(250,205,140)", "rgb(230,115,80)"]
 HISTOGRAM_BINS = 40
 
 
 def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
     """The growth of 1 in each strategy's closest trial, and in both buy-and-holds."""
     figure = _figure(height=420)
-    dates = np.datetime_as_string(surface.dates, unit="D").tolist()
+    dates = np.datetime_as_string(surface.yardstick.dates, unit="D").tolist()
 
     def draw(name: str, returns: Floats, **line: object) -> None:
         wealth = np.cumprod(1 + returns).astype(np.float32)
         figure.add_scatter(x=dates, y=wealth, name=_text(name), mode="lines", line=line, hovertemplate="%{y:.2f}")
 
-    draw("Buy and hold: the surface", surface.surface_hold, color=INK, width=1.4)
-    draw(f"Buy and hold: {benchmark}", surface.index_hold, color=GREY, width=1.4)
+    draw("Buy and hold: the surface", surface.yardstick.surface_hold.returns, color=INK, width=1.4)
+    draw(f"Buy and hold: {benchmark}", surface.yardstick.index_hold.returns, color=GREY, width=1.4)
     for number, fate in enumerate(fates(surface.results)):
         if fate.closest.trial_id in surface.returns:
             draw(fate.strategy, surface.returns[fate.closest.trial_id], color=COLOURS[number % len(COLOURS)], width=1.2)
@@ -50,6 +52,36 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
         figure.add_scatter(x=[x, x], y=[0, tallest], name=name, mode="lines", line={"color": COLOURS[1], "dash": dash})
     figure.update_xaxes(title="Annual ratio", hoverformat=".2f", range=[edges[0] - 0.05, edges[-1] + 0.05])
     return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
+
+
+def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
+    """The surface's buy-and-hold, over a band of colour for each of a strategy's regimes."""
+    figure = _figure(height=340)
+    dates, regimes = surface.yardstick.dates, surface.regimes[strategy]
+    shades = sample_colorscale(REGIME_SCALE, np.linspace(0, 1, max(2, len(regimes))).tolist())
+    for shade, (label, within) in zip(shades, regimes.items(), strict=False):
+        changes = np.unique([0, *(np.flatnonzero(np.diff(within)) + 1), len(dates) - 1])
+        figure.add_scatter(
+            x=np.datetime_as_string(dates[changes], unit="D").tolist(),
+            y=within[changes].astype(int),
+            name=f"{_text(label)} ({within.mean():.0%})",
+            mode="lines",
+            line={"shape": "hv", "width": 0},
+            fill="tozeroy",
+            fillcolor=shade,
+            hoverinfo="skip",
+        )
+    figure.add_scatter(
+        x=np.datetime_as_string(dates, unit="D").tolist(),
+        y=np.cumprod(1 + surface.yardstick.surface_hold.returns).astype(np.float32),
+        name="Buy and hold: the surface",
+        line={"color": INK, "width": 1.2},
+        yaxis="y2",
+    )
+    wealth_axis = {"overlaying": "y", "type": "log", "title": "Growth of 1 (log scale)", "showgrid": False}
+    return figure.update_layout(
+        yaxis={"visible": False, "range": [0, 1]}, yaxis2=wealth_axis, legend_traceorder="normal"
+    )
 
 
 def _figure(height: int) -> go.Figure:

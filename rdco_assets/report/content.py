@@ -4,30 +4,44 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from rdco_assets.core.units import Dates, Floats
+from rdco_assets.core.units import Floats
 from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.validation.confirm import FamilyConfirmation
 from rdco_assets.validation.dsr_gate import DsrResult
+from rdco_assets.validation.evidence import Evidence
+from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.pbo_gate import PboResult
 from rdco_assets.validation.results import GateResult
+from rdco_assets.validation.yardstick import Mask, Yardstick
+
+
+@dataclass(frozen=True, eq=False)
+class CloseUp:
+    """One trial in full, and why it is shown."""
+
+    why: str
+    ruling: Ruling
+    evidence: Evidence
 
 
 @dataclass(frozen=True, eq=False)
 class SurfaceContent:
-    """`results` are ranked. `returns` has the daily returns of each strategy's closest trial, by trial id."""
+    """`results` are ranked. `returns` (by trial id) and `regimes` (by strategy) are of each one's closest trial."""
 
     name: str
-    settings: SurfaceSettings | None
+    settings: SurfaceSettings
     results: Sequence[GateResult]
     dsr: Mapping[str, DsrResult]
-    pbo: Sequence[PboResult]
-    dates: Dates
-    surface_hold: Floats
-    index_hold: Floats
+    pbo: Mapping[str, PboResult]
+    confirmations: Mapping[str, FamilyConfirmation]
+    yardstick: Yardstick
     returns: Mapping[str, Floats]
+    close_ups: Sequence[CloseUp]
+    regimes: Mapping[str, Mapping[str, Mask]]
 
     @property
     def synthetic(self) -> bool:
-        return bool(self.settings and self.settings.synthetic)
+        return self.settings.synthetic
 
     @property
     def survivors(self) -> list[GateResult]:

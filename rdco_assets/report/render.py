@@ -8,17 +8,32 @@ from plotly.offline import get_plotlyjs
 from rdco_assets.core.words import counted, listed
 from rdco_assets.report import charts
 from rdco_assets.report.content import ReportContent
+from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
 from rdco_assets.validation.results import fates, funnel, stage_name
-from rdco_assets.validation.stages import spell, spell_probability, spell_sharpe
+from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
 
 
 def render(content: ReportContent) -> str:
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    helpers = (counted, listed, fates, funnel, stage_name, spell, spell_probability, spell_sharpe)
+    helpers = (
+        counted,
+        listed,
+        fates,
+        funnel,
+        stage_name,
+        spell,
+        spell_percent,
+        spell_probability,
+        spell_sharpe,
+        evidence_lines,
+        episode_cells,
+    )
     return environment.get_template("report.html").render(
         report=content,
         answer=answer(content),
         charts=charts,
+        stage_titles=STAGE_TITLES,
+        episode_header=EPISODE_HEADER,
         embed=_embed,
         plotly=Markup(get_plotlyjs()),
         **{helper.__name__: helper for helper in helpers},

@@ -14,9 +14,13 @@ _SURFACE = (TEXT, "The surface's name")
 _PARAMS = (TEXT, "The cell's parameters")
 _HORIZON = (TEXT, "daily, weekly or monthly")
 _SHARPE = (NUMBER, "Raw annual Sharpe ratio over cash, after costs")
+_TAX_DRAG = (NUMBER, "Growth a year before tax, less growth after it")
+_AFTER_TAX = (NUMBER, "Annual Sharpe ratio over cash, after costs and tax")
 _IR = (NUMBER, "Annual Sharpe ratio of residual returns")
 _DSR = (NUMBER, "Deflated Sharpe ratio: the probability that the IR is above what luck gives the best of N")
 _PBO = (NUMBER, "Probability of backtest overfitting in the family; null where it is not informative")
+_WALK_PSR = (NUMBER, "Probability that the IR of the family's walk-forward is above 0")
+_HIT_RATE = (NUMBER, "Share of the walk-forward's months with a positive residual return")
 _FILLS = (WHOLE, "Buys and sells")
 _PASSED = (FLAG, "Whether it passed")
 _DETAIL = (TEXT, "The finding in words")
@@ -131,6 +135,8 @@ SWEEP_RESULTS = table(
     growth=(NUMBER, "Compound return per year"),
     max_drawdown=(NUMBER, "Deepest fall from a peak"),
     sharpe=_SHARPE,
+    tax_drag=_TAX_DRAG,
+    after_tax_sharpe=_AFTER_TAX,
     beta_index=(NUMBER, "Exposure to the broad index"),
     beta_surface=(NUMBER, "Exposure to the surface's equal-weight return"),
     relative_volatility=(NUMBER, "Residual volatility over the surface's"),
@@ -183,12 +189,38 @@ PBO_GATE = table(
 )
 CONFIRMATIONS = table(
     "confirmations",
-    "Each current trial against buying and holding its surface and the broad index, after costs and before tax.",
+    "Each current trial against both buy-and-holds, in walk-forward and CPCV, and in the three-bar rehearsal.",
     trial_id=_TRIAL_ID,
-    sharpe=_SHARPE,
-    surface_sharpe=(NUMBER, "Of the surface's buy-and-hold"),
-    index_sharpe=(NUMBER, "Of the index's buy-and-hold"),
+    after_tax_sharpe=_AFTER_TAX,
+    best_hold_sharpe=(NUMBER, "The higher of the two buy-and-holds' after-tax Sharpe ratios"),
+    walk_forward_psr=_WALK_PSR,
+    positive_paths=(NUMBER, "Share of its family's CPCV paths with an IR above 0"),
+    hit_rate=_HIT_RATE,
+    episodes_held=(NUMBER, "Stress episodes without which it still beats both buy-and-holds"),
     passed=_PASSED,
+)
+FAMILY_CONFIRMATIONS = table(
+    "family_confirmations",
+    "Walk-forward and CPCV of each family's search on each surface, with the cell chosen again in every split.",
+    surface=_SURFACE,
+    family=_FAMILY,
+    steps=(WHOLE, "Years or cycles traded out of sample"),
+    walk_forward_ir=(NUMBER, "Annual IR of the walk-forward account"),
+    walk_forward_psr=_WALK_PSR,
+    fault=(TEXT, "Why the walk-forward cannot be computed, if it cannot"),
+    months=(WHOLE, "Months of the walk-forward"),
+    hit_rate=_HIT_RATE,
+    predicted_hit_rate=(NUMBER, "What the chosen cells' pasts predicted"),
+    hit_rate_floor=(NUMBER, "The prediction's one-sided lower bound"),
+    path_irs=("DOUBLE[]", "Annual IR of each CPCV path"),
+)
+REPLAYS = table(
+    "replays",
+    "The walk-forward accounts and refits that judging has simulated, so that none is simulated twice.",
+    key=(TEXT, "Hash of what was simulated"),
+    surface_version=(TEXT, "Hash of the data that it ran on"),
+    returns=("DOUBLE[]", "Daily net returns"),
+    tax_drag=_TAX_DRAG,
 )
 GATE_FINDINGS = table(
     "gate_findings",
@@ -211,6 +243,8 @@ _RANKED = {
     "train_end": (DAY, "The last date that it saw"),
     "fills": _FILLS,
     "sharpe": _SHARPE,
+    "tax_drag": _TAX_DRAG,
+    "after_tax_sharpe": _AFTER_TAX,
     "ir": _IR,
     "dsr": _DSR,
     "pbo": _PBO,
@@ -225,6 +259,19 @@ GATE_RESULTS = table(
 )
 SURVIVORS = table(
     "survivors", "The trials that passed every stage, ranked by DSR. Only these may query the holdout.", **_RANKED
+)
+LEAKAGE_AUDIT = table(
+    "leakage_audit",
+    "How much leakage and selection flatter a small classifier, on the benchmark and each one-symbol surface.",
+    symbol=_SYMBOL,
+    leakage_inflation=(NUMBER, "A leaky twin's validation accuracy less the disciplined one, in points"),
+    generalization_gap=(NUMBER, "In-sample less validation accuracy, in points"),
+    best_of_k_luck=(NUMBER, "What picking the best of K variants adds by luck, in points"),
+    training_accuracy=(NUMBER, "On the bars that taught it"),
+    validation_accuracy=(NUMBER, "After the purge gap"),
+    alert=(TEXT, "The alerts that fired; null if none"),
+    fault=(TEXT, "Why the audit cannot be computed, if it cannot"),
+    version=(TEXT, "Hash of its data and settings"),
 )
 SUBMITTED_RESIDUALS = table(
     "submitted_residuals",
@@ -278,9 +325,12 @@ TABLES = (
     DSR_GATE,
     PBO_GATE,
     CONFIRMATIONS,
+    FAMILY_CONFIRMATIONS,
+    REPLAYS,
     GATE_FINDINGS,
     GATE_RESULTS,
     SURVIVORS,
+    LEAKAGE_AUDIT,
     SUBMITTED_RESIDUALS,
     HOLDOUT_BLOCKS,
     HOLDOUT_VERDICTS,

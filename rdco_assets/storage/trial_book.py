@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -33,7 +34,7 @@ class StrategyRegistered(Event):
     exit_class: str
     economic_prior: str
     prior_strength: str
-    required_features: tuple[str, ...]
+    features: tuple[str, ...]
     source: str
 
 
@@ -52,7 +53,7 @@ class TrialsPlanned(Counted):
     code_id: str
     surface: str
     symbols: tuple[str, ...]
-    engine: dict[str, float]
+    engine: dict[str, Any]
     train_end: date
     data_version: str
     grid: dict[str, tuple[Param, ...]]

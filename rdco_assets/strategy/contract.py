@@ -26,6 +26,7 @@ class Strategy(ABC):
     metadata: ClassVar[Metadata]
     param_space: ClassVar[Mapping[str, Iterable[Param]]] = {}
     required_features: ClassVar[Collection[str]] = ()
+    optional_features: ClassVar[Collection[str]] = ()
     exit_class: ClassVar[ExitClass] = "mechanical"
     mode: ClassVar[Mode] = "A"
     # A surface with fewer symbols than this is skipped, at no cost in trials.
@@ -53,6 +54,10 @@ class Strategy(ABC):
     def fit(self, past: Market) -> Self:
         """Mode B: a copy fitted on `past`. It is called before each calendar year and trades that year."""
         raise StrategyError("Mode B needs `fit(past)`, which returns a fitted copy.")
+
+    def regimes(self, market: Market) -> "pd.Series[str] | None":
+        """A label for each date, if the rule sorts time into states. The report charts them."""
+        return None
 
     def signals(self, market: Market, first_bar: int) -> pd.DataFrame:
         """`signal` at every close from `first_bar` on, each seeing only its own past."""

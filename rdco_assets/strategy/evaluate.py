@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
@@ -14,18 +15,22 @@ from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.null_tests import NullResult
 
 TOLERANCE = 1e-9
+MOST_REGIMES = 8
 # Mode B is first fitted once this much history exists.
 FIRST_FIT_BARS = BARS_PER_YEAR - 1
 
 
-def target_weights(cell: Strategy, market: Market, first_bar: int = 0) -> Floats:
-    """The cell's weights as an array of dates by symbols: zero where missing, barred or before `first_bar`."""
+def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: range = range(0)) -> Floats:
+    """The cell's weights as an array of dates by symbols: zero where missing, barred or before `first_bar`.
+
+    In mode B, the bars in `unseen` are cut out of the past that it is fitted on.
+    """
     weights = np.zeros(market.inputs.close.shape)
     with strategy_code():
         for begin, end in _spans(cell, market):
             if end <= first_bar:
                 continue
-            rule = cell if cell.mode == "A" else _fitted(cell, market.head(begin))
+            rule = cell if cell.mode == "A" else _fitted(cell, market.head(begin).without(unseen))
             seen = market if end == len(market.dates) else market.head(end)
             first = max(begin, first_bar)
             frame = rule.weights(seen) if rule.defines("weights") else rule.signals(seen, first)
@@ -52,6 +57,18 @@ def null_result(cell: Strategy, market: Market) -> NullResult:
             for figure in (result.statistic, result.p_value)
         )
         return NullResult(str(result.claim), statistic, p_value, bool(result.holds) and statistic is not None)
+
+
+def regime_labels(cell: Strategy, market: Market) -> dict[str, NDArray[np.bool_]]:
+    """The dates in each of the cell's regimes, in the author's order if the labels are categories. Empty if none."""
+    with strategy_code():
+        labels = cell.regimes(market)
+        if labels is None:
+            return {}
+        regimes = labels.reindex(market.dates).astype("category")
+        if len(regimes.cat.categories) > MOST_REGIMES:
+            raise StrategyError(f"`regimes` may use at most {MOST_REGIMES} labels.")
+        return {str(label): (regimes == label).to_numpy() for label in regimes.cat.categories}
 
 
 def _spans(cell: Strategy, market: Market) -> list[tuple[int, int]]:

@@ -44,6 +44,11 @@ class Plugin:
         return self.strategy.metadata.name
 
     @property
+    def features(self) -> tuple[str, ...]:
+        """Every feature that it is served, where the feature exists."""
+        return tuple(sorted({*self.strategy.required_features, *self.strategy.optional_features}))
+
+    @property
     def size(self) -> int:
         return math.prod(len(values) for values in self.grid.values())
 
@@ -119,10 +124,11 @@ def _check_metadata(strategy: type[Strategy]) -> None:
     _check_choice("sleeve", metadata.sleeve, get_args(Sleeve))
     _check_choice("exit_class", strategy.exit_class, get_args(ExitClass))
     _check_choice("mode", strategy.mode, get_args(Mode))
-    if isinstance(strategy.required_features, str):
-        raise StrategyError('`required_features` must be a list of names, such as ["vix"].')
-    for feature in strategy.required_features:
-        _check_choice("required_features", feature, FEATURES)
+    for name in ("required_features", "optional_features"):
+        if isinstance(getattr(strategy, name), str):
+            raise StrategyError(f'`{name}` must be a list of names, such as ["vix"].')
+        for feature in getattr(strategy, name):
+            _check_choice(name, feature, FEATURES)
     if not isinstance(strategy.min_symbols, int):
         raise StrategyError("`min_symbols` must be a whole number.")
     if metadata.sleeve == "conviction-core" and strategy.exit_class == "mechanical":

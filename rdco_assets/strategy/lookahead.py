@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rdco_assets.core.errors import LookaheadError, StrategyError
+from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.units import Floats
@@ -26,12 +26,12 @@ def sample_cells(cells: Sequence[Params]) -> list[Params]:
 
 
 def check_lookahead(plugin: Plugin, params: Params, market: Market, first_bar: int) -> None:
-    """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on later data."""
+    """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on anything but the past."""
     cell = plugin.cell(params)
     label = f"{plugin.name}({spell_params(params)})"
     weights = target_weights(cell, market, first_bar)
     if _first_difference(weights, target_weights(cell, _cut(market, len(market.dates)), first_bar)) is not None:
-        raise StrategyError(f"{label} gives different weights for the same data. Seed its randomness; keep no state.")
+        raise LookaheadError(f"{label} gives different weights for the same data. Seed its randomness; keep no state.")
 
     random = np.random.default_rng(0)
     for bar in _telling_bars(weights, first_bar, random):

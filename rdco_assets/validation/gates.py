@@ -1,52 +1,31 @@
 """Takes a surface's trials through every stage."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from rdco_assets.core.trial import Trial
-from rdco_assets.core.units import Floats
+from rdco_assets.validation import rehearsal
 from rdco_assets.validation.blacklist import Failure, Residuals, blacklisting
+from rdco_assets.validation.confirm import FamilyConfirmation, confirm_family, cpcv_finding, walk_forward_finding
 from rdco_assets.validation.dsr_gate import DsrResult, dsr_finding, judge_dsr
-from rdco_assets.validation.measurement import Measurement
+from rdco_assets.validation.entrant import Entrant
+from rdco_assets.validation.episodes import Episode, stress_episodes
 from rdco_assets.validation.pbo_gate import PboResult, judge_pbo, pbo_finding
+from rdco_assets.validation.replays import Replays
 from rdco_assets.validation.settings import GateSettings
 from rdco_assets.validation.stages import Finding, spell, spell_probability, spell_sharpe
-from rdco_assets.validation.yardstick import Yardstick, beats
-
-
-@dataclass(frozen=True, eq=False)
-class Entrant:
-    """A trial as the gates need it. `returns` is None if it did not run."""
-
-    trial: Trial
-    family: str
-    prior_strength: str
-    measurement: Measurement
-    returns: Floats | None
-
-
-@dataclass(frozen=True)
-class Confirmation:
-    """A row of `confirmations`, where the columns are described."""
-
-    trial_id: str
-    sharpe: float | None
-    surface_sharpe: float | None
-    index_sharpe: float | None
-    passed: bool
+from rdco_assets.validation.yardstick import Yardstick
 
 
 @dataclass(frozen=True, eq=False)
 class Ruling:
-    """What the stages found for one trial, in order. One that ran is put to all of them, even after a failure."""
+    """What the stages found for one trial, in order. `dsr` is None if the trial could not be judged."""
 
     entrant: Entrant
     findings: tuple[Finding, ...]
-    dsr: DsrResult | None = None
-    pbo: PboResult | None = None
-    confirmation: Confirmation | None = None
+    dsr: DsrResult | None
 
     @property
     def stop(self) -> Finding | None:
@@ -54,53 +33,89 @@ class Ruling:
         return next((finding for finding in self.findings if not finding.passed), None)
 
 
-def judge_surface(
-    surface: str,
-    entrants: Sequence[Entrant],
-    yardstick: Yardstick,
-    ledger_n: int,
-    settings: GateSettings,
-    failures: Sequence[Failure] = (),
-) -> list[Ruling]:
-    """One ruling for each entrant, in order. All of them were scored over the yardstick's dates."""
-    faults = _faults(entrants)
-    ran = [entrant for entrant in entrants if entrant.trial.id not in faults]
-    residuals = {e.trial.id: e.measurement.residuals(e.returns, yardstick) for e in ran if e.returns is not None}
-    varying = [entrant for entrant in ran if entrant.measurement.moments]
-    families = {
-        family: judge_pbo(surface, family, [residuals[e.trial.id] for e in varying if e.family == family], settings)
-        for family in dict.fromkeys(entrant.family for entrant in ran)
-    }
-    ratios = [shape.sharpe for entrant in ran if (shape := entrant.measurement.moments)]
-    trial_variance = float(np.var(ratios, ddof=1)) if len(ratios) > 1 else None
-    holds = yardstick.sharpe(yardstick.surface_hold), yardstick.sharpe(yardstick.index_hold)
+@dataclass(eq=False)
+class Jury:
+    """Judges the trials of one surface, which were all scored over the yardstick's dates.
 
-    def rule(entrant: Entrant) -> Ruling:
-        trial, measurement = entrant.trial, entrant.measurement
-        if trial.id in faults:
-            return Ruling(entrant, (Finding(trial.id, "sweep", False, None, None, faults[trial.id]),))
-        dsr = judge_dsr(measurement, entrant.prior_strength, ledger_n, trial_variance, settings)
-        confirmation = Confirmation(trial.id, measurement.sharpe, *holds, beats(measurement.sharpe, *holds))
-        own = Residuals(yardstick.dates, residuals[trial.id])
-        barred = blacklisting(trial.candidate, own, failures, settings.clone_correlation)
-        findings = (
-            Finding(trial.id, "sweep", True, None, None, "It ran, and the lookahead check found nothing."),
-            _prior_finding(entrant),
-            dsr_finding(dsr, settings),
-            pbo_finding(trial.id, families[entrant.family], settings),
-            _benchmark_finding(confirmation, measurement.fills),
-            Finding(trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."),
+    What concerns a whole family is worked out when a trial first needs it, and kept in `pbo` and `confirmations`.
+    """
+
+    surface: str
+    entrants: Sequence[Entrant]
+    yardstick: Yardstick
+    replays: Replays
+    ledger_n: int
+    settings: GateSettings
+    failures: Sequence[Failure] = ()
+    pbo: dict[str, PboResult] = field(default_factory=dict)
+    confirmations: dict[str, FamilyConfirmation] = field(default_factory=dict)
+
+    def rule(self, entrant: Entrant, *, go_on: bool = True) -> Ruling:
+        """With `go_on`, a failure does not end the findings, so that each stage can be explained."""
+        if fault := self._faults.get(entrant.trial.id):
+            return Ruling(entrant, (Finding(entrant.trial.id, "sweep", False, None, None, fault),), None)
+        dsr = judge_dsr(entrant.measurement, entrant.prior_strength, self.ledger_n, self._trial_variance, self.settings)
+        findings: list[Finding] = []
+        for finding in self._findings(entrant, dsr, findings):
+            findings.append(finding)
+            if not (finding.passed or go_on):
+                break
+        return Ruling(entrant, tuple(findings), dsr)
+
+    def residuals(self, entrant: Entrant) -> Residuals:
+        return Residuals(self.yardstick.dates, entrant.measurement.residuals(entrant.returns, self.yardstick))
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        return stress_episodes(self.yardstick, self.settings.confirm.episode_drawdown)
+
+    @cached_property
+    def varying(self) -> list[Entrant]:
+        """The trials that ran, can be trusted and have a Sharpe ratio."""
+        return [one for one in self.entrants if one.trial.id not in self._faults and one.measurement.moments]
+
+    def _findings(self, entrant: Entrant, dsr: DsrResult, so_far: Sequence[Finding]) -> Iterator[Finding]:
+        trial, family, settings = entrant.trial, entrant.family, self.settings
+        yield Finding(trial.id, "sweep", True, None, None, "It ran, and the lookahead check found nothing.")
+        yield _prior_finding(entrant)
+        yield dsr_finding(dsr, settings)
+        if family not in self.pbo:
+            residuals = [self.residuals(cell).values for cell in self._cells(family)]
+            self.pbo[family] = judge_pbo(self.surface, family, residuals, settings)
+        yield pbo_finding(trial.id, self.pbo[family], settings)
+        yield _benchmark_finding(entrant, self.yardstick)
+        if family not in self.confirmations:
+            self.confirmations[family] = confirm_family(
+                self.surface, family, self._cells(family), self.yardstick, self.replays, settings.confirm
+            )
+        yield walk_forward_finding(trial.id, self.confirmations[family], settings.confirm)
+        yield cpcv_finding(trial.id, self.confirmations[family], settings.confirm)
+        yield rehearsal.null_finding(entrant.measurement)
+        yield rehearsal.hit_rate_finding(trial.id, self.confirmations[family], settings.confirm)
+        if entrant.mode == "A" or all(finding.passed for finding in so_far):  # Refitting is too dear to do for nothing.
+            yield rehearsal.stress_finding(entrant, self.episodes, self.replays, settings.confirm)
+        own = self.residuals(entrant) if self.failures else None
+        barred = blacklisting(trial.candidate, own, self.failures, settings.clone_correlation)
+        yield Finding(
+            trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
         )
-        return Ruling(entrant, findings, dsr, families[entrant.family], confirmation)
 
-    return [rule(entrant) for entrant in entrants]
+    def _cells(self, family: str) -> list[Entrant]:
+        return [entrant for entrant in self.varying if entrant.family == family]
 
+    @cached_property
+    def _trial_variance(self) -> float | None:
+        ratios = [shape.sharpe for entrant in self.varying if (shape := entrant.measurement.moments)]
+        return float(np.var(ratios, ddof=1)) if len(ratios) > 1 else None
 
-def _faults(entrants: Sequence[Entrant]) -> Mapping[str, str]:
-    """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
-    leaks = {e.trial.candidate.code_id: e.measurement.fault for e in entrants if e.measurement.status == "lookahead"}
-    faults = {e.trial.id: e.measurement.fault or leaks.get(e.trial.candidate.code_id) for e in entrants}
-    return {trial_id: fault for trial_id, fault in faults.items() if fault}
+    @cached_property
+    def _faults(self) -> Mapping[str, str | None]:
+        """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
+        leaks = {
+            e.trial.candidate.code_id: e.measurement.fault for e in self.entrants if e.measurement.status == "lookahead"
+        }
+        faults = {e.trial.id: e.measurement.fault or leaks.get(e.trial.candidate.code_id) for e in self.entrants}
+        return {trial_id: fault for trial_id, fault in faults.items() if fault}
 
 
 def _prior_finding(entrant: Entrant) -> Finding:
@@ -115,11 +130,13 @@ def _prior_finding(entrant: Entrant) -> Finding:
     return Finding(entrant.trial.id, "prior", found.null_holds, found.null_statistic, None, detail)
 
 
-def _benchmark_finding(found: Confirmation, fills: int) -> Finding:
-    holds = [sharpe for sharpe in (found.surface_sharpe, found.index_sharpe) if sharpe is not None]
+def _benchmark_finding(entrant: Entrant, yardstick: Yardstick) -> Finding:
+    sharpe, (surface, index) = entrant.measurement.after_tax_sharpe, yardstick.hold_sharpes
+    passed = yardstick.is_beaten_by(sharpe)
     detail = (
-        f"Its Sharpe ratio after costs, {spell_sharpe(found.sharpe, fills)}, "
-        f"{'beats' if found.passed else 'does not beat'} "
-        f"both buy-and-holds: the surface has {spell(found.surface_sharpe)} and the index {spell(found.index_sharpe)}."
+        f"Its Sharpe ratio after costs and tax, {spell_sharpe(sharpe, entrant.measurement.fills)}, "
+        f"{'beats' if passed else 'does not beat'} both buy-and-holds: the surface has {spell(surface)} and the index "
+        f"{spell(index)}."
     )
-    return Finding(found.trial_id, "benchmarks", found.passed, found.sharpe, max(holds, default=None), detail)
+    bar = None if surface is None or index is None else max(surface, index)
+    return Finding(entrant.trial.id, "benchmarks", passed, sharpe, bar, detail)

@@ -8,7 +8,7 @@ from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.validation.residuals import Betas, fit_betas, residual_returns
 from rdco_assets.validation.sharpe import Moments, annual, annual_growth, effective_bars, max_drawdown, moments
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.yardstick import Track, Yardstick
 
 Status = Literal["ok", "crashed", "lookahead"]
 
@@ -31,6 +31,8 @@ class Measurement:
     growth: float | None = None
     max_drawdown: float | None = None
     sharpe: float | None = None
+    tax_drag: float | None = None
+    after_tax_sharpe: float | None = None
     beta_index: float = 0.0
     beta_surface: float = 0.0
     relative_volatility: float | None = None
@@ -72,6 +74,8 @@ def measure(trial_id: str, backtest: Backtest, null: NullResult, yardstick: Yard
         growth=annual_growth(returns),
         max_drawdown=max_drawdown(returns),
         sharpe=yardstick.sharpe(returns),
+        tax_drag=backtest.tax_drag,
+        after_tax_sharpe=yardstick.after_tax_sharpe(Track.of(backtest)),
         beta_index=betas.index,
         beta_surface=betas.surface,
         relative_volatility=yardstick.relative_volatility(residuals),

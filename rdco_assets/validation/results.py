@@ -7,7 +7,8 @@ from datetime import date
 from rdco_assets.core.trial import Trial, spell_params
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates import Ruling
-from rdco_assets.validation.stages import STAGE_TITLES, SUPERSEDED
+from rdco_assets.validation.pbo_gate import PboResult
+from rdco_assets.validation.stages import STAGE_TITLES, SUPERSEDED, USUALLY_IDLE, Stage
 
 _ORDER: list[str | None] = [SUPERSEDED, *STAGE_TITLES, None]
 
@@ -62,6 +63,8 @@ class GateResult:
     passed: bool = False
     fills: int | None = None
     sharpe: float | None = None
+    tax_drag: float | None = None
+    after_tax_sharpe: float | None = None
     ir: float | None = None
     dsr: float | None = None
     pbo: float | None = None
@@ -84,7 +87,7 @@ class GateResult:
         )
 
     @classmethod
-    def of(cls, surface: str, ruling: Ruling) -> "GateResult":
+    def of(cls, surface: str, ruling: Ruling, pbo: PboResult | None) -> "GateResult":
         entrant, stop = ruling.entrant, ruling.stop
         return replace(
             cls.superseded(entrant.trial, entrant.family, stop.detail if stop else "It passed every stage."),
@@ -93,9 +96,11 @@ class GateResult:
             passed=stop is None,
             fills=ruling.dsr.fills if ruling.dsr else None,
             sharpe=ruling.dsr.sharpe if ruling.dsr else None,
+            tax_drag=entrant.measurement.tax_drag if ruling.dsr else None,
+            after_tax_sharpe=entrant.measurement.after_tax_sharpe if ruling.dsr else None,
             ir=ruling.dsr.ir if ruling.dsr else None,
             dsr=ruling.dsr.dsr if ruling.dsr else None,
-            pbo=ruling.pbo.pbo if ruling.pbo else None,
+            pbo=pbo.pbo if pbo and ruling.dsr else None,
         )
 
     @property
@@ -106,6 +111,37 @@ class GateResult:
     def progress(self) -> int:
         """Higher for each stage that it got past."""
         return _ORDER.index(self.stage)
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A row of `confirmations`, where the columns are described."""
+
+    trial_id: str
+    after_tax_sharpe: float | None
+    best_hold_sharpe: float | None
+    walk_forward_psr: float | None
+    positive_paths: float | None
+    hit_rate: float | None
+    episodes_held: float | None
+    passed: bool
+
+    @classmethod
+    def of(cls, ruling: Ruling) -> "Confirmation":
+        """For a trial that was judged."""
+        stages: tuple[Stage, ...] = ("benchmarks", "walk_forward", "cpcv", "null", "hit_rate", "stress")
+        found = {finding.stage: finding for finding in ruling.findings}
+        figure = {stage: found[stage].figure if stage in found else None for stage in stages}
+        return cls(
+            trial_id=ruling.entrant.trial.id,
+            after_tax_sharpe=figure["benchmarks"],
+            best_hold_sharpe=found["benchmarks"].bar,
+            walk_forward_psr=figure["walk_forward"],
+            positive_paths=figure["cpcv"],
+            hit_rate=figure["hit_rate"],
+            episodes_held=figure["stress"],
+            passed=all(stage in found and found[stage].passed for stage in stages),
+        )
 
 
 @dataclass(frozen=True)
@@ -139,7 +175,7 @@ def funnel(results: Sequence[GateResult]) -> list[FunnelStep]:
     steps = [FunnelStep("Trials", len(results))]
     for stage, title in STAGE_TITLES.items():
         left = sum(one.progress > _ORDER.index(stage) for one in results)
-        if stage != "blacklist" or left < steps[-1].left:
+        if stage not in USUALLY_IDLE or left < steps[-1].left:
             steps.append(FunnelStep(title, left))
     return steps
 
@@ -164,5 +200,14 @@ def fates(results: Sequence[GateResult]) -> list[Fate]:
 
 def stage_name(stage: str | None) -> str:
     """A stage as it is named in "stopped at ..."."""
-    names = {"prior": "Gate 0", "dsr": "Gate 1", "pbo": "Gate 2"}
+    names = {
+        "prior": "Gate 0",
+        "dsr": "Gate 1",
+        "pbo": "Gate 2",
+        "walk_forward": "the walk-forward",
+        "cpcv": "CPCV",
+        "null": "rehearsal bar 1",
+        "hit_rate": "rehearsal bar 2",
+        "stress": "rehearsal bar 3",
+    }
     return names.get(stage or "", f"the {stage}")

@@ -24,6 +24,21 @@ class DsrBars(Settings):
         return float(getattr(self, prior_strength))
 
 
+class ConfirmSettings(Settings):
+    """`[gates.confirm]`: the walk-forward, CPCV and the rehearsal."""
+
+    min_past_bars: Annotated[int, Field(ge=126)] = 252
+    min_walk_forward_psr: Annotated[float, Field(ge=0, lt=1), Stricter.HIGHER] = 0.80
+    cpcv_groups: Annotated[int, Field(ge=4, le=12)] = 6
+    cpcv_held_out: Annotated[int, Field(ge=1, le=3)] = 2
+    embargo_bars: Annotated[int, Field(ge=0, le=252)] = 21
+    min_positive_paths: Annotated[float, Field(ge=0, le=1), Stricter.HIGHER] = 0.80
+    hit_rate_confidence: Annotated[float, Field(ge=0.5, lt=1), Stricter.LOWER] = 0.99
+    episode_drawdown: Annotated[float, Field(gt=0, lt=1)] = 0.15
+    min_episodes: Annotated[int, Field(ge=0), Stricter.HIGHER] = 2
+    min_episode_share: Annotated[float, Field(ge=0, le=1), Stricter.HIGHER] = 0.50
+
+
 class GateSettings(Settings):
     dsr: DsrBars = DsrBars()
     min_fills: Annotated[int, Field(ge=0), Stricter.HIGHER] = 20
@@ -32,6 +47,7 @@ class GateSettings(Settings):
     max_pbo: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.80
     max_loss_share: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.10
     clone_correlation: Annotated[float, Field(gt=0, le=1), Stricter.LOWER] = 0.90
+    confirm: ConfirmSettings = ConfirmSettings()
 
 
 class VerdictSettings(Settings):

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Stage = Literal["sweep", "prior", "dsr", "pbo", "benchmarks", "blacklist"]
+Stage = Literal[
+    "sweep", "prior", "dsr", "pbo", "benchmarks", "walk_forward", "cpcv", "null", "hit_rate", "stress", "blacklist"
+]
 
 STAGE_TITLES: dict[Stage, str] = {
     "sweep": "Ran, without lookahead",
@@ -11,8 +13,16 @@ STAGE_TITLES: dict[Stage, str] = {
     "dsr": "Gate 1: deflated Sharpe",
     "pbo": "Gate 2: overfitting (PBO)",
     "benchmarks": "Beats both buy-and-holds",
+    "walk_forward": "Confirm: walk-forward",
+    "cpcv": "Confirm: CPCV",
+    "null": "Rehearsal 1: null test",
+    "hit_rate": "Rehearsal 2: hit rate",
+    "stress": "Rehearsal 3: stress episodes",
     "blacklist": "Not near a holdout FAIL",
 }
+
+# Stages that a funnel shows only if they stopped something.
+USUALLY_IDLE: tuple[Stage, ...] = ("null", "blacklist")
 
 # Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
 SUPERSEDED = "superseded"
@@ -35,6 +45,10 @@ class Finding:
 
 def spell(figure: float | None, decimals: int = 2) -> str:
     return "n/a" if figure is None else f"{figure:z.{decimals}f}"
+
+
+def spell_percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:z.1%}"
 
 
 def spell_sharpe(sharpe: float | None, fills: int) -> str:

@@ -5,11 +5,18 @@ from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
 
-from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Candidate
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.loader import Plugin
+from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.residuals import Betas, residual_returns
 from rdco_assets.validation.settings import VerdictSettings
 from rdco_assets.validation.sharpe import annual, annual_standard_error, deflated_sharpe, moments, probabilistic_sharpe
-from rdco_assets.validation.yardstick import Yardstick, beats
+from rdco_assets.validation.yardstick import Mask, Track, Yardstick
 
 CONFIDENCE = 0.95
 
@@ -33,6 +40,7 @@ class Scorecard:
     no_decay: bool = False
     beats_benchmarks: bool = False
     sharpe: float | None = None
+    after_tax_sharpe: float | None = None
     ir: float | None = None
     psr: float | None = None
     dsr: float | None = None
@@ -56,13 +64,40 @@ class Interval:
         return "no interval" if self.high is None else f"IR <= {self.high:.2f}"
 
 
+def train_record(ruling: Ruling) -> TrainRecord | None:
+    """None if a figure that the bars need cannot be computed."""
+    found, luck_ir = ruling.entrant.measurement, ruling.dsr.luck_ir if ruling.dsr else None
+    if found.ir is None or luck_ir is None or found.relative_volatility is None:
+        return None
+    return TrainRecord(found.ir, luck_ir, found.bars, found.betas, found.relative_volatility)
+
+
+def score_candidate(
+    plugin: Plugin,
+    candidate: Candidate,
+    block: Surface,
+    unseen: Mask,
+    train: TrainRecord,
+    n: int,
+    settings: VerdictSettings,
+) -> Scorecard:
+    """Score the `unseen` ones of a surface's scored bars. The strategy sees all the past, and starts in cash."""
+    try:
+        [backtest] = backtest_horizons(plugin, [candidate], block)
+    except StrategyError as error:
+        return Scorecard(fault=str(error))  # It could quote a holdout price, so it is kept with the scores.
+    yardstick = Yardstick.of(block, EngineSettings(**candidate.engine))
+    return score_holdout(Track.of(backtest).where(unseen), yardstick.where(unseen), train, n, settings)
+
+
 def score_holdout(
-    returns: Floats, yardstick: Yardstick, train: TrainRecord, n: int, settings: VerdictSettings
+    track: Track, yardstick: Yardstick, train: TrainRecord, n: int, settings: VerdictSettings
 ) -> Scorecard:
     """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
-    sharpe = yardstick.sharpe(returns)
-    holds = yardstick.sharpe(yardstick.surface_hold), yardstick.sharpe(yardstick.index_hold)
-    card = Scorecard(beats_benchmarks=beats(sharpe, *holds), sharpe=sharpe)
+    returns, taxed = track.returns, yardstick.after_tax_sharpe(track)
+    card = Scorecard(
+        beats_benchmarks=yardstick.is_beaten_by(taxed), sharpe=yardstick.sharpe(returns), after_tax_sharpe=taxed
+    )
     residuals = residual_returns(returns, yardstick.factors, train.betas)
     shape, volatility = moments(residuals), yardstick.relative_volatility(residuals)
     if shape is None or volatility is None:
@@ -102,5 +137,5 @@ def bar_text(settings: VerdictSettings) -> str:
         f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN. "
         f"Bar 2: IR >= TRAIN IR - SR0 - {settings.decay_allowance:g} * sqrt(252/L + 252/T), and relative volatility "
         f"at most {settings.max_volatility_ratio:g} times its TRAIN value. "
-        "Bar 3: Sharpe after costs above buy-and-hold of both the surface and the index."
+        "Bar 3: Sharpe after costs and tax above buy-and-hold of both the surface and the index."
     )

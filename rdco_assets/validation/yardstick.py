@@ -1,49 +1,86 @@
 """What every cell of a surface is measured against."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rdco_assets.core.units import Dates, Floats
+from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.benchmarks import buy_and_hold
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import Backtest
+from rdco_assets.engine.tax import cash_drag
 from rdco_assets.validation.residuals import Factors
 from rdco_assets.validation.sharpe import annual_sharpe
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """An account's daily returns after costs, and the growth a year that tax takes from them."""
+
+    returns: Floats
+    tax_drag: float
+
+    @classmethod
+    def of(cls, backtest: Backtest) -> "Track":
+        return cls(backtest.returns, backtest.tax_drag)
+
+    def where(self, kept: Mask) -> "Track":
+        return Track(self.returns[kept], self.tax_drag)
 
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
-    """Over the scored dates: the factors, and the net returns of buying and holding the surface and the index."""
+    """Over the scored dates: the factors, buying and holding the surface and the index, and the tax drag on cash."""
 
     dates: Dates
     factors: Factors
-    surface_hold: Floats
-    index_hold: Floats
+    surface_hold: Track
+    index_hold: Track
+    cash_drag: float
 
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Yardstick":
         scored = slice(surface.start, None)
         index = np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)
-        factors = Factors(surface.tape.cash_rate[scored], index[scored], surface.equal_weight_returns()[scored])
-        holds = (buy_and_hold(tape, engine, surface.start).returns for tape in (surface.tape, surface.index_tape))
-        return cls(surface.scored_dates, factors, *holds)
+        return cls(
+            dates=surface.scored_dates,
+            factors=Factors(surface.tape.cash_rate[scored], index[scored], surface.equal_weight_returns()[scored]),
+            surface_hold=Track.of(buy_and_hold(surface.tape, engine, surface.start)),
+            index_hold=Track.of(buy_and_hold(surface.index_tape, engine, surface.start)),
+            cash_drag=cash_drag(surface.tape, engine, surface.start),
+        )
 
-    def where(self, kept: NDArray[np.bool_]) -> "Yardstick":
+    def where(self, kept: Mask) -> "Yardstick":
         factors = Factors(self.factors.cash[kept], self.factors.index[kept], self.factors.surface[kept])
-        return Yardstick(self.dates[kept], factors, self.surface_hold[kept], self.index_hold[kept])
+        return Yardstick(
+            self.dates[kept], factors, self.surface_hold.where(kept), self.index_hold.where(kept), self.cash_drag
+        )
 
     def sharpe(self, returns: Floats) -> float | None:
         """The annual Sharpe ratio of net returns over cash."""
         return annual_sharpe(returns - self.factors.cash)
 
+    def after_tax_sharpe(self, track: Track) -> float | None:
+        """The tax drag, less that on cash, comes out of the mean. Volatility stays as it was before tax."""
+        return self.sharpe(track.returns - (track.tax_drag - self.cash_drag) / BARS_PER_YEAR)
+
+    @cached_property
+    def hold_sharpes(self) -> tuple[float | None, float | None]:
+        """The after-tax Sharpe ratios of the surface's buy-and-hold and of the index's."""
+        return self.after_tax_sharpe(self.surface_hold), self.after_tax_sharpe(self.index_hold)
+
+    def is_beaten_by(self, after_tax_sharpe: float | None) -> bool:
+        """Whether it is above both buy-and-holds'. A figure that cannot be computed loses."""
+        return after_tax_sharpe is not None and all(
+            hold is not None and after_tax_sharpe > hold for hold in self.hold_sharpes
+        )
+
     def relative_volatility(self, residuals: Floats) -> float | None:
         """The volatility of residual returns, as a share of the surface's own."""
         surface = float(self.factors.surface.std())
         return float(residuals.std()) / surface if surface > 0 else None
-
-
-def beats(sharpe: float | None, *benchmarks: float | None) -> bool:
-    """Whether a Sharpe ratio is above every benchmark's. A figure that cannot be computed loses."""
-    return sharpe is not None and all(benchmark is not None and sharpe > benchmark for benchmark in benchmarks)

@@ -15,7 +15,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.data.synthetic import reference_rows
-from rdco_assets.strategy.evaluate import null_result, target_weights
+from rdco_assets.strategy.evaluate import null_result, regime_labels, target_weights
 from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
 
@@ -41,11 +41,12 @@ def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
             f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
         )
         surface = _synthetic_feed(members).surface(members, BARS_PER_YEAR)
-        market = surface.market.with_features(plugin.strategy.required_features)
+        market = surface.market.with_features(plugin.features)
         sample = sample_cells(list(islice(plugin.cells(), MOST_CELLS_LISTED)))
         for params in sample:
             check_lookahead(plugin, params, market, surface.start - 1)
             null_result(plugin.cell(params), market)
+            regime_labels(plugin.cell(params), market)
         invested = any(target_weights(plugin.cell(params), market, surface.start - 1).any() for params in sample)
     except StrategyError as error:
         raise type(error)(f"{path}: {error}") from error

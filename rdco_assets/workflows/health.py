@@ -43,6 +43,14 @@ def data_quality(workspace: Workspace) -> list[str]:
     return [f"{symbol} is quarantined: {fault}." for symbol, fault in rows]
 
 
+def leakage(workspace: Workspace) -> list[str]:
+    """Neither the leakage inflation nor the generalization gap is over its limit."""
+    with workspace.warehouse.read() as reader:
+        return [
+            alert for (alert,) in reader.tuples(f"SELECT alert FROM {tables.LEAKAGE_AUDIT} WHERE alert IS NOT NULL")
+        ]
+
+
 def strategy_contract(workspace: Workspace) -> list[str]:
     """Every strategy file that a surface lists loads and may be registered."""
     with workspace.warehouse.read() as reader:

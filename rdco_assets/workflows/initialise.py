@@ -11,10 +11,10 @@ from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
-BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout")
+BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout", "markov")
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_IGNORED = ("/.rdco/", "/warehouse/", "/report.html")
+_IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/audit-*.html")
 
 
 def initialise(folder: Path, benchmark: str, symbols: Sequence[str]) -> Workspace:
@@ -33,17 +33,20 @@ def create(folder: Path, config: str) -> Workspace:
     if folder.is_file():
         raise ConfigError(f"{folder} is a file. Name a folder.")
     (folder / "strategies").mkdir(parents=True, exist_ok=True)
-    # In a checkout, the files that the wheel carries as templates lie at the root.
-    templates = _TEMPLATES if (_TEMPLATES / "strategies").is_dir() else Path(__file__).parents[2]
     for name in ("dagster.yaml", "workspace.yaml", *(f"strategies/{name}.py" for name in BUILT_IN_STRATEGIES)):
         if not (folder / name).exists():
-            write_whole(folder / name, (templates / name).read_bytes())
+            write_whole(folder / name, template(name).read_bytes())
     _ignore_private_files(folder / ".gitignore")
     write_whole(folder / CONFIG_NAME, config.encode())
     workspace = Workspace.open(folder)
     with workspace.lock():
         workspace.stores.create()
     return workspace
+
+
+def template(name: str) -> Path:
+    """A file that every new workspace gets. In a checkout these lie at the root, and in a wheel under `templates`."""
+    return (_TEMPLATES if (_TEMPLATES / "strategies").is_dir() else Path(__file__).parents[2]) / name
 
 
 def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:
@@ -54,8 +57,8 @@ def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:
         + '# horizons = ["daily", "weekly", "monthly"]\n'
         for name, surface in surfaces.items()
     ]
-    template = Template((_TEMPLATES / CONFIG_NAME).read_text(encoding="utf-8"))
-    return template.substitute(benchmark=_toml(normal_symbol(benchmark)), surfaces="\n".join(sections))
+    text = Template((_TEMPLATES / CONFIG_NAME).read_text(encoding="utf-8"))
+    return text.substitute(benchmark=_toml(normal_symbol(benchmark)), surfaces="\n".join(sections))
 
 
 def _toml(value: object) -> str:

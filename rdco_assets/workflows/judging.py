@@ -1,17 +1,22 @@
 """Puts every current trial to the gates at today's N, from stored returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 
+import numpy as np
 import polars as pl
 
 from rdco_assets.core.trial import Trial
 from rdco_assets.holdout.eligibility import failures
 from rdco_assets.storage import tables
-from rdco_assets.validation.gates import Entrant, Ruling, judge_surface
+from rdco_assets.storage.warehouse import Writer
+from rdco_assets.strategy.loader import load
+from rdco_assets.validation.entrant import Entrant
+from rdco_assets.validation.gates import Jury, Ruling
 from rdco_assets.validation.measurement import Measurement
-from rdco_assets.validation.results import GateResult, ranked
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.replays import Replays
+from rdco_assets.validation.results import Confirmation, GateResult, ranked
+from rdco_assets.validation.yardstick import Track, Yardstick
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.sweeping import stored_returns
 from rdco_assets.workflows.train import Train, current_trials, load_train
@@ -20,35 +25,39 @@ from rdco_assets.workspace import Workspace
 UNSWEPT = "It is planned but not swept yet. Run `rdco run`."
 
 
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    """One surface's rulings, and what they were measured against."""
-
-    rulings: list[Ruling]
-    yardstick: Yardstick
-
-
-def judge_trials(situation: Situation, train: Train, name: str, trials: Sequence[Trial]) -> Judgement:
-    """Judge all the current trials of one surface. It changes nothing."""
-    workspace, book = situation.workspace, situation.book
+def convene(situation: Situation, train: Train, name: str, trials: Sequence[Trial]) -> Jury:
+    """The jury for all the current trials of one surface. It changes nothing."""
+    workspace, book, surface = situation.workspace, situation.book, train.surfaces[name]
     with workspace.warehouse.read() as reader:
         measured = {one.trial_id: one for one in reader.rows(tables.SWEEP_RESULTS, Measurement)}
         returns = stored_returns(reader, [trial.id for trial in trials])
+        replayed = reader.tuples(
+            f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?", surface.version
+        )
     entrants = [
         Entrant(
             trial,
             book.strategy_of(trial).family,
             book.strategy_of(trial).prior_strength,
+            book.strategy_of(trial).mode,
             measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT),
-            returns.get(trial.id),
+            returns.get(trial.id, np.empty(0)),
         )
         for trial in trials
     ]
-    yardstick = Yardstick.of(train.surfaces[name], workspace.config.engine)
+    engine, known = workspace.config.engine, {key: Track(np.array(values), drag) for key, values, drag in replayed}
+    replays = Replays(surface, engine, cache(lambda code_id: load(book.strategies[code_id].source)), known)
     failed = failures(workspace.stores, situation.holdout)
-    return Judgement(
-        judge_surface(name, entrants, yardstick, book.n, situation.holdout.policy.gates, failed), yardstick
-    )
+    return Jury(name, entrants, Yardstick.of(surface, engine), replays, book.n, situation.holdout.policy.gates, failed)
+
+
+def convene_for(situation: Situation, train: Train, candidate_id: str) -> tuple[Jury, Entrant] | None:
+    """A candidate's current trial and its jury, if it has such a trial."""
+    for name, trials in current_trials(situation, train).items():
+        if any(trial.candidate.id == candidate_id for trial in trials):
+            jury = convene(situation, train, name, trials)
+            return jury, next(entrant for entrant in jury.entrants if entrant.trial.candidate.id == candidate_id)
+    return None
 
 
 def judge(workspace: Workspace) -> None:
@@ -57,32 +66,37 @@ def judge(workspace: Workspace) -> None:
         situation = Situation.of(workspace)
         train = load_train(situation)
         situation = situation.record()
-        current = current_trials(situation, train)
-        judged = {name: judge_trials(situation, train, name, trials) for name, trials in current.items() if trials}
-        rulings = [ruling for judgement in judged.values() for ruling in judgement.rulings]
+        juries = [convene(situation, train, name, own) for name, own in current_trials(situation, train).items() if own]
+        judged = {jury: [jury.rule(entrant) for entrant in jury.entrants] for jury in juries}
+        rulings = [ruling for own in judged.values() for ruling in own]
         results = ranked(_results(situation, train, judged))
         with workspace.warehouse.write() as writer:
             writer.replace(tables.DSR_GATE, (ruling.dsr for ruling in rulings if ruling.dsr))
-            writer.replace(tables.PBO_GATE, dict.fromkeys(ruling.pbo for ruling in rulings if ruling.pbo))
-            writer.replace(tables.CONFIRMATIONS, (ruling.confirmation for ruling in rulings if ruling.confirmation))
+            writer.replace(tables.PBO_GATE, (row for jury in juries for row in jury.pbo.values()))
+            writer.replace(tables.CONFIRMATIONS, (Confirmation.of(ruling) for ruling in rulings if ruling.dsr))
+            writer.replace(tables.FAMILY_CONFIRMATIONS, (row for jury in juries for row in jury.confirmations.values()))
             writer.replace(tables.GATE_FINDINGS, (finding for ruling in rulings for finding in ruling.findings))
             writer.replace(tables.GATE_RESULTS, results)
             writer.replace(tables.SURVIVORS, (result for result in results if result.passed))
             writer.replace(tables.BENCHMARK_RETURNS, [])
-            for name, judgement in judged.items():
-                writer.insert(tables.BENCHMARK_RETURNS, _benchmark_rows(name, judgement.yardstick))
+            for jury in juries:
+                _store_series(writer, jury)
 
 
-def _results(situation: Situation, train: Train, judged: Mapping[str, Judgement]) -> list[GateResult]:
-    results = {r.entrant.trial.id: GateResult.of(name, r) for name, one in judged.items() for r in one.rulings}
+def _results(situation: Situation, train: Train, judged: Mapping[Jury, Sequence[Ruling]]) -> list[GateResult]:
+    results = {
+        ruling.entrant.trial.id: GateResult.of(jury.surface, ruling, jury.pbo.get(ruling.entrant.family))
+        for jury, rulings in judged.items()
+        for ruling in rulings
+    }
     return [
         results.get(trial.id)
-        or GateResult.superseded(trial, situation.book.strategy_of(trial).family, _why_old(trial, train))
+        or GateResult.superseded(trial, situation.book.strategy_of(trial).family, why_superseded(trial, train))
         for trial in situation.book.trials.values()
     ]
 
 
-def _why_old(trial: Trial, train: Train) -> str:
+def why_superseded(trial: Trial, train: Train) -> str:
     if trial.train_end != train.feed.end:
         return (
             f"It ran on TRAIN through {trial.train_end}, and TRAIN now ends on {train.feed.end}. It still counts in N."
@@ -90,11 +104,14 @@ def _why_old(trial: Trial, train: Train) -> str:
     return "Its surface, its data or the engine settings have changed since it ran. It still counts in N."
 
 
-def _benchmark_rows(surface: str, yardstick: Yardstick) -> pl.DataFrame:
-    columns = {
+def _store_series(writer: Writer, jury: Jury) -> None:
+    yardstick, fresh = jury.yardstick, jury.replays.fresh
+    holds = {
         "date": yardstick.dates,
         "cash": yardstick.factors.cash,
-        "surface_hold": yardstick.surface_hold,
-        "index_hold": yardstick.index_hold,
+        "surface_hold": yardstick.surface_hold.returns,
+        "index_hold": yardstick.index_hold.returns,
     }
-    return pl.DataFrame(columns).with_columns(surface=pl.lit(surface))
+    writer.insert(tables.BENCHMARK_RETURNS, pl.DataFrame(holds).with_columns(surface=pl.lit(jury.surface)))
+    rows = [(key, jury.replays.surface.version, track.returns.tolist(), track.tax_drag) for key, track in fresh.items()]
+    writer.insert(tables.REPLAYS, pl.DataFrame(rows, tables.REPLAYS.schema, orient="row"))

@@ -26,7 +26,7 @@ def train_market(workspace: Workspace, surface: str | None, end: date | str | No
             why = train.refused.get(name) or f"The surfaces are {listed(workspace.config.surfaces)}."
             raise RefusedError(f"The surface {name!r} is not served. {why}")
         market = train.surfaces[name].market.until(end or train.feed.end)
-        serve(situation)
+        serve(situation, train.feed)
         return market
 
 

@@ -12,7 +12,9 @@ from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook, TrialsDeclared, TrialsPlanned
 from rdco_assets.strategy.loader import Grid, Plugin
 from rdco_assets.validation.blacklist import blacklisting
+from rdco_assets.validation.dsr_gate import needed_ir
 from rdco_assets.validation.results import TrialRow
+from rdco_assets.validation.settings import GateSettings
 from rdco_assets.workflows.clock import AsOf, move_clock
 from rdco_assets.workflows.plugins import Shelf, file_name, load_listed, registration
 from rdco_assets.workflows.situation import Situation, principal
@@ -38,11 +40,24 @@ class Batch:
     trials: list[Trial]
 
 
+@dataclass(frozen=True)
+class Cost:
+    """What a run does to one strategy on one surface: about the annual IR that Gate 1 needs, before and after."""
+
+    strategy: str
+    surface: str
+    new_trials: int
+    prior_strength: str
+    ir_before: float
+    ir_after: float
+
+
 @dataclass
 class Plan:
     n_before: int
     batches: list[Batch] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    costs: list[Cost] = field(default_factory=list)
 
     @property
     def new_trials(self) -> int:
@@ -73,8 +88,9 @@ def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
     """Count the new trials, and write `trials` and `plan_notes`."""
     with workspace.lock():
         situation = Situation.of(workspace)
-        plan = _plan(situation, load_train(situation), only)
-        registered, n = set(serve(situation).book.strategies), plan.n_before
+        train = load_train(situation)
+        plan = _plan(situation, train, only)
+        registered, n = set(serve(situation, train.feed).book.strategies), plan.n_before
         with workspace.stores.ledger.transaction() as transaction:
             for batch in plan.batches:
                 if batch.strategy.code_id not in registered:
@@ -121,7 +137,17 @@ def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
                 _add_batch(plan, situation, train, name, file, plugin)
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
+    plan.costs = [_cost(batch, plan, train, situation.holdout.policy.gates) for batch in plan.batches]
     return plan
+
+
+def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:
+    surface, prior = batch.trials[0].surface, batch.strategy.prior_strength
+    before, after = (
+        needed_ir(max(n, gates.min_trials), len(train.surfaces[surface].scored_dates), gates.dsr.of(prior))
+        for n in (plan.n_before, plan.n_before + plan.new_trials)
+    )
+    return Cost(batch.strategy.name, surface, len(batch.trials), prior, before, after)
 
 
 def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: str, plugin: Plugin) -> None:

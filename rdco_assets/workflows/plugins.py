@@ -71,7 +71,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
         exit_class=strategy.exit_class,
         economic_prior=metadata.economic_prior,
         prior_strength=next(earlier, metadata.prior_strength),
-        required_features=tuple(strategy.required_features),
+        features=plugin.features,
         source=plugin.source,
     )
 

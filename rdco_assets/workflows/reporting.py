@@ -1,28 +1,24 @@
-"""`rdco report`: gathers the last run's results, and writes the page."""
+"""`rdco report`: judges the stored trials, and writes the page."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from rdco_assets.core.errors import RefusedError
-from rdco_assets.core.words import counted, listed
+from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.holdout.events import QueryDebited
-from rdco_assets.holdout.landing import manifest
-from rdco_assets.report.content import BlockLine, ReportContent, SurfaceContent, TrialCount, VerdictLine
+from rdco_assets.report.content import BlockLine, CloseUp, ReportContent, SurfaceContent, TrialCount, VerdictLine
 from rdco_assets.report.render import render
-from rdco_assets.storage import tables
 from rdco_assets.storage.files import write_whole
-from rdco_assets.storage.warehouse import Reader
-from rdco_assets.validation.dsr_gate import DsrResult
-from rdco_assets.validation.pbo_gate import PboResult
-from rdco_assets.validation.results import GateResult, by_surface, fates
-from rdco_assets.workflows import health
+from rdco_assets.strategy.evaluate import regime_labels
+from rdco_assets.validation.entrant import Entrant
+from rdco_assets.validation.evidence import gather_evidence
+from rdco_assets.validation.gates import Jury
+from rdco_assets.validation.results import GateResult, fates, ranked
+from rdco_assets.validation.yardstick import Mask
+from rdco_assets.workflows.caveats import gather_caveats
+from rdco_assets.workflows.judging import convene
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.status import Status, status
-from rdco_assets.workflows.sweeping import stored_returns
+from rdco_assets.workflows.status import status
+from rdco_assets.workflows.train import current_trials, load_train
 from rdco_assets.workspace import Workspace
-
-# A rate is carried forward, which is harmless over holidays and not over months.
-STALE_RATE_DAYS = 31
 
 
 def write_report(workspace: Workspace, path: Path | None) -> Path:
@@ -35,12 +31,11 @@ def write_report(workspace: Workspace, path: Path | None) -> Path:
 
 def gather(workspace: Workspace) -> ReportContent:
     situation, found = Situation.of(workspace), status(workspace)
-    situation.require_train_end()
-    book, current = situation.book, by_surface(found.results)
-    if not current:
-        raise RefusedError("There are no results on today's TRAIN to report. Run `rdco run` first.")
-    with workspace.warehouse.read() as reader:
-        surfaces = [_surface(workspace, reader, name, results) for name, results in current.items()]
+    book, train = situation.book, load_train(situation)
+    juries = [convene(situation, train, name, own) for name, own in current_trials(situation, train).items() if own]
+    if not juries:
+        raise RefusedError("There are no trials on today's TRAIN and settings to report. Run `rdco run` first.")
+    surfaces = [_surface(situation, jury) for jury in juries]
     return ReportContent(
         workspace=workspace.root.name,
         benchmark=situation.benchmark,
@@ -62,67 +57,48 @@ def gather(workspace: Workspace) -> ReportContent:
             for query in found.queries
         ],
         bar=situation.holdout.bar.text,
-        caveats=_caveats(situation, found, surfaces),
+        caveats=gather_caveats(situation, found, surfaces),
         ledger_head=situation.history.head,
     )
 
 
-def _surface(workspace: Workspace, reader: Reader, name: str, results: Sequence[GateResult]) -> SurfaceContent:
-    own = {result.trial_id for result in results}
-    holds = reader.frame(f"FROM {tables.BENCHMARK_RETURNS} WHERE surface = ? ORDER BY date", name)
+def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
+    """Judged now, so that every figure on the page is at the same N."""
+    rulings = {entrant.trial.id: jury.rule(entrant) for entrant in jury.entrants}
+    results = ranked([GateResult.of(jury.surface, r, jury.pbo.get(r.entrant.family)) for r in rulings.values()])
+    closest = [rulings[fate.closest.trial_id].entrant for fate in fates(results)]
+    featured = {
+        one.trial_id: "It was submitted to the holdout."
+        for one in results
+        if one.candidate_id in situation.holdout.queries
+    }
+    featured.setdefault(results[0].trial_id, "It is the best survivor." if results[0].passed else "It came closest.")
     return SurfaceContent(
-        name=name,
-        settings=workspace.config.surfaces.get(name),
+        name=jury.surface,
+        settings=situation.workspace.config.surfaces[jury.surface],
         results=results,
-        dsr={row.trial_id: row for row in reader.rows(tables.DSR_GATE, DsrResult) if row.trial_id in own},
-        pbo=reader.rows(tables.PBO_GATE, PboResult, "surface = ?", name),
-        dates=holds["date"].to_numpy(),
-        surface_hold=holds["surface_hold"].to_numpy(),
-        index_hold=holds["index_hold"].to_numpy(),
-        returns=stored_returns(reader, [fate.closest.trial_id for fate in fates(results)]),
+        dsr={trial_id: ruling.dsr for trial_id, ruling in rulings.items() if ruling.dsr},
+        pbo=jury.pbo,
+        confirmations=jury.confirmations,
+        yardstick=jury.yardstick,
+        returns={entrant.trial.id: entrant.returns for entrant in closest if len(entrant.returns)},
+        close_ups=[
+            CloseUp(why, rulings[key], gather_evidence(jury, rulings[key].entrant, situation.book.grids[key]))
+            for key, why in featured.items()
+            if rulings[key].entrant in jury.varying
+        ],
+        regimes={
+            e.trial.candidate.strategy: found for e in closest if e in jury.varying and (found := _regimes(jury, e))
+        },
     )
 
 
-def _caveats(situation: Situation, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
-    workspace = situation.workspace
-    caveats = []
-    if judged_at := {row.n for surface in surfaces for row in surface.dsr.values() if row.n < found.n}:
-        caveats.append(f"The gates were last judged at N = {min(judged_at):,}. `rdco run` judges them at today's N.")
-    for check in (health.strategy_contract, health.data_quality, health.exceptions_signed_off):
-        caveats += check(workspace)
-    caveats += found.notes
-    caveats += [
-        f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
-        "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
-        for surface in surfaces
-        if surface.settings and len(surface.settings.symbols) > 1 and not surface.synthetic
-    ]
-    return [
-        *caveats,
-        *_data_caveats(situation),
-        "Returns are after costs and before tax, for strategies and benchmarks alike. Tax would cost the "
-        "strategies more.",
-        "Strategies are long-only, and see prices and volumes but no fundamentals.",
-    ]
-
-
-def _data_caveats(situation: Situation) -> list[str]:
-    workspace = situation.workspace
-    with workspace.warehouse.read() as reader:
-        opens = reader.tuples(f"SELECT symbol, count(open) FROM {tables.BARS} GROUP BY symbol ORDER BY symbol")
-        [(unrated,)] = reader.tuples(f"SELECT count(*) FROM {tables.FEATURES} WHERE bill_rate IS NULL")
-    landed, train_end = manifest(workspace.stores), situation.require_train_end()
-    caveats = []
-    if close_only := [symbol for symbol, count in opens if not count]:
-        caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
-    if unknown := [symbol for symbol, _ in opens if symbol in landed and landed[symbol].basis == "unknown"]:
-        caveats.append(
-            f"{listed(unknown)} came with no adjusted close or dividends, so their returns may lack dividends."
-        )
-    if unrated:
-        rate = workspace.config.data.cash_rate_percent
-        caveats.append(f"Cash earns a constant {rate:g}% a year on {counted(unrated, 'date')} with no bill rate.")
-    for rates in (one for one in landed.values() if one.kind == "rates"):
-        if (train_end - rates.last_date).days > STALE_RATE_DAYS:
-            caveats.append(f"Bill rates end on {rates.last_date}, and the last one is used from then on.")
-    return caveats
+def _regimes(jury: Jury, entrant: Entrant) -> dict[str, Mask]:
+    """Over the scored dates. A strategy whose labels cannot be had gets no chart; `rdco check` says why."""
+    surface, candidate = jury.replays.surface, entrant.trial.candidate
+    try:
+        plugin = jury.replays.plugin_of(candidate.code_id)
+        labels = regime_labels(plugin.cell(candidate.params), surface.market.with_features(plugin.features))
+    except StrategyError:
+        return {}
+    return {label: dates[surface.start :] for label, dates in labels.items()}

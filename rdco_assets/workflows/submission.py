@@ -12,10 +12,10 @@ from rdco_assets.holdout.snapshots import check_file
 from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.validation.blacklist import Residuals
 from rdco_assets.validation.results import stage_name
-from rdco_assets.validation.verdict import TrainRecord, decay_floor, edge_floor
-from rdco_assets.workflows.judging import UNSWEPT, judge_trials
+from rdco_assets.validation.verdict import decay_floor, edge_floor, train_record
+from rdco_assets.workflows.judging import UNSWEPT, convene_for
 from rdco_assets.workflows.situation import Situation, principal
-from rdco_assets.workflows.train import current_trials, load_train
+from rdco_assets.workflows.train import load_train
 from rdco_assets.workspace import Workspace
 
 
@@ -82,32 +82,29 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
     label, key = trials[0].candidate.label, trials[0].candidate.id
     if due := due_reseal(state, situation.sessions):
         raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
-    train = load_train(situation)
-    current = current_trials(situation, train)
-    name = next((name for name, own in current.items() if any(trial.candidate.id == key for trial in own)), None)
-    if name is None:
+    convened = convene_for(situation, load_train(situation), key)
+    if convened is None:
         raise RefusedError(
             f"{label} has no trial on today's TRAIN and settings, so it is not a survivor. Run `rdco run`."
         )
-    judgement = judge_trials(situation, train, name, current[name])
-    if any(ruling.entrant.measurement.fault == UNSWEPT for ruling in judgement.rulings):
-        raise RefusedError(f"The sweep of {name} is unfinished. Run `rdco run` first.")
-    ruling = next(ruling for ruling in judgement.rulings if ruling.entrant.trial.candidate.id == key)
-    trial, found, returns = ruling.entrant.trial, ruling.entrant.measurement, ruling.entrant.returns
+    jury, entrant = convened
+    if any(other.measurement.fault == UNSWEPT for other in jury.entrants):
+        raise RefusedError(f"The sweep of {jury.surface} is unfinished. Run `rdco run` first.")
+    trial, ruling, surface = entrant.trial, jury.rule(entrant, go_on=False), jury.replays.surface
     if stop := ruling.stop:
         raise RefusedError(
             f"Only a survivor may query the holdout, and {label} stopped at {stage_name(stop.stage)}. {stop.detail}"
         )
-    if not (ruling.dsr and found.ir and found.relative_volatility) or ruling.dsr.luck_ir is None or returns is None:
+    if (record := train_record(ruling)) is None:
         raise RefusedError(f"{label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary.")
 
-    record = TrainRecord(found.ir, ruling.dsr.luck_ir, found.bars, found.betas, found.relative_volatility)
     submission = Submitted(
         candidate_id=key,
         trial_id=trial.id,
         candidate=trial.candidate,
-        surface=name,
-        members=train.surfaces[name].tape.symbols,
+        surface=jury.surface,
+        members=surface.tape.symbols,
+        features=tuple(filter(surface.market.has_feature, book.strategy_of(trial).features)),
         grid=dict(book.grids[trial.id]),
         train_end=trial.train_end,
         train=record,
@@ -123,5 +120,4 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
             raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
         bars, settings = block.bars, state.policy.verdict
         needed_ir = max(edge_floor(bars, settings), decay_floor(record, bars, settings))
-    residuals = Residuals(judgement.yardstick.dates, found.residuals(returns, judgement.yardstick))
-    return Proposal(submission, residuals, situation.history.head, block, needed_ir)
+    return Proposal(submission, jury.residuals(entrant), situation.history.head, block, needed_ir)

@@ -59,7 +59,7 @@ def _results(source: str, trials: list[Trial], surface: Surface, yardstick: Yard
 
 
 def _store(workspace: Workspace, batch: Sequence[Swept]) -> None:
-    ran = [swept for swept in batch if swept.returns is not None]
+    ran = [swept for swept in batch if len(swept.returns)]
     returns = {"trial_id": [s.measurement.trial_id for s in ran], "returns": [pl.Series(s.returns) for s in ran]}
     with workspace.warehouse.write() as tables:
         tables.insert(SWEEP_RESULTS, (swept.measurement for swept in batch))

@@ -1,7 +1,7 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -67,14 +67,19 @@ def load_train(situation: Situation) -> Train:
         elif refusal := surface_refusal(settings, scored_bars, config.sweep):
             refused[name] = refusal
         else:
-            surfaces[name] = feed.surface(members, config.sweep.warmup_bars)
+            surfaces[name] = replace(
+                feed.surface(members, config.sweep.warmup_bars), cycle_starts=settings.cycle_starts
+            )
     return Train(feed, quality, surfaces, refused)
 
 
-def serve(situation: Situation) -> Situation:
-    """Record that TRAIN has been handed out, which bars its dates from ever being sealed."""
-    train_end, served = situation.require_train_end(), situation.holdout.served_through
-    return situation.record(*([] if served and served >= train_end else [Served(through=train_end)]))
+def serve(situation: Situation, feed: Feed) -> Situation:
+    """Record that a feed has been handed out, which bars its dates from ever being sealed."""
+    known = {symbol for served in situation.history.of(Served) for symbol in served.symbols}
+    new, through = tuple(sorted(set(feed.bars) - known)), situation.holdout.served_through
+    if not new and through and through >= feed.end:
+        return situation.record()
+    return situation.record(Served(through=max(feed.end, through or feed.end), symbols=new))
 
 
 def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]:
@@ -83,7 +88,7 @@ def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]
     engine = config.engine.model_dump()
     current = {}
     for name, surface in train.surfaces.items():
-        versions = {key: surface.data_version(one.required_features) for key, one in book.strategies.items()}
+        versions = {key: surface.data_version(one.features) for key, one in book.strategies.items()}
         current[name] = [
             trial
             for trial in book.trials.values()
@@ -100,7 +105,7 @@ def publish(workspace: Workspace) -> None:
     with workspace.lock():
         situation = Situation.of(workspace)
         train = load_train(situation)
-        serve(situation)
+        serve(situation, train.feed)
         sound = [found.symbol for found in train.quality if not found.faults]
         bars = pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound)
         quality = [

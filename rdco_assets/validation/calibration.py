@@ -1,0 +1,110 @@
+"""The gates' error rates: the production sweep, gates and verdict rule, run on worlds whose edge is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from rdco_assets.core.trial import Trial
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.data import worlds
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.surface import Surface
+from rdco_assets.data.synthetic import CASH_RATE
+from rdco_assets.discovery.plan import grid_trials
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.loader import Plugin
+from rdco_assets.validation.entrant import Entrant
+from rdco_assets.validation.gates import Jury
+from rdco_assets.validation.replays import Replays
+from rdco_assets.validation.results import GateResult, ranked
+from rdco_assets.validation.screening import sweep_unchecked
+from rdco_assets.validation.settings import GateSettings, VerdictSettings
+from rdco_assets.validation.stages import STAGE_TITLES, Stage
+from rdco_assets.validation.verdict import score_candidate, train_record
+from rdco_assets.validation.yardstick import Yardstick
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What is being calibrated."""
+
+    gates: GateSettings
+    verdict: VerdictSettings
+    engine: EngineSettings
+    gap_bars: int
+
+
+@dataclass(frozen=True)
+class WorldOutcome:
+    """`stage` is where the trial that got furthest stopped, and None if it survived and was put to the holdout."""
+
+    stage: str | None
+    promoted: bool = False
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Counts of worlds. `left` has, for each stage, those in which some trial got past it."""
+
+    ir: float
+    worlds: int
+    reached: int
+    promoted: int
+    left: dict[Stage, int]
+
+    @classmethod
+    def of(cls, ir: float, outcomes: Sequence[WorldOutcome]) -> "Rates":
+        left, remaining = {}, len(outcomes)
+        for stage in STAGE_TITLES:
+            remaining -= sum(outcome.stage == stage for outcome in outcomes)
+            left[stage] = remaining
+        return cls(ir, len(outcomes), remaining, sum(outcome.promoted for outcome in outcomes), left)
+
+
+def run_world(world: worlds.World, plugins: Sequence[Plugin], protocol: Protocol) -> WorldOutcome:
+    """Search TRAIN with a ledger of this search alone, and put the best survivor to the holdout."""
+    dates = world.series[world.benchmark]["date"]
+    train_end = dates[-worlds.HOLDOUT_BARS - protocol.gap_bars - 1]
+    train, whole = (
+        Feed.of(world.series, end, world.benchmark, 100 * CASH_RATE).surface(world.members, BARS_PER_YEAR)
+        for end in (train_end, dates[-1])
+    )
+    settings = SurfaceSettings(symbols=world.members)
+    planned = [
+        (plugin, list(grid_trials(plugin, "world", settings, train, protocol.engine, train_end)))
+        for plugin in plugins
+        if plugin.strategy.min_symbols <= len(world.members)
+    ]
+    n = sum(len(trials) for _, trials in planned)
+    yardstick = Yardstick.of(train, protocol.engine)
+    entrants = [entrant for plugin, trials in planned for entrant in _entrants(plugin, trials, train, yardstick)]
+    by_code = {plugin.code_id: plugin for plugin in plugins}
+    jury = Jury("world", entrants, yardstick, Replays(train, protocol.engine, by_code.__getitem__), n, protocol.gates)
+    rulings = {entrant.trial.id: jury.rule(entrant, go_on=False) for entrant in entrants}
+    best = ranked([GateResult.of("world", ruling, None) for ruling in rulings.values()])[0]
+    ruling = rulings[best.trial_id]
+    if not best.passed or (record := train_record(ruling)) is None:
+        return WorldOutcome(best.stage)
+    candidate, block = ruling.entrant.trial.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
+    every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
+    card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, protocol.verdict)
+    return WorldOutcome(None, card.passed)
+
+
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
+    """A two-sided 95% interval for a share, which unlike the normal one is sound near 0 and 1. Wilson (1927)."""
+    z = float(ndtri(0.975))
+    centre = (count + z * z / 2) / (total + z * z)
+    half = z * np.sqrt(count * (total - count) / total + z * z / 4) / (total + z * z)
+    return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+
+
+def _entrants(plugin: Plugin, trials: Sequence[Trial], surface: Surface, yardstick: Yardstick) -> list[Entrant]:
+    metadata = plugin.strategy.metadata
+    return [
+        Entrant(trial, metadata.family, metadata.prior_strength, plugin.strategy.mode, swept.measurement, swept.returns)
+        for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, yardstick), strict=True)
+    ]

@@ -1,0 +1,66 @@
+"""What a reader of the report should know before trusting it."""
+
+from collections.abc import Sequence
+
+from rdco_assets.core.words import counted, listed
+from rdco_assets.engine.settings import TaxSettings
+from rdco_assets.holdout.landing import manifest
+from rdco_assets.report.content import SurfaceContent
+from rdco_assets.storage import tables
+from rdco_assets.workflows import health
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.status import Status
+
+# A rate is carried forward, which is harmless over holidays and not over months.
+STALE_RATE_DAYS = 31
+
+
+def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
+    workspace = situation.workspace
+    caveats = []
+    for check in (health.strategy_contract, health.data_quality, health.exceptions_signed_off, health.leakage):
+        caveats += check(workspace)
+    caveats += found.notes
+    caveats += [
+        f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
+        "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
+        for surface in surfaces
+        if len(surface.settings.symbols) > 1 and not surface.synthetic
+    ]
+    return [
+        *caveats,
+        *_data_caveats(situation),
+        _tax_caveat(workspace.config.engine.tax),
+        "Strategies are long-only, and see prices and volumes but no fundamentals.",
+    ]
+
+
+def _data_caveats(situation: Situation) -> list[str]:
+    workspace = situation.workspace
+    with workspace.warehouse.read() as reader:
+        opens = reader.tuples(f"SELECT symbol, count(open) FROM {tables.BARS} GROUP BY symbol ORDER BY symbol")
+        [(unrated,)] = reader.tuples(f"SELECT count(*) FROM {tables.FEATURES} WHERE bill_rate IS NULL")
+    landed, train_end = manifest(workspace.stores), situation.require_train_end()
+    caveats = []
+    if close_only := [symbol for symbol, count in opens if not count]:
+        caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
+    if unknown := [symbol for symbol, _ in opens if symbol in landed and landed[symbol].basis == "unknown"]:
+        caveats.append(
+            f"{listed(unknown)} came with no adjusted close or dividends, so their returns may lack dividends."
+        )
+    if unrated:
+        rate = workspace.config.data.cash_rate_percent
+        caveats.append(f"Cash earns a constant {rate:g}% a year on {counted(unrated, 'date')} with no bill rate.")
+    for rates in (one for one in landed.values() if one.kind == "rates"):
+        if (train_end - rates.last_date).days > STALE_RATE_DAYS:
+            caveats.append(f"Bill rates end on {rates.last_date}, and the last one is used from then on.")
+    return caveats
+
+
+def _tax_caveat(tax: TaxSettings) -> str:
+    if tax.account == "tax-free":
+        return "The account is tax-free, so figures after tax are the same as before."
+    return (
+        f"Tax is US federal tax at {tax.short_term_rate:.0%} short-term and {tax.long_term_rate:.0%} long-term, with "
+        "everything sold at the end, for strategies and benchmarks alike. Equity curves, IR and DSR are before tax."
+    )
