@@ -6,9 +6,10 @@ from typing import Concatenate, ParamSpec, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdco_assets.core.market import Market
-from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
 
 P = ParamSpec("P")
 Indicator = Callable[Concatenate[Market, P], pd.DataFrame]
@@ -57,16 +58,30 @@ def prior_low(market: Market, window: int) -> pd.DataFrame:
 
 def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
     """True from each entry until the next exit. An exit wins over an entry on the same date."""
-    return entries.astype(float).where(entries).mask(exits, 0.0).ffill() > 0
+    rows = np.arange(1, len(entries) + 1)[:, None]
+    last_entry, last_exit = (np.maximum.accumulate(rows * _flags(frame, entries), axis=0) for frame in (entries, exits))
+    return pd.DataFrame(last_entry > last_exit, entries.index, entries.columns)
 
 
 def equal_slots(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     """Give each member an equal slot of equity, invested where `held` is true and in cash elsewhere."""
-    members = market.members
-    return (held & members).div(members.sum(axis=1).clip(lower=1), axis=0)
+    members = market.inputs.members
+    return _shares(market, members * _flags(held, market.close), members)
 
 
 def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     """Split all equity equally among the members where `held` is true."""
-    chosen = held & market.members
-    return chosen.div(chosen.sum(axis=1).clip(lower=1), axis=0)
+    chosen = market.inputs.members * _flags(held, market.close)
+    return _shares(market, chosen, chosen)
+
+
+def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:
+    """A frame as booleans in another's shape, false where it has no value."""
+    if not (frame.index.equals(like.index) and frame.columns.equals(like.columns)):
+        frame = frame.reindex(index=like.index, columns=like.columns)
+    values = frame.to_numpy()
+    return values if values.dtype == np.bool_ else frame.to_numpy(dtype=np.float64, na_value=0.0) != 0
+
+
+def _shares(market: Market, chosen: Floats, among: Floats) -> pd.DataFrame:
+    return pd.DataFrame(chosen / np.maximum(among.sum(axis=1, keepdims=True), 1), market.dates, market.symbols)
