@@ -23,13 +23,16 @@ WASH_DAYS = 30
 # Shares that receive a dividend have 61 days inside its 121-day window exactly if they are held for 61 days in all.
 QUALIFYING_DAYS = 61
 # A run of wash sales hands every piece on and cuts one more each time, which would make the work quadratic.
-MAX_PIECES_PER_LOT = 16
+# So once a lot has this many pieces, neighbours that together are under one part in this many of it are pooled.
+EXACT_PIECES = 16
+# Each later piece makes up such a part with the one before it, which allows twice as many again.
+MAX_PIECES_PER_LOT = 3 * EXACT_PIECES + 1
 # A loss or a number of shares this small, relative to the sale, is rounding.
 ROUNDING = 1e-12
 
 # `basis` and `loss` are per share. `plain` counts the shares that are neither sold nor in a piece. `acquired` is the
 # day of purchase less any holding time carried over.
-LOT = np.dtype([("bar", "i8"), ("day", "i8"), ("basis", "f8"), ("plain", "f8"), ("pieces", "i8")])
+LOT = np.dtype([("bar", "i8"), ("day", "i8"), ("basis", "f8"), ("shares", "f8"), ("plain", "f8"), ("pieces", "i8")])
 PIECE = np.dtype([("lot", "i8"), ("shares", "f8"), ("loss", "f8"), ("acquired", "f8")])
 
 Integers = NDArray[np.int64]
@@ -79,7 +82,7 @@ def _open_lots(journal: Floats, rows: Integers, days: Integers, lots: Records) -
             lot["bar"] = int(journal[row, 0])
             lot["day"] = days[lot["bar"]]
             lot["basis"] = journal[row, 3] + journal[row, 4] / journal[row, 2]
-            lot["plain"] = journal[row, 2]
+            lot["shares"] = lot["plain"] = journal[row, 2]
             lot["pieces"] = 0
             count += 1
     return count
@@ -199,7 +202,8 @@ def _match_lots(
                     lot["plain"] -= shares
                     gains[year, SHORT + (loser["acquired"] <= long_term_by[bar])] += shares * loser["loss"]
                     acquired = lot["day"] - (day - loser["acquired"])
-                    if lot["pieces"] >= MAX_PIECES_PER_LOT and head < tail:
+                    crowded = lot["pieces"] >= EXACT_PIECES and head < tail
+                    if crowded and (pieces[tail - 1]["shares"] + shares) * EXACT_PIECES < lot["shares"]:
                         _pool(pieces[tail - 1], shares, loser["loss"], acquired)
                     else:
                         _write(pieces[tail], replacement, shares, loser["loss"], acquired)
