@@ -30,6 +30,13 @@ def tape_of(close, *, first="2024-01-01", cash_rate=0.0, **tables):
     )
 
 
+def tape_of_years(close, **tables):
+    """`tape_of`, with bar 0 at the end of 2009 and exactly 252 bars in each year after it."""
+    years = np.arange("2010", "2030", dtype="datetime64[Y]").astype("datetime64[D]")
+    dates = (years[:, None] + np.linspace(1, 364, 252).astype("timedelta64[D]")).ravel()
+    return replace(tape_of(close, **tables), dates=np.append(np.datetime64("2009-12-31"), dates)[: len(close)])
+
+
 def random_tape(seed, bars=260, symbols=9):
     """Holidays, gaps, late listings, delistings, dividends, interest, close-only bars and opens that tie the limit."""
     rng = np.random.default_rng(seed)

@@ -4,7 +4,9 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from rdco_assets.engine import kernel
+import pytest
+
+from rdco_assets.engine import kernel, lots, settlement
 from rdco_assets.engine.compilation import cache_key
 
 CALLER = """
@@ -41,15 +43,16 @@ def test_the_key_changes_with_vectorbt(tmp_path):
     assert cache_key(tmp_path, "1.2.2") != cache_key(tmp_path, "1.2.3")
 
 
-def test_the_loop_is_keyed_on_the_engine_and_has_one_signature_without_the_gil():
-    assert cache_key(Path(kernel.__file__).parent, version("vectorbt")) in kernel.run_bars.py_func.__qualname__
-    assert len(kernel.run_bars.signatures) == 1
-    assert kernel.run_bars.targetoptions["nogil"]
+@pytest.mark.parametrize("loop", [kernel.run_bars, lots.match_lots, settlement.settle], ids=lambda loop: loop.__name__)
+def test_each_loop_is_keyed_on_the_engine_and_has_one_signature_without_the_gil(loop):
+    assert cache_key(Path(kernel.__file__).parent, version("vectorbt")) in loop.py_func.__qualname__
+    assert len(loop.signatures) == 1
+    assert loop.targetoptions["nogil"]
 
 
 def test_importing_the_engine_loads_neither_numba_nor_vectorbt():
     script = (
-        "import sys; from rdco_assets.engine import benchmarks, fills, portfolio, simulate;"
+        "import sys; from rdco_assets.engine import benchmarks, fills, portfolio, simulate, tax;"
         "print(*{'numba', 'vectorbt'} & set(sys.modules))"
     )
     assert run_python("-c", script) == []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from rdco_assets.engine.schedule import decision_days, schedule_of
@@ -5,12 +7,18 @@ from rdco_assets_tests.engine.markets import tape_of
 
 # Friday, then Tuesday after New Year's Day, Friday, Monday, and a Wednesday and Thursday across a month's end.
 DATES = np.array(["2023-12-29", "2024-01-02", "2024-01-05", "2024-01-08", "2024-01-31", "2024-02-01"], "datetime64[D]")
+TAPE = replace(tape_of([1] * 6), dates=DATES)
 
 
 def test_decision_days_follow_the_calendar_through_holidays():
-    assert decision_days(DATES, "daily").all()
-    assert decision_days(DATES, "weekly").tolist() == [True, True, False, True, True, False]
-    assert decision_days(DATES, "monthly").tolist() == [True, True, False, False, False, True]
+    assert decision_days(TAPE, "daily").all()
+    assert decision_days(TAPE, "weekly").tolist() == [True, True, False, True, True, False]
+    assert decision_days(TAPE, "monthly").tolist() == [True, True, False, False, False, True]
+
+
+def test_a_caller_may_change_the_days_it_is_given():
+    decision_days(TAPE, "daily")[:] = False
+    assert decision_days(TAPE, "daily").all()
 
 
 def test_a_gap_is_not_the_end_of_a_symbol():

@@ -7,6 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from rdco_assets.core.units import HORIZONS
+from rdco_assets.engine.portfolio import as_portfolio
+from rdco_assets.engine.schedule import decision_days
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate, statement
 from rdco_assets_tests.engine.markets import first_bars, random_tape, random_weights, reordered, table, tape_of
@@ -60,6 +62,28 @@ def test_the_next_decision_day_drops_an_unfilled_order():
 def test_a_weekly_account_decides_at_its_start_and_then_on_mondays():
     tape = tape_of([100] * 6, first="2024-01-03")
     assert_fills([(1, 0, 500, 100), (4, 0, -500, 100)], tape, [0.5, 1, 1, 0, 1, 1], "weekly")
+
+
+def test_an_array_marks_the_decision_days():
+    tape, weights = tape_of([100] * 6), [0.5, 1, 0.2, 1, 0, 0]
+    days = np.array([False, False, True, False, False, False])
+    assert_fills([(1, 0, 500, 100), (3, 0, -300, 100)], tape, weights, days)
+    assert as_portfolio(tape, table(weights), days, FREE, 1).orders.values["idx"].tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("horizon", HORIZONS)
+def test_a_horizons_days_stand_for_its_name(horizon):
+    tape = random_tape(0)
+    weights = random_weights(0, tape.close.shape)
+    named, marked = (simulate(tape, weights, days, FREE, 10) for days in (horizon, decision_days(tape, horizon)))
+    np.testing.assert_array_equal(marked.returns, named.returns)
+    assert marked.tax_drag == named.tax_drag
+
+
+@pytest.mark.parametrize("days", [np.ones(2, dtype=bool), np.ones((3, 1), dtype=bool), np.arange(3)])
+def test_decision_days_that_are_not_a_boolean_a_bar_are_refused(days):
+    with pytest.raises(ValueError, match="must be 3 booleans"):
+        simulate(tape_of([1, 1, 1]), table([1, 1, 1]), days, FREE, 1)
 
 
 def test_only_a_weight_outside_the_band_is_resized():
