@@ -210,7 +210,7 @@ FAMILY_CONFIRMATIONS = table(
     fault=(TEXT, "Why the walk-forward cannot be computed, if it cannot"),
     months=(WHOLE, "Months of the walk-forward"),
     hit_rate=_HIT_RATE,
-    predicted_hit_rate=(NUMBER, "What the chosen cells' pasts predicted"),
+    predicted_hit_rate=(NUMBER, "What cross-validation on each step's past predicted"),
     hit_rate_floor=(NUMBER, "The prediction's one-sided lower bound"),
     path_irs=("DOUBLE[]", "Annual IR of each CPCV path"),
 )

@@ -10,12 +10,14 @@ from scipy.special import bdtr
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.validation.residuals import fit_betas, residual_returns
 from rdco_assets.validation.selection import Selector
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.yardstick import Mask, Yardstick
+
+FOLDS = 4
 
 
 @dataclass(frozen=True)
 class Step:
-    """The cell that trades the scored bars from `first` up to `end`, and the share of past months that it won."""
+    """The cell that trades the scored bars from `first` up to `end`, and the hit rate that its past predicts."""
 
     first: int
     end: int
@@ -25,7 +27,7 @@ class Step:
 
 @dataclass(frozen=True)
 class HitRate:
-    """Out-of-sample months with a positive residual return, against what the chosen cells' pasts predicted."""
+    """Out-of-sample months with a positive residual return, against what each step's past predicted."""
 
     months: int
     predicted: float
@@ -44,12 +46,24 @@ def step_starts(dates: Dates, cycle_starts: Sequence[date], min_past_bars: int) 
 
 def choose_steps(selector: Selector, yardstick: Yardstick, starts: Sequence[int]) -> list[Step]:
     rows = np.arange(len(yardstick.dates))
-    steps = []
-    for first, end in zip(starts, [*starts[1:], len(rows)], strict=True):
-        cell, past = selector.best(rows < first), yardstick.where(rows < first)
-        months = monthly_sums(own_residuals(selector.returns[:first, cell], past), past.dates)
-        steps.append(Step(first, end, cell, float((months > 0).mean())))
-    return steps
+    return [
+        Step(first, end, selector.best(rows < first), _cross_validated_hit_rate(selector, yardstick, rows < first))
+        for first, end in zip(starts, [*starts[1:], len(rows)], strict=True)
+    ]
+
+
+def _cross_validated_hit_rate(selector: Selector, yardstick: Yardstick, past: Mask) -> float:
+    """The share of past months won by the cell that is best on the past's other folds of months.
+
+    The winner's own hit rate would not do: picking it inflates that, so even a steady edge would fall short of it.
+    """
+    known = yardstick.where(past)
+    month = np.unique(yardstick.dates.astype("datetime64[M]"), return_inverse=True)[1]
+    hits = []
+    for fold in range(FOLDS):
+        cell = selector.best(past & (month % FOLDS != fold))
+        hits.append(monthly_sums(own_residuals(selector.returns[past, cell], known), known.dates)[fold::FOLDS] > 0)
+    return float(np.concatenate(hits).mean())
 
 
 def own_residuals(returns: Floats, yardstick: Yardstick) -> Floats:
