@@ -1,0 +1,45 @@
+import dagster as dg
+
+from rdco_assets.pipeline.graph import build_definitions
+from rdco_assets.storage.tables import TABLES
+
+LINEAGE = {
+    "landed_bars": [],
+    "bars": ["landed_bars"],
+    "features": ["bars"],
+    "leakage_audit": ["bars"],
+    "trials": ["features"],
+    "sweep_results": ["trials"],
+    "dsr_gate": ["sweep_results"],
+    "pbo_gate": ["sweep_results"],
+    "confirmations": ["dsr_gate", "pbo_gate"],
+    "gate_results": ["confirmations"],
+    "survivors": ["gate_results"],
+    "holdout_blocks": ["landed_bars"],
+    "holdout_verdicts": ["holdout_blocks", "survivors"],
+}
+
+
+def test_the_lineage_and_that_each_asset_is_a_described_table():
+    specs = build_definitions().resolve_all_asset_specs()
+    assert {s.key.path[0]: sorted(dep.asset_key.path[0] for dep in s.deps) for s in specs} == LINEAGE
+    described = {table.name: table.description for table in TABLES}
+    assert all(spec.description == described[spec.key.path[0]] for spec in specs)
+
+
+def test_materializing_everything_succeeds_and_leaves_the_blocks_alone(sealed):
+    blocks = sealed.sql("FROM holdout_blocks"), sealed.sql("FROM access_log")
+    result = build_definitions(sealed.root).resolve_implicit_global_asset_job_def().execute_in_process()
+    done = {
+        event.asset_key.path[0]: event.materialization.metadata for event in result.get_asset_materialization_events()
+    }
+    assert set(done) == set(LINEAGE) - {"holdout_blocks"}
+    for name, metadata in done.items():
+        assert [(metadata["dagster/row_count"].value,)] == sealed.sql(f"SELECT count(*) FROM {name}")
+        assert isinstance(metadata["preview"], dg.MarkdownMetadataValue)
+    checks = {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
+    assert (
+        checks.items()
+        >= dict.fromkeys(["ledger_integrity", "wall", "lookahead", "budget", "data_quality"], True).items()
+    )
+    assert (sealed.sql("FROM holdout_blocks"), sealed.sql("FROM access_log")) == blocks

@@ -1,0 +1,61 @@
+import pytest
+
+from rdco_assets.core.errors import LookaheadError
+from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
+from rdco_assets_tests.support import strategy_source, synthetic_surface
+
+MARKET = synthetic_surface(bars=900).market
+
+
+def check(body, **more):
+    return check_lookahead(load(strategy_source("x", body, **more)), {}, MARKET, 251)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        "market.close.shift(-1) > market.close",
+        "(market.close - market.close.mean()) / market.close.std() < 0",
+        "market.close > market.close.rolling(5, center=True).mean()",
+        "market.close < market.close.iloc[-1]",
+        "~(market.returns.shift(-1) < -0.04)",
+        "market.open.shift(-2) > market.close",
+        "market.volume.shift(-1) > market.volume",
+        "market.members.mul(market.benchmark.shift(-1) > market.benchmark, axis=0)",
+        "market.close.resample('ME').last().reindex(market.dates, method='bfill') > market.close",
+    ],
+)
+def test_a_peek_is_caught(held):
+    with pytest.raises(LookaheadError, match="looks ahead"):
+        check(f"return indicators.equal_slots(market, {held})")
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        "market.returns.rolling(63).sum().rank(axis=1) > 2",
+        "(market.close - market.close.expanding().mean()) / market.close.expanding().std() < 0",
+        "market.close > market.close.ewm(span=20).mean()",
+        "market.close.resample('ME').last().reindex(market.dates, method='ffill') < market.close",
+        "pd.DataFrame(np.random.default_rng(0).random(market.close.shape) > 0.5, market.dates, market.symbols)",
+    ],
+)
+def test_honest_code_passes(held):
+    assert check(f"return indicators.equal_slots(market, {held})") is None
+
+
+def test_unseeded_randomness_is_told_apart_from_a_peek():
+    with pytest.raises(LookaheadError, match="same data"):
+        check("return market.members * np.random.default_rng().random() / 4")
+
+
+def test_a_signal_that_disagrees_with_the_weights_is_caught():
+    with pytest.raises(LookaheadError, match="`signal` disagrees"):
+        check("return market.members / 4", extra="def signal(self, market): return {'A': 1.0}")
+
+
+def test_the_sample_holds_every_value_of_every_parameter():
+    cells = [{"a": a, "b": b} for a in range(6) for b in "xyz"]
+    sample = sample_cells(cells)
+    assert (len(sample), {c["a"] for c in sample}, {c["b"] for c in sample}) == (6, set(range(6)), set("xyz"))

@@ -1,0 +1,59 @@
+"""Whole journeys, from an empty folder."""
+
+import pytest
+
+from rdco_assets_tests.support import User
+
+SECTORS = "XLB,XLE,XLF,XLI,XLK,XLP,XLU,XLV,XLY"
+
+
+def test_sector_funds_give_no_survivor_and_say_why(real_data, tmp_path):
+    user = User(tmp_path)
+    user.run("init", tmp_path, "--symbols", SECTORS)
+    user.run("import", real_data / "prices" / "etfs.parquet", *(real_data / "rates").glob("DTB3*"))
+    user.run("seal", "--yes")
+    out = user.run("run").out
+    user.run("report")
+    status = user.status()
+    assert (status["trials"], status["survivors"]) == (306, [])
+    assert "No survivor. Why:" in out
+    assert "momentum: All 72 trials stopped at Gate 0. The trend prior needs VR(63) > 1" in out
+    assert "mean_reversion: All 72 trials stopped at Gate 1" in out
+    assert "<h1>Nothing passed." in (tmp_path / "report.html").read_text()
+    assert user.sql("SELECT count(DISTINCT symbol), max(date)::VARCHAR FROM bars") == [(10, status["train_end"])]
+
+
+def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
+    user = User(tmp_path)
+    user.run("init", tmp_path)
+    user.run("import", real_data / "prices" / "etfs.parquet", real_data / "vix" / "VIX_History.csv")
+    user.run("seal", "--yes")
+    user.run("run", "--only", "markov")
+    stages = user.sql("SELECT stage, count(*), bool_and(passed) FROM gate_findings GROUP BY 1")
+    assert (len(stages), {count for _, count, _ in stages}) == (11, {36})
+    assert ("prior", 36, True) in stages
+    user.run("report")
+    assert "The regimes of markov" in (tmp_path / "report.html").read_text()
+    out = user.run("audit", "SPY").out
+    assert all(label in out for label in ("Leakage inflation", "Generalization gap", "Best-of-K luck", "LOCKED"))
+    assert "Plotly.newPlot" in (tmp_path / "audit-SPY.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_demo_reaches_a_verdict_and_is_safe_to_run_twice(tmp_path):
+    user = User(tmp_path / "demo")
+    out = user.run("demo", user.root).out
+    status = user.status()
+    [verdict] = status["verdicts"].values()
+    assert f"\n{verdict}: " in out
+    assert verdict in ("PASS", "FAIL")
+    assert user.sql("SELECT DISTINCT surface FROM survivors") == [("planted_synthetic",)]
+    assert user.sql("SELECT count(DISTINCT surface) FROM gate_results") == [(2,)]
+    user.run("demo", user.root)
+    assert user.status() == status
+
+
+def test_the_demo_refuses_a_folder_that_is_not_its_own(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "folder of its own" in User(tmp_path).refused("demo", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

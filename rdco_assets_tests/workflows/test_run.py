@@ -1,0 +1,160 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from rdco_assets import api
+from rdco_assets.discovery import sweep
+from rdco_assets.validation import replays
+from rdco_assets.workflows import planning, sweeping
+from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
+
+
+def test_a_second_run_or_one_after_editing_a_comment_adds_and_simulates_nothing(swept, monkeypatch):
+    before = swept.status(), swept.sql("FROM ledger"), swept.sql("FROM gate_results")
+    for module in (sweep, replays):
+        monkeypatch.setattr(module, "simulate", lambda *_: pytest.fail("A backtest was run again."))
+    assert "No new trials" in swept.run("run").out
+    swept.add_strategy("trend", "# A comment.\n" + TREND)
+    swept.run("run")
+    assert (swept.status(), swept.sql("FROM ledger"), swept.sql("FROM gate_results")) == before
+
+
+def test_a_wider_grid_pays_for_the_new_cells_and_the_old_are_judged_at_the_new_n(swept):
+    before = dict(swept.sql("SELECT trial_id, luck_ir FROM dsr_gate"))
+    swept.add_strategy("trend", TREND.replace("84, 100]", "84, *range(100, 150)]"))
+    cost = swept.run("run", "--dry-run").out
+    assert "adds 49 trials, taking N from 8 to 57" in cost
+    assert cost.split()[-2:] == ["0.80", "0.81"]  # (E(N) + 0.8416) * sqrt(252 / 3,632), at N = 50 and 57
+    assert swept.status()["trials"] == 8
+    swept.run("run")
+    assert swept.sql("SELECT count(*), min(n), max(n) FROM dsr_gate") == [(57, 57, 57)]
+    after = dict(swept.sql("SELECT trial_id, luck_ir FROM dsr_gate"))
+    assert all(after[trial_id] > luck for trial_id, luck in before.items())
+
+
+def test_new_engine_settings_make_new_trials_and_the_old_still_count(swept):
+    swept.configure(more='[engine.tax]\naccount = "tax-free"')
+    swept.run("run")
+    assert swept.status()["trials"] == 16
+    assert swept.sql(
+        "SELECT count(*) FILTER (stage = 'superseded'), count(*) FILTER (tax_drag = 0) FROM gate_results"
+    ) == [(8, 8)]
+    [(old,)] = swept.sql("SELECT min(trial_id) FROM gate_results WHERE stage = 'superseded'")
+    assert "It is superseded" in swept.run("explain", old).out
+    assert "not a survivor" in swept.refused("holdout", "submit", old, "--yes")
+
+
+def test_the_priors_strength_is_frozen_at_the_first_sweep(sealed):
+    sealed.add_strategy("trend", TREND.replace("'high'", "'none'"))
+    sealed.run("run")
+    sealed.add_strategy("trend", TREND.replace("> 0", "> 0.001"))
+    assert "Its prior stays none" in sealed.run("run").out
+    assert sealed.sql("SELECT count(*), min(bar) FROM dsr_gate") == [(16, 0.99)]
+
+
+def test_broken_crashing_and_peeking_files_are_named_and_the_others_run(sealed):
+    sealed.add_strategy("garbled", "def (")
+    sealed.add_strategy("twin", TREND + "x = 1")
+    sealed.add_strategy("crash", strategy_source("crash", "return 1 / 0"))
+    sealed.add_strategy("peek", strategy_source("peek", "return (market.returns.shift(-1) > 0) * 1.0"))
+    sealed.add_strategy("draft", "raise SystemExit('A file that no surface lists is never run.')")
+    sealed.configure(["garbled", "crash", "peek", "trend", "twin"])
+    warnings = [line for line in sealed.run("run").out.splitlines() if line.startswith("Warning: strategies/")]
+    for file, cause in [
+        ("garbled", "Syntax"),
+        ("twin", "already used"),
+        ("crash", "ZeroDivision"),
+        ("peek", "looks ahead"),
+    ]:
+        assert any(f"{file}.py" in line and cause in line for line in warnings)
+    assert sealed.status()["trials"] == 10
+    assert sealed.sql("SELECT DISTINCT strategy FROM survivors") == [("trend",)]
+
+
+def test_only_sweeps_one_strategy(sealed):
+    sealed.configure(["trend", "breakout"])
+    sealed.run("run", "--only", "breakout")
+    assert sealed.sql("SELECT strategy, count(*) FROM trials GROUP BY 1") == [("breakout", 18)]
+
+
+def test_trials_count_before_they_are_computed_and_a_stopped_sweep_resumes(sealed, monkeypatch):
+    workspace, store = sealed.workspace, sweeping._store
+    planning.register(workspace)
+    assert (sealed.status()["trials"], sealed.sql("FROM sweep_results")) == (8, [])
+
+    def store_then_stop(*arguments):
+        store(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sweeping, "BATCH_TRIALS", 3)
+        patch.setattr(sweeping, "_store", store_then_stop)
+        with pytest.raises(KeyboardInterrupt):
+            sweeping.sweep(workspace, print)
+    [(first,)] = sealed.sql("SELECT min(trial_id) FROM sweep_results")
+    assert "unfinished" in sealed.refused("holdout", "submit", first, "--yes")
+    assert sweeping.sweep(workspace, print) == 5
+
+
+@pytest.mark.parametrize("grid", ["range(1, 2002)", "range(1, 9000), 'b': range(9000), 'c': range(9000)"])
+def test_a_run_over_the_cap_is_refused_up_front(sealed, grid):
+    source = TREND.replace("[42, 50, 56, 63, 70, 77, 84, 100]", grid).replace("= 63", "= 63; b: int = 0; c: int = 0")
+    sealed.add_strategy("trend", source)
+    assert "at most 2,000 trials" in sealed.refused("run")
+    assert sealed.status()["trials"] == 0
+
+
+def test_what_may_not_be_swept_costs_nothing(sealed, tmp_path):
+    rows = planted_rows(0.0, 2)
+    corrupt = rows.with_columns(close=pl.when(pl.int_range(pl.len()) == 100).then(-1.0).otherwise("close"))
+    sealed.run("import", write_bars(tmp_path / "more.parquet", YOUNG=rows[3000:], RARE=rows, CORE=rows, BAD=corrupt))
+    surfaces = {"young": "", "rare": "rare_state = true", "core": "", "bad": ""}
+    more = "".join(f"[surfaces.{n}]\nsymbols = ['{n}']\nstrategies = ['trend']\n{x}\n" for n, x in surfaces.items())
+    sealed.configure(["cross_sectional_momentum"], more=more + "[sweep]\ncore_symbols = ['CORE']")
+    out = sealed.run("run").out
+    for cause in (
+        "a sweep needs 756",
+        "rare_state",
+        "CORE is in `core_symbols`",
+        "BAD is quarantined",
+        "needs 4 symbols",
+    ):
+        assert cause in out
+    assert sealed.status()["trials"] == 0
+
+
+def test_importing_vix_makes_new_trials_only_for_those_who_use_it(sealed, tmp_path):
+    sealed.configure(["trend", "markov"])
+    planning.register(sealed.workspace)
+    pl.DataFrame({"DATE": DATES, "CLOSE": np.linspace(10, 40, len(DATES))}).write_csv(tmp_path / "VIX_History.csv")
+    sealed.run("import", tmp_path / "VIX_History.csv")
+    assert [(cost.strategy, cost.new_trials) for cost in planning.preview(sealed.workspace).costs] == [("markov", 12)]
+
+
+def test_explain_gives_every_stage_and_the_evidence(swept):
+    out = swept.run("explain", swept.status()["survivors"][0][:7]).out
+    assert (out.count("\n  pass  "), "FAIL  " in out) == (11, False)
+    for title in ("Bootstrap", "SPA", "MinTRL", "Break-even", "delay", "Neighbourhood", "Stress episode", "tax takes"):
+        assert title in out
+
+
+def test_a_trial_opens_in_vectorbt_with_its_stored_returns(swept):
+    [(trial_id, returns)] = swept.sql("FROM trial_returns LIMIT 1")
+    np.testing.assert_allclose(api.portfolio(trial_id, workspace=swept.root).returns(), returns, atol=1e-12)
+
+
+def test_the_audit_stays_locked_until_a_logged_reveal(swept):
+    locked, revealed = (swept.run("audit", "syn", "--json", *flag).json for flag in ([], ["--reveal"]))
+    assert (locked["test_accuracy"], locked["reveals"], revealed["reveals"]) == (None, 0, 1)
+    assert 0 < revealed["test_accuracy"] < 1
+    assert [(row["symbol"], row["end"]) for row in swept.events("audit_revealed")] == [
+        ("SYN", swept.status()["train_end"])
+    ]
+    assert swept.sql("SELECT leakage_inflation FROM leakage_audit WHERE symbol = 'SYN'") == [
+        (locked["leakage_inflation"],)
+    ]
+
+
+def test_an_audit_alert_fails_its_check(swept):
+    swept.configure(more="[audit]\nneighbours = 1")
+    assert "Warning: The generalization gap on SYN" in swept.run("run").out
