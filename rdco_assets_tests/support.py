@@ -73,7 +73,7 @@ def synthetic_surface(symbols=("A", "B", "C", "D"), bars=1200, true_ir=0.0, seed
 def write_bars(path, **series):
     """A long-format Parquet file of each symbol's rows."""
     frames = [rows.drop("dividend").with_columns(symbol=pl.lit(s), adj_close="close") for s, rows in series.items()]
-    pl.concat(frames).write_parquet(path)
+    pl.concat(frames, how="diagonal_relaxed").write_parquet(path)
     return path
 
 

@@ -29,7 +29,7 @@ def run_query(workspace: Workspace, query: str) -> Rows:
             return Rows([column[0] for column in cursor.description], cursor.fetchall())
         except duckdb.Error as error:
             message = " ".join(str(error).partition("\nLINE ")[0].split())
-            raise RefusedError(f"The query failed. {message}") from error
+            raise RefusedError(f"The query failed. {message.split(' Error: ', 1)[-1]}") from error
 
 
 def preview(workspace: Workspace, table: Table, order: str = "rowid") -> tuple[int, Rows]:
