@@ -2,7 +2,7 @@
 
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.holdout.events import BlockSealed, QueryDebited, ScoresOpened
-from rdco_assets.holdout.landing import manifest
+from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.holdout.scores import open_scores, salted_hash
 from rdco_assets.holdout.snapshots import check_file, thaw
 from rdco_assets.holdout.state import HoldoutState
@@ -51,7 +51,7 @@ def record_faults(history: History, state: HoldoutState) -> list[str]:
 
 
 def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
-    """What is wrong with each vault file that is in use, by its name. It decrypts them all, and shows nothing."""
+    """What is wrong with each block's and each score's file, by its name. It decrypts them all, and shows nothing."""
     faults = {}
     for block in state.blocks.values():
         for snapshot in (one for one in block.snapshots if one.object not in state.lost_objects):
@@ -66,9 +66,17 @@ def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
                 open_scores(stores, answer)
             except IntegrityError as error:
                 faults[answer.scores_object] = f"The scores of query {answer.query_number}: {error.finding}"
-    for landed in manifest(stores).values():
-        try:
-            stores.vault.get(landed.object)
-        except IntegrityError as error:
-            faults[landed.object] = f"The series {landed.symbol}: {error.finding}"
     return faults
+
+
+def damaged_series(stores: Stores) -> tuple[dict[str, str], list[str]]:
+    """What is wrong with each series' file, by its name, and where the warehouse misstates a sound one's dates."""
+    series, damaged, misstated = manifest(stores), {}, []
+    dates = landed_dates(stores, series)
+    for symbol, landed in series.items():
+        try:
+            if stores.vault.get(landed.object)["date"].to_list() != dates.get(symbol):
+                misstated.append(f"The dates of {symbol} in `landed_dates` were altered.")
+        except IntegrityError as error:
+            damaged[landed.object] = f"The series {symbol}: {error.finding}"
+    return damaged, misstated

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.data.series import Series
-from rdco_assets.holdout.audit import budget_faults, damaged_objects, record_faults
+from rdco_assets.holdout.audit import budget_faults, damaged_objects, damaged_series, record_faults
 from rdco_assets.holdout.events import QueryAnswered, QueryDebited, Recovered, Submitted
 from rdco_assets.holdout.landing import describe, stored_series, write_manifest
 from rdco_assets.holdout.state import HoldoutState
@@ -18,7 +18,7 @@ from rdco_assets.holdout.stores import Stores
 from rdco_assets.storage import tables
 from rdco_assets.storage.chain import History, row_hash
 from rdco_assets.storage.files import write_whole
-from rdco_assets.storage.ledger import Anchor, Transaction, now
+from rdco_assets.storage.ledger import Anchor, Transaction, now, used_through
 from rdco_assets.storage.trial_book import TrialBook, lifetime_count
 
 # Tables that only repeat what the ledger says, or said. The next run fills them again.
@@ -56,6 +56,7 @@ def survey(stores: Stores) -> Damage:
     try:
         with stores.warehouse.read() as reader:
             damage.stored, broken = stores.ledger.inspect(reader)
+            missing = reader.missing_tables()
     except IntegrityError as error:
         damage.warehouse_unreadable = True
         damage.faults.append(error.finding)
@@ -63,22 +64,30 @@ def survey(stores: Stores) -> Damage:
     damage.sound = History(damage.stored.entries[: broken.sound_rows]) if broken else damage.stored
     if broken:
         damage.faults.append(f"The ledger cannot be trusted: {broken.fault}.")
+    elif not damage.stored.entries:
+        try:
+            stores.check_never_used()
+        except IntegrityError as error:
+            damage.faults.append(error.finding)
+    damage.faults += [f"The table `{table}` is missing." for table in missing]
     state = HoldoutState.of(damage.sound)
     damage.faults += budget_faults(damage.sound) + record_faults(damage.sound, state)
     if damage.key_lost:
         damage.lost_objects = stores.vault.names()
     else:
-        damaged = damaged_objects(stores, state)
+        listed = tables.LANDED_BARS not in missing and tables.LANDED_DATES not in missing
+        series, misstated = damaged_series(stores) if listed else ({}, [])
+        damaged = damaged_objects(stores, state) | series
         damage.lost_objects = list(damaged)
-        damage.faults += damaged.values()
+        damage.faults += [*damaged.values(), *misstated]
     return damage
 
 
 def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     """Keep the sound rows and the highest N on record, and burn all that was sealed. What is set aside is archived."""
-    anchor, intact = stores.ledger.anchor() or Anchor(), _intact(damage.stored)
+    anchor, intact = stores.ledger.anchor() or Anchor(sealed_through=_frozen_through(stores)), _intact(damage.stored)
     n = max(anchor.trials, lifetime_count(intact), lifetime_count(damage.sound))
-    sealed = [anchor.sealed_through, *(_day(history.latest("sealed_through")) for history in (intact, damage.sound))]
+    sealed = [anchor.sealed_through, used_through(intact)]
     sealed_through = max((day for day in sealed if day), default=None)
     # From here until the last line the ledger stays refused, so a crash cannot leave the loss unrecorded.
     stores.ledger.write_anchor(
@@ -102,6 +111,10 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     )
     series = _readable_series(stores)
     with stores.warehouse.write() as writer:
+        writer.create_missing_tables()
+        # An interrupted import can leave a second file for a symbol. The one in the manifest is the one committed.
+        committed = {name for (name,) in writer.tuples(f"SELECT object FROM {tables.LANDED_BARS}")}
+        series.sort(key=lambda pair: pair[0] in committed)
         writer.replace(tables.LEDGER, damage.sound.entries)
         transaction = Transaction(writer, damage.sound)
         transaction.append(loss)
@@ -123,7 +136,7 @@ def _intact(history: History) -> History:
 
 
 def _unresolved(intact: History, state: HoldoutState) -> tuple[Submitted, ...]:
-    """Candidates that were queried in the dropped rows and that no intact row shows to have passed."""
+    """Candidates that were charged for a query and that no intact row shows to have passed."""
     with suppress(ValidationError):
         queried = {debit.candidate_id for debit in intact.of(QueryDebited)}
         queried |= {answer.candidate_id for answer in intact.of(QueryAnswered)}
@@ -159,5 +172,10 @@ def _readable_series(stores: Stores) -> list[tuple[str, Series]]:
     return sorted(found, key=lambda pair: len(pair[1].rows))
 
 
-def _day(text: str | None) -> date | None:
-    return date.fromisoformat(text) if text else None
+def _frozen_through(stores: Stores) -> date | None:
+    """The last date of any block in the vault, which is all that tells what was sealed when the anchor is lost."""
+    days: list[date] = []
+    for name in stores.vault.names("block"):
+        with suppress(IntegrityError):
+            days.append(stores.vault.get(name)["date"].sort()[-1])
+    return max(days, default=None)

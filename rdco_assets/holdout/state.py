@@ -168,7 +168,7 @@ class HoldoutState:
         self.burned_through = event.sealed_through
         self.lost_objects |= set(event.lost_objects)
         self.failed |= {submission.candidate_id: submission for submission in event.failed}
-        self.queries = {key: query for key, query in self.queries.items() if query.answer}
+        self.queries = {key: query for key, query in self.queries.items() if query.answer or key not in self.failed}
 
     def _retire_what_is_used_up(self) -> None:
         if block := self.sealed:

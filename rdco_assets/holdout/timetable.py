@@ -60,6 +60,8 @@ def due_reseal(state: HoldoutState, sessions: Sequence[date]) -> Resealed | None
     day = next_reseal_date(state, sessions)
     if day is None or not sessions or day > sessions[-1]:
         return None
+    if state.train_end and sessions[0] > state.train_end:
+        return None  # The older bars were lost and are not back yet, so the gap cannot be counted.
     settings = state.policy.holdout
     older = [block for block in state.blocks.values() if block.id != state.growing_id]
     first, fresh = (bisect_right(sessions, block.end) for block in (older[-1], list(state.blocks.values())[-1]))

@@ -55,10 +55,13 @@ class History:
 
     def latest(self, field: str) -> Any:
         """A field's value in the newest row that has it, or None."""
+        return next(self.values(field), None)
+
+    def values(self, field: str) -> Iterator[Any]:
+        """A field's value in each row that has it, newest first."""
         for entry in reversed(self.entries):
             if f'"{field}":' in entry.body and field in (body := json.loads(entry.body)):
-                return body[field]
-        return None
+                yield body[field]
 
     def extended(self, event: Event, at: str) -> "History":
         """This history and one more row. Times never run backwards, even if the machine's clock does."""

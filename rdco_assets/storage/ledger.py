@@ -18,7 +18,7 @@ from rdco_assets.storage.warehouse import Reader, Warehouse, Writer
 
 
 class Anchor(BaseModel):
-    """The ledger's length and last hash, and the two facts that must outlive its loss: N, and what was sealed."""
+    """The ledger's length and last hash, and the two facts that must outlive its loss: N, and `used_through`."""
 
     rows: int = 0
     head: str = GENESIS
@@ -77,10 +77,8 @@ class Ledger:
             return None
 
     def move_anchor(self, history: History) -> None:
-        sealed_through = history.latest("sealed_through")
-        self.write_anchor(
-            Anchor(rows=len(history), head=history.head, trials=lifetime_count(history), sealed_through=sealed_through)
-        )
+        trials, used = lifetime_count(history), used_through(history)
+        self.write_anchor(Anchor(rows=len(history), head=history.head, trials=trials, sealed_through=used))
 
     def write_anchor(self, anchor: Anchor) -> None:
         self.anchor_path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -114,6 +112,12 @@ class Ledger:
         if anchor.rows and entries[anchor.rows - 1].hash != anchor.head:
             return Break(0, f"row {anchor.rows} is not the one in its anchor, so it was rewritten or replaced")
         return None
+
+
+def used_through(history: History) -> date | None:
+    """The last date that was ever sealed, served or viewed. After a loss, no earlier date is fresh evidence."""
+    days = [*history.values("sealed_through"), *history.values("through"), *(end for _, end in history.values("span"))]
+    return max((date.fromisoformat(day) for day in days if day), default=None)
 
 
 def now() -> str:

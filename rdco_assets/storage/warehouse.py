@@ -1,5 +1,7 @@
 """The DuckDB file: a file lock, short connections, and one transaction for each write."""
 
+import errno
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +16,7 @@ from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import migrations
 from rdco_assets.storage.files import locked, replacing
 from rdco_assets.storage.table import Table
+from rdco_assets.storage.tables import TABLES
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -26,6 +29,8 @@ _CONFIG: dict[str, Any] = {
     "autoload_known_extensions": False,
     "enable_external_access": False,
 }
+# Faults of the machine, for which recording a loss would burn a block for nothing.
+_NOT_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,16 @@ class Reader:
     def count(self, table: Table) -> int:
         return int(self.tuples(f"SELECT count(*) FROM {table}")[0][0])
 
+    def missing_tables(self) -> list[Table]:
+        present = {name for (name,) in self.tuples("SHOW TABLES")}
+        return [table for table in TABLES if table.name not in present]
+
 
 class Writer(Reader):
+    def create_missing_tables(self) -> None:
+        for table in self.missing_tables():
+            self.connection.execute(table.ddl)
+
     def insert(self, table: Table, rows: "pl.DataFrame | Iterable[DataclassInstance]") -> None:
         """Add a frame, or dataclasses that have an attribute for each column."""
         if not isinstance(rows, pl.DataFrame):
@@ -144,6 +157,8 @@ class Warehouse:
                 raise StorageError(
                     f"Another program has {self.path} open. Close it, and read {self.snapshot_path.name} instead."
                 ) from error
+            if any(os.strerror(code) in str(error) for code in _NOT_DAMAGE):
+                raise StorageError(f"{self.path} cannot be opened, and is unchanged: {first_line(error)}") from error
             raise IntegrityError(f"{self.path} cannot be opened ({first_line(error)}).") from error
         with closing(connection):
             try:
