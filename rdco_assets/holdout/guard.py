@@ -12,7 +12,6 @@ from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
-from rdco_assets.storage.tables import HOLDOUT_BLOCKS
 from rdco_assets.storage.trial_book import TrialBook
 
 
@@ -74,8 +73,3 @@ def authorize(
     known = block_id if block_id in partitions(state) else None
     log_refused(stores.warehouse, Access(known, principal, "launch", f"holdout_job for {block_id!r}"), reason)
     raise RefusedError(reason)
-
-
-def publish_blocks(stores: Stores, state: HoldoutState) -> None:
-    with stores.warehouse.write() as tables:
-        tables.replace(HOLDOUT_BLOCKS, state.blocks.values())

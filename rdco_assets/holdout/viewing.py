@@ -1,6 +1,7 @@
 """A person's look at a block. It is recorded, and paid for, before a bar is read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Literal
 
@@ -12,7 +13,8 @@ from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.events import Span, Viewed
 from rdco_assets.holdout.landing import manifest, read_rows
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings
-from rdco_assets.holdout.snapshots import block_rows
+from rdco_assets.holdout.snapshots import block_rows, check_file
+from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 
 
@@ -28,13 +30,23 @@ def consequence(
     return "quarantined" if settings.on_view == "exception" and length - seen_bars >= BARS_PER_YEAR else "burned"
 
 
-def view(stores: Stores, block: Block, look: Viewed, access: AccessSettings) -> pl.DataFrame:
-    first, last = look.span
+def view(stores: Stores, state: HoldoutState, look: Viewed, access: AccessSettings) -> pl.DataFrame:
+    """The bars as a query would get them: frozen where the block has them, else as they landed."""
+    block, (first, last) = state.blocks[look.block_id], look.span
+    block = replace(block, snapshots=tuple(one for one in block.snapshots if one.object not in state.lost_objects))
+    for snapshot in block.snapshots:
+        check_file(stores, snapshot)
     with stores.ledger.transaction() as transaction:
         row = transaction.append(look).seq
         seen = Access(block.id, look.principal, "raw view", f"{first} to {last}", look.symbols)
         log_granted(transaction.tables, seen, row, access)
     landed = [one for one in manifest(stores).values() if one.symbol in look.symbols]
-    series = block_rows(stores, block, landed) if block.snapshots else read_rows(stores, landed)
-    frames = [rows.select(pl.lit(symbol).alias("symbol"), pl.all()) for symbol, rows in series.items()]
+    frozen = block_rows(stores, block, landed)
+    frames = [
+        pl.concat([frozen[symbol], rows])
+        .unique("date", keep="first")
+        .sort("date")
+        .select(pl.lit(symbol).alias("symbol"), pl.all())
+        for symbol, rows in read_rows(stores, landed).items()
+    ]
     return pl.concat(frames).filter(pl.col("date").is_between(first, last))

@@ -12,9 +12,9 @@ from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.holdout import viewing
 from rdco_assets.holdout.access_log import Logged, Tally, tallies
 from rdco_assets.holdout.events import SignedOff, Viewed
-from rdco_assets.holdout.guard import publish_blocks
-from rdco_assets.holdout.landing import manifest
+from rdco_assets.holdout.landing import landed_dates
 from rdco_assets.storage.tables import ACCESS_LOG
+from rdco_assets.workflows import verdicts
 from rdco_assets.workflows.alerts import announce_events
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workspace import Workspace
@@ -57,8 +57,11 @@ def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
             f"Those dates hold no bar of block {block.id}, which runs from {block.start} to {block.end}."
         )
     symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or (situation.benchmark,)
-    if absent := [symbol for symbol in symbols if symbol not in manifest(workspace.stores)]:
-        raise RefusedError(f"Nothing is imported for {listed(absent)}. The `landed_bars` table lists what is.")
+    dates = landed_dates(workspace.stores, symbols)
+    if absent := [s for s in symbols if not any(span[0] <= day <= span[1] for day in dates.get(s, []))]:
+        raise RefusedError(
+            f"Nothing is imported for {listed(absent)} on those dates. The `landed_bars` table lists what is."
+        )
     return Viewed(
         block_id=block.id,
         symbols=symbols,
@@ -75,9 +78,9 @@ def view(workspace: Workspace, request: ViewRequest, agreed: Viewed) -> pl.DataF
     with workspace.lock():
         if propose_view(workspace, request) != agreed:
             raise RefusedError("The holdout changed while the look was being considered. Ask again.")
-        block = Situation.of(workspace).record().holdout.blocks[agreed.block_id]
-        bars = viewing.view(workspace.stores, block, agreed, workspace.config.access)
-        publish_blocks(workspace.stores, Situation.of(workspace).holdout)
+        state = Situation.of(workspace).record().holdout
+        bars = viewing.view(workspace.stores, state, agreed, workspace.config.access)
+        verdicts.publish(workspace)
     announce_events(workspace)
     return bars
 

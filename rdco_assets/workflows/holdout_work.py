@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rdco_assets.holdout import guard
 from rdco_assets.holdout.access_log import Access, log_refused
 from rdco_assets.holdout.blocks import Block
+from rdco_assets.workflows import verdicts
 from rdco_assets.workflows.alerts import announce_events
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Workspace
@@ -44,7 +45,7 @@ def do_due_work(workspace: Workspace, block_id: str | None, launcher: str) -> li
             duty.perform()
             steps.setdefault(duty.block_id, []).append(duty.description)
             situation = Situation.of(workspace)
-        guard.publish_blocks(workspace.stores, situation.holdout)
+        verdicts.publish(workspace)
     announce_events(workspace)
     return [Done(situation.holdout.blocks[key], taken) for key, taken in steps.items()]
 

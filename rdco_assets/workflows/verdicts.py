@@ -1,10 +1,10 @@
-"""The `holdout_verdicts` table: a copy of what the ledger says, for readers."""
+"""The `holdout_blocks` and `holdout_verdicts` tables: copies of what the ledger says, for readers."""
 
 import json
 from dataclasses import dataclass
 
 from rdco_assets.holdout.blocks import Query
-from rdco_assets.storage.tables import HOLDOUT_VERDICTS
+from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Workspace
 
@@ -47,9 +47,10 @@ class VerdictRow:
 
 
 def publish(workspace: Workspace) -> None:
-    """Write the table, and the warehouse's snapshot, since this is the last step of a run."""
+    """Write both tables, and the warehouse's snapshot, since this is the last step of a run."""
     with workspace.lock():
         state = Situation.of(workspace).holdout
         with workspace.warehouse.write() as tables:
+            tables.replace(HOLDOUT_BLOCKS, state.blocks.values())
             tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, state.queries.values()))
         workspace.warehouse.publish_snapshot()
