@@ -24,6 +24,9 @@ def headline(entry: Entry) -> str | None:
                 f"Block {sealed.block_id} is sealed: {sealed.start} to {sealed.sealed_through}, {sealed.bars:,} bars, "
                 f"with a budget of {counted(sealed.budget, 'query', 'queries')}."
             )
+        case events.BlockSupplemented.kind:
+            added = entry.event(events.BlockSupplemented)
+            return f"Block {added.block_id} was supplemented with bars of {listed(added.symbols)} that it lacked."
         case events.Resealed.kind:
             reseal = entry.event(events.Resealed)
             joined = f" {listed(reseal.promoted)} joined TRAIN, which now ends on {reseal.train_end}."

@@ -11,7 +11,7 @@ def check_outcomes(instance: dg.DagsterInstance, run_id: str) -> list[CheckOutco
     for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION):
         evaluation = entry.dagster_event.event_specific_data if entry.dagster_event else None
         if isinstance(evaluation, dg.AssetCheckEvaluation):
-            findings = evaluation.metadata[FINDINGS].value
-            text = "\n".join(map(str, findings)) if isinstance(findings, list) else ""
+            findings = evaluation.metadata[FINDINGS].value if FINDINGS in evaluation.metadata else None
+            text = "\n".join(map(str, findings)) if isinstance(findings, list) else evaluation.description or ""
             outcomes.append(CheckOutcome(evaluation.check_name, evaluation.passed, text, entry.timestamp))
     return outcomes

@@ -1,13 +1,15 @@
 """Runs the jobs in this process, on the workspace's own Dagster instance, so that they show in the UI."""
 
+import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import uuid4
 
 import dagster as dg
 
-from rdco_assets.core.errors import RdcoError, RefusedError
+from rdco_assets.core.errors import RdcoError, RefusedError, StorageError
 from rdco_assets.pipeline.check_outcomes import check_outcomes
+from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
 from rdco_assets.storage.files import write_whole
@@ -26,6 +28,12 @@ def prepare_home(workspace: Workspace) -> None:
     settings = source.read_bytes() if source.exists() else b"telemetry:\n  enabled: false\n"
     if not copy.exists() or copy.read_bytes() != settings:
         write_whole(copy, settings)
+
+
+def close_earlier_runs(workspace: Workspace) -> None:
+    """Before a daemon starts, close what a killed one left running, unless something is at work now."""
+    with suppress(RefusedError), workspace.lock(wait=False), _instance(workspace) as instance:
+        close_dead_runs(instance, {})
 
 
 def run_holdout(workspace: Workspace) -> None:
@@ -60,7 +68,16 @@ def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
             f"{workspace.dagster_home}, which holds only the history of runs."
         ) from error
     with instance:
-        yield instance
+        try:
+            close_dead_runs(instance, COMMAND_TAGS)
+            yield instance
+        except Exception as error:
+            if not isinstance(cause := getattr(error, "orig", error), sqlite3.Error):  # SQLAlchemy wraps it.
+                raise
+            raise StorageError(
+                f"Dagster could not record the run ({cause}). Free some disk space, or delete "
+                f"{workspace.dagster_home}, which holds only the history of runs."
+            ) from error
 
 
 def _execute(
@@ -73,7 +90,7 @@ def _execute(
     job = build_definitions(workspace.root).resolve_job_def(name)
     run_id, failure = str(uuid4()), None
     try:
-        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id)
+        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id, tags=COMMAND_TAGS)
     except Exception as error:
         failure = error
     outcomes = check_outcomes(instance, run_id)

@@ -4,8 +4,9 @@ import time
 
 import dagster as dg
 
-from rdco_assets.core.errors import RdcoError
+from rdco_assets.core.errors import IntegrityError, RdcoError
 from rdco_assets.pipeline.check_outcomes import check_outcomes
+from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, block_partitions, holdout_job
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS
@@ -26,8 +27,11 @@ def holdout_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceReso
     try:
         opened = workspace.open()
         with opened.lock(wait=False):  # A command that holds the lock does its own holdout work.
+            close_dead_runs(context.instance, COMMAND_TAGS)
             agenda = holdout_work.agenda(opened)
     except RdcoError as error:
+        if isinstance(error, IntegrityError):
+            alerts.announce_damage(workspace.open(), error)
         return dg.SensorResult(skip_reason=str(error))
     known = context.instance.get_dynamic_partitions(PARTITIONS_NAME)
     new = [block for block in agenda.partitions if block not in known]
@@ -58,10 +62,12 @@ def _alert_sensor(name: str, status: dg.DagsterRunStatus) -> dg.SensorDefinition
         run_status=status,
         minimum_interval_seconds=15,
         default_status=RUNNING,
-        description="Sends an alert for each asset check that failed in the run.",
+        description="Sends an alert for each asset check that failed in the run, and each holdout event not yet sent.",
     )
     def sensor(context: dg.RunStatusSensorContext, workspace: WorkspaceResource) -> None:
-        alerts.announce_checks(workspace.open(), check_outcomes(context.instance, context.dagster_run.run_id))
+        opened = workspace.open()
+        alerts.announce_checks(opened, check_outcomes(context.instance, context.dagster_run.run_id))
+        alerts.announce_events(opened)
 
     return sensor
 

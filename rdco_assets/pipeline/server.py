@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.pipeline.launch import prepare_home
+from rdco_assets.pipeline.launch import close_earlier_runs, prepare_home
 from rdco_assets.workspace import ROOT_VARIABLE, Workspace
 
 HOST = "127.0.0.1"
@@ -26,6 +26,7 @@ def check_port(port: int) -> None:
 def serve(workspace: Workspace, port: int) -> NoReturn:
     """Become `dagster dev`."""
     prepare_home(workspace)
+    close_earlier_runs(workspace)
     os.chdir(workspace.root)
     # `dagster dev` ignores SIGTERM if it inherits an ignored SIGINT, as a shell's background job does.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

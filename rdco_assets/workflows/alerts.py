@@ -2,9 +2,11 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
@@ -69,6 +71,11 @@ def announce_checks(workspace: Workspace, outcomes: Sequence[CheckOutcome]) -> N
                 _post(outbox, workspace, f"check {outcome.name} failed", outcome.description)
 
 
+def announce_damage(workspace: Workspace, error: IntegrityError) -> None:
+    """Damage stops a command before any asset check can run, so it is sent as that check's failure."""
+    announce_checks(workspace, [CheckOutcome("ledger_integrity", False, error.finding, time.time())])
+
+
 @contextmanager
 def _outbox(workspace: Workspace) -> Iterator[_Outbox]:
     """Yield the outbox, then deliver what waits in it. A failure here never undoes the work that it reports."""
@@ -80,10 +87,15 @@ def _outbox(workspace: Workspace) -> Iterator[_Outbox]:
             outbox = _Outbox()
         before = outbox.model_copy(deep=True)
         yield outbox
-        _deliver(outbox, _addresses(workspace))
         if outbox != before:
-            with suppress(StorageError):
-                write_whole(path, outbox.model_dump_json().encode())
+            _save(outbox, path)
+        _deliver(outbox, _addresses(workspace), path)
+
+
+def _save(outbox: _Outbox, path: Path) -> None:
+    outbox.waiting = [alert for alert in outbox.waiting if alert.addresses]
+    with suppress(StorageError):
+        write_whole(path, outbox.model_dump_json().encode())
 
 
 def _post(outbox: _Outbox, workspace: Workspace, subject: str, body: str) -> None:
@@ -91,9 +103,10 @@ def _post(outbox: _Outbox, workspace: Workspace, subject: str, body: str) -> Non
     outbox.waiting.append(_Waiting(title=title, body=body, addresses=list(_addresses(workspace))))
 
 
-def _deliver(outbox: _Outbox, addresses: dict[str, str]) -> None:
+def _deliver(outbox: _Outbox, addresses: dict[str, str], path: Path) -> None:
+    """Each delivery is saved as it is made, so that a crash can repeat only the one under way."""
     for number, (key, url) in enumerate(addresses.items(), start=1):
-        for alert in (alert for alert in outbox.waiting if key in alert.addresses):
+        for alert in [alert for alert in outbox.waiting if key in alert.addresses]:
             if not _notify(url, alert):
                 log.warning(
                     "Alert address %d is not a valid Apprise address, or did not answer. It will be tried again.",
@@ -101,7 +114,7 @@ def _deliver(outbox: _Outbox, addresses: dict[str, str]) -> None:
                 )
                 break
             alert.addresses.remove(key)
-    outbox.waiting = [alert for alert in outbox.waiting if alert.addresses]
+            _save(outbox, path)
 
 
 def _notify(url: str, alert: _Waiting) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from rdco_assets.core.errors import IntegrityError, RefusedError
 from rdco_assets.holdout.events import Restored
 from rdco_assets.storage.files import replacing
+from rdco_assets.workflows.alerts import announce_events
 from rdco_assets.workflows.integrity import verify
 from rdco_assets.workflows.situation import principal
 from rdco_assets.workspace import CONFIG_NAME, Workspace
@@ -21,6 +22,7 @@ _PARTS = (
     "strategies/**/*",
     ".rdco/*",
     "warehouse/rdco.duckdb",
+    "warehouse/rdco.duckdb.wal",  # It remains if there was no room to fold it in.
     "warehouse/alerts.json",
     "warehouse/vault/*",
     "warehouse/recovered/**/*",
@@ -59,9 +61,10 @@ def restore(source: Path, folder: Path) -> Workspace:
         scratch = Path(temporary)
         try:
             with zipfile.ZipFile(source) as archive:
-                archive.getinfo(CONFIG_NAME)
+                for name in (CONFIG_NAME, "warehouse/rdco.duckdb"):
+                    archive.getinfo(name)
                 archive.extractall(scratch)
-        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
             raise RefusedError(f"{source} is damaged, or is not a file that `rdco backup` wrote.") from error
         unpacked = Workspace.open(scratch)
         if unpacked.private_folder.is_dir():
@@ -75,4 +78,6 @@ def restore(source: Path, folder: Path) -> Workspace:
         # The configuration goes last, since it is what makes the folder a workspace.
         for path in sorted(scratch.iterdir(), key=lambda path: path.name == CONFIG_NAME):
             shutil.move(path, folder)
-    return Workspace.open(folder)
+    restored = Workspace.open(folder)
+    announce_events(restored)
+    return restored
