@@ -7,7 +7,7 @@ import sys
 import typer
 
 from rdco_assets.cli import demo, holdout, ledger, research, setup, studies
-from rdco_assets.core.errors import RdcoError
+from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
     help="Sweep trading strategies, count every trial, and refuse the ones that are luck.\n\n"
@@ -48,6 +48,8 @@ def main() -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except RdcoError as error:
+        if isinstance(error, IntegrityError):
+            ledger.alert_damage(error)
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

@@ -1,16 +1,26 @@
 """`rdco ledger`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from rdco_assets.cli.terminal import Yes, confirm, say
-from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.errors import IntegrityError, RdcoError
 from rdco_assets.core.words import counted
 
 app = typer.Typer(help="Check, export and mend the hash-chained ledger.", no_args_is_help=True)
 
 MOST_DECLARED = 10**9
+
+
+def alert_damage(error: IntegrityError) -> None:
+    """Send the alert for damage that stopped a command. The command's own message matters more than a failure here."""
+    from rdco_assets.workflows.alerts import announce_damage
+    from rdco_assets.workspace import Workspace
+
+    with suppress(RdcoError, OSError):
+        announce_damage(Workspace.open(), error)
 
 
 @app.command()
