@@ -1,0 +1,70 @@
+import errno
+import os
+
+import duckdb
+import pytest
+
+from rdco_assets.core.errors import StorageError
+from rdco_assets.storage import migrations
+from rdco_assets.storage.files import replacing, write_whole
+from rdco_assets.storage.warehouse import Warehouse
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    warehouse = Warehouse(tmp_path)
+    add_note(warehouse)
+    return warehouse
+
+
+def add_note(warehouse):
+    with warehouse.write() as tables:
+        tables.connection.execute("INSERT INTO plan_notes VALUES ('a', true, 'b')")
+
+
+def read(warehouse, query="SELECT count(*) FROM plan_notes"):
+    with warehouse.read() as tables:
+        return tables.tuples(query)
+
+
+def test_a_reader_of_the_snapshot_blocks_no_writer(warehouse):
+    warehouse.publish_snapshot()
+    with duckdb.connect(warehouse.snapshot_path, read_only=True) as notebook:
+        add_note(warehouse)
+        warehouse.publish_snapshot()
+        assert notebook.sql("SELECT count(*) FROM plan_notes").fetchall() == [(1,)]
+    assert read(warehouse) == [(2,)]
+
+
+def test_a_reader_of_the_warehouse_itself_is_pointed_to_the_snapshot(warehouse):
+    with duckdb.connect(warehouse.path, read_only=True), pytest.raises(StorageError, match=r"snapshot\.duckdb"):
+        add_note(warehouse)
+
+
+def test_an_older_schema_is_upgraded_and_a_newer_one_refused(warehouse, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(migrations, "STEPS", [*migrations.STEPS, lambda c: c.execute("CREATE TABLE later AS SELECT 7")])
+        assert read(warehouse, "FROM later") == [(7,)]
+    with pytest.raises(StorageError, match="Upgrade rdco"):
+        read(warehouse)
+
+
+def test_no_room_to_open_the_warehouse_is_not_called_damage(warehouse, monkeypatch):
+    def connect(*arguments, **options):
+        raise duckdb.IOException(f"Could not write file: {os.strerror(errno.ENOSPC)}")
+
+    monkeypatch.setattr(duckdb, "connect", connect)
+    with pytest.raises(StorageError, match="unchanged"):
+        add_note(warehouse)
+
+
+def test_a_file_that_is_written_in_part_leaves_the_old_one(tmp_path):
+    def write_part():
+        with replacing(tmp_path / "file") as scratch:
+            scratch.write_text("ne")
+            raise OSError(errno.ENOSPC, "No space")
+
+    write_whole(tmp_path / "file", b"old")
+    with pytest.raises(StorageError, match="No space"):
+        write_part()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
