@@ -1,0 +1,112 @@
+"""Stops a workflow at its n-th write step. Child processes are forked from a server that has only imported this."""
+
+import errno
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+from contextlib import contextmanager
+from unittest import mock
+
+import duckdb
+
+from rdco_assets.core.errors import StorageError
+from rdco_assets_tests import direct
+
+REFUSED = 3
+
+
+class _Connection:
+    """A DuckDB connection that reports each side of a commit. After one, the data is only in the write-ahead log."""
+
+    def __init__(self, connection, step):
+        self._connection, self._step = connection, step
+
+    def __getattr__(self, name):
+        return getattr(self._connection, name)
+
+    def commit(self):
+        self._step("commit")
+        self._connection.commit()
+        self._step("committed")
+
+
+@contextmanager
+def at_each_write(step):
+    """Call `step` around each commit, before each file takes its place, and before a vault file is deleted."""
+    connect, replace, unlink = duckdb.connect, os.replace, os.unlink
+
+    def replacing(source, target):
+        step("replace")
+        replace(source, target)
+
+    def unlinking(path, **options):
+        if str(path).endswith(".parquet"):
+            step("unlink")
+        unlink(path, **options)
+
+    with (
+        mock.patch.object(duckdb, "connect", lambda *args, **options: _Connection(connect(*args, **options), step)),
+        mock.patch.multiple(os, replace=replacing, unlink=unlinking),
+    ):
+        yield
+
+
+def killed_at(n, action, *arguments):
+    steps = itertools.count(1)
+    with at_each_write(lambda kind: next(steps) == n and os.kill(os.getpid(), signal.SIGKILL)):
+        action(*arguments)
+
+
+@contextmanager
+def disk_full_from(n):
+    """The n-th write that needs space fails, as do all after it. Yields the list of those that failed."""
+    steps, failed = itertools.count(1), []
+
+    def step(kind):
+        if kind in ("commit", "replace") and next(steps) >= n:
+            failed.append(kind)
+            reason = os.strerror(errno.ENOSPC)
+            raise duckdb.TransactionException(reason) if kind == "commit" else OSError(errno.ENOSPC, reason)
+
+    with at_each_write(step):
+        yield failed
+
+
+def with_file_limit(size, action, *arguments):
+    """The kernel refuses every write past `size` bytes, part-way if need be."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    try:
+        action(*arguments)
+    except StorageError:
+        sys.exit(REFUSED)
+
+
+def submit_on_cue(cue, user, candidate):
+    """Submit, having seen the same budget as every other process that waits for the cue."""
+    proposal = direct.submission.propose(user.workspace, candidate)
+    cue.wait(600)
+    with user.workspace.lock():
+        direct.submission.enqueue(user.workspace, proposal)
+        direct.do_due_work(user)
+
+
+def forks():
+    """Forking the test process itself would copy the locks of Polars' threads without the threads."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "rdco_assets_tests.support", "vectorbt", "exchange_calendars"])
+    return context
+
+
+def start(target, *arguments):
+    child = forks().Process(target=target, args=arguments, daemon=True)
+    child.start()
+    return child
+
+
+def exit_code(child):
+    child.join(600)
+    assert child.exitcode is not None, "The child process hangs."
+    return child.exitcode
