@@ -1,3 +1,4 @@
+import importlib
 import itertools
 from dataclasses import replace
 
@@ -83,6 +84,7 @@ def test_a_lost_warehouse_is_not_started_again(ledger):
 
 
 def test_the_manual_has_every_kind_of_row_and_each_of_its_fields():
+    importlib.import_module("rdco_assets.definitions")  # And with it every module that defines a kind.
     lines = (CHECKOUT / "docs" / "ledger.md").read_text().splitlines()
     models = Event.__subclasses__()
     for model in models:

@@ -69,8 +69,19 @@ def work(request, tmp_path):
     return Work(user, direct.advance, date(2016, 12, 30))  # A reseal that appends, then one that seals and promotes.
 
 
-def test_a_kill_at_any_write_step_loses_nothing(work):
-    expected = work.finish(work.copy("undisturbed"))
+@pytest.fixture(scope="module")
+def undisturbed():
+    return {}
+
+
+@pytest.fixture
+def expected(work, undisturbed):
+    if work.action not in undisturbed:
+        undisturbed[work.action] = work.finish(work.copy("undisturbed"))
+    return undisturbed[work.action]
+
+
+def test_a_kill_at_any_write_step_loses_nothing(work, expected):
     for n in itertools.count(1):
         user = work.copy(n)
         code = faults.exit_code(faults.start(faults.killed_at, n, work.action, user, work.argument))
@@ -81,8 +92,8 @@ def test_a_kill_at_any_write_step_loses_nothing(work):
     assert n > 6
 
 
-def test_a_full_disk_at_any_write_step_leaves_the_last_good_state(work):
-    expected, before = work.finish(work.copy("undisturbed")), work.original.sql("FROM ledger ORDER BY seq")
+def test_a_full_disk_at_any_write_step_leaves_the_last_good_state(work, expected):
+    before = work.original.sql("FROM ledger ORDER BY seq")
     for n in itertools.count(1):
         user = work.copy(n)
         with faults.disk_full_from(n) as failed, suppress(StorageError):
@@ -94,8 +105,7 @@ def test_a_full_disk_at_any_write_step_leaves_the_last_good_state(work):
     assert n > 4
 
 
-def test_a_write_that_the_kernel_cuts_short_leaves_the_last_good_state(work):
-    expected = work.finish(work.copy("undisturbed"))
+def test_a_write_that_the_kernel_cuts_short_leaves_the_last_good_state(work, expected):
     for size in (100, 50_000):
         user = work.copy(size)
         child = faults.start(faults.with_file_limit, size, work.action, user, work.argument)

@@ -73,9 +73,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize(("damage", "name", "stops_everything"), DAMAGE.values(), ids=DAMAGE)
-def test_damage_is_named_and_recovery_keeps_n_and_burns_the_block(
-    queried, imported_original, damage, name, stops_everything
-):
+def test_damage_is_named_and_recovery_keeps_n_and_burns_the_block(queried, damage, name, stops_everything):
     damage(queried)
     assert name in queried.refused("ledger", "verify")
     if stops_everything:
@@ -88,11 +86,15 @@ def test_damage_is_named_and_recovery_keeps_n_and_burns_the_block(
     assert name in " ".join(loss["faults"])
     assert queried.status()["trials"] == 9
 
-    direct.import_file(queried, imported_original.root.parent / "bars.parquet")
-    if not direct.state(queried).epoch:
+    if not direct.state(queried).blocks:
         direct.seal(queried, "2012-06-29")
-    direct.advance(queried)
     assert direct.blocks(queried) == [("B1", "RETIRED")]
+
+
+def test_after_the_key_is_lost_the_calendar_brings_a_fresh_block(queried, imported_original):
+    delete(".rdco/key")(queried)
+    queried.run("ledger", "recover", "--yes")
+    direct.import_file(queried, imported_original.root.parent / "bars.parquet")
     direct.advance(queried, "2016-12-30")
     assert direct.blocks(queried) == [("B1", "TRAIN"), ("B2", "SEALED")]
 

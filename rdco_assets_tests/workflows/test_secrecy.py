@@ -4,13 +4,14 @@ import json
 import re
 import shutil
 import struct
+from dataclasses import replace
 
 import dagster as dg
 import duckdb
 import polars as pl
 import pytest
 
-from rdco_assets.holdout import query
+from rdco_assets.validation import verdict
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User, planted_rows
 
@@ -51,19 +52,19 @@ def test_no_score_or_holdout_price_is_anywhere_until_the_block_joins_train(swept
             (scores["sharpe"], scores["dsr"])
         ]
     closes = planted_rows(1.5, 0).filter(pl.col("date") >= block.start)["close"][::400]
-    secrets = [scores["sharpe"], scores["ir"], scores["dsr"], *closes]
+    secrets = [scores["sharpe"], scores["after_tax_sharpe"], scores["ir"], scores["dsr"], *closes]
     assert [value for value in secrets if any(spelling in before for spelling in spellings(value))] == []
     assert spellings(scores["ir"])[1].decode() in swept.run("ledger", "export").out
 
 
 @pytest.mark.slow
 def test_two_scores_with_one_verdict_look_the_same_however_they_are_rounded(swept, tmp_path, monkeypatch):
-    best, score = direct.survivors(swept)[0], query.score_holdout
+    best, score = direct.survivors(swept)[0], verdict.score_holdout
     start, seen = shutil.copytree(swept.root, tmp_path / "start"), []
     for bonus in (0.0, 0.001):
         shutil.rmtree(swept.root)
         user = User(shutil.copytree(start, swept.root))
-        monkeypatch.setattr(query, "score_holdout", with_bonus(score, bonus))
+        monkeypatch.setattr(verdict, "score_holdout", with_bonus(score, bonus))
         texts = {"answer": user.run("holdout", "submit", best, "--yes").out} | everything_shown(user, best)
         texts |= {"report.html": (user.root / "report.html").read_text(), "dagster": dagster_metadata(user)}
         scores = direct.state(user).queries[best].answer.scores_object
@@ -77,7 +78,7 @@ def test_two_scores_with_one_verdict_look_the_same_however_they_are_rounded(swep
 
 def with_bonus(score, bonus):
     """Scores a candidate that earned this much more each day."""
-    return lambda returns, *rest, **options: score(returns + bonus, *rest, **options)
+    return lambda track, *rest: score(replace(track, returns=track.returns + bonus), *rest)
 
 
 def dagster_metadata(user):
