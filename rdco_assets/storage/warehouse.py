@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -172,4 +173,5 @@ class Warehouse:
 
 
 def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]
+    """DuckDB's message, without the class of error that it starts with."""
+    return re.sub(r"^\w+ Error: ", "", str(error).strip().partition("\n")[0])
