@@ -22,7 +22,7 @@ def test_eighteen_years_of_spy_year_by_year_and_in_one_jump(real_data, tmp_path)
     yearly.run("seal", "--as-of", "2008-01-02", "--yes")
     jump = User(shutil.copytree(yearly.root, tmp_path / "jump"))
     for year in range(2008, 2027):
-        yearly.run("run", "--as-of", f"{year}-01-31")
+        direct.run(yearly, f"{year}-01-31")
     jump.run("run", "--as-of", "2026-01-31")
 
     status, reseals = yearly.status(), yearly.events("resealed")
