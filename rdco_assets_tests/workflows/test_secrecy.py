@@ -15,6 +15,9 @@ from rdco_assets.validation import verdict
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User, planted_rows
 
+# Hashes, the random ids of charts, and times.
+INCIDENTAL = re.compile(r"[0-9a-f]{24,}|[0-9a-f]{8}-[0-9a-f-]{27}|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+")
+
 
 def everything_shown(user, candidate):
     """The output of every command that reads, and every table of the warehouse."""
@@ -68,9 +71,7 @@ def test_two_scores_with_one_verdict_look_the_same_however_they_are_rounded(swep
         texts = {"answer": user.run("holdout", "submit", best, "--yes").out} | everything_shown(user, best)
         texts |= {"report.html": (user.root / "report.html").read_text(), "dagster": dagster_metadata(user)}
         scores = direct.state(user).queries[best].answer.scores_object
-        texts = {
-            name: re.sub(r"[0-9a-f]{24,}|\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+", "", text) for name, text in texts.items()
-        }
+        texts = {name: INCIDENTAL.sub("", text) for name, text in texts.items()}
         seen.append((texts, user.workspace.stores.vault.get(scores)["scores"][0]))
     assert seen[0][1] != seen[1][1]
     assert [name for name, text in seen[0][0].items() if text != seen[1][0][name]] == []
