@@ -75,7 +75,7 @@ def submit(user, candidate, **options):
 
 
 def view(user, *options):
-    return user.run("holdout", "view", "--reason", "a bad tick", "--owner", "Ada", "--yes", *options)
+    return user.run("holdout", "view", "--reason", "a bad tick", "--owner", "owner", "--yes", *options)
 
 
 def tamper(user, statement):

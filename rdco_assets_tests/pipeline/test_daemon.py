@@ -4,9 +4,11 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from datetime import date
+from functools import partial
 
 import dagster as dg
 import httpx
@@ -15,6 +17,7 @@ import pytest
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS
 from rdco_assets.workflows import planning
 from rdco_assets_tests import direct
+from rdco_assets_tests.support import CHECKOUT
 
 DEADLINE_SECONDS = 600
 REPOSITORY = {"repositoryLocationName": "rdco", "repositoryName": "__repository__"}
@@ -79,12 +82,14 @@ def _pairs(tags):
 
 
 @contextmanager
-def serving(user):
+def serving(user, start=None):
+    """`start(port, **options)` starts the server; by default it is `rdco ui`."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     with (user.root.parent / "ui.log").open("w") as log:
-        process = user.spawn("ui", "--port", port, stdout=log, stderr=subprocess.STDOUT, start_new_session=True)
+        start = start or partial(user.spawn, "ui", "--port")
+        process = start(port, stdout=log, stderr=subprocess.STDOUT, start_new_session=True)
     try:
         ui = Ui(port, process)
         eventually(ui.sensor_id)
@@ -146,6 +151,23 @@ def test_the_daemon_does_what_is_due_and_nothing_else(sealed):
     assert direct.state(sealed).reseals == 2
     assert sealed.status()["trials"] == 0
     sealed.run("ledger", "verify")
+
+
+@pytest.mark.slow
+def test_dagster_dev_in_the_checkout_materializes_all_and_leaves_the_blocks_alone(sealed):
+    def dagster_dev(port, **options):
+        line = [sys.executable, "-m", "dagster", "dev", "--port", str(port)]
+        return subprocess.Popen(line, cwd=CHECKOUT, env=os.environ | {"RDCO_WORKSPACE": str(sealed.root)}, **options)
+
+    before = sealed.sql("FROM holdout_blocks"), sealed.sql("FROM access_log")
+    with serving(sealed, dagster_dev) as ui:
+        nodes = ui.ask("{ assetNodes { assetKey { path } isMaterializable } }")
+        assert [node["assetKey"]["path"] for node in nodes if not node["isMaterializable"]] == [["holdout_blocks"]]
+        everything = [node["assetKey"] for node in nodes if node["isMaterializable"]]
+        assert ui.launch("__ASSET_JOB", {"test": "all"}, assetSelection=everything) == "LaunchRunSuccess"
+        assert ui.outcome({"test": "all"}) == "SUCCESS"
+    assert sealed.status()["survivors"]
+    assert (sealed.sql("FROM holdout_blocks"), sealed.sql("FROM access_log")) == before
 
 
 def test_a_command_closes_the_run_of_one_that_was_killed(sealed):

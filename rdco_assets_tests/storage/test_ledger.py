@@ -13,7 +13,7 @@ from rdco_assets_tests.support import CHECKOUT
 
 
 def declared(n):
-    return TrialsDeclared(count=1, note="naïve\n", principal="user:ada", cumulative_n=n)
+    return TrialsDeclared(count=1, note="naïve\n", principal="user:first", cumulative_n=n)
 
 
 def chain(length):

@@ -11,7 +11,7 @@ from rdco_assets.workflows import access, health
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, User, planted_rows, write_bars
 
-LOOK = ("holdout", "view", "--reason", "a bad tick", "--owner", "Ada")
+LOOK = ("holdout", "view", "--reason", "a bad tick", "--owner", "owner")
 MARCH = ("--start", "2010-03-01", "--end", "2010-03-31")
 
 
@@ -49,7 +49,7 @@ def test_a_look_that_cannot_be_given_costs_nothing(sealed, tmp_path):
     direct.import_file(sealed, write_bars(tmp_path / "old.parquet", OLD=planted_rows(0.0, 5)[:500]))
     ledger = sealed.sql("FROM ledger")
     assert "--yes" in sealed.refused(*LOOK)
-    assert "--reason" in sealed.refused("holdout", "view", "--reason", " ", "--owner", "Ada", "--yes")
+    assert "--reason" in sealed.refused("holdout", "view", "--reason", " ", "--owner", "owner", "--yes")
     assert "hold no bar" in sealed.refused(*LOOK, "--start", "2013-01-01", "--yes")
     assert "not a block beyond the wall" in sealed.refused(*LOOK, "--block", "B4", "--yes")
     assert "Nothing is imported for OLD" in sealed.refused(*LOOK, "--symbol", "OLD", "--yes")
@@ -59,7 +59,7 @@ def test_a_look_that_cannot_be_given_costs_nothing(sealed, tmp_path):
 
 
 def test_a_look_is_refused_if_its_cost_changed_after_it_was_agreed(lenient):
-    request = access.ViewRequest("a bad tick", "Ada", end=date(2008, 1, 1))
+    request = access.ViewRequest("a bad tick", "owner", end=date(2008, 1, 1))
     agreed = access.propose_view(lenient.workspace, request)
     lenient.configure()
     with pytest.raises(RefusedError, match="changed"):
@@ -105,12 +105,12 @@ def test_a_burned_accruing_block_never_answers_and_its_elder_still_does(sealed):
 def test_an_exception_stays_open_until_it_is_signed_off(sealed):
     direct.view(sealed)
     [exception] = sealed.run("holdout", "log", "--json").json["open_exceptions"]
-    assert (exception["owner"], exception["reason"]) == ("Ada", "a bad tick")
+    assert (exception["owner"], exception["reason"]) == ("owner", "a bad tick")
     assert f"sign-off {exception['id']}" in sealed.run("holdout", "log").out
     assert len(health.exceptions_signed_off(sealed.workspace)) == 1
-    sealed.run("holdout", "sign-off", exception["id"], "--by", "Grace")
+    sealed.run("holdout", "sign-off", exception["id"], "--by", "signer")
     assert health.exceptions_signed_off(sealed.workspace) == []
-    assert "no open exception" in sealed.refused("holdout", "sign-off", exception["id"], "--by", "Grace")
+    assert "no open exception" in sealed.refused("holdout", "sign-off", exception["id"], "--by", "signer")
     assert direct.blocks(sealed) == [("B1", "RETIRED")]
 
 
@@ -118,17 +118,17 @@ def test_an_exception_stays_open_until_it_is_signed_off(sealed):
 def test_each_read_has_a_principal_a_type_and_the_row_that_allowed_it(swept, monkeypatch, granularity, view_rows):
     swept.configure(more=f'[access]\ngranularity = "{granularity}"')
     best = direct.survivors(swept)[0]
-    monkeypatch.setenv("LOGNAME", "ada")
+    monkeypatch.setenv("LOGNAME", "first")
     for _ in range(3):
         direct.submit(swept, best)
-    monkeypatch.setenv("LOGNAME", "grace")
+    monkeypatch.setenv("LOGNAME", "second")
     direct.view(swept, "--symbol", "SYN,IDX")
     log = swept.run("holdout", "log", "--json").json
     assert [tuple(tally.values()) for tally in log["tallies"]] == [
         ("B1", "holdout_job", "seal", 1, 0),
-        ("B1", "user:ada", "score", 1, 0),
-        ("B1", "user:ada", "metric read", 2, 0),
-        ("B1", "user:grace", "raw view", 1, 0),
+        ("B1", "user:first", "score", 1, 0),
+        ("B1", "user:first", "metric read", 2, 0),
+        ("B1", "user:second", "raw view", 1, 0),
     ]
     kinds = {f"ledger row {seq}": kind for seq, kind in swept.sql("SELECT seq, kind FROM ledger")}
     allowed_by = [kinds[row["authorized_by"]] for row in log["accesses"]]

@@ -60,8 +60,8 @@ def test_each_holdout_event_is_sent_once(imported, inbox):
     direct.advance(imported, "2013-12-31")
     assert_says(inbox.take(), "policy was amended", "B1 joined TRAIN")
     direct.view(imported, "--block", "B2")
-    imported.run("holdout", "sign-off", *direct.state(imported).views, "--by", "Grace")
-    assert_says(inbox.take(), "for Ada (a bad tick)", "Grace signed off")
+    imported.run("holdout", "sign-off", *direct.state(imported).views, "--by", "signer")
+    assert_says(inbox.take(), "for owner (a bad tick)", "signer signed off")
     alerts.announce_events(imported.workspace)
     assert inbox.take() == []
 

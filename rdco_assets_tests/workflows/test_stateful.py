@@ -77,7 +77,7 @@ class Holdout(RuleBasedStateMachine):
     def view(self, rank, days):
         outside = [block for block in direct.state(self.user).blocks.values() if block.state != "TRAIN"]
         block = outside[rank % len(outside)]
-        request = access.ViewRequest("why", "Ada", block.id, end=block.start + timedelta(days))
+        request = access.ViewRequest("why", "owner", block.id, end=block.start + timedelta(days))
         look = access.propose_view(self.user.workspace, request)
         assert access.view(self.user.workspace, request, look)["date"].max() <= self.today
         self.reached[look.consequence] += 1
