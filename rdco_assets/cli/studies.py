@@ -81,7 +81,7 @@ def calibrate(
 
 def _show_rates(rows: Sequence["Rates"]) -> None:
     from rdco_assets.validation.calibration import wilson_interval
-    from rdco_assets.validation.stages import STAGE_TITLES
+    from rdco_assets.validation.stages import STAGE_TITLES, USUALLY_IDLE
 
     def share(count: int, total: int) -> str:
         low, high = wilson_interval(count, total)
@@ -101,5 +101,9 @@ def _show_rates(rows: Sequence["Rates"]) -> None:
     say("\nWorlds with a trial left after each stage")
     table(
         ("stage", *(f"IR {row.ir:g}" for row in rows)),
-        ((title, *(f"{row.left[stage] / row.worlds:6.1%}" for row in rows)) for stage, title in STAGE_TITLES.items()),
+        (
+            (title, *(f"{row.left[stage] / row.worlds:6.1%}" for row in rows))
+            for stage, title in STAGE_TITLES.items()
+            if stage not in USUALLY_IDLE
+        ),
     )

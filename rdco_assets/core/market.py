@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from rdco_assets.core.errors import HoldoutAccessError, StrategyError
+from rdco_assets.core.errors import DataError, HoldoutAccessError, StrategyError
 from rdco_assets.core.units import Floats
 
 CACHE_BYTES = 256 * 2**20
@@ -114,6 +114,8 @@ class Market:
             raise HoldoutAccessError(
                 f"{wanted:%Y-%m-%d} is past the wall: this market ends on {self.dates[-1]:%Y-%m-%d}."
             )
+        if wanted < self.dates[0]:
+            raise DataError(f"{wanted:%Y-%m-%d} is before this market's first bar, {self.dates[0]:%Y-%m-%d}.")
         return self.head(int(self.dates.searchsorted(wanted, side="right")))
 
     def head(self, bars: int) -> "Market":

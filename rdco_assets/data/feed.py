@@ -28,9 +28,11 @@ class Feed:
         return cls(end, benchmark, bars, build_features(bars[benchmark], rates, vix, cash_rate_percent))
 
     def history_bars(self, symbols: Iterable[str]) -> int:
-        """The benchmark's bars from the first bar of any of these symbols on."""
-        firsts = [self.bars[symbol].item(0, "date") for symbol in symbols if len(self.bars[symbol])]
-        return int((self.features["date"] >= min(firsts)).sum()) if firsts else 0
+        """The benchmark's bars from the first bar of any of these symbols to the last."""
+        spans = [(rows["date"][0], rows["date"][-1]) for symbol in symbols if len(rows := self.bars[symbol])]
+        if not spans:
+            return 0
+        return int(self.features["date"].is_between(min(spans)[0], max(last for _, last in spans)).sum())
 
     def surface(self, symbols: Iterable[str], warmup: int) -> Surface:
         members = {symbol: self.bars[symbol] for symbol in symbols}

@@ -36,16 +36,20 @@ def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
     expected = session_dates(rows["date"][0], rows["date"][-1])
     on_calendar = int(np.isin(rows["date"].to_numpy().astype(np.int64), expected.astype(np.int64)).sum())
     missing = len(expected) - on_calendar
-    close = rows["close"].to_numpy()
+    faults = price_faults(rows)
+    if missing > max(MAX_MISSING_SESSIONS, MAX_MISSING_SHARE * len(expected)):
+        faults.append(f"{missing} of {len(expected)} exchange sessions are missing")
+    return Quality(symbol, rows.height, missing, rows.height - on_calendar, tuple(faults))
 
-    faults = []
+
+def price_faults(rows: pl.DataFrame) -> list[str]:
+    """The faults that more bars would not cure."""
+    close, faults = rows["close"].to_numpy(), []
     if impossible := int((close <= 0).sum()):
         faults.append(f"{impossible} of {rows.height} closes are zero or negative")
     if (spikes := _count_spikes(close[close > 0])) > MAX_SPIKES:
         faults.append(f"{spikes} huge price spikes reverse on the next bar")
-    if missing > max(MAX_MISSING_SESSIONS, MAX_MISSING_SHARE * len(expected)):
-        faults.append(f"{missing} of {len(expected)} exchange sessions are missing")
-    return Quality(symbol, rows.height, missing, rows.height - on_calendar, tuple(faults))
+    return faults
 
 
 def _count_spikes(close: Floats) -> int:

@@ -26,6 +26,8 @@ class DataSettings(Settings):
     benchmark: Symbol = "SPY"
     # What cash earns, in percent a year, on dates before any imported bill rate.
     cash_rate_percent: float = Field(default=2.0, ge=-5, le=50)
+    # Symbols whose bars end because they stopped trading, and not because a download is stale.
+    delisted: Symbols = ()
 
 
 class SurfaceSettings(Settings):

@@ -45,9 +45,9 @@ class Surface:
         return content_id(self.version, {name: array_id(served[name]) for name in features if name in served})
 
     def equal_weight_returns(self) -> Floats:
-        """The mean total return of the members, rebalanced at every close without cost."""
+        """The mean total return of the members, rebalanced at every close without cost. Cash where there are none."""
         returns = self.market.returns.where(self.market.members.shift(1, fill_value=False))
-        return returns.mean(axis=1).fillna(0.0).to_numpy()
+        return returns.mean(axis=1).fillna(self.market.cash_rate).to_numpy()
 
 
 def build_surface(

@@ -8,7 +8,7 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.events import Submitted
-from rdco_assets.holdout.landing import landed_dates
+from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
@@ -49,10 +49,28 @@ def obstacle(
         return f"It needs VIX, which lacks the dates of block {block.id}. Import them."
     # A member whose bars end within TRAIN was delisted as far as its backtest knows.
     living = [s for s in submission.members if s not in dates or dates[s][-1] >= submission.train_end]
-    lacking = [symbol for symbol in living if lacks(symbol)] if living else list(submission.members)
-    if len(lacking) > state.policy.holdout.max_missing_members * len(living):
-        return f"{listed(lacking)} must have the bars of block {block.id}, {block.start} to {block.end}. Import them."
+    allowed = state.policy.holdout.max_missing_members * len(living)
+    corrupt = sorted(faulty_symbols(stores, block) & {benchmark, *living})
+    if benchmark in corrupt or len(corrupt) > allowed:
+        return (
+            f"The bars of {listed(corrupt)} beyond the wall have impossible prices or spikes. Import sound ones with "
+            "--revise; if the bad ones were already frozen in this block, only a later block can answer."
+        )
+    lacking = [symbol for symbol in living if lacks(symbol) and symbol not in submission.delisted]
+    if all(map(lacks, living)):
+        lacking = living or list(submission.members)
+    if len({*lacking, *corrupt}) > allowed:
+        return (
+            f"{listed(lacking)} must have the bars of block {block.id}, {block.start} to {block.end}. Import them, or "
+            "name any that stopped trading in `data.delisted`."
+        )
     return None
+
+
+def faulty_symbols(stores: Stores, block: Block) -> set[str]:
+    """Symbols whose prices cannot be trusted, by the counts that were taken when they landed or were frozen."""
+    landed = {one.symbol for one in manifest(stores).values() if one.fault}
+    return landed.union(*(snapshot.faulty for snapshot in block.snapshots))
 
 
 def failures(stores: Stores, state: HoldoutState) -> list[Failure]:

@@ -87,11 +87,12 @@ class PolicyAmended(Event):
 
 
 class Snapshot(BaseModel):
-    """Frozen bars in the vault."""
+    """Frozen bars in the vault. `faulty` are the symbols with impossible prices or spikes among them."""
 
     object: str
     content_hash: str
     file_hash: str
+    faulty: tuple[str, ...]
 
 
 class BlockSealed(Event):
@@ -138,6 +139,7 @@ class Submitted(Event):
     surface: str
     members: tuple[str, ...]
     features: tuple[str, ...]
+    delisted: tuple[str, ...]
     grid: dict[str, tuple[Param, ...]]
     train_end: date
     train: TrainRecord

@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from rdco_assets.data.join import Joined, join
-from rdco_assets.data.quality import inspect
+from rdco_assets.data.quality import inspect, price_faults
 from rdco_assets.data.series import SERIES_SCHEMA, Basis, Kind, Series
 from rdco_assets.holdout.events import Imported, ImportedSeries
 from rdco_assets.holdout.stores import Stores
@@ -28,6 +28,7 @@ class Landed:
     first_date: date
     last_date: date
     row_count: int
+    fault: str | None
     object: str
 
 
@@ -96,7 +97,10 @@ def land(stores: Stores, incoming: Sequence[Series], *, revise: bool, same_downl
 
 def describe(series: Series, name: str) -> Landed:
     dates = series.rows["date"]
-    return Landed(series.symbol, series.kind, series.basis, series.source, dates[0], dates[-1], len(dates), name)
+    fault = "; ".join(price_faults(series.rows)) if series.kind == "bars" else ""
+    return Landed(
+        series.symbol, series.kind, series.basis, series.source, dates[0], dates[-1], len(dates), fault or None, name
+    )
 
 
 def write_manifest(tables: Writer, landed: Mapping[str, Landed], changed: Mapping[str, Series]) -> None:

@@ -4,16 +4,18 @@ import io
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.access_log import Access, log_granted
 from rdco_assets.holdout.blocks import Block, Query
-from rdco_assets.holdout.eligibility import obstacle
+from rdco_assets.holdout.eligibility import faulty_symbols, obstacle
 from rdco_assets.holdout.events import QueryAnswered, QueryDebited, SubmissionDropped, Submitted
 from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.holdout.scores import lock_away
@@ -64,7 +66,10 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
     if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
         stores.ledger.append(added)
         block = replace(block, snapshots=(*block.snapshots, added.snapshot))
-    feed = Feed.of(block_rows(stores, block, landed), block.end, state.benchmark, submission.cash_rate_percent)
+    series = block_rows(stores, block, landed)
+    for symbol in faulty_symbols(stores, block) & set(submission.members) - {state.benchmark}:
+        series[symbol] = series[symbol].filter(pl.col("date") < block.start)  # Few enough to count as missing.
+    feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent)
     card, bars = _score(feed, block, book.strategies[submission.candidate.code_id].source, submission, charge)
     scores_object, scores_hash = lock_away(stores, card)
     stores.ledger.append(
@@ -99,11 +104,20 @@ def _score(feed: Feed, block: Block, source: str, submission: Submitted, charge:
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """Discard what a strategy prints, warns or logs while it has the holdout's prices."""
+    """Discard what a strategy prints, warns or logs while it has the holdout's prices.
+
+    It may not open files for writing, but a library with native I/O gets round that, so it runs in a scratch folder.
+    """
     disabled = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()), warnings.catch_warnings(record=True):
+        with (
+            TemporaryDirectory() as scratch,
+            chdir(scratch),
+            redirect_stdout(io.StringIO()),
+            redirect_stderr(io.StringIO()),
+            warnings.catch_warnings(record=True),
+        ):
             yield
     finally:
         logging.disable(disabled)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rdco_assets.data.join import extend
+from rdco_assets.data.quality import price_faults
 from rdco_assets.data.series import SERIES_SCHEMA
 from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.events import BlockSupplemented, Snapshot
@@ -17,14 +18,18 @@ from rdco_assets.holdout.stores import Stores
 
 def freeze(stores: Stores, landed: Collection[Landed], start: date, end: date) -> Snapshot:
     """Store the series' rows from `start` to `end`, each with the row before, by which it joins its past on returns."""
-    parts = []
+    parts, faulty = [], []
     for one in landed:
         rows = read_rows(stores, [one])[one.symbol].filter(pl.col("date") <= end)
         anchor = max(0, int(rows["date"].search_sorted(start)) - 1)
         parts.append(rows[anchor:].select(pl.lit(one.symbol).alias("symbol"), pl.all()))
+        if one.kind == "bars" and price_faults(rows[anchor:]):
+            faulty.append(one.symbol)
     frame = pl.concat(parts).sort("symbol", "date")
     name = stores.vault.put("block", frame)
-    return Snapshot(object=name, content_hash=content_hash(frame), file_hash=stores.vault.file_hash(name))
+    return Snapshot(
+        object=name, content_hash=content_hash(frame), file_hash=stores.vault.file_hash(name), faulty=tuple(faulty)
+    )
 
 
 def content_hash(frame: pl.DataFrame) -> str:

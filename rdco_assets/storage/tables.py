@@ -59,6 +59,7 @@ LANDED_BARS = table(
     first_date=(DAY, "Oldest row"),
     last_date=(DAY, "Newest row"),
     row_count=(WHOLE, "Rows"),
+    fault=(TEXT, "A count of impossible prices or spikes anywhere in it; null if there are none"),
     object=(TEXT, "Its name in the vault"),
 )
 LANDED_DATES = table(
@@ -124,6 +125,7 @@ SWEEP_RESULTS = table(
     trial_id=_TRIAL_ID,
     status=(TEXT, "ok, crashed or lookahead"),
     fault=(TEXT, "What went wrong, unless the status is ok"),
+    retry=(FLAG, "Whether it lacked a library or a file, and so is tried again at no cost"),
     null_claim=(TEXT, "What the null test looks for"),
     null_statistic=(NUMBER, "What it found"),
     null_p_value=(NUMBER, "One-sided; reported, not gated"),

@@ -116,6 +116,8 @@ def _allowed(cell: Strategy, market: Market, first_bar: int) -> Floats:
     allowed = market.inputs.members.copy()
     for bar in range(first_bar, len(market.dates)):
         universe = cell.universe(market.dates[bar].date())
+        if isinstance(universe, str):
+            raise StrategyError(f"`universe` must return a list of symbols, such as [{universe!r}].")
         if universe is not None:
             allowed[bar] *= market.symbols.isin(list(universe))
     return allowed

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.units import Floats
+from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.evaluate import TOLERANCE, last_signal, target_weights
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.loader import Plugin, load
 
-DATES_OF_EACH_KIND = 3
+DATES_OF_EACH_KIND = 2
+# Before a query, which cannot be taken back.
+THOROUGH_DATES = 12
 MOST_CELLS = 8
 
 
@@ -25,27 +29,35 @@ def sample_cells(cells: Sequence[Params]) -> list[Params]:
     return sample
 
 
-def check_lookahead(plugin: Plugin, params: Params, market: Market, first_bar: int) -> None:
+def check_lookahead(
+    plugin: Plugin, params: Params, market: Market, first_bar: int, dates_of_each_kind: int = DATES_OF_EACH_KIND
+) -> None:
     """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on anything but the past."""
+
+    def fresh_cell() -> Strategy:
+        """From a new copy of the module, so that nothing it cached from the whole market can answer for a part."""
+        return load(plugin.source).cell(params)
+
     cell = plugin.cell(params)
     label = f"{plugin.name}({spell_params(params)})"
     weights = target_weights(cell, market, first_bar)
-    if _first_difference(weights, target_weights(cell, _cut(market, len(market.dates)), first_bar)) is not None:
+    again = target_weights(fresh_cell(), _cut(market, len(market.dates)), first_bar)
+    if _first_difference(weights, again) is not None:
         raise LookaheadError(f"{label} gives different weights for the same data. Seed its randomness; keep no state.")
 
     random = np.random.default_rng(0)
-    for bar in _telling_bars(weights, first_bar, random):
+    for bar in _telling_bars(weights, market.dates, first_bar, dates_of_each_kind, random):
         day = f"{market.dates[bar]:%Y-%m-%d}"
         past = _cut(market, bar + 1)
         if cell.mode == "A" and cell.defines("signal"):
-            if _first_difference(weights[[bar]], last_signal(cell, past)[None]) is not None:
+            if _first_difference(weights[[bar]], last_signal(fresh_cell(), past)[None]) is not None:
                 raise LookaheadError(
                     f"{label}: given only data up to {day}, `signal` disagrees with that day's weights."
                 )
             if not cell.defines("weights"):
                 continue  # Its weights are made of such calls, each of which sees only its own past.
         for how, changed in (("cut off", past), ("altered", _altered(market, bar + 1, random))):
-            moved = _first_difference(weights[: bar + 1], target_weights(cell, changed, first_bar)[: bar + 1])
+            moved = _first_difference(weights[: bar + 1], target_weights(fresh_cell(), changed, first_bar)[: bar + 1])
             if moved is not None:
                 raise LookaheadError(
                     f"{label} looks ahead: its weights on {market.dates[moved]:%Y-%m-%d} change when the data after "
@@ -53,12 +65,22 @@ def check_lookahead(plugin: Plugin, params: Params, market: Market, first_bar: i
                 )
 
 
-def _telling_bars(weights: Floats, first_bar: int, random: np.random.Generator) -> list[int]:
-    """Bars on which the cell buys, sells or does anything. A rule that peeks only rarely shows it when it acts."""
+def _telling_bars(
+    weights: Floats, dates: pd.DatetimeIndex, first_bar: int, each: int, random: np.random.Generator
+) -> list[int]:
+    """A rule that peeks only now and then shows it where it acts, or on the days when its horizon reads it."""
     bars = np.arange(first_bar + 1, len(weights) - 1)
     change = weights[bars] - weights[bars - 1]
-    kinds = (bars[(change > TOLERANCE).any(axis=1)], bars[(change < -TOLERANCE).any(axis=1)], bars)
-    return sorted({int(bar) for kind in kinds for bar in random.permutation(kind)[:DATES_OF_EACH_KIND]})
+    month, weekday = dates.month.to_numpy(), dates.weekday.to_numpy()
+    kinds = (
+        bars[(change > TOLERANCE).any(axis=1)],
+        bars[(change < -TOLERANCE).any(axis=1)],
+        bars[np.argsort(np.abs(change).sum(axis=1), kind="stable")[-4 * each :]],
+        bars[month[bars] != month[bars - 1]],
+        bars[weekday[bars] < weekday[bars - 1]],
+        bars,
+    )
+    return sorted({int(bar) for kind in kinds for bar in random.permutation(kind)[:each]})
 
 
 def _first_difference(one: Floats, other: Floats) -> int | None:

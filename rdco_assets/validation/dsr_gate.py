@@ -52,7 +52,7 @@ def judge_dsr(
     """`trial_variance` is that of the per-bar residual Sharpe ratios of the surface's trials."""
     n, bar = max(settings.min_trials, ledger_n), settings.dsr.of(prior_strength)
     shape, dsr = measurement.moments, deflated(measurement, n)
-    track_bars = min_track_record(shape) if shape else math.inf
+    track_bars = min_track_record(shape) * measurement.bars / shape.bars if shape else math.inf
     return DsrResult(
         trial_id=measurement.trial_id,
         n=n,

@@ -1,6 +1,6 @@
 """Takes a surface's trials through every stage."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -38,6 +38,7 @@ class Jury:
     """Judges the trials of one surface, which were all scored over the yardstick's dates.
 
     What concerns a whole family is worked out when a trial first needs it, and kept in `pbo` and `confirmations`.
+    `leaks` has code that was caught looking ahead elsewhere, and `unlisted` code that the surface no longer lists.
     """
 
     surface: str
@@ -47,6 +48,8 @@ class Jury:
     ledger_n: int
     settings: GateSettings
     failures: Sequence[Failure] = ()
+    leaks: Mapping[str, str] = field(default_factory=dict)
+    unlisted: Collection[str] = ()
     pbo: dict[str, PboResult] = field(default_factory=dict)
     confirmations: dict[str, FamilyConfirmation] = field(default_factory=dict)
 
@@ -99,6 +102,8 @@ class Jury:
         yield Finding(
             trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
         )
+        if trial.candidate.code_id in self.unlisted:
+            yield Finding(trial.id, "listing", False, None, None, "Its surface no longer lists it in rdco.toml.")
 
     def _cells(self, family: str) -> list[Entrant]:
         return [entrant for entrant in self.varying if entrant.family == family]
@@ -111,7 +116,7 @@ class Jury:
     @cached_property
     def _faults(self) -> Mapping[str, str | None]:
         """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
-        leaks = {
+        leaks = dict(self.leaks) | {
             e.trial.candidate.code_id: e.measurement.fault for e in self.entrants if e.measurement.status == "lookahead"
         }
         faults = {e.trial.id: e.measurement.fault or leaks.get(e.trial.candidate.code_id) for e in self.entrants}

@@ -20,6 +20,7 @@ class Measurement:
     trial_id: str
     status: Status
     fault: str | None = None
+    retry: bool = False
     null_claim: str | None = None
     null_statistic: float | None = None
     null_p_value: float | None = None

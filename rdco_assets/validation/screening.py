@@ -15,7 +15,7 @@ from rdco_assets.strategy.evaluate import null_result
 from rdco_assets.strategy.loader import Plugin
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
 from rdco_assets.validation.dsr_gate import deflated
-from rdco_assets.validation.measurement import Measurement, measure
+from rdco_assets.validation.measurement import Measurement, Status, measure
 from rdco_assets.validation.settings import LOWEST_DSR_BAR
 from rdco_assets.validation.yardstick import Yardstick
 
@@ -63,10 +63,9 @@ def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, y
 
 def culled(trials: Sequence[Trial], error: StrategyError) -> list[Swept]:
     """The results of trials whose strategy failed. They still count in N."""
-    return [
-        Swept(Measurement(trial.id, "lookahead" if isinstance(error, LookaheadError) else "crashed", str(error)))
-        for trial in trials
-    ]
+    status: Status = "lookahead" if isinstance(error, LookaheadError) else "crashed"
+    retry = isinstance(error.__cause__, ImportError | OSError)
+    return [Swept(Measurement(trial.id, status, str(error), retry)) for trial in trials]
 
 
 def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:

@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 Stage = Literal[
-    "sweep", "prior", "dsr", "pbo", "benchmarks", "walk_forward", "cpcv", "null", "hit_rate", "stress", "blacklist"
+    "sweep",
+    "prior",
+    "dsr",
+    "pbo",
+    "benchmarks",
+    "walk_forward",
+    "cpcv",
+    "null",
+    "hit_rate",
+    "stress",
+    "blacklist",
+    "listing",
 ]
 
 STAGE_TITLES: dict[Stage, str] = {
@@ -19,10 +30,11 @@ STAGE_TITLES: dict[Stage, str] = {
     "hit_rate": "Rehearsal 2: hit rate",
     "stress": "Rehearsal 3: stress episodes",
     "blacklist": "Not near a holdout FAIL",
+    "listing": "Still listed",
 }
 
 # Stages that a funnel shows only if they stopped something.
-USUALLY_IDLE: tuple[Stage, ...] = ("null", "blacklist")
+USUALLY_IDLE: tuple[Stage, ...] = ("null", "blacklist", "listing")
 
 # Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
 SUPERSEDED = "superseded"

@@ -87,8 +87,13 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
             warnings.append(
                 f"The surface {name} has {counted(bars, 'bar')} in TRAIN and needs {needed:,}, so it will not be swept."
             )
-    if absent := sorted({s for surface in config.surfaces.values() for s in surface.symbols} - set(landed)):
+    used = {benchmark, *(symbol for surface in config.surfaces.values() for symbol in surface.symbols)}
+    if absent := sorted(used - set(landed)):
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
+    if faulty := [symbol for symbol, one in landed.items() if one.fault and symbol in used]:
+        warnings.append(
+            f"{listed(faulty)} has impossible prices or spikes. Once sealed, a block's bars cannot be mended."
+        )
     if BILL_RATE not in landed:
         warnings.append(
             f"No bill rates are imported, so cash earns {config.data.cash_rate_percent:g}% a year. "

@@ -17,8 +17,9 @@ from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.replays import Replays
 from rdco_assets.validation.results import Confirmation, GateResult, ranked
 from rdco_assets.validation.yardstick import Track, Yardstick
+from rdco_assets.workflows.plugins import unlisted_code
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.sweeping import stored_returns
+from rdco_assets.workflows.sweeping import leaking_code, stored_returns
 from rdco_assets.workflows.train import Train, current_trials, load_train
 from rdco_assets.workspace import Workspace
 
@@ -31,6 +32,7 @@ def convene(situation: Situation, train: Train, name: str, trials: Sequence[Tria
     with workspace.warehouse.read() as reader:
         measured = {one.trial_id: one for one in reader.rows(tables.SWEEP_RESULTS, Measurement)}
         returns = stored_returns(reader, [trial.id for trial in trials])
+        leaks = leaking_code(reader)
         replayed = reader.tuples(
             f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?", surface.version
         )
@@ -48,7 +50,8 @@ def convene(situation: Situation, train: Train, name: str, trials: Sequence[Tria
     engine, known = workspace.config.engine, {key: Track(np.array(values), drag) for key, values, drag in replayed}
     replays = Replays(surface, engine, cache(lambda code_id: load(book.strategies[code_id].source)), known)
     failed = failures(workspace.stores, situation.holdout)
-    return Jury(name, entrants, Yardstick.of(surface, engine), replays, book.n, situation.holdout.policy.gates, failed)
+    gates, unlisted = situation.holdout.policy.gates, unlisted_code(workspace, name, book)
+    return Jury(name, entrants, Yardstick.of(surface, engine), replays, book.n, gates, failed, leaks, unlisted)
 
 
 def convene_for(situation: Situation, train: Train, candidate_id: str) -> tuple[Jury, Entrant] | None:

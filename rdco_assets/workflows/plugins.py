@@ -82,6 +82,13 @@ def edited_files(workspace: Workspace, book: TrialBook) -> list[str]:
     return [file for file in files if present_code_id(workspace.root / file) not in book.strategies]
 
 
+def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[str]:
+    """The registered code that a surface lists neither under its own file name nor under a new one."""
+    files = set(map(file_name, workspace.config.surfaces[surface].strategies))
+    present = {present_code_id(workspace.root / file) for file in files}
+    return {key for key, one in book.strategies.items() if one.file not in files and key not in present}
+
+
 def present_code_id(path: Path) -> str | None:
     """The id of a file's code as it is now, without running it. None if it cannot be read."""
     try:

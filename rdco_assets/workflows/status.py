@@ -65,7 +65,8 @@ def holdout_news(workspace: Workspace, since: int) -> list[str]:
 def _notes(situation: Situation, edited: list[str]) -> list[str]:
     state = situation.holdout
     notes = [
-        f"{file} has changed since it was swept. Its trials and queries use the registered copy." for file in edited
+        f"{file} has changed or gone since it was swept. Its trials and queries use the registered copy."
+        for file in edited
     ]
     if state.epoch:
         notes += studied_warnings(state.epoch.studied, state.epoch.first_block)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.errors import LookaheadError, RefusedError, StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.holdout.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.blocks import Block, Query
@@ -10,11 +10,14 @@ from rdco_assets.holdout.eligibility import keep_residuals, obstacle
 from rdco_assets.holdout.events import SubmissionDropped, Submitted
 from rdco_assets.holdout.snapshots import check_file
 from rdco_assets.holdout.timetable import due_reseal
+from rdco_assets.strategy.lookahead import THOROUGH_DATES, check_lookahead
 from rdco_assets.validation.blacklist import Residuals
+from rdco_assets.validation.gates import Jury
 from rdco_assets.validation.results import stage_name
 from rdco_assets.validation.verdict import decay_floor, edge_floor, train_record
 from rdco_assets.workflows.judging import UNSWEPT, convene_for
 from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workflows.sweeping import record_leak
 from rdco_assets.workflows.train import load_train
 from rdco_assets.workspace import Workspace
 
@@ -98,6 +101,7 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
     if (record := train_record(ruling)) is None:
         raise RefusedError(f"{label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary.")
 
+    _check_closely(situation, jury, trial)
     submission = Submitted(
         candidate_id=key,
         trial_id=trial.id,
@@ -105,6 +109,7 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         surface=jury.surface,
         members=surface.tape.symbols,
         features=tuple(filter(surface.market.has_feature, book.strategy_of(trial).features)),
+        delisted=tuple(s for s in workspace.config.data.delisted if s in surface.tape.symbols),
         grid=dict(book.grids[trial.id]),
         train_end=trial.train_end,
         train=record,
@@ -121,3 +126,16 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         bars, settings = block.bars, state.policy.verdict
         needed_ir = max(edge_floor(bars, settings), decay_floor(record, bars, settings))
     return Proposal(submission, jury.residuals(entrant), situation.history.head, block, needed_ir)
+
+
+def _check_closely(situation: Situation, jury: Jury, trial: Trial) -> None:
+    """Repeat the lookahead check on many more dates, since nothing checks for a peek on the holdout itself."""
+    candidate, surface = trial.candidate, jury.replays.surface
+    try:
+        plugin = jury.replays.plugin_of(candidate.code_id)
+        market = surface.market.with_features(plugin.features)
+        check_lookahead(plugin, candidate.params, market, surface.start - 1, THOROUGH_DATES)
+    except StrategyError as error:
+        if isinstance(error, LookaheadError):
+            record_leak(situation.workspace, trial, error)
+        raise RefusedError(f"{candidate.label} failed its last check, and nothing was spent. {error}") from error

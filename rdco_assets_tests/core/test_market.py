@@ -3,6 +3,7 @@ import pytest
 
 from rdco_assets import HoldoutAccessError
 from rdco_assets.core import market as market_module
+from rdco_assets.core.errors import DataError
 from rdco_assets_tests.support import synthetic_surface
 
 MARKET = synthetic_surface(bars=300).market
@@ -25,3 +26,8 @@ def test_the_cache_drops_what_was_used_least_recently(monkeypatch):
     for key in "abacab":
         market.cached(key, lambda key=key: computed.append(key))
     assert computed == list("abcb")
+
+
+def test_until_a_day_before_the_first_is_named():
+    with pytest.raises(DataError, match="before this market's first bar"):
+        MARKET.until("1980-01-01")

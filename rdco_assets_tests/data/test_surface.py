@@ -36,7 +36,7 @@ def test_a_later_split_leaves_no_trace_in_what_strategies_see():
 def test_membership_starts_with_the_first_bar_and_outlasts_a_short_gap():
     surface = feed(A=rows([1.0] * 10), B=rows([None, 5, None, 6] + [None] * 6)).surface(["A", "B"], 1)
     assert surface.market.members["B"].astype(int).tolist() == [0] + [1] * 8 + [0]
-    assert surface.equal_weight_returns()[:4].tolist() == pytest.approx([0, 0, 0, 0.1])
+    assert surface.equal_weight_returns()[1:4].tolist() == pytest.approx([0, 0, 0.1])
 
 
 def test_a_dividend_on_a_day_that_the_benchmark_lacks_is_paid_on_the_next_bar():
@@ -59,3 +59,9 @@ def test_the_version_ignores_later_bars_and_features_that_are_not_asked_for():
     more = feed(A=rows([1.0] * 10 + [2.0]), **{VIX: rows([20.0] * 10)}).surface(["A"], 1)
     assert plain.data_version([]) == more.data_version([]) != more.data_version(["vix"])
     assert feed(A=rows([1.0] * 9 + [2.0])).surface(["A"], 1).version != plain.version
+
+
+def test_a_surface_whose_members_have_all_ended_is_cash_and_has_no_more_history():
+    ended = feed(A=rows([1.0, 1.0]))
+    assert ended.surface(["A"], 1).equal_weight_returns()[-3:].tolist() == pytest.approx([1e-4] * 3)
+    assert ended.history_bars(["A"]) == 2

@@ -79,3 +79,10 @@ def test_other_edits_change_the_code_id(old, new):
 def test_a_grid_that_the_code_reads_is_part_of_the_code():
     reads = TREND.replace("self.lookback)", "min(self.param_space['lookback']))")
     assert load(reads.replace("[42,", "[21,")).code_id != load(reads).code_id
+
+
+def test_a_local_module_may_not_be_imported(tmp_path, monkeypatch):
+    (tmp_path / "my_rules.py").write_text("LOOKBACK = 63")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(StrategyError, match="imports my_rules, which is not an installed library"):
+        load("from my_rules import LOOKBACK\n" + TREND)

@@ -59,3 +59,23 @@ def test_the_sample_holds_every_value_of_every_parameter():
     cells = [{"a": a, "b": b} for a in range(6) for b in "xyz"]
     sample = sample_cells(cells)
     assert (len(sample), {c["a"] for c in sample}, {c["b"] for c in sample}) == (6, set(range(6)), set("xyz"))
+
+
+def test_a_cache_in_the_module_does_not_hide_a_peek():
+    body = """
+    centred = CACHE.setdefault("centred", market.close.rolling(11, center=True).mean()).loc[market.dates]
+    return indicators.equal_slots(market, centred > market.close)
+    """
+    with pytest.raises(LookaheadError, match="looks ahead"):
+        check_lookahead(load(strategy_source("x", body) + "CACHE = {}"), {}, MARKET, 251)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_peek_on_rebalance_days_is_caught_among_weights_that_change_daily(seed):
+    body = """
+    first = pd.Series(market.dates.month, market.dates).diff() != 0
+    tomorrow = (market.returns.shift(-1) > 0).astype(float).where(first, axis=0).ffill()
+    return (0.9 + 0.01 * tomorrow) * (0.002 / market.returns.rolling(5).std()).clip(upper=0.25)
+    """
+    with pytest.raises(LookaheadError, match="looks ahead"):
+        check_lookahead(load(strategy_source("x", body)), {}, synthetic_surface(bars=900, seed=seed).market, 251)

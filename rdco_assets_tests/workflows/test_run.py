@@ -5,7 +5,7 @@ import pytest
 from rdco_assets import api
 from rdco_assets.discovery import sweep
 from rdco_assets.validation import replays
-from rdco_assets.workflows import planning, sweeping
+from rdco_assets.workflows import judging, planning, sweeping
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
 
 
@@ -158,3 +158,33 @@ def test_the_audit_stays_locked_until_a_logged_reveal(swept):
 def test_an_audit_alert_fails_its_check(swept):
     swept.configure(more="[audit]\nneighbours = 1")
     assert "Warning: The generalization gap on SYN" in swept.run("run").out
+
+
+def test_a_cell_that_lacked_a_file_is_tried_again_at_no_cost(sealed, tmp_path):
+    needed = tmp_path / "needed.txt"
+    sealed.add_strategy(
+        "trend", TREND.replace("return indicators", f"open({str(needed)!r}).close(); return indicators")
+    )
+    planning.register(sealed.workspace)
+    computed = [sweeping.sweep(sealed.workspace, print)]
+    needed.touch()
+    computed += [sweeping.sweep(sealed.workspace, print) for _ in range(2)]
+    assert computed == [8, 8, 0]
+    assert sealed.sql("SELECT status, count(*) FROM sweep_results GROUP BY 1") == [("ok", 8)]
+
+
+def test_code_caught_peeking_on_one_surface_is_trusted_on_none(sealed):
+    shift = "market.returns.shift(-1 if 'IDX' in market.symbols else 0)"
+    sealed.add_strategy("trend", strategy_source("trend", f"return ({shift} > 0) * 1.0"))
+    sealed.configure(more="[surfaces.other]\nsymbols = ['IDX']\nstrategies = ['trend']")
+    sealed.run("run")
+    assert sealed.sql("SELECT DISTINCT stage, reason LIKE '%looks ahead%' FROM gate_results") == [("sweep", True)]
+
+
+def test_a_strategy_survives_a_new_file_name_but_not_leaving_the_list(swept):
+    survivors = swept.status()["survivors"]
+    (swept.root / "strategies/trend.py").rename(swept.root / "strategies/renamed.py")
+    for listed, expected in [(["renamed"], survivors), ([], [])]:
+        swept.configure(listed)
+        judging.judge(swept.workspace)
+        assert swept.status()["survivors"] == expected

@@ -1,8 +1,10 @@
 import math
 
+import polars as pl
 import pytest
 
-from rdco_assets_tests.support import TREND, planted_rows, strategy_source, write_bars
+from rdco_assets.validation import screening
+from rdco_assets_tests.support import SEAL_DATE, TREND, imported_workspace, planted_rows, strategy_source, write_bars
 
 
 def submit(user, trial_id):
@@ -100,3 +102,44 @@ def test_what_a_strategy_prints_or_raises_on_the_holdout_is_never_shown(sealed):
     assert "FAIL" in result.out
     assert "SECRET" not in result.out + result.err
     assert not any(b"('SECRET', " in content for content in sealed.files().values())
+
+
+def test_a_peek_too_rare_for_the_sweeps_check_is_caught_before_the_query(sealed, monkeypatch):
+    peek = "(indicators.trailing_return(market, self.lookback) > 0) & ~(market.returns.shift(-1) < -0.03)"
+    sealed.add_strategy("trend", TREND.replace("indicators.trailing_return(market, self.lookback) > 0", peek))
+    monkeypatch.setattr(screening, "check_lookahead", lambda *_: None)
+    sealed.run("run")
+    first, second = sealed.status()["survivors"][:2]
+    assert "nothing was spent" in sealed.refused("holdout", "submit", first, "--yes")
+    assert "stopped at the sweep" in sealed.refused("holdout", "submit", second, "--yes")
+    assert sealed.status()["blocks"][0]["spent"] == 0
+
+
+def test_native_output_does_not_outlive_the_query(sealed, monkeypatch):
+    monkeypatch.chdir(sealed.root)
+    dump = "__import__('polars').from_pandas(market.close).write_csv('debug.csv'); return indicators"
+    sealed.add_strategy("trend", TREND.replace("return indicators", dump))
+    sealed.run("run")
+    assert submit(sealed, sealed.status()["survivors"][0])["verdict"] == "PASS"
+    assert len(pl.read_csv("debug.csv")) <= sealed.sql("SELECT count(*) FROM features")[0][0]
+
+
+def test_corrupt_bars_in_the_block_are_refused_free(tmp_path):
+    spike = pl.int_range(pl.len()).is_in([4400, 4500, 4600])
+    rows = planted_rows(1.5, 0).with_columns(close=pl.col("close") * pl.when(spike).then(100).otherwise(1))
+    user = imported_workspace(tmp_path, rows)
+    assert "SYN has impossible prices or spikes" in user.run("seal", "--as-of", SEAL_DATE, "--yes").out
+    user.run("run")
+    user.run("import", "--revise", write_bars(tmp_path / "sound.parquet", SYN=planted_rows(1.5, 0)))
+    assert "only a later block" in user.refused("holdout", "submit", user.status()["survivors"][0], "--yes")
+    assert user.status()["blocks"][0]["spent"] == 0
+
+
+def test_a_recorded_delisting_does_not_hold_up_the_query(sealed, tmp_path):
+    sealed.run("import", write_bars(tmp_path / "gone.parquet", GONE=planted_rows(1.5, 2)[:4500]))
+    sealed.configure(symbols=["SYN", "GONE"])
+    sealed.run("run")
+    best, config = sealed.status()["survivors"][0], sealed.root / "rdco.toml"
+    assert "`data.delisted`" in sealed.refused("holdout", "submit", best, "--yes")
+    config.write_text(config.read_text().replace("[data]", "[data]\ndelisted = ['GONE']"))
+    assert submit(sealed, best)["block"] == "B1"
