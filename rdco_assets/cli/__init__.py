@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rdco_assets.cli import demo, holdout, ledger, research, setup, studies
+from rdco_assets.cli import demo, holdout, importing, ledger, research, setup, studies
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -20,8 +20,8 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(setup.init)
-app.command("import")(setup.import_files)
-app.command()(setup.convert)
+app.command("import")(importing.import_files)
+app.command()(importing.convert)
 app.command()(holdout.seal)
 app.command()(research.run)
 app.command()(research.status)

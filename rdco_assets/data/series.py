@@ -5,13 +5,14 @@ from typing import Literal
 
 import polars as pl
 
-Kind = Literal["bars", "vix", "rates"]
+# "series" is a custom one. Its symbol is its name, in lower case, and each row is dated when it was published.
+Kind = Literal["bars", "vix", "rates", "series"]
 
 # "split": prices are split-adjusted and dividends are paid in cash. "total": dividends are already in the prices.
-# "unknown": the source gave neither dividends nor an adjusted close. "level": VIX points, or percent a year.
+# "unknown": the source gave neither dividends nor an adjusted close. "level": anything that is not a price.
 Basis = Literal["split", "total", "unknown", "level"]
 
-# The symbols of the two series that are not bars. Their value is the `close`.
+# The symbols of VIX and the bill rate. The value of a series that is not bars is its `close`.
 VIX = "^VIX"
 BILL_RATE = "^BILL"
 
@@ -31,7 +32,7 @@ SERIES_SCHEMA = pl.Schema(
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One symbol's rows, in `SERIES_SCHEMA`, and where they came from (a file's name, without its folder)."""
+    """One symbol's rows, in `SERIES_SCHEMA`, and their source: a file's name without its folder, or a vendor's."""
 
     symbol: str
     kind: Kind

@@ -6,8 +6,8 @@ turns any `Table` into series. Another format or vendor layout needs only to pro
 No message here quotes a cell of data: it may be a price in the holdout.
 """
 
-from rdco_assets.data.readers.files import read_paths, read_table
+from rdco_assets.data.readers.files import read_content, read_paths, read_table
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.printable import printable_bars
 
-__all__ = ["ReadOptions", "printable_bars", "read_paths", "read_table"]
+__all__ = ["ReadOptions", "printable_bars", "read_content", "read_paths", "read_table"]

@@ -46,6 +46,12 @@ def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series]:
     return _some(found, ", ".join(path.name or str(path) for path in paths), options) if paths else []
 
 
+def read_content(content: bytes, source: str, options: ReadOptions) -> list[Series]:
+    """What a file that is held in memory contains. `source` stands for its name."""
+    table = read_delimited(content, source, any_value=_holds_one_value(source, options))
+    return _some(to_series(table, options), source, options)
+
+
 def read_table(frame: pl.DataFrame, source: str, options: ReadOptions) -> list[Series]:
     """The series in a table that is already in memory. `source` stands for the file's name."""
     table = read_frame(frame.lazy(), source, any_value=_holds_one_value(source, options))

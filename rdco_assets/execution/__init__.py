@@ -1,0 +1,1 @@
+"""Orders, brokers and reconciliation."""

@@ -1,0 +1,33 @@
+"""What every broker does. The simulator and Alpaca paper are both used through this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from rdco_assets.execution.orders import Order, OrderReport
+
+BrokerName = Literal["simulator", "alpaca"]
+
+
+@dataclass(frozen=True)
+class Account:
+    """The broker's own view. `positions` are shares by symbol, in rdco's spelling of symbols."""
+
+    cash: float
+    positions: Mapping[str, float]
+
+
+class Broker(Protocol):
+    def account(self) -> Account: ...
+
+    def send(self, order: Order) -> OrderReport:
+        """Place the order unless its client id is already known. A refusal is a report, not an error."""
+        ...
+
+    def report(self, client_id: str) -> OrderReport | None:
+        """How an order stands, or None if the broker never received it."""
+        ...
+
+    def cancel(self, client_id: str) -> OrderReport | None:
+        """Cancel an order if it is open, and return how it stands afterwards."""
+        ...
