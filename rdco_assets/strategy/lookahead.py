@@ -71,7 +71,7 @@ def _telling_bars(
     """A rule that peeks only now and then shows it where it acts, or on the days when its horizon reads it."""
     bars = np.arange(first_bar + 1, len(weights) - 1)
     change = weights[bars] - weights[bars - 1]
-    month, weekday = dates.month.to_numpy(), dates.weekday.to_numpy()
+    month, weekday = dates.month.to_numpy(), dates.day_of_week.to_numpy()
     kinds = (
         bars[(change > TOLERANCE).any(axis=1)],
         bars[(change < -TOLERANCE).any(axis=1)],
