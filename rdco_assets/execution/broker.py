@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from rdco_assets.core.errors import RdcoError
 from rdco_assets.execution.orders import Order, OrderReport
 
 BrokerName = Literal["simulator", "alpaca"]
+
+
+class BrokerError(RdcoError):
+    """The broker gave no usable answer. An order being sent may have landed; sending it again is safe."""
 
 
 @dataclass(frozen=True)
