@@ -53,8 +53,10 @@ def convert(
 ) -> None:
     """Print the bars that import would read from a file, as CSV. Needs no workspace."""
     from rdco_assets.data.readers import ReadOptions, printable_bars, read_paths
+    from rdco_assets.data.series import Series
 
-    series = read_paths([file], ReadOptions(symbol, None, basis, date_order, decimal))
+    found = read_paths([file], ReadOptions(symbol, None, basis, date_order, decimal))
+    series = [each for each in found if isinstance(each, Series)]
     if not series:
         raise DataError(f"{file} holds no rows to convert.")
     bars = printable_bars(series)

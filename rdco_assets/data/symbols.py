@@ -1,13 +1,17 @@
 """The one spelling of a symbol."""
 
+import re
+
 from rdco_assets.core.errors import DataError
 
 MAX_SYMBOL_LENGTH = 32
 
+_SHARE_CLASS = re.compile(r"^([A-Z]{1,4})[-_/ ]([A-Z])$")
+
 
 def normal_symbol(text: str) -> str:
-    """`text` trimmed and in upper case. Raises `DataError` if it cannot be a symbol."""
-    symbol = text.strip().upper()
+    """`text` in upper case, with a dot before a share class and no `.US`. Raises `DataError` if it is no symbol."""
+    symbol = _SHARE_CLASS.sub(r"\1.\2", text.strip().upper().removesuffix(".US"))
     if not symbol:
         raise DataError("A symbol is empty. Give a ticker such as SPY.")
     if len(symbol) > MAX_SYMBOL_LENGTH:

@@ -7,8 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from rdco_assets.core.errors import DataError
+from rdco_assets.data.listing import Listing
 from rdco_assets.data.readers.delimited import read_delimited
 from rdco_assets.data.readers.file_names import symbol_in_name
+from rdco_assets.data.readers.holdings import read_holdings
 from rdco_assets.data.readers.long_format import LEVEL_SYMBOLS, stored_symbol, to_series
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
@@ -27,7 +29,7 @@ _NOT_READ = {
 }
 
 
-def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series]:
+def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Listing]:
     """One series per file and symbol. Folders are searched in sorted order, hidden files and folders aside."""
     wanted = None if options.symbol is None else stored_symbol(options.symbol, options)
     found = []
@@ -43,13 +45,15 @@ def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series]:
     except OSError as error:
         reason = error.strerror or "input or output error"
         raise DataError(f"{error.filename or 'A file'} cannot be read ({reason}). Check the path.") from None
-    return _some(found, ", ".join(path.name or str(path) for path in paths), options) if paths else []
+    return [*_some(found, ", ".join(path.name or str(path) for path in paths), options)] if paths else []
 
 
-def read_content(content: bytes, source: str, options: ReadOptions) -> list[Series]:
+def read_content(content: bytes, source: str, options: ReadOptions) -> list[Series | Listing]:
     """What a file that is held in memory contains. `source` stands for its name."""
+    if holdings := read_holdings(content, source, options):
+        return [holdings]
     table = read_delimited(content, source, any_value=_holds_one_value(source, options))
-    return _some(to_series(table, options), source, options)
+    return [*_some(to_series(table, options), source, options)]
 
 
 def read_table(frame: pl.DataFrame, source: str, options: ReadOptions) -> list[Series]:

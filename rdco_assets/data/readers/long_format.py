@@ -63,7 +63,7 @@ def _without_false_symbols(table: Table) -> Table:
 
 
 def _only_symbol(table: Table, options: ReadOptions) -> str:
-    if options.kind is not None and options.kind in LEVEL_SYMBOLS:
+    if options.kind in ("vix", "rates"):
         return LEVEL_SYMBOLS[options.kind]
     symbol = symbol_in_name(table.source) if options.symbol is None else options.symbol
     if symbol is None:
@@ -113,7 +113,7 @@ def _select_symbols(rows: pl.DataFrame, table: Table, options: ReadOptions) -> p
     rows = rows.with_columns(pl.col("symbol").replace_strict(symbols))
     if options.symbol is not None:
         rows = rows.filter(pl.col("symbol") == stored_symbol(options.symbol, options))
-    if options.kind is None or options.kind == "bars":
+    if options.kind not in ("vix", "rates"):
         return rows
     level = LEVEL_SYMBOLS[options.kind]
     if options.symbol is None and len(present) > 1:
@@ -146,7 +146,7 @@ def _one_row_a_date(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 def _series(rows: pl.DataFrame, table: Table, options: ReadOptions) -> Series:
     symbol = rows["symbol"][0]
-    kind = options.kind or _LEVEL_KINDS.get(symbol, "bars")
+    kind = options.kind if options.kind in ("bars", "vix", "rates") else _LEVEL_KINDS.get(symbol, "bars")
     rows = _closed_bars(rows)
     basis: Basis = "level"
     if kind == "bars":
