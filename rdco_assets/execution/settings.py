@@ -19,3 +19,6 @@ class TradingSettings(Settings):
 
     timeout_seconds: float = Field(default=15.0, gt=0, le=600)
     """How long one request to Alpaca may stay silent."""
+
+    retry_wait_seconds: float = Field(default=2.0, ge=0, le=60)
+    """The pause before a request to Alpaca is repeated. It doubles each time."""
