@@ -1,0 +1,60 @@
+"""Paper P&L is a look at the holdout. These ledger rows say which candidate was watched, and over which dates."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from pydantic import BaseModel
+
+from rdco_assets.core.trial import Candidate
+from rdco_assets.storage.chain import Event
+
+
+class WatchStarted(Event):
+    """A candidate was deployed or incubated at the close of `since`, so its P&L is seen on every later date.
+
+    `members`, `universe` and `features` say what it trades and is served, as in a submission.
+    """
+
+    kind = "watch_started"
+
+    candidate_id: str
+    candidate: Candidate
+    members: tuple[str, ...]
+    universe: str | None = None
+    features: tuple[str, ...] = ()
+    since: date
+
+
+class WatchEnded(Event):
+    """`through` is the last date whose P&L was seen."""
+
+    kind = "watch_ended"
+
+    candidate_id: str
+    through: date
+
+
+class Hedge(BaseModel):
+    """The dates of a block on which a candidate was watched. `watch_row` is the ledger row that began the watch."""
+
+    candidate_id: str
+    watch_row: int
+    first: date
+    last: date
+
+
+@dataclass(frozen=True)
+class Watch:
+    row: int
+    started: WatchStarted
+    through: date | None = None
+
+    def after(self, event: WatchEnded) -> "Watch":
+        ends = self.through is None and event.candidate_id == self.started.candidate_id
+        return replace(self, through=event.through) if ends else self
+
+    def within(self, start: date, end: date) -> Hedge | None:
+        first, last = max(start, self.started.since + timedelta(days=1)), min(end, self.through or end)
+        if first > last:
+            return None
+        return Hedge(candidate_id=self.started.candidate_id, watch_row=self.row, first=first, last=last)
