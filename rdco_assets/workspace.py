@@ -58,7 +58,7 @@ class Config(Settings):
     def _surfaces_differ(self) -> Self:
         first_names: dict[tuple[str, ...], str] = {}
         for name, surface in self.surfaces.items():
-            if (twin := first_names.setdefault(surface.symbols, name)) != name:
+            if (twin := first_names.setdefault(surface.members, name)) != name:
                 raise ValueError(f"the surfaces {twin} and {name} have the same symbols; merge their strategy lists")
         return self
 

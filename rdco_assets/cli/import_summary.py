@@ -1,14 +1,30 @@
 """What an import or a fetch did, as text."""
 
+from collections.abc import Sequence
+
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
+from rdco_assets.holdout.landing import Landing
+from rdco_assets.holdout.lists import ListLanding
 from rdco_assets.workflows.ingest import Import
 
 MOST_SERIES_SHOWN = 12
+MOST_FAULTS_SHOWN = 40
 
 
 def show_import(result: Import, revise: bool) -> None:
-    landings = result.landings
+    outcome = "They were revised." if revise else "What was stored stands; --revise takes the new values."
+    if result.landings:
+        _show_series(result.landings)
+        _show_doubts(result.landings, outcome)
+    for landing in result.lists:
+        _show_list(landing, outcome)
+    if result.inside:
+        paths = listed(map(str, result.inside))
+        say(f"Warning: {paths} lies in the workspace, where it shows the holdout. Move it out.")
+
+
+def _show_series(landings: Sequence[Landing]) -> None:
     added = sum(landing.added for landing in landings)
     say(f"Imported {counted(added, 'new row')} into {counted(len(landings), 'series', 'series')}, encrypted.")
     shown = sorted(landings, key=lambda landing: landing.landed.kind == "bars")[:MOST_SERIES_SHOWN]
@@ -22,22 +38,43 @@ def show_import(result: Import, revise: bool) -> None:
     )
     if len(landings) > len(shown):
         say(f'and {len(landings) - len(shown)} more: `rdco sql "FROM landed_bars"`', indent=2)
-    if disputed := [
-        f"{one.landed.symbol} ({counted(one.disagreements, 'date')})" for one in landings if one.disagreements
-    ]:
-        outcome = "They were revised." if revise else "What was stored stands; --revise takes the new values."
-        say(f"The files disagree with what was stored for {listed(disputed)}. {outcome}")
+
+
+def _show_doubts(landings: Sequence[Landing], outcome: str) -> None:
+    if disputed := [f"{x.landed.symbol} ({counted(x.disagreements, 'date')})" for x in landings if x.disagreements]:
+        say(f"The new rows disagree with what was stored for {listed(disputed)}. {outcome}")
+    checks = [check for landing in landings for check in landing.checks if check.source != check.against]
+    if compared := sum(len(check.compared) for check in checks):
+        far = [f"{check.symbol} ({len(check.far_apart):,})" for check in checks if check.far_apart]
+        found = f"Some are over one percentage point apart: {listed(far)}" if far else "All are within a point"
+        say(f"Cross-checked {counted(compared, 'daily return')} against the stored ones. {found}.")
+    for check in (check for landing in landings for check in landing.checks if check.comparison.contradicts()):
+        say(
+            f"Warning: {check.symbol} in {check.source} does not look like the stored {check.symbol}, so none of its "
+            "bars were added. Import the right one with --revise"
+            + (", or name it in `data.trusted`; until then it is quarantined." if check.binding else ".")
+        )
     if unknown := [one.landed.symbol for one in landings if one.landed.basis == "unknown"]:
         say(
             f"{listed(unknown)} came with no adjusted close or dividends. Any dividends not in the prices are left out."
         )
-    for landing in (one for one in landings if one.faults):
-        say(
-            f"Warning: {landing.landed.symbol}: {'; '.join(landing.faults)}. If that is within TRAIN, it is "
-            "quarantined."
-        )
-    if result.inside:
-        say(
-            f"Warning: {listed(map(str, result.inside))} lies in the workspace, where it shows the holdout. Move "
-            "it out."
-        )
+    faulty = [one for one in landings if one.faults]
+    if faulty:
+        say("Warning: these have faults. A symbol with faults within TRAIN is quarantined, and the others go on.")
+    for landing in faulty[:MOST_FAULTS_SHOWN]:
+        say(f"{landing.landed.symbol}: {'; '.join(landing.faults)}.", indent=2)
+    if len(faulty) > MOST_FAULTS_SHOWN:
+        say(f"and {len(faulty) - MOST_FAULTS_SHOWN} more, which `rdco run` names if a surface uses them.", indent=2)
+
+
+def _show_list(landing: ListLanding, outcome: str) -> None:
+    version = landing.version
+    if version.holds == "renames":
+        say(f"Imported {landing.added:,} new renames and delistings, making {version.row_count:,}.")
+        return
+    say(
+        f"Imported {counted(landing.added, 'new date')} of the membership of {version.name}, which now runs from "
+        f'{version.first_date} to {version.last_date}. A surface follows it with `universe = "{version.name}"`.'
+    )
+    if landing.disagreements:
+        say(f"The lists of {version.name} disagree on {counted(landing.disagreements, 'date')}. {outcome}")

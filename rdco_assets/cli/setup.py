@@ -16,16 +16,25 @@ def init(
     symbols: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The first surface; else the benchmark.")
     ] = None,
+    universe: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An index, such as sp500, to follow in place of --symbols.")
+    ] = None,
 ) -> None:
     """Make a workspace, with the built-in strategies and one surface."""
+    if symbols and universe:
+        raise typer.BadParameter("Give --symbols or --universe, not both.")
     from rdco_assets.workflows.initialise import initialise
 
-    workspace = initialise(folder, benchmark, comma_list(symbols))
+    workspace = initialise(folder, benchmark, comma_list(symbols), universe)
     config = workspace.config
     wanted = dict.fromkeys([config.data.benchmark, *config.surfaces["main"].symbols])
     say(f"Made a workspace in {workspace.root}. Its key is in .rdco/; `rdco backup` saves it with the rest.")
     where = "" if workspace.root == Path.cwd().resolve() else "go to that folder, and "
-    say(f"Next: {where}import daily bars of {listed(wanted, 12)}, and bill rates if you have them: `rdco import FILE`.")
+    members = f", the membership of {universe} and its members' bars" if universe else ""
+    say(
+        f"Next: {where}get daily bars of {listed(wanted, 12)}{members}, and bill rates if you can: `rdco fetch`, or "
+        "`rdco import FILE`."
+    )
 
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:

@@ -1,31 +1,46 @@
 """Series up to one date, and the surfaces that can be built from them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 
+import numpy as np
 import polars as pl
 
+from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.features import build_features
-from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX
+from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, is_custom
 from rdco_assets.data.surface import Surface, build_surface
+from rdco_assets.data.universe import Lists, Roster
 
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """Each symbol's rows through `end`. Later dates are not hidden in it: they are absent."""
+    """Each symbol's rows, and the lists, through `end`. Later dates are not hidden in it: they are absent."""
 
     end: date
     benchmark: str
     bars: Mapping[str, pl.DataFrame]
     features: pl.DataFrame
+    custom: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    lists: Lists = field(default_factory=Lists)
 
     @classmethod
-    def of(cls, series: Mapping[str, pl.DataFrame], end: date, benchmark: str, cash_rate_percent: float) -> "Feed":
-        """`series` holds rows by symbol, with the bill rate and VIX among them if they exist."""
+    def of(
+        cls,
+        series: Mapping[str, pl.DataFrame],
+        end: date,
+        benchmark: str,
+        cash_rate_percent: float,
+        lists: Lists | None = None,
+    ) -> "Feed":
+        """`series` holds rows by symbol, with the bill rate, VIX and custom series among them if they exist."""
+        lists = (lists or Lists()).through(end)
         bars = {symbol: rows.filter(pl.col("date") <= end) for symbol, rows in series.items()}
         rates, vix = (bars.pop(symbol, pl.DataFrame(schema=SERIES_SCHEMA)) for symbol in (BILL_RATE, VIX))
-        return cls(end, benchmark, bars, build_features(bars[benchmark], rates, vix, cash_rate_percent))
+        custom = {name: bars.pop(name) for name in series if is_custom(name)}
+        bars = {symbol: lists.renames.first_listing(symbol, rows) for symbol, rows in bars.items()}
+        return cls(end, benchmark, bars, build_features(bars[benchmark], rates, vix, cash_rate_percent), custom, lists)
 
     def history_bars(self, symbols: Iterable[str]) -> int:
         """The benchmark's bars from the first bar of any of these symbols to the last."""
@@ -35,5 +50,22 @@ class Feed:
         return int(self.features["date"].is_between(min(spans)[0], max(last for _, last in spans)).sum())
 
     def surface(self, symbols: Iterable[str], warmup: int) -> Surface:
+        """A fixed list of symbols."""
         members = {symbol: self.bars[symbol] for symbol in symbols}
-        return build_surface(members, self.bars[self.benchmark], self.features, warmup)
+        return build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom)
+
+    def roster(self, universe: str, barred: Collection[str] = ()) -> Roster:
+        """An index on the benchmark's dates. A member whose bars are `barred` counts as having none."""
+        spans = {
+            s: (rows["date"][0], rows["date"][-1]) for s, rows in self.bars.items() if len(rows) and s not in barred
+        }
+        return self.lists.roster(universe, self.features["date"].to_numpy(), spans)
+
+    def index_surface(self, roster: Roster, warmup: int) -> Surface:
+        """Point-in-time membership, scored from when it has both its warm-up and a member. It must have a symbol."""
+        members = {symbol: self.bars[symbol] for symbol in roster.symbols}
+        surface = build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom, roster.members)
+        skipped = len(roster.dates) - len(surface.tape.dates)
+        start = max(warmup, int(roster.members.any(axis=1).argmax()) - skipped + 1)
+        has_bar = np.pad(np.isfinite(surface.tape.close), ((skipped, 0), (0, 0)))
+        return replace(surface, start=start, coverage=Coverage.of(roster, has_bar, skipped + start))

@@ -5,6 +5,7 @@ therefore joined on returns, through *anchors*: the dates on which both have a p
 """
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,25 @@ RETURN_NOISE = 1e-4
 LEVEL_NOISE = 0.00501
 
 
+# Two vendors this far apart on a day's return cannot both be right.
+FAR_APART = 0.01
+# Past both limits, they are not quoting the same thing.
+MAX_FAR_DATES = 10
+MAX_FAR_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The cross-check of a download: the dates of the returns that both series have, and those far apart."""
+
+    dates: list[date]
+    far_apart: list[date]
+
+    def contradicts(self, through: date = date.max) -> bool:
+        compared, far = (sum(day <= through for day in days) for days in (self.dates, self.far_apart))
+        return far > max(MAX_FAR_DATES, MAX_FAR_SHARE * compared)
+
+
 @dataclass(frozen=True, eq=False)
 class Joined:
     """The joined rows, how many dates are new, and on how many common dates the download disagrees."""
@@ -27,19 +47,21 @@ class Joined:
     rows: pl.DataFrame
     added: int
     revised: int
+    comparison: Comparison | None = None
 
 
 def join(stored: Series, incoming: Series, *, revise: bool = False, same_download: bool = False) -> Joined:
     """Adds the dates that `stored` lacks. Disagreements are counted, and taken from `incoming` only with `revise`.
 
-    `same_download` vouches that bars with no date in common are on one price scale.
+    Without it, a download that contradicts the stored bars adds nothing. `same_download` vouches that bars with no
+    date in common are on one price scale.
     """
     if stored.kind != incoming.kind:
         raise DataError(
             f"{incoming.source} holds {incoming.symbol} as {incoming.kind}, but it is stored as {stored.kind}. "
             "Pass --kind or --symbol to say what the file is."
         )
-    old, new = stored.rows, incoming.rows
+    old, new, comparison = stored.rows, incoming.rows, None
     if stored.kind == "bars":
         pair = _Pair.of(old, new)
         if old.height and new.height and not pair.common.any() and not same_download:
@@ -49,13 +71,18 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
                 "parts of one download."
             )
         differing = pair.dates.filter(_differing_returns(pair))
-        rows = _revise_bars(old, new, differing) if revise and len(differing) else extend(old, new)
+        comparison = _compare(pair, differing)
+        if revise and len(differing):
+            rows = _revise_bars(old, new, differing)
+        else:
+            rows = old if comparison.contradicts() else extend(old, new)
     else:
         common = old.join(new, on="date")
-        differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > LEVEL_NOISE)["date"]
+        noise = 1e-9 * pl.col("close").abs() if stored.kind == "series" else pl.lit(LEVEL_NOISE)
+        differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > noise)["date"]
         kept = old.join(differing.to_frame(), on="date", how="anti") if revise else old
         rows = _with_new_dates(kept, new)
-    return Joined(rows, added=rows.height - old.height, revised=len(differing))
+    return Joined(rows, added=rows.height - old.height, revised=len(differing), comparison=comparison)
 
 
 def extend(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
@@ -161,6 +188,12 @@ def _differing_returns(pair: _Pair) -> NDArray[np.bool_]:
     differs: NDArray[np.bool_] = pair.common & ((pair.stored_close > 0) != (pair.incoming_close > 0))
     differs[pair.anchors[1:]] = np.abs(stored - incoming) > noise
     return differs
+
+
+def _compare(pair: _Pair, differing: pl.Series) -> Comparison:
+    dates, (stored, incoming) = pair.dates.gather(pair.anchors[1:]), pair.growth()
+    far = dates.filter(np.abs(stored - incoming) > FAR_APART)
+    return Comparison(dates.to_list(), far.filter(far.is_in(differing.implode())).to_list())
 
 
 def _revise_bars(stored: pl.DataFrame, incoming: pl.DataFrame, differing: pl.Series) -> pl.DataFrame:

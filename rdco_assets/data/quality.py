@@ -5,17 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from rdco_assets.core.units import Floats
+from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import session_dates
+from rdco_assets.data.jumps import LARGEST_RISE, count_false_jumps, count_leaps, count_spikes
 
-# A spike multiplies or divides the close by this much, and the next bar takes back this share of it (in logs).
-SPIKE_FACTOR = 1.8
-SPIKE_REVERSAL = 0.75
 MAX_SPIKES = 2
 
 # Missing sessions are a fault only past both limits, so that a short series survives a trading halt.
 MAX_MISSING_SHARE = 0.10
 MAX_MISSING_SESSIONS = 10
+# After a gap of a quarter, the ticker may well be another company's.
+MAX_GAP_SESSIONS = 63
+
+# A bar is stale if nothing traded and its close did not move.
+MAX_STALE_SHARE = 0.04
+MAX_STALE_BARS = 20
+# The longest that a close may stand still. Closes alone can be rounded so coarsely that a cheap stock seems to.
+MAX_FLAT_BARS = 21
+MAX_FLAT_CLOSES = 126
+
+# Vendors' highs and lows miss the close now and then, and the engine widens them. Many misses mean mixed-up columns.
+RANGE_SLACK = 0.02
+MAX_BAD_RANGE_SHARE = 0.05
+MAX_BAD_RANGES = 10
 
 
 @dataclass(frozen=True)
@@ -27,34 +39,42 @@ class Quality:
     missing_sessions: int
     off_calendar: int
     faults: tuple[str, ...]
+    stale_bars: int = 0
 
 
 def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
     """Judges bars in `SERIES_SCHEMA` against the exchange calendar, between their own first and last dates."""
     if rows.is_empty():
         return Quality(symbol, bars=0, missing_sessions=0, off_calendar=0, faults=())
-    expected = session_dates(rows["date"][0], rows["date"][-1])
-    on_calendar = int(np.isin(rows["date"].to_numpy().astype(np.int64), expected.astype(np.int64)).sum())
-    missing = len(expected) - on_calendar
-    faults = price_faults(rows)
+    expected = session_dates(rows["date"][0], rows["date"][-1]).astype(np.int64)
+    present = np.flatnonzero(np.isin(expected, rows["date"].to_numpy().astype(np.int64)))
+    missing, faults = len(expected) - len(present), price_faults(rows)
+    flat = np.append(False, np.diff(rows["close"].to_numpy()) == 0)
+    stale, still = int((flat & (rows["volume"].to_numpy() == 0)).sum()), int(np.bincount(np.cumsum(~flat)).max())
     if missing > max(MAX_MISSING_SESSIONS, MAX_MISSING_SHARE * len(expected)):
         faults.append(f"{missing} of {len(expected)} exchange sessions are missing")
-    return Quality(symbol, rows.height, missing, rows.height - on_calendar, tuple(faults))
+    elif (gap := int(np.diff(present).max(initial=1)) - 1) > MAX_GAP_SESSIONS:
+        faults.append(f"{gap} sessions in a row are missing")
+    if stale > max(MAX_STALE_BARS, MAX_STALE_SHARE * rows.height):
+        faults.append(f"{stale} of {rows.height} bars are stale")
+    elif still > (MAX_FLAT_BARS if rows["open"].count() else MAX_FLAT_CLOSES):
+        faults.append(f"the close is stale for {still} bars in a row")
+    return Quality(symbol, rows.height, missing, rows.height - len(present), tuple(faults), stale)
 
 
 def price_faults(rows: pl.DataFrame) -> list[str]:
-    """The faults that more bars would not cure."""
-    close, faults = rows["close"].to_numpy(), []
-    if impossible := int((close <= 0).sum()):
+    """The faults that would put a false return in a backtest."""
+    priced, faults = rows.filter(pl.col("close") > 0), []
+    close, high, low = (priced[name].to_numpy() for name in ("close", "high", "low"))
+    if impossible := rows.height - priced.height:
         faults.append(f"{impossible} of {rows.height} closes are zero or negative")
-    if (spikes := _count_spikes(close[close > 0])) > MAX_SPIKES:
+    outside = (high > 0) & ((close > high * (1 + RANGE_SLACK)) | (close < low * (1 - RANGE_SLACK)))
+    if (bad := int(outside.sum())) > max(MAX_BAD_RANGES, MAX_BAD_RANGE_SHARE * rows.height):
+        faults.append(f"{bad} of {rows.height} closes lie outside the day's range")
+    if (spikes := count_spikes(close)) > MAX_SPIKES:
         faults.append(f"{spikes} huge price spikes reverse on the next bar")
+    elif leaps := count_leaps(close):
+        faults.append(f"the close rises more than {LARGEST_RISE}-fold on {counted(leaps, 'bar')}")
+    elif jumps := count_false_jumps(priced):
+        faults.append(f"an unadjusted split or spin-off seems to lie on {counted(jumps, 'bar')}")
     return faults
-
-
-def _count_spikes(close: Floats) -> int:
-    moves = np.diff(np.log(close))
-    move, following = moves[:-1], moves[1:]
-    huge = np.abs(move) > np.log(SPIKE_FACTOR)
-    taken_back = np.abs(move + following) < (1 - SPIKE_REVERSAL) * np.abs(move)
-    return int((huge & taken_back).sum())

@@ -1,5 +1,6 @@
 """A dated series in the one form in which rdco stores it."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +16,9 @@ Basis = Literal["split", "total", "unknown", "level"]
 # The symbols of VIX and the bill rate. The value of a series that is not bars is its `close`.
 VIX = "^VIX"
 BILL_RATE = "^BILL"
+
+# A scraped source that changes its history without notice. Its bars never price an order at a real broker.
+RESEARCH_ONLY_SOURCE = "yfinance"
 
 # One row a date, oldest first. `date`, `close` and `dividend` are never null, and no value is NaN.
 SERIES_SCHEMA = pl.Schema(
@@ -32,10 +36,21 @@ SERIES_SCHEMA = pl.Schema(
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One symbol's rows, in `SERIES_SCHEMA`, and their source: a file's name without its folder, or a vendor's."""
+    """One symbol's rows, in `SERIES_SCHEMA`, and their source: a file's name without its folder, or a vendor's.
+
+    Later downloads are rescaled to join the first. `quote_scale` turns the newest stored close back into the price
+    that `newest_source` quoted for it.
+    """
 
     symbol: str
     kind: Kind
     basis: Basis
     source: str
     rows: pl.DataFrame
+    newest_source: str = ""
+    quote_scale: float = 1.0
+
+
+def is_custom(name: str) -> bool:
+    """Whether this can name a custom series. Symbols are in upper case, so the two never clash."""
+    return name != "vix" and re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None

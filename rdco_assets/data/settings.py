@@ -1,9 +1,9 @@
 """The `[data]` section and the `[surfaces.NAME]` sections."""
 
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.settings import Settings
@@ -28,10 +28,14 @@ class DataSettings(Settings):
     cash_rate_percent: float = Field(default=2.0, ge=-5, le=50)
     # Symbols whose bars end because they stopped trading, and not because a download is stale.
     delisted: Symbols = ()
+    # Symbols that are never quarantined, because the owner has looked and the bars are right.
+    trusted: Symbols = ()
 
 
 class SurfaceSettings(Settings):
-    symbols: Symbols = Field(min_length=1)
+    symbols: Symbols = ()
+    # The name of an imported index, whose members at the time take the place of `symbols`.
+    universe: Annotated[str, AfterValidator(str.lower)] | None = Field(default=None, min_length=1)
     strategies: tuple[str, ...] = ()
     horizons: tuple[Horizon, ...] = Field(default=HORIZONS, min_length=1)
     # If there are any, the walk-forward steps at these dates and not at each new year.
@@ -39,3 +43,14 @@ class SurfaceSettings(Settings):
     rare_state: bool = False
     synthetic: bool = False
     note: str = ""
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """What a candidate's id holds of its surface. An index goes by its name, so that the id outlives a reseal."""
+        return (f"universe {self.universe}",) if self.universe else self.symbols
+
+    @model_validator(mode="after")
+    def _has_members(self) -> Self:
+        if bool(self.symbols) == bool(self.universe):
+            raise ValueError("give either `symbols`, a list of at least one, or `universe`, the name of an index")
+        return self

@@ -1,18 +1,20 @@
 """Builds a surface's market and tape. TRAIN, the holdout and synthetic checks all come through here."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from rdco_assets.core.ids import array_id, content_id
 from rdco_assets.core.market import Inputs, Market
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Dates, Floats
+from rdco_assets.data.coverage import Coverage
 
 # A strategy sees the last close through a gap this long, so that one missing bar does not blank its indicators.
 CARRY_BARS = 5
@@ -27,6 +29,7 @@ class Surface:
     index_tape: Tape
     start: int
     cycle_starts: tuple[date, ...] = ()
+    coverage: Coverage | None = None
 
     @property
     def scored_dates(self) -> Dates:
@@ -36,8 +39,8 @@ class Surface:
     def version(self) -> str:
         """Changes whenever anything does that a trial's result could depend on, optional features aside."""
         tapes = [array_id(t.dates, t.open, t.high, t.low, t.close, t.dividend) for t in (self.tape, self.index_tape)]
-        cash_and_volume = array_id(self.tape.cash_rate, self.market.inputs.volume)
-        return content_id(tapes, cash_and_volume, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
+        others = array_id(self.tape.cash_rate, self.market.inputs.volume, self.market.inputs.members)
+        return content_id(tapes, others, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
 
     def data_version(self, features: Collection[str]) -> str:
         """The version of what a strategy with these features is served."""
@@ -51,11 +54,17 @@ class Surface:
 
 
 def build_surface(
-    members: Mapping[str, pl.DataFrame], index: pl.DataFrame, features: pl.DataFrame, warmup: int
+    members: Mapping[str, pl.DataFrame],
+    index: pl.DataFrame,
+    features: pl.DataFrame,
+    warmup: int,
+    custom: Mapping[str, pl.DataFrame],
+    membership: NDArray[np.bool_] | None = None,
 ) -> Surface:
     """Lay the members' rows on the dates of `features`, from the first bar of any member on.
 
-    At least one member must have a row within those dates. Scoring starts after `warmup` bars.
+    At least one member must have a row within those dates. Scoring starts after `warmup` bars. A `membership` is
+    those dates by the sorted symbols.
     """
     first = min(rows.item(0, "date") for rows in members.values() if len(rows))
     features = features.filter(pl.col("date") >= first)
@@ -63,22 +72,26 @@ def build_surface(
     cash_rate = features["cash_rate"].to_numpy()
     symbols = tuple(sorted(members))
     tape, volume = _tape(symbols, [members[symbol] for symbol in symbols], dates, cash_rate)
+    if membership is not None:
+        tape = replace(tape, members=np.ascontiguousarray(membership[-len(dates) :]))
     index_tape, _ = _tape(("index",), [index], dates, cash_rate)
 
     scale = _total_return_scale(tape)
     close = pd.DataFrame(tape.close * scale).ffill(limit=CARRY_BARS).to_numpy()
     opening, high, low = (np.where(np.isnan(p), close, p * scale) for p in (tape.open, tape.high, tape.low))
-    vix = features["vix"].to_numpy()
+    served = {"vix": features["vix"].to_numpy()} | {
+        name: features.select("date").join_asof(rows, on="date")["close"].to_numpy() for name, rows in custom.items()
+    }
     inputs = Inputs(
         open=opening,
         high=high,
         low=low,
         close=close,
         volume=volume / scale,
-        members=np.isfinite(close).astype(np.float64),
+        members=(np.isfinite(close) & (True if tape.members is None else tape.members)).astype(np.float64),
         benchmark=(index_tape.close * _total_return_scale(index_tape))[:, 0],
         cash_rate=cash_rate,
-        features={"vix": vix} if np.isfinite(vix).any() else {},
+        features={name: values for name, values in served.items() if np.isfinite(values).any()},
     )
     market = Market(pd.DatetimeIndex(dates, name="date"), pd.Index(symbols, name="symbol"), inputs)
     return Surface(market, tape, index_tape, warmup)

@@ -45,5 +45,5 @@ def grid_trials(
     engine_values = engine.model_dump()
     for params in plugin.cells():
         for horizon in dict.fromkeys(settings.horizons):
-            candidate = Candidate(plugin.name, plugin.code_id, params, settings.symbols, horizon, engine_values)
+            candidate = Candidate(plugin.name, plugin.code_id, params, settings.members, horizon, engine_values)
             yield Trial(candidate, name, train_end, data_version)

@@ -13,7 +13,7 @@ def buy_and_hold(tape: Tape, settings: EngineSettings, start: int) -> Backtest:
     """Equal weights in the symbols trading at bar `start - 1`, left to drift, with the engine's fills and costs.
 
     On each month's first bar, dividends and delisting proceeds are spread over the holdings by value, and a symbol that
-    has listed since is bought at 1/n, funded by all the others pro rata.
+    has listed since is bought at 1/n, funded by all the others pro rata. One that has left the index is sold.
     """
     # The targets drift with the holdings, so a band would only keep cash idle.
     return simulate(tape, drifting_weights(tape, start), "monthly", settings.model_copy(update={"band": 0.0}), start)
@@ -31,9 +31,9 @@ def drifting_weights(tape: Tape, start: int) -> Floats:
     units = np.zeros(len(tape.symbols))
     for bar in (start - 1, *(start + np.flatnonzero(schedule.decision_days["monthly"][start:]))):
         # By this close the engine has sold every holding whose bars ended before it.
-        values = np.where(bar > schedule.last_bars, 0.0, units * marks[bar])
+        values = np.where((bar > schedule.last_bars) | ~schedule.buyable[bar], 0.0, units * marks[bar])
         held = values > 0
-        joining = ~held & ~np.isnan(tape.close[bar])
+        joining = ~held & ~np.isnan(tape.close[bar]) & schedule.buyable[bar]
         members = held.sum() + joining.sum()
         if held.any():
             weights[bar] = values / values.sum() * held.sum() / members

@@ -57,6 +57,7 @@ def _run_bars(
     dividend: Floats,
     cash_rate: Floats,
     last_bars: NDArray[np.int64],
+    buyable: NDArray[np.bool_],
     decision_days: NDArray[np.bool_],
     weights: Floats,
     start: int,
@@ -127,6 +128,9 @@ def _run_bars(
                     wanted[symbol] = False
                     continue
                 side = BUY if quantity > 0.0 else SELL
+                if side == BUY and not buyable[bar, symbol]:
+                    wanted[symbol] = False
+                    continue
                 limit = limit_price(side, mark, offset)
                 price = fill_price(
                     side, limit, open_[bar, symbol], high[bar, symbol], low[bar, symbol], close[bar, symbol]
@@ -181,6 +185,7 @@ run_bars = compiled(
         *[input_array(types.float64, 2)] * 5,
         input_array(types.float64, 1),
         input_array(types.int64, 1),
+        input_array(types.boolean, 2),
         input_array(types.boolean, 1),
         input_array(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
         types.int64,

@@ -1,4 +1,4 @@
-"""When the account decides, and when each symbol's bars end."""
+"""When the account decides, when each symbol may be bought, and when its bars end."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -22,6 +22,7 @@ class Schedule:
 
     decision_days: dict[Horizon, NDArray[np.bool_]]
     last_bars: NDArray[np.int64]
+    buyable: NDArray[np.bool_]
 
 
 _schedules: WeakKeyDictionary[Tape, Schedule] = WeakKeyDictionary()
@@ -34,6 +35,7 @@ def schedule_of(tape: Tape) -> Schedule:
         _schedules[tape] = Schedule(
             decision_days={horizon: _first_bars(tape.dates, horizon) for horizon in HORIZONS},
             last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
+            buyable=np.ones(tape.close.shape, np.bool_) if tape.members is None else np.ascontiguousarray(tape.members),
         )
     return _schedules[tape]
 

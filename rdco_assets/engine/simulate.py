@@ -105,6 +105,7 @@ def _run(
         _packed(tape.dividend),
         _packed(tape.cash_rate),
         schedule_of(tape).last_bars,
+        schedule_of(tape).buyable,
         deciding,
         np.asarray(weights, dtype=np.float64),
         start,
@@ -123,7 +124,7 @@ def _run(
 def _check_shapes(tape: Tape, weights: Floats) -> None:
     """The compiled loop would read past the end of a short array."""
     shape = (len(tape.dates), len(tape.symbols))
-    tables = (tape.open, tape.high, tape.low, tape.close, tape.dividend)
+    tables = (tape.open, tape.high, tape.low, tape.close, tape.dividend, schedule_of(tape).buyable)
     if any(table.shape != shape for table in tables) or tape.cash_rate.shape != shape[:1]:
         raise ValueError(f"The tape's arrays do not all match its {shape[0]} dates and {shape[1]} symbols.")
     if weights.shape != shape:

@@ -51,7 +51,7 @@ def record_faults(history: History, state: HoldoutState) -> list[str]:
 
 
 def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
-    """What is wrong with each block's and each score's file, by its name. It decrypts them all, and shows nothing."""
+    """What is wrong with each block's, list's and score's file, by its name. It decrypts them, and shows nothing."""
     faults = {}
     for block in state.blocks.values():
         for snapshot in (one for one in block.snapshots if one.object not in state.lost_objects):
@@ -60,6 +60,11 @@ def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
                 thaw(stores, snapshot)
             except IntegrityError as error:
                 faults[snapshot.object] = f"Block {block.id}: {error.finding}"
+    for version in (one for one in state.lists if one.object not in state.lost_objects):
+        try:
+            stores.vault.get(version.object)
+        except IntegrityError as error:
+            faults[version.object] = f"The list {version.name}: {error.finding}"
     for answer in (query.answer for query in state.queries.values() if query.answer):
         if answer.scores_object not in state.lost_objects:
             try:

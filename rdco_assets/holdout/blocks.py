@@ -22,6 +22,8 @@ class Block:
     spent: int = 0
     snapshots: tuple[Snapshot, ...] = ()
     quarantined: tuple[Span, ...] = ()
+    # How many versions of lists had been imported when it was sealed.
+    lists_frozen: int = 0
 
     @property
     def content_hash(self) -> str | None:

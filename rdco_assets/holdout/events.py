@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rdco_assets.core.trial import Candidate, Param
+from rdco_assets.data.listing import ListKind
 from rdco_assets.holdout.settings import Policy
 from rdco_assets.storage.chain import Event
 from rdco_assets.storage.trial_book import Counted
@@ -27,6 +28,20 @@ class Imported(Event):
     kind = "imported"
 
     series: tuple[ImportedSeries, ...]
+
+
+class ListImported(Event):
+    """A new version of an index's membership, or of the renames, and the vault file that holds all of it."""
+
+    kind = "list_imported"
+
+    name: str
+    holds: ListKind
+    sources: tuple[str, ...]
+    first_date: date | None
+    last_date: date | None
+    row_count: int
+    object: str
 
 
 class ClockSet(Event):
@@ -129,7 +144,10 @@ class Resealed(Event):
 
 
 class Submitted(Event):
-    """A survivor, frozen with all that is needed to answer it, even years later."""
+    """A survivor, frozen with all that is needed to answer it, even years later.
+
+    With a `universe`, the block's own members take the place of `members`, less those `quarantined` in TRAIN.
+    """
 
     kind = "submitted"
 
@@ -138,8 +156,11 @@ class Submitted(Event):
     candidate: Candidate
     surface: str
     members: tuple[str, ...]
+    universe: str | None
     features: tuple[str, ...]
     delisted: tuple[str, ...]
+    trusted: tuple[str, ...]
+    quarantined: tuple[str, ...]
     grid: dict[str, tuple[Param, ...]]
     train_end: date
     train: TrainRecord

@@ -6,15 +6,19 @@ from datetime import date
 
 import polars as pl
 
-from rdco_assets.data.join import Joined, join
+from rdco_assets.data.listing import Listing
 from rdco_assets.data.quality import inspect, price_faults
 from rdco_assets.data.series import SERIES_SCHEMA, Basis, Kind, Series
-from rdco_assets.holdout.events import Imported, ImportedSeries
+from rdco_assets.holdout.cross_checks import CrossCheck, record_checks
+from rdco_assets.holdout.events import Imported, ImportedSeries, Served
+from rdco_assets.holdout.lists import ListLanding, stage_lists
+from rdco_assets.holdout.merging import Merge
+from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.storage.tables import LANDED_BARS, LANDED_DATES
 from rdco_assets.storage.warehouse import Writer
 
-_LABELS = ("symbol", "kind", "basis", "source")
+_LABELS = ("symbol", "kind", "basis", "source", "newest_source", "quote_scale")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Landing:
     added: int
     disagreements: int
     faults: tuple[str, ...]
+    checks: tuple[CrossCheck, ...]
 
 
 def manifest(stores: Stores) -> dict[str, Landed]:
@@ -58,41 +63,40 @@ def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFram
     return {one.symbol: stores.vault.get(one.object).select(SERIES_SCHEMA.names()) for one in landed}
 
 
-def land(stores: Stores, incoming: Sequence[Series], *, revise: bool, same_download: bool) -> list[Landing]:
-    """Join each series to what is stored, and commit all of them or none."""
-    before = manifest(stores)
-    merged: dict[str, Series] = {}
-    tallies: dict[str, tuple[int, int]] = {}
-    for series in incoming:
-        symbol = series.symbol
-        if symbol not in merged and (old := before.get(symbol)):
-            merged[symbol] = Series(symbol, old.kind, old.basis, old.source, read_rows(stores, [old])[symbol])
-        joined = (
-            join(merged[symbol], series, revise=revise, same_download=same_download)
-            if symbol in merged
-            else Joined(series.rows, len(series.rows), 0)
-        )
-        kept = series if symbol not in merged or (revise and joined.revised) else merged[symbol]
-        merged[symbol] = replace(kept, rows=joined.rows)
-        added, disagreements = tallies.get(symbol, (0, 0))
-        tallies[symbol] = added + joined.added, disagreements + joined.revised
+def land(
+    stores: Stores, incoming: Sequence[Series | Listing], *, revise: bool, same_download: bool
+) -> tuple[list[Landing], list[ListLanding]]:
+    """Join each series and list to what is stored, and commit all of them or none."""
+    history, before = stores.history(), manifest(stores)
+    served = {symbol for row in history.of(Served) for symbol in row.symbols}
+    merges: dict[str, Merge] = {}
+    for series in (one for one in incoming if isinstance(one, Series)):
+        if series.symbol not in merges and series.symbol not in before:
+            merges[series.symbol] = Merge(replace(series, newest_source=series.source), series.source, len(series.rows))
+            continue
+        if series.symbol not in merges:
+            merges[series.symbol] = Merge(stored_series(stores, before[series.symbol].object), series.source)
+        merges[series.symbol].take(series, revise, same_download, binding=series.symbol not in served)
+    listings = [one for one in incoming if isinstance(one, Listing)]
+    lists = stage_lists(stores, HoldoutState.of(history), listings, revise=revise)
 
-    changed = {symbol: merged[symbol] for symbol, (added, revised) in tallies.items() if added or (revise and revised)}
+    changed = {symbol: merge.series for symbol, merge in merges.items() if merge.added or merge.rewritten}
     after = before | {symbol: describe(series, _put(stores, series)) for symbol, series in changed.items()}
-    if changed:
-        sources = {series.symbol: series.source for series in incoming}
-        with stores.ledger.transaction() as transaction:
+    with stores.ledger.transaction() as transaction:
+        checks = [check for merge in merges.values() for check in merge.checks]
+        record_checks(transaction.tables, checks, merges if revise else ())
+        if changed:
             write_manifest(transaction.tables, after, changed)
-            rows = [
-                ImportedSeries(symbol=s, source=sources[s], added=tallies[s][0], revised=tallies[s][1] if revise else 0)
-                for s in changed
-            ]
+            rows = (
+                ImportedSeries(symbol=symbol, source=m.source, added=m.added, revised=m.disagreements if revise else 0)
+                for symbol, m in merges.items()
+                if symbol in changed
+            )
             transaction.append(Imported(series=tuple(rows)))
+        for landing in (one for one in lists if one.changed):
+            transaction.append(landing.version)
     stores.vault.prune_series([landed.object for landed in after.values()])
-    return [
-        Landing(after[symbol], *tallies[symbol], inspect(symbol, series.rows).faults if series.kind == "bars" else ())
-        for symbol, series in merged.items()
-    ]
+    return [_landing(merge, after[symbol]) for symbol, merge in merges.items()], lists
 
 
 def describe(series: Series, name: str) -> Landed:
@@ -120,3 +124,8 @@ def _put(stores: Stores, series: Series) -> str:
     """The file describes itself, so that a lost manifest can be rebuilt."""
     labels = {name: pl.lit(getattr(series, name)) for name in _LABELS}
     return stores.vault.put("series", series.rows.with_columns(**labels))
+
+
+def _landing(merge: Merge, landed: Landed) -> Landing:
+    faults = inspect(landed.symbol, merge.series.rows).faults if landed.kind == "bars" else ()
+    return Landing(landed, merge.added, merge.disagreements, faults, tuple(merge.checks))

@@ -15,9 +15,11 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.access_log import Access, log_granted
 from rdco_assets.holdout.blocks import Block, Query
-from rdco_assets.holdout.eligibility import faulty_symbols, obstacle
+from rdco_assets.holdout.completeness import faulty_symbols
+from rdco_assets.holdout.eligibility import obstacle
 from rdco_assets.holdout.events import QueryAnswered, QueryDebited, SubmissionDropped, Submitted
 from rdco_assets.holdout.landing import landed_dates, manifest
+from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.scores import lock_away
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.snapshots import block_rows, check_file, supplement
@@ -61,15 +63,17 @@ def debit(
 def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited) -> None:
     """Score a submission that has been charged. An interrupted answer is made again from here, at no further cost."""
     block = state.blocks[charge.block_id]
-    wanted = {state.benchmark, BILL_RATE, VIX, *submission.members}
-    landed = [one for one in manifest(stores).values() if one.symbol in wanted]
+    stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
+    members = lists.related(submission.universe, stored) if submission.universe else set(submission.members)
+    wanted = {state.benchmark, BILL_RATE, VIX, *members, *submission.features}
+    landed = [one for one in stored.values() if one.symbol in wanted]
     if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
         stores.ledger.append(added)
         block = replace(block, snapshots=(*block.snapshots, added.snapshot))
     series = block_rows(stores, block, landed)
-    for symbol in faulty_symbols(stores, block) & set(submission.members) - {state.benchmark}:
+    for symbol in faulty_symbols(stores, block, submission) & members - {state.benchmark}:
         series[symbol] = series[symbol].filter(pl.col("date") < block.start)  # Few enough to count as missing.
-    feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent)
+    feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent, lists)
     card, bars = _score(feed, block, book.strategies[submission.candidate.code_id].source, submission, charge)
     scores_object, scores_hash = lock_away(stores, card)
     stores.ledger.append(
@@ -88,7 +92,10 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
 
 def _score(feed: Feed, block: Block, source: str, submission: Submitted, charge: QueryDebited) -> tuple[Scorecard, int]:
     """The scorecard, and the number of bars that it rests on."""
-    surface = feed.surface(submission.members, warmup=1)
+    if submission.universe:
+        surface = feed.index_surface(feed.roster(submission.universe, submission.quarantined), warmup=1)
+    else:
+        surface = feed.surface(submission.members, warmup=1)
     start = int(np.searchsorted(surface.tape.dates, np.datetime64(block.start)))
     surface = replace(surface, start=start, market=surface.market.with_features(submission.features))
     dates = surface.scored_dates

@@ -98,6 +98,7 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     state = HoldoutState.of(damage.sound)
     in_use = [snapshot.object for block in state.blocks.values() for snapshot in block.snapshots]
     in_use += [query.answer.scores_object for query in state.queries.values() if query.answer]
+    in_use += [version.object for version in state.lists]
     present = set(stores.vault.names())
     loss = Recovered(
         cumulative_n=n,

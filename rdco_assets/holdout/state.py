@@ -45,6 +45,7 @@ class HoldoutState:
     failed: dict[str, events.Submitted] = field(default_factory=dict)
     views: dict[int, events.Viewed] = field(default_factory=dict)
     signed_off: dict[int, events.SignedOff] = field(default_factory=dict)
+    lists: list[events.ListImported] = field(default_factory=list)
     lost_objects: set[str] = field(default_factory=set)
 
     @classmethod
@@ -68,6 +69,11 @@ class HoldoutState:
         return accruing[0] if accruing else block_id(len(self.blocks) + 1)
 
     @property
+    def newest_lists(self) -> dict[str, events.ListImported]:
+        newest = {version.name: version for version in self.lists}
+        return {name: version for name, version in newest.items() if version.object not in self.lost_objects}
+
+    @property
     def queue(self) -> list[Query]:
         """Unanswered submissions, oldest first."""
         return [query for query in self.queries.values() if not query.answer]
@@ -86,6 +92,8 @@ class HoldoutState:
         match event:
             case events.ClockSet():
                 self.pin, self.as_of = event.pin, event.as_of
+            case events.ListImported():
+                self.lists.append(event)
             case events.Served():
                 self.served_through = event.through
             case events.EpochOpened():
@@ -146,7 +154,8 @@ class HoldoutState:
         block = self.blocks.get(event.block_id) or Block(
             event.block_id, "ACCRUING", event.start, event.sealed_through, event.bars
         )
-        self._put(replace(block, state="SEALED", budget=event.budget, snapshots=(event.snapshot,)))
+        sealed = replace(block, state="SEALED", budget=event.budget, snapshots=(event.snapshot,))
+        self._put(replace(sealed, lists_frozen=len(self.lists)))
 
     def _reseal(self, event: events.Resealed) -> None:
         self.reseals, self.train_end = event.number, event.train_end

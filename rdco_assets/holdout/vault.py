@@ -17,7 +17,7 @@ from rdco_assets.core.errors import IntegrityError
 from rdco_assets.storage.files import write_whole
 
 KEY_BYTES = 32
-Shelf = Literal["series", "block", "score"]
+Shelf = Literal["series", "list", "block", "score"]
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,21 @@ from datetime import date
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.landing import manifest, read_rows
+from rdco_assets.holdout.lists import read_lists
+from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 
 
 def train_feed(
-    stores: Stores, train_end: date, benchmark: str, symbols: Collection[str], cash_rate_percent: float
+    stores: Stores,
+    state: HoldoutState,
+    train_end: date,
+    symbols: Collection[str],
+    cash_rate_percent: float,
+    universes: Collection[str] = (),
 ) -> Feed:
-    """The symbols, the benchmark, the bill rate and VIX, through the TRAIN end and no further."""
-    wanted = {benchmark, BILL_RATE, VIX, *symbols}
-    series = read_rows(stores, [landed for landed in manifest(stores).values() if landed.symbol in wanted])
-    return Feed.of(series, train_end, benchmark, cash_rate_percent)
+    """The symbols, the universes' members, the benchmark and all that is not bars, through the TRAIN end alone."""
+    landed, lists = manifest(stores), read_lists(stores, state).through(train_end)
+    wanted = {state.benchmark, BILL_RATE, VIX, *symbols}.union(*(lists.related(name, landed) for name in universes))
+    series = read_rows(stores, [one for one in landed.values() if one.symbol in wanted or one.kind == "series"])
+    return Feed.of(series, train_end, state.benchmark, cash_rate_percent, lists)

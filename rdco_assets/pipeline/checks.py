@@ -33,6 +33,8 @@ def _check(table: Table, find: Callable[[Workspace], list[str]], *, blocking: bo
 CHECKS = [
     _check(tables.LANDED_BARS, health.ledger_integrity, blocking=True),
     _check(tables.BARS, health.data_quality),
+    _check(tables.BARS, health.vendors_agree),
+    _check(tables.BARS, health.index_coverage),
     _check(tables.FEATURES, health.wall, blocking=True),
     _check(tables.LEAKAGE_AUDIT, health.leakage),
     _check(tables.TRIALS, health.strategy_contract),

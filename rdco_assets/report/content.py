@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from rdco_assets.core.units import Floats
+from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.validation.confirm import FamilyConfirmation
 from rdco_assets.validation.dsr_gate import DsrResult
@@ -38,6 +39,7 @@ class SurfaceContent:
     returns: Mapping[str, Floats]
     close_ups: Sequence[CloseUp]
     regimes: Mapping[str, Mapping[str, Mask]]
+    coverage: Coverage | None = None
 
     @property
     def synthetic(self) -> bool:

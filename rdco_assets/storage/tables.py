@@ -53,13 +53,13 @@ LANDED_BARS = table(
     "landed_bars",
     "The manifest of every imported series. The values themselves lie encrypted in the vault.",
     symbol=_SYMBOL,
-    kind=(TEXT, "bars, vix or rates"),
+    kind=(TEXT, "bars, vix, rates, or series for a custom one"),
     basis=(TEXT, "split (dividends in cash), total (dividends in the price), unknown, or level"),
-    source=(TEXT, "The file that it first came from"),
+    source=(TEXT, "The file or vendor that it first came from"),
     first_date=(DAY, "Oldest row"),
     last_date=(DAY, "Newest row"),
     row_count=(WHOLE, "Rows"),
-    fault=(TEXT, "A count of impossible prices or spikes anywhere in it; null if there are none"),
+    fault=(TEXT, "A count of impossible prices or false jumps anywhere in it; null if there are none"),
     object=(TEXT, "Its name in the vault"),
 )
 LANDED_DATES = table(
@@ -67,6 +67,16 @@ LANDED_DATES = table(
     "The dates that each landed series has, so that calendars and coverage need no key.",
     symbol=_SYMBOL,
     dates=("DATE[]", "Oldest first"),
+)
+CROSS_CHECKS = table(
+    "cross_checks",
+    "How each later download of a symbol compared with its stored returns.",
+    symbol=_SYMBOL,
+    source=(TEXT, "The file or vendor of the download"),
+    against=(TEXT, "The source of the stored bars"),
+    compared=("DATE[]", "The dates of the returns that both have"),
+    far_apart=("DATE[]", "Those on which the two differ by more than one percentage point"),
+    binding=(FLAG, "Whether it came before research used the symbol, so that a contradiction quarantines it"),
 )
 BARS = table(
     "bars",
@@ -87,7 +97,33 @@ DATA_QUALITY = table(
     bars=(WHOLE, "Bars in TRAIN"),
     missing_sessions=(WHOLE, "Trading days with no bar"),
     off_calendar=(WHOLE, "Bars on days when the exchange was shut"),
+    stale_bars=(WHOLE, "Bars with no volume and no move"),
     fault=(TEXT, "Why it is quarantined; null if it is not"),
+)
+COVERAGE = table(
+    "coverage",
+    "For each point-in-time surface and scored year, how much of the index has no prices.",
+    surface=_SURFACE,
+    year=(WHOLE, "Calendar year"),
+    members=(NUMBER, "Members, on the mean session"),
+    unpriced=(NUMBER, "Those of them with no bar, or with quarantined ones"),
+    missing_share=(NUMBER, "The second over the first"),
+)
+MISSING_MEMBERS = table(
+    "missing_members",
+    "The members of each point-in-time surface that lack bars in TRAIN, longest absence first.",
+    surface=_SURFACE,
+    ticker=(TEXT, "As the membership list has it"),
+    first=(DAY, "Its first session in the index with no bar"),
+    last=(DAY, "The last one"),
+    sessions=(WHOLE, "How many there are"),
+)
+CUSTOM_FEATURES = table(
+    "custom_features",
+    "The custom series, as far as they were published within TRAIN.",
+    name=(TEXT, "The name by which a strategy asks for it"),
+    date=(DAY, "When it was published; it is served from this close on"),
+    value=(NUMBER, "The newest value known then"),
 )
 FEATURES = table(
     "features",
@@ -316,8 +352,12 @@ TABLES = (
     ACCESS_LOG,
     LANDED_BARS,
     LANDED_DATES,
+    CROSS_CHECKS,
     BARS,
     DATA_QUALITY,
+    COVERAGE,
+    MISSING_MEMBERS,
+    CUSTOM_FEATURES,
     FEATURES,
     TRIALS,
     PLAN_NOTES,

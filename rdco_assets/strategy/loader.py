@@ -17,6 +17,7 @@ import numpy as np
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Param, Params
 from rdco_assets.core.words import listed, suggestion
+from rdco_assets.data.series import is_custom
 from rdco_assets.strategy.code_id import code_id
 from rdco_assets.strategy.confinement import check_imports, forbid_writes
 from rdco_assets.strategy.contract import Strategy
@@ -24,7 +25,6 @@ from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
 from rdco_assets.strategy.null_tests import FAMILY_TESTS
 
-FEATURES = ("vix",)
 MAX_SOURCE_BYTES = 2**20
 MAX_VALUES = 10_000
 
@@ -131,7 +131,8 @@ def _check_metadata(strategy: type[Strategy]) -> None:
         if isinstance(getattr(strategy, name), str):
             raise StrategyError(f'`{name}` must be a list of names, such as ["vix"].')
         for feature in getattr(strategy, name):
-            _check_choice(name, feature, FEATURES)
+            if not (isinstance(feature, str) and (feature == "vix" or is_custom(feature))):
+                raise StrategyError(f"`{name}` has {feature!r}. Name vix or a custom series, in lower case.")
     if not isinstance(strategy.min_symbols, int):
         raise StrategyError("`min_symbols` must be a whole number.")
     if metadata.sleeve == "conviction-core" and strategy.exit_class == "mechanical":

@@ -10,6 +10,7 @@ from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.units import Floats
+from rdco_assets.data.series import is_custom
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.evaluate import TOLERANCE, last_signal, target_weights
 from rdco_assets.strategy.loader import Plugin, load
@@ -103,4 +104,11 @@ def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
 
     members = market.inputs.members.copy()
     members[bars:] *= random.random(members[bars:].shape) < 0.7
-    return Market(market.dates, market.symbols, replace(market.inputs.map(scramble), members=members))
+    inputs = market.inputs.map(scramble)
+    # A custom series may hold codes, such as a cycle's phases, so it is drawn again from its own values.
+    features = dict(inputs.features) | {
+        name: np.concatenate([values[:bars], random.choice(values[np.isfinite(values)], len(values) - bars)])
+        for name, values in market.inputs.features.items()
+        if is_custom(name)
+    }
+    return Market(market.dates, market.symbols, replace(inputs, members=members, features=features))

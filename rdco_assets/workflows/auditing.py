@@ -65,7 +65,7 @@ def audit_symbol(workspace: Workspace, typed: str, *, reveal: bool) -> Audited:
         known = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
         if symbol not in known:
             raise DataError(f"No bars of {symbol} are imported.{suggestion(symbol, known) or ' Import them first.'}")
-        feed = train_feed(workspace.stores, train_end, situation.benchmark, [symbol], config.data.cash_rate_percent)
+        feed = train_feed(workspace.stores, situation.holdout, train_end, [symbol], config.data.cash_rate_percent)
         if not feed.history_bars([symbol]):
             raise DataError(f"{symbol} has no bars in TRAIN, which ends on {train_end}, so it cannot be audited.")
         found = audit(feed.surface([symbol], 1).market, symbol, config.audit, reveal=reveal)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rdco_assets.core.words import counted, listed
+from rdco_assets.data.coverage import Coverage
 from rdco_assets.engine.settings import TaxSettings
 from rdco_assets.holdout.landing import manifest
 from rdco_assets.report.content import SurfaceContent
@@ -13,12 +14,19 @@ from rdco_assets.workflows.status import Status
 
 # A rate is carried forward, which is harmless over holidays and not over months.
 STALE_RATE_DAYS = 31
+STALE_LIST_DAYS = 366
 
 
 def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
     workspace = situation.workspace
     caveats = []
-    for check in (health.strategy_contract, health.data_quality, health.exceptions_signed_off, health.leakage):
+    for check in (
+        health.strategy_contract,
+        health.data_quality,
+        health.vendors_agree,
+        health.exceptions_signed_off,
+        health.leakage,
+    ):
         caveats += check(workspace)
     caveats += found.notes
     caveats += [
@@ -27,12 +35,22 @@ def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[Surfa
         for surface in surfaces
         if len(surface.settings.symbols) > 1 and not surface.synthetic
     ]
+    for surface in surfaces:
+        caveats += _index_caveats(situation, surface, surface.coverage) if surface.coverage else []
     return [
         *caveats,
         *_data_caveats(situation),
         _tax_caveat(workspace.config.engine.tax),
         "Strategies are long-only, and see prices and volumes but no fundamentals.",
     ]
+
+
+def _index_caveats(situation: Situation, surface: SurfaceContent, coverage: Coverage) -> list[str]:
+    version = situation.holdout.newest_lists[surface.settings.universe or ""]
+    caveats = [f"{surface.name} follows {version.name} as it stood on each date. {coverage.statement}"]
+    if version.last_date and (situation.require_train_end() - version.last_date).days > STALE_LIST_DAYS:
+        caveats.append(f"The membership of {version.name} last changes on {version.last_date}, and is held from then.")
+    return caveats
 
 
 def _data_caveats(situation: Situation) -> list[str]:

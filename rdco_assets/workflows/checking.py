@@ -12,7 +12,7 @@ from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.feed import Feed
-from rdco_assets.data.series import VIX
+from rdco_assets.data.series import VIX, is_custom
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.strategy.evaluate import null_result, regime_labels, target_weights
@@ -40,7 +40,7 @@ def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
         members = symbols or SYMBOLS + tuple(
             f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
         )
-        surface = _synthetic_feed(members).surface(members, BARS_PER_YEAR)
+        surface = _synthetic_feed(members, plugin.features).surface(members, BARS_PER_YEAR)
         market = surface.market.with_features(plugin.features)
         sample = sample_cells(list(islice(plugin.cells(), MOST_CELLS_LISTED)))
         for params in sample:
@@ -53,9 +53,12 @@ def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
     return Checked(plugin.name, plugin.size, len(sample), invested)
 
 
-def _synthetic_feed(symbols: tuple[str, ...]) -> Feed:
+def _synthetic_feed(symbols: tuple[str, ...], features: tuple[str, ...]) -> Feed:
     dates, random = sessions(date(2001, 1, 1), date(2005, 12, 31)), np.random.default_rng(0)
     series = {symbol: reference_rows(dates, 0.0, random) for symbol in symbols}
     turbulence = pl.col("close").pct_change().rolling_std(21).fill_null(0.01) * 100 * BARS_PER_YEAR**0.5
     series[VIX] = series[symbols[0]].with_columns(close=turbulence)
+    for name in filter(is_custom, features):  # Zeros and ones can pass for codes, shares or levels.
+        monthly = series[VIX].gather_every(21)
+        series[name] = monthly.with_columns(close=random.choice([0.0, 1.0], len(monthly)))
     return Feed.of(series, dates[-1], symbols[0], cash_rate_percent=2.0)

@@ -1,7 +1,7 @@
 """`rdco seal`: registers the policy, the calendar and the first block. `holdout_job` then seals it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -9,7 +9,8 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.series import BILL_RATE
 from rdco_assets.holdout.events import EpochOpened, FirstBlock, Span
-from rdco_assets.holdout.landing import manifest
+from rdco_assets.holdout.landing import Landed, manifest
+from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.timetable import first_block, projected_calendar
 from rdco_assets.validation.dsr_gate import needed_ir
 from rdco_assets.validation.verdict import bar_text, edge_floor
@@ -61,7 +62,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         name: min(landed[symbol].first_date for symbol in surface.symbols if symbol in landed)
         for name, surface in config.surfaces.items()
         if any(symbol in landed for symbol in surface.symbols)
-    }
+    } | _index_starts(situation, landed)
     usable = [day for day in sessions if day >= min(starts.values(), default=date.min)]
     policy = config.policy.with_block_bars(block_bars)
     needed = config.sweep.warmup_bars + config.sweep.min_scored_bars
@@ -90,9 +91,9 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
     used = {benchmark, *(symbol for surface in config.surfaces.values() for symbol in surface.symbols)}
     if absent := sorted(used - set(landed)):
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
-    if faulty := [symbol for symbol, one in landed.items() if one.fault and symbol in used]:
+    if faulty := [symbol for symbol, one in landed.items() if one.fault and symbol in used - set(config.data.trusted)]:
         warnings.append(
-            f"{listed(faulty)} has impossible prices or spikes. Once sealed, a block's bars cannot be mended."
+            f"{listed(faulty)} has impossible prices or false jumps. Once sealed, a block's bars cannot be mended."
         )
     if BILL_RATE not in landed:
         warnings.append(
@@ -129,3 +130,13 @@ def studied_warnings(studied: Sequence[Span], block: FirstBlock) -> list[str]:
         for first, last in studied
         if first <= block.end and last >= block.start
     ]
+
+
+def _index_starts(situation: Situation, landed: Mapping[str, Landed]) -> dict[str, date]:
+    """For each point-in-time surface, the day from which it has both a list and some member's bars."""
+    lists, starts = read_lists(situation.workspace.stores, situation.holdout), {}
+    for name, surface in situation.workspace.config.surfaces.items():
+        if surface.universe and (symbols := lists.related(surface.universe, landed)):
+            first_bar = min(landed[symbol].first_date for symbol in symbols)
+            starts[name] = max(first_bar, lists.memberships[surface.universe]["date"][0])
+    return starts

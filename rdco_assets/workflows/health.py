@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.audit import budget_faults
+from rdco_assets.holdout.cross_checks import disputes
 from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
 from rdco_assets.storage import tables
 from rdco_assets.workflows.integrity import verify
@@ -13,6 +14,7 @@ from rdco_assets.workspace import Workspace
 
 # How long after a reseal's day its bars may take to be imported before that is worth a warning.
 GRACE = timedelta(days=7)
+MAX_MISSING_SHARE = 0.05
 
 
 def ledger_integrity(workspace: Workspace) -> list[str]:
@@ -26,7 +28,7 @@ def wall(workspace: Workspace) -> list[str]:
     train_end, state = situation.require_train_end(), situation.holdout
     faults = []
     with workspace.warehouse.read() as reader:
-        for table in (tables.BARS, tables.FEATURES):
+        for table in (tables.BARS, tables.FEATURES, tables.CUSTOM_FEATURES):
             if late := reader.tuples(f"SELECT count(*) FROM {table} WHERE date > ?", train_end)[0][0]:
                 faults.append(f"`{table}` has {late} rows after the TRAIN end, {train_end}.")
     return faults + [
@@ -37,10 +39,37 @@ def wall(workspace: Workspace) -> list[str]:
 
 
 def data_quality(workspace: Workspace) -> list[str]:
-    """No symbol that a surface uses is quarantined for impossible prices, spikes or missing sessions."""
+    """No symbol that a surface uses is quarantined for impossible prices, false jumps, stale bars or gaps."""
     with workspace.warehouse.read() as reader:
         rows = reader.tuples(f"SELECT symbol, fault FROM {tables.DATA_QUALITY} WHERE fault IS NOT NULL")
     return [f"{symbol} is quarantined: {fault}." for symbol, fault in rows]
+
+
+def vendors_agree(workspace: Workspace) -> list[str]:
+    """No download of a symbol that research uses has a return over one percentage point from the stored one."""
+    with workspace.warehouse.read() as reader:
+        used = {symbol for (symbol,) in reader.tuples(f"SELECT symbol FROM {tables.DATA_QUALITY}")}
+    return [
+        f"{check.symbol}: {check.source} and {check.against} are over a point apart on {len(check.far_apart):,} of "
+        f"{counted(len(check.compared), 'return')}."
+        for check in disputes(workspace.stores)
+        if check.symbol in used and check.symbol not in workspace.config.data.trusted
+    ]
+
+
+def index_coverage(workspace: Workspace) -> list[str]:
+    """Each point-in-time surface has prices for 95% of its index's members, in every scored year."""
+    query = f"""
+        SELECT surface, max(missing_share), arg_max(year, missing_share),
+               (SELECT count(*) FROM {tables.MISSING_MEMBERS} m WHERE m.surface = c.surface)
+        FROM {tables.COVERAGE} c GROUP BY surface HAVING max(missing_share) > ? ORDER BY surface
+    """
+    with workspace.warehouse.read() as reader:
+        return [
+            f"On the surface {surface}, {counted(count, 'member')} lack prices: {share:.0%} of the index in {year}. "
+            'Survivorship remains. `rdco sql "FROM missing_members"` lists them.'
+            for surface, share, year, count in reader.tuples(query, MAX_MISSING_SHARE)
+        ]
 
 
 def leakage(workspace: Workspace) -> list[str]:

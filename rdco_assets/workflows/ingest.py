@@ -1,12 +1,15 @@
 """`rdco import`: files in, encrypted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rdco_assets.data.listing import Listing
 from rdco_assets.data.readers import ReadOptions, read_paths
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.landing import Landing, land
+from rdco_assets.holdout.lists import ListLanding, read_lists
+from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.workspace import Workspace
 
 
@@ -15,7 +18,8 @@ class Import:
     """`inside` are the imported paths that lie in the workspace, where they leave the holdout readable."""
 
     landings: list[Landing]
-    inside: list[Path]
+    lists: list[ListLanding]
+    inside: list[Path] = field(default_factory=list)
 
 
 def import_files(
@@ -27,15 +31,40 @@ def import_files(
     same_download: bool = False,
 ) -> Import:
     """Read every file, then store all of them or none."""
-    landings = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
-    return Import(landings, [path for path in paths if path.resolve().is_relative_to(workspace.root)])
+    done = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
+    return replace(done, inside=[path for path in paths if path.resolve().is_relative_to(workspace.root)])
 
 
 def import_series(
-    workspace: Workspace, series: Sequence[Series], *, revise: bool = False, same_download: bool = False
-) -> list[Landing]:
+    workspace: Workspace, series: Sequence[Series | Listing], *, revise: bool = False, same_download: bool = False
+) -> Import:
     with workspace.lock():
         workspace.stores.create()
-        landings = land(workspace.stores, series, revise=revise, same_download=same_download)
+        done = Import(*land(workspace.stores, series, revise=revise, same_download=same_download))
         workspace.warehouse.publish_snapshot()
-        return landings
+        return done
+
+
+def wanted_symbols(workspace: Workspace) -> list[str]:
+    """The benchmark, the surfaces' symbols, their indexes' members, and last the past members."""
+    config = workspace.config
+    present, past = _members(workspace)
+    named = (symbol for surface in config.surfaces.values() for symbol in surface.symbols)
+    return list(dict.fromkeys([config.data.benchmark, *named, *sorted(present), *sorted(past)]))
+
+
+def past_members(workspace: Workspace) -> set[str]:
+    """The wanted symbols that have left their index or stopped trading, which a vendor may well lack."""
+    config = workspace.config
+    named = {config.data.benchmark, *(symbol for surface in config.surfaces.values() for symbol in surface.symbols)}
+    return (_members(workspace)[1] - named) | set(config.data.delisted)
+
+
+def _members(workspace: Workspace) -> tuple[set[str], set[str]]:
+    """Today's members of the surfaces' indexes, and the others that there have been, under their newest tickers."""
+    lists = read_lists(workspace.stores, HoldoutState.of(workspace.stores.history()))
+    names = {surface.universe for surface in workspace.config.surfaces.values()}
+    indexes = {name: rows for name, rows in lists.memberships.items() if name in names}
+    present = {ticker for rows in indexes.values() for ticker in rows["tickers"][-1]}
+    past = {lists.renames.newest(ticker) for name in indexes for ticker in lists.tickers(name) if ticker not in present}
+    return present, past - present

@@ -17,10 +17,10 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/audit-*.html")
 
 
-def initialise(folder: Path, benchmark: str, symbols: Sequence[str]) -> Workspace:
-    """A workspace with one surface: these symbols, else the benchmark."""
-    members = tuple(normal_symbol(symbol) for symbol in symbols or [benchmark])
-    surface = SurfaceSettings(symbols=members, strategies=BUILT_IN_STRATEGIES)
+def initialise(folder: Path, benchmark: str, symbols: Sequence[str], universe: str | None = None) -> Workspace:
+    """A workspace with one surface: this index, else these symbols, else the benchmark."""
+    members = () if universe else tuple(normal_symbol(symbol) for symbol in symbols or [benchmark])
+    surface = SurfaceSettings(symbols=members, universe=universe or None, strategies=BUILT_IN_STRATEGIES)
     return create(folder, config_text(benchmark, {"main": surface}))
 
 

@@ -81,6 +81,7 @@ def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
         pbo=jury.pbo,
         confirmations=jury.confirmations,
         yardstick=jury.yardstick,
+        coverage=jury.replays.surface.coverage,
         returns={entrant.trial.id: entrant.returns for entrant in closest if len(entrant.returns)},
         close_ups=[
             CloseUp(why, rulings[key], gather_evidence(jury, rulings[key].entrant, situation.book.grids[key]))

@@ -80,7 +80,7 @@ def _notes(situation: Situation, edited: list[str]) -> list[str]:
 def _next_step(situation: Situation, results: list[GateResult], survivors: list[GateResult]) -> str:
     state = situation.holdout
     if not situation.sessions:
-        return f"Import the bars of {situation.benchmark} and of your surfaces: `rdco import FILE`."
+        return f"Get the bars of {situation.benchmark} and of your surfaces: `rdco fetch`, or `rdco import FILE`."
     if not state.epoch:
         return "Seal the holdout before any search: `rdco seal`."
     if situation.duty:

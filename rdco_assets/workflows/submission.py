@@ -85,7 +85,8 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
     label, key = trials[0].candidate.label, trials[0].candidate.id
     if due := due_reseal(state, situation.sessions):
         raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
-    convened = convene_for(situation, load_train(situation), key)
+    train = load_train(situation)
+    convened = convene_for(situation, train, key)
     if convened is None:
         raise RefusedError(
             f"{label} has no trial on today's TRAIN and settings, so it is not a survivor. Run `rdco run`."
@@ -109,7 +110,10 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         surface=jury.surface,
         members=surface.tape.symbols,
         features=tuple(filter(surface.market.has_feature, book.strategy_of(trial).features)),
-        delisted=tuple(s for s in workspace.config.data.delisted if s in surface.tape.symbols),
+        universe=workspace.config.surfaces[jury.surface].universe,
+        delisted=workspace.config.data.delisted,
+        trusted=workspace.config.data.trusted,
+        quarantined=tuple(train.quarantined),
         grid=dict(book.grids[trial.id]),
         train_end=trial.train_end,
         train=record,

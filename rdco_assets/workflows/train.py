@@ -1,7 +1,7 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import astuple, dataclass, replace
 
 import polars as pl
 
@@ -10,12 +10,17 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import Quality, inspect
+from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.plan import surface_refusal
+from rdco_assets.discovery.settings import SweepSettings
+from rdco_assets.holdout.cross_checks import disputes
 from rdco_assets.holdout.events import Served
 from rdco_assets.holdout.landing import manifest
+from rdco_assets.holdout.lists import list_manifest
 from rdco_assets.holdout.wall import train_feed
-from rdco_assets.storage.tables import BARS, DATA_QUALITY, FEATURES
+from rdco_assets.storage.table import Table
+from rdco_assets.storage.tables import BARS, COVERAGE, CUSTOM_FEATURES, DATA_QUALITY, FEATURES, MISSING_MEMBERS
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Workspace
 
@@ -29,9 +34,13 @@ class Train:
     surfaces: Mapping[str, Surface]
     refused: Mapping[str, str]
 
+    @property
+    def quarantined(self) -> list[str]:
+        return [found.symbol for found in self.quality if found.faults]
+
 
 def check_symbols(workspace: Workspace) -> None:
-    """Refuse a configuration that names a symbol with no bars, which is most likely a typo."""
+    """Refuse a configuration that names a symbol with no bars or an index with no list, which is most likely a typo."""
     landed = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
     if not workspace.config.surfaces:
         raise ConfigError("rdco.toml has no surface. Add a `[surfaces.NAME]` section with `symbols` and `strategies`.")
@@ -42,6 +51,14 @@ def check_symbols(workspace: Workspace) -> None:
                 f"rdco.toml: `{section}` has {listed(absent)}, for which no bars are imported."
                 + (suggestion(absent[0], set(landed) - set(symbols)) or " Import them, or correct the name.")
             )
+    for name, surface in workspace.config.surfaces.items():
+        if surface.universe:
+            indexes = [one.name for one in list_manifest(workspace.stores).values() if one.holds == "membership"]
+            if surface.universe not in indexes:
+                raise ConfigError(
+                    f"rdco.toml: `surfaces.{name}` follows {surface.universe}, whose membership is not imported."
+                    + (suggestion(surface.universe, indexes) or " Import it, or correct the name.")
+                )
 
 
 def load_train(situation: Situation) -> Train:
@@ -50,27 +67,49 @@ def load_train(situation: Situation) -> Train:
     config = workspace.config
     check_symbols(workspace)
     symbols = {symbol for surface in config.surfaces.values() for symbol in surface.symbols}
-    feed = train_feed(workspace.stores, train_end, situation.benchmark, symbols, config.data.cash_rate_percent)
-    quality = [inspect(symbol, rows) for symbol, rows in feed.bars.items()]
+    universes = {surface.universe for surface in config.surfaces.values() if surface.universe}
+    feed = train_feed(workspace.stores, situation.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
+    quality = judge_quality(workspace, feed)
     faults = {found.symbol: found.faults for found in quality if found.faults}
     if situation.benchmark in faults:
         raise DataError(
             f"The benchmark {situation.benchmark} cannot be trusted: {'; '.join(faults[situation.benchmark])}. "
-            "Import better bars with `rdco import --revise`."
+            "Import better bars with `rdco import --revise`, or if these are right, name it in `data.trusted`."
         )
-    surfaces, refused = {}, {}
-    for name, settings in config.surfaces.items():
-        members = [symbol for symbol in settings.symbols if symbol not in faults]
-        scored_bars = max(0, feed.history_bars(members) - config.sweep.warmup_bars)
+    built = {name: _surface(feed, settings, faults, config.sweep) for name, settings in config.surfaces.items()}
+    surfaces = {name: surface for name, surface in built.items() if isinstance(surface, Surface)}
+    return Train(feed, quality, surfaces, {name: why for name, why in built.items() if isinstance(why, str)})
+
+
+def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
+    """Each symbol's faults as they were known at the feed's end, less those of symbols that the owner trusts."""
+    quality = {symbol: inspect(symbol, rows) for symbol, rows in feed.bars.items()}
+    for check in disputes(workspace.stores):
+        if check.symbol in quality and check.binding and check.comparison.contradicts(feed.end):
+            found, fault = quality[check.symbol], f"{check.source} and {check.against} contradict each other"
+            quality[check.symbol] = replace(found, faults=(*found.faults, fault))
+    return [
+        replace(one, faults=()) if symbol in workspace.config.data.trusted else one for symbol, one in quality.items()
+    ]
+
+
+def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], sweep: SweepSettings) -> Surface | str:
+    """The surface, or why it may not be swept."""
+    if settings.universe:
+        roster = feed.roster(settings.universe, barred)
+        if not roster.symbols:
+            return f"No member of {settings.universe} has sound bars in TRAIN. Import its history, and its members'."
+        surface = feed.index_surface(roster, sweep.warmup_bars)
+        scored_bars = int(surface.market.members.iloc[surface.start :].any(axis=1).sum())
+    else:
+        members = [symbol for symbol in settings.symbols if symbol not in barred]
         if not members:
-            refused[name] = "All of its symbols are quarantined. The `data_quality` table says why."
-        elif refusal := surface_refusal(settings, scored_bars, config.sweep):
-            refused[name] = refusal
-        else:
-            surfaces[name] = replace(
-                feed.surface(members, config.sweep.warmup_bars), cycle_starts=settings.cycle_starts
-            )
-    return Train(feed, quality, surfaces, refused)
+            return "All of its symbols are quarantined. The `data_quality` table says why."
+        scored_bars = max(0, feed.history_bars(members) - sweep.warmup_bars)
+    if refusal := surface_refusal(settings, scored_bars, sweep):
+        return refusal
+    surface = surface if settings.universe else feed.surface(members, sweep.warmup_bars)
+    return replace(surface, cycle_starts=settings.cycle_starts)
 
 
 def serve(situation: Situation, feed: Feed) -> Situation:
@@ -94,24 +133,34 @@ def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]
             for trial in book.trials.values()
             if trial.data_version == versions[trial.candidate.code_id]
             and trial.train_end == train.feed.end
-            and trial.candidate.symbols == config.surfaces[name].symbols
+            and trial.candidate.symbols == config.surfaces[name].members
             and trial.candidate.engine == engine
         ]
     return current
 
 
 def publish(workspace: Workspace) -> None:
-    """Write `bars`, `features` and `data_quality`."""
+    """Write `bars` and `features`, with the tables that say what is missing from them."""
     with workspace.lock():
         situation = Situation.of(workspace)
         train = load_train(situation)
         serve(situation, train.feed)
         sound = [found.symbol for found in train.quality if not found.faults]
         bars = pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound)
-        quality = [
-            (q.symbol, q.bars, q.missing_sessions, q.off_calendar, "; ".join(q.faults) or None) for q in train.quality
-        ]
+        covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
+        rows: dict[Table, list[tuple[object, ...]]] = {
+            DATA_QUALITY: [
+                (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
+                for q in train.quality
+            ],
+            COVERAGE: [(name, *astuple(y), y.missing_share) for name, one in covered.items() for y in one.years],
+            MISSING_MEMBERS: [(name, *astuple(m)) for name, one in covered.items() for m in one.missing],
+            CUSTOM_FEATURES: [
+                (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
+            ],
+        }
         with workspace.warehouse.write() as tables:
             tables.replace(BARS, bars)
             tables.replace(FEATURES, train.feed.features)
-            tables.replace(DATA_QUALITY, pl.DataFrame(quality, DATA_QUALITY.schema, orient="row"))
+            for table, values in rows.items():
+                tables.replace(table, pl.DataFrame(values, table.schema, orient="row"))

@@ -33,7 +33,7 @@ def test_numpy_values_in_a_grid_become_plain_ones():
         ("@dataclass(frozen=True)", "", "under `@dataclass"),
         ("def weights", "def wieghts", "Write either"),
         ("    metadata =", "    mode = 'B'\n    metadata =", "go together"),
-        ("    metadata =", "    required_features = ['moon']\n    metadata =", "'moon'"),
+        ("    metadata =", "    required_features = ['Moon']\n    metadata =", "'Moon'"),
         ("    metadata =", "    about =", "needs `metadata"),
         ("(Strategy)", "", "has 0"),
         ("class Rule", "clas Rule", "Syntax error at line 6"),

@@ -1,0 +1,73 @@
+"""Joining a new list to a stored one. As with bars, what is stored stands unless it is revised."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from rdco_assets.core.errors import DataError
+from rdco_assets.data.join import Joined
+from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, RENAMES_SCHEMA, Listing
+
+
+def join_listings(stored: pl.DataFrame | None, incoming: Sequence[Listing], *, revise: bool) -> Joined:
+    """The rows of one name after an import. Its files are first joined to each other, oldest first."""
+    if incoming[0].kind == "renames":
+        return _join_renames(stored, pl.concat(one.rows for one in incoming), revise)
+    ordered = sorted(incoming, key=lambda one: one.rows["date"][0])
+    offered, clashes = MEMBERSHIP_SCHEMA.to_frame(), 0
+    for listing in (one for one in ordered if not one.is_changes):
+        step = _join_membership(offered, listing.rows, revise=False)
+        offered, clashes = step.rows, clashes + step.revised
+    joined = _join_membership(MEMBERSHIP_SCHEMA.to_frame() if stored is None else stored, offered, revise)
+    rows = joined.rows
+    for listing in (one for one in ordered if one.is_changes):
+        rows = _apply_changes(rows, listing)
+    return replace(
+        joined, rows=rows, added=joined.added + len(rows) - len(joined.rows), revised=joined.revised + clashes
+    )
+
+
+def _join_membership(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool) -> Joined:
+    if stored.is_empty() or incoming.is_empty():
+        return Joined(pl.concat([stored, incoming]), len(incoming), 0)
+    known = pl.col("date").is_between(stored["date"][0], stored["date"][-1])
+    offered = pl.col("date").is_between(incoming["date"][0], incoming["date"][-1])
+    days = pl.concat([stored.select("date"), incoming.select("date")]).filter(known, offered).unique().sort("date")
+    both = days.join_asof(stored, on="date").join_asof(incoming, on="date")
+    differing = sum(_bare(mine) != _bare(theirs) for _, mine, theirs in both.iter_rows())
+    new = incoming.filter(~known)
+    parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
+    return Joined(pl.concat(parts).sort("date"), len(new), differing)
+
+
+def _apply_changes(rows: pl.DataFrame, changes: Listing) -> pl.DataFrame:
+    if rows.is_empty():
+        raise DataError(
+            f"{changes.source} lists changes to {changes.name}, but there is no list to apply them to. "
+            "Import its membership first, or with this file."
+        )
+    last, members, later = rows["date"][-1], set(rows["tickers"][-1]), []
+    for day, added, removed in changes.rows.filter(pl.col("date") > last).iter_rows():
+        gone = _bare(removed or ())
+        members = {ticker for ticker in members if ticker.replace(".", "") not in gone} | set(added or ())
+        later.append((day, sorted(members)))
+    return pl.concat([rows, pl.DataFrame(later, MEMBERSHIP_SCHEMA, orient="row")])
+
+
+def _join_renames(stored: pl.DataFrame | None, incoming: pl.DataFrame, revise: bool) -> Joined:
+    """With `revise`, what is said of a ticker replaces what was stored for it. A dated rename outranks an undated."""
+    before = RENAMES_SCHEMA.to_frame() if stored is None else stored
+    kept = before.join(incoming, on="old", how="anti") if revise else before
+    rows = pl.concat([kept, incoming]).unique()
+    rows = rows.filter(pl.col("date").is_not_null() | pl.col("date").is_null().all().over("old", "new"))
+    added, dropped = (
+        len(one.join(other, on=RENAMES_SCHEMA.names(), how="anti", nulls_equal=True))
+        for one, other in ((rows, before), (before, rows))
+    )
+    return Joined(rows.sort(RENAMES_SCHEMA.names()), added, dropped if revise else 0)
+
+
+def _bare(tickers: Iterable[str]) -> set[str]:
+    """Some sources write BRK.B as BRKB."""
+    return {ticker.replace(".", "") for ticker in tickers}
