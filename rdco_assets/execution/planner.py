@@ -1,0 +1,185 @@
+"""Plans one day's orders. Trading, the dry run and the as-traded backtest all call `plan_day`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cached_property
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import BASIS_POINT
+from rdco_assets.execution import wash
+from rdco_assets.execution.netting import net_orders
+from rdco_assets.execution.orders import Order, is_placeable
+from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares
+from rdco_assets.sizing.caps import Purchase, fit_to_caps
+from rdco_assets.sizing.clusters import Cluster
+from rdco_assets.sizing.limits import Limit, Usage
+from rdco_assets.sizing.overlay import allowed_exposure, with_reading
+from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets.sizing.signal import Signal, starts_period
+from rdco_assets.sizing.sleeves import Day, manage
+from rdco_assets.sizing.stops import first_stop
+from rdco_assets.sizing.targets import Target
+from rdco_assets.sizing.view import View
+
+RISK_EXITS = frozenset({"stop", "halt", "overlay", "anchors", "retirement"})
+# A capped purchase is rounded down to this many shares, which keeps it inside the cap however the floats fall.
+PURCHASE_STEP = 1e-6
+# A fall of exactly the kill switch's drawdown fires it, whatever the last bits say.
+DRAWDOWN_TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    book: Book
+    """The next state, to be stored before any order is sent. Its `legs` divide the orders among the mandates."""
+
+    orders: tuple[Order, ...]
+    targets: tuple[Target, ...]
+
+    killed: bool
+    """The kill switch fired at this close."""
+
+    usage: Usage = field(repr=False)
+
+    @cached_property
+    def limits(self) -> tuple[Limit, ...]:
+        """The limits in use before the orders fill."""
+        return self.usage.limits(self.book.peak)
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        """The symbols that are held or wanted, the benchmark aside, in their clusters."""
+        return self.usage.clusters
+
+    @cached_property
+    def wash_warnings(self) -> tuple[wash.WashWarning, ...]:
+        """One for each purchase that would wash a recent loss. Shares bought since and already sold are not matched."""
+        warnings = []
+        for order in self.orders:
+            sales = [wash.LossSale(s.sold_on, s.quantity, s.loss) for s in self.book.losses if s.symbol == order.symbol]
+            if order.side == "buy" and sales:
+                lots = [lot for holding in self.book.holdings if holding.symbol == order.symbol for lot in holding.lots]
+                earlier = [wash.Purchase(lot.bought_on, lot.quantity) for lot in lots]
+                planned = wash.Purchase(order.decided_on + timedelta(days=1), order.quantity)
+                warnings.append(wash.wash_warning(order.symbol, planned, sales, earlier))
+        return tuple(warning for warning in warnings if warning)
+
+
+def plan_day(
+    book: Book, view: View, signals: Mapping[str, Signal], settings: SizingSettings, engine: EngineSettings
+) -> Plan:
+    """The orders for the session after `view.day`. `signals` are by mandate; `engine` gives offset and costs."""
+    if view.day < book.settled_on or (book.legs and book.planned_on != view.day):
+        raise RefusedError(
+            f"The book is not settled up to {view.day}, so that day cannot be planned. Run `rdco daily`."
+        )
+    equity = book.cash + sum([h.quantity * view.price(h.symbol, h.mark) for h in book.holdings if h.lots])
+    killed = not book.halted and equity <= book.peak * (1 - settings.kill_drawdown + DRAWDOWN_TOLERANCE)
+    strategies = sum(not (m.retired or m.origin == "adopted" or m.sleeve == "conviction-core") for m in book.mandates)
+    starts_week = starts_period("weekly", book.planned_on, view.day)
+    day = Day(
+        view, settings, max(equity, 0.0), max(equity, 0.0) / max(strategies, 1), book.halted or killed, starts_week
+    )
+
+    mandates, holdings = _managed(book, signals, day)
+    usage = Usage(holdings, day)
+    sales = {
+        position: shares(holding.goal - holding.quantity)
+        for position, holding in enumerate(holdings)
+        if holding.goal is not None and holding.goal < holding.quantity and not view.obstacle(holding.symbol)
+    }
+    purchases = _purchases(usage, mandates, sales, book.cash, engine)
+
+    kept, targets, legs = [], [], []
+    for position, holding in enumerate(holdings):
+        mandate, traded, shown = mandates[holding.mandate], sales.get(position, 0.0), holding
+        if position in purchases:
+            traded, shown = _bought(purchases[position], day)
+            # Room that today's sales will free is used tomorrow.
+            holding = shown if sales and purchases[position].cap else _aimed_at(shown, traded)
+        elif holding.goal is not None and not traded and not view.obstacle(holding.symbol):
+            shown = holding.but(bound=_refusal(holding, day) or holding.bound)
+            holding = _aimed_at(shown, 0.0)
+        if traded:
+            legs.append(Leg(mandate=mandate.id, symbol=holding.symbol, quantity=traded, price=day.price(holding)))
+        if holding.lots or holding.weight or holding.adopted or holding.stopped_on:
+            kept.append(holding)
+            targets.append(_target(shown, mandate, traded, day))
+
+    urgent = {holdings[position].symbol for position in sales if holdings[position].cause in RISK_EXITS}
+    offsets = engine.limit_offset_bps * BASIS_POINT, settings.exit_offset_bps * BASIS_POINT
+    planned = book.but(
+        halted=day.halted,
+        planned_on=view.day,
+        mandates=tuple(mandates.values()),
+        holdings=tuple(kept),
+        legs=tuple(legs),
+    )
+    return Plan(planned, net_orders(book.id, view.day, legs, urgent, *offsets), tuple(targets), killed, usage)
+
+
+def _managed(book: Book, signals: Mapping[str, Signal], day: Day) -> tuple[dict[str, Mandate], list[Holding]]:
+    again = book.planned_on == day.view.day
+    read = [with_reading(each, signals.get(each.id), day.settings.calm_days, again) for each in book.mandates]
+    mandates, holdings = {}, []
+    for mandate in read:
+        own = [holding for holding in book.holdings if holding.mandate == mandate.id]
+        mandates[mandate.id], own = manage(mandate, own, signals.get(mandate.id), allowed_exposure(mandate, read), day)
+        holdings += sorted(own, key=lambda holding: holding.symbol)
+    return mandates, holdings
+
+
+def _refusal(holding: Holding, day: Day) -> Bound | None:
+    """Why nothing of a symbol that trades may be bought."""
+    return "halt" if day.halted else "membership" if holding.symbol in day.view.barred else None
+
+
+def _purchases(
+    usage: Usage, mandates: Mapping[str, Mandate], sales: Mapping[int, float], cash: float, engine: EngineSettings
+) -> dict[int, Purchase]:
+    """The purchases within the caps, by their holding's position in `usage`."""
+    day, markup = usage.day, max(1 + engine.limit_offset_bps * BASIS_POINT, 1.0)
+    holdings: Sequence[Holding] = usage.holdings
+    purchases = {
+        position: Purchase(each, mandates[each.mandate], day.price(each) * markup, each.goal - each.quantity)
+        for position, each in enumerate(holdings)
+        if each.goal and each.goal > each.quantity and not (day.view.obstacle(each.symbol) or _refusal(each, day))
+    }
+    if purchases:
+        offered: dict[str, float] = defaultdict(float)
+        for position, quantity in sales.items():
+            offered[holdings[position].symbol] -= quantity
+        fit_to_caps(list(purchases.values()), offered, usage, cash / (1 + engine.cost_bps * BASIS_POINT), markup)
+    return purchases
+
+
+def _bought(purchase: Purchase, day: Day) -> tuple[float, Holding]:
+    """The shares to buy, and the holding with the cap that bound it. The band keeps crumbs of room from being used."""
+    holding = purchase.holding.but(bound=purchase.cap) if purchase.cap else purchase.holding
+    quantity = shares(purchase.bought + purchase.crossed)
+    if purchase.cap:
+        quantity = shares(math.floor(quantity / PURCHASE_STEP) * PURCHASE_STEP)
+    banded = purchase.cap and holding.cause in ("entry", "resize", "add")
+    crumb = banded and quantity <= day.settings.band * (holding.quantity + quantity)
+    return (0.0 if crumb or not is_placeable("buy", quantity, day.price(holding)) else quantity), holding
+
+
+def _aimed_at(holding: Holding, bought: float) -> Holding:
+    return holding.but(goal=shares(holding.quantity + bought)) if bought else holding.but(goal=None, cause=None)
+
+
+def _target(holding: Holding, mandate: Mandate, traded: float, day: Day) -> Target:
+    price, held, stop = day.price(holding), holding.quantity, holding.stop
+    if stop is None and traded > 0 and mandate.sleeve == "satellite" and day.view.quote(holding.symbol).measured:
+        stop = first_stop(price, day.view.quote(holding.symbol).atr, day.settings)
+    obstacle = day.view.obstacle(holding.symbol)
+    bound = "frozen" if obstacle else holding.bound
+    wanted = shares(held + traded) if traded else held
+    level = stop.price if stop else None
+    return Target(
+        mandate.id, holding.symbol, mandate.sleeve, price, held, wanted, level, holding.cause, bound, obstacle
+    )

@@ -1,0 +1,175 @@
+"""Books one session: fills, lots, income, marks, and each mandate's profit."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.words import listed
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import BASIS_POINT
+from rdco_assets.execution import wash
+from rdco_assets.execution.netting import Fill, allocate, by_symbol
+from rdco_assets.execution.orders import OrderReport
+from rdco_assets.sizing.book import Book, Holding, Loss, Lot, Mandate, shares
+from rdco_assets.sizing.view import View
+
+# The owner of the row that holds the interest on cash.
+CASH = "(cash)"
+
+
+@dataclass(frozen=True)
+class Profit:
+    """One mandate's session, in dollars and unrounded."""
+
+    day: date
+    mandate: str
+
+    pnl: float
+    """Net of `fees`, and with `income`: dividends, or on the `CASH` row interest."""
+
+    realised: float = 0.0
+    """Proceeds less the cost of the lots sold, before fees."""
+
+    income: float = 0.0
+    fees: float = 0.0
+
+    value: float = 0.0
+    """At the close. A day's values add up to the book's equity."""
+
+    signal_return: float = 0.0
+    """The return over cash of each holding, dividends included, times its weight. Sizes and caps do not move it."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    book: Book
+    fills: tuple[Fill, ...]
+    profits: tuple[Profit, ...]
+
+
+def settle(
+    book: Book, reports: Mapping[str, OrderReport], view: View, engine: EngineSettings, *, simulated: bool
+) -> Settlement:
+    """The book at the close of `view.day`. `reports` are of the last plan's orders, by symbol; none means no fill.
+
+    Only on the simulator do dividends and interest arrive, and are delisted holdings sold.
+    """
+    _check(book, reports, view.day)
+    fills = defaultdict(list)
+    for symbol, legs in by_symbol(book.legs).items():
+        for fill in allocate(legs, reports.get(symbol), view.day):
+            fills[fill.mandate, symbol].append(fill)
+
+    interest = book.cash * view.cash_rate if simulated else 0.0
+    cash = book.cash + interest
+    losses = [loss for loss in book.losses if view.day - loss.sold_on <= wash.WINDOW]
+    holdings, parts = [], defaultdict(list)
+    for holding in book.holdings:
+        trades = fills.get((holding.mandate, holding.symbol), [])
+        if holding.lots or trades:
+            if simulated and holding.symbol in view.delisted:
+                trades = fills[holding.mandate, holding.symbol] = [*trades, *_delisting(holding, trades, view, engine)]
+            holding, flow, part = _session(holding, trades, view, simulated, losses)
+            cash += flow
+            parts[holding.mandate].append(part)
+        holdings.append(holding)
+
+    profits = [_total(each, parts[each.id], view.day) for each in book.mandates if each.id in parts or not each.retired]
+    equity = cash + sum(profit.value for profit in profits)
+    profits.append(Profit(view.day, CASH, interest, income=interest, value=cash))
+    settled = book.but(
+        settled_on=view.day,
+        cash=cash,
+        peak=max(book.peak, equity),
+        holdings=tuple(holdings),
+        legs=(),
+        losses=tuple(losses),
+    )
+    return Settlement(settled, tuple(fill for trades in fills.values() for fill in trades), tuple(profits))
+
+
+def _check(book: Book, reports: Mapping[str, OrderReport], day: date) -> None:
+    if day <= max(book.settled_on, book.planned_on or book.settled_on):
+        raise RefusedError(f"The book has already reached {day}, and a session is settled only once.")
+    if still_open := [report.client_id for report in reports.values() if report.state == "open"]:
+        raise RefusedError(f"{listed(still_open)} cannot be settled while open. Wait for the close, or cancel.")
+    ordered = {leg.symbol for leg in book.legs}
+    if strays := [r.client_id for symbol, r in reports.items() if r.filled_quantity and symbol not in ordered]:
+        raise RefusedError(f"{listed(strays)} filled, but the book's last plan has no such order. Check the broker.")
+
+
+def _total(mandate: Mandate, parts: Sequence[Profit], day: date) -> Profit:
+    return Profit(
+        day,
+        mandate.id,
+        pnl=sum([part.pnl for part in parts], 0.0),
+        realised=sum([part.realised for part in parts], 0.0),
+        income=sum([part.income for part in parts], 0.0),
+        fees=sum([part.fees for part in parts], 0.0),
+        value=sum([part.value for part in parts], 0.0),
+        signal_return=mandate.asked_exposure * sum([part.signal_return for part in parts]),
+    )
+
+
+def _delisting(holding: Holding, trades: Sequence[Fill], view: View, engine: EngineSettings) -> list[Fill]:
+    quantity = shares(holding.quantity + sum(trade.quantity for trade in trades))
+    price = delisting_price(view, holding.symbol, engine)
+    fee = quantity * price * engine.cost_bps * BASIS_POINT
+    return [Fill(view.day, holding.mandate, holding.symbol, -quantity, price, fee, "delisting")] if quantity else []
+
+
+def delisting_price(view: View, symbol: str, engine: EngineSettings) -> float:
+    """The last price less the haircut, as in the engine."""
+    price = view.quote(symbol).price
+    if not price > 0:
+        raise RefusedError(f"{symbol} is delisted and has no last price to be sold at. Import its bars.")
+    return price * (1 - engine.delisting_haircut)
+
+
+def _session(
+    holding: Holding, trades: Sequence[Fill], view: View, simulated: bool, losses: list[Loss]
+) -> tuple[Holding, float, Profit]:
+    """The holding after the session, the cash that it brought in, and its own profit."""
+    held, per_share = holding.quantity, view.quote(holding.symbol).dividend
+    opening, dividends = held * holding.mark, held * per_share
+    lots, spent, fees, realised = holding.lots, 0.0, 0.0, 0.0
+    for trade in trades:
+        spent, fees, held = spent + trade.quantity * trade.price, fees + trade.fee, shares(held + trade.quantity)
+        if trade.quantity > 0:
+            lots = (*lots, Lot(bought_on=view.day, quantity=trade.quantity, price=trade.price))
+            continue
+        lots, sold = _first_out(lots, -trade.quantity)
+        realised += sum(lot.quantity * (trade.price - lot.price) for lot in sold)
+        if trade.kind != "cross" and (losers := [lot for lot in sold if lot.price > trade.price]):
+            quantity = shares(sum(lot.quantity for lot in losers))
+            loss = sum(lot.quantity * (lot.price - trade.price) for lot in losers)
+            losses.append(Loss(symbol=holding.symbol, sold_on=view.day, quantity=quantity, loss=loss))
+
+    mark = view.price(holding.symbol, holding.mark if holding.lots else trades[-1].price)
+    stop = holding.stop
+    if stop and per_share:
+        # The fall on an ex-date is no loss.
+        stop = stop.but(
+            price=max(stop.price - per_share, 0.0), entry=stop.entry - per_share, high=stop.high - per_share
+        )
+    value, income = held * mark, dividends if simulated else 0.0
+    gain = value - opening - spent - fees
+    at_work = opening + max(spent, 0.0)
+    signal_return = holding.weight * ((gain + dividends) / at_work - view.cash_rate) if at_work > 0 else 0.0
+    profit = Profit(view.day, holding.mandate, gain + income, realised, income, fees, value, signal_return)
+    return holding.but(lots=lots, mark=mark, stop=stop), income - spent - fees, profit
+
+
+def _first_out(lots: tuple[Lot, ...], quantity: float) -> tuple[tuple[Lot, ...], list[Lot]]:
+    """The lots that are left after selling the oldest shares, and those sold."""
+    left, sold = [], []
+    for lot in lots:
+        taken = min(lot.quantity, quantity)
+        quantity = shares(quantity - taken)
+        if taken > 0:
+            sold.append(lot.but(quantity=taken))
+        if (rest := shares(lot.quantity - taken)) > 0:
+            left.append(lot.but(quantity=rest) if taken else lot)
+    return tuple(left), sold

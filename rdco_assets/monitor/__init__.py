@@ -1,0 +1,1 @@
+"""Attribution, drift, and the calibration that earns Kelly."""

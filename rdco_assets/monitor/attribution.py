@@ -1,0 +1,56 @@
+"""Rolls each session's profits up by mandate."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from rdco_assets.execution.settlement import Profit
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Dollars, in whole cents. `pnl` = `realised` + `unrealised` + `income` - `fees`.
+
+    `unrealised` is the change in open profit, counted from the day of adoption for adopted shares.
+    """
+
+    mandate: str
+    first_day: date
+    last_day: date
+    pnl: float
+    realised: float
+    unrealised: float
+    income: float
+    fees: float
+    value: float
+
+
+def roll_up(profits: Iterable[Profit]) -> list[Attribution]:
+    """One row for each mandate, and for cash, best first. Their `pnl` adds up to the book's, to the cent."""
+    groups = defaultdict(list)
+    for profit in sorted(profits, key=lambda profit: (profit.day, profit.mandate)):
+        groups[profit.mandate].append(profit)
+    totals = _in_cents([math.fsum(profit.pnl for profit in rows) for rows in groups.values()])
+    attributions = [_attribution(rows, pnl) for rows, pnl in zip(groups.values(), totals, strict=True)]
+    return sorted(attributions, key=lambda row: -row.pnl)
+
+
+def _attribution(rows: list[Profit], pnl: float) -> Attribution:
+    realised = round(math.fsum(row.realised for row in rows), 2)
+    income, fees = round(math.fsum(row.income for row in rows), 2), round(math.fsum(row.fees for row in rows), 2)
+    unrealised = round(pnl - realised - income + fees, 2) + 0.0
+    last = rows[-1]
+    return Attribution(
+        last.mandate, rows[0].day, last.day, pnl, realised, unrealised, income, fees, round(last.value, 2)
+    )
+
+
+def _in_cents(dollars: list[float]) -> list[float]:
+    """Rounds by largest remainder, so that the rounded amounts add up to the rounded total."""
+    cents = [math.floor(100 * amount) for amount in dollars]
+    spare = round(100 * math.fsum(dollars)) - sum(cents)
+    for position in sorted(range(len(cents)), key=lambda i: cents[i] - 100 * dollars[i])[:spare]:
+        cents[position] += 1
+    return [amount / 100 for amount in cents]

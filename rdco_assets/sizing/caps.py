@@ -1,0 +1,78 @@
+"""Cuts the day's purchases to fit the caps. Those that share a cap give way in proportion, whatever their order."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rdco_assets.sizing.book import Bound, Holding, Mandate
+from rdco_assets.sizing.limits import Usage
+from rdco_assets.sizing.size import kelly_size
+
+
+@dataclass(eq=False)
+class Purchase:
+    """Shares wanted at `price`, the most that they can cost. `cap` is the last one that cut them."""
+
+    holding: Holding
+    mandate: Mandate
+    price: float
+    bought: float
+    crossed: float = 0.0
+    """The part that another mandate is selling, which changes neither the account's position nor its cash."""
+
+    cap: Bound | None = None
+
+
+def fit_to_caps(
+    purchases: Sequence[Purchase], offered: Mapping[str, float], usage: Usage, cash: float, markup: float
+) -> None:
+    """Cuts `purchases` in place. `offered` are the shares being sold, which free no room until they are.
+
+    `cash` is net of costs, and `markup` is a purchase's price over the close.
+    """
+    day, settings = usage.day, usage.day.settings
+    by_symbol = defaultdict(list)
+    for purchase in purchases:
+        by_symbol[purchase.holding.symbol].append(purchase)
+        ceiling = kelly_size(purchase.mandate, purchase.holding.weight or 1.0, day.equity, settings)
+        _share([purchase], ceiling - purchase.holding.quantity * purchase.price, "kelly")
+
+    for symbol, rivals in by_symbol.items():
+        wanted = sum(purchase.bought for purchase in rivals)
+        if symbol in offered and wanted > 0:
+            for purchase in rivals:
+                purchase.crossed = purchase.bought * min(offered[symbol] / wanted, 1.0)
+                purchase.bought -= purchase.crossed
+        if symbol != day.view.gauges.benchmark:
+            _share_scaled(rivals, settings.name_cap_r * settings.r_dollars, usage.values[symbol] * markup, "name")
+
+    for cluster in usage.clusters:
+        rivals = [purchase for symbol in cluster for purchase in by_symbol.get(symbol, ())]
+        used = sum(usage.values[symbol] for symbol in cluster) * markup
+        _share_scaled(rivals, settings.cluster_cap_r * settings.r_dollars, used, "cluster")
+
+    room = max(settings.heat_cap * day.equity - usage.heat, 0.0)
+    heat = sum((each.bought + each.crossed) * usage.risk_per_share(each.holding, each.price) for each in purchases)
+    if heat > room:
+        for purchase in purchases:
+            if purchase.bought + purchase.crossed > 0:
+                purchase.bought, purchase.crossed = purchase.bought * room / heat, purchase.crossed * room / heat
+                purchase.cap = "heat"
+    _share(purchases, cash, "cash")
+
+
+def _share_scaled(rivals: Sequence[Purchase], cap: float, used: float, bound: Bound) -> None:
+    """A mandate under an overlay gets only that share of the cap, or it would buy back what the overlay sold."""
+    for exposure in sorted({purchase.mandate.exposure for purchase in rivals}):
+        scaled = [purchase for purchase in rivals if purchase.mandate.exposure <= exposure]
+        _share(scaled, cap * exposure - used, bound if exposure == 1 else "overlay")
+
+
+def _share(rivals: Sequence[Purchase], room: float, bound: Bound) -> None:
+    room = max(room, 0.0)
+    wanted = sum(purchase.bought * purchase.price for purchase in rivals)
+    if wanted > room:
+        for purchase in rivals:
+            if purchase.bought > 0:
+                purchase.bought *= room / wanted
+                purchase.cap = bound

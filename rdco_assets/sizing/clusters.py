@@ -1,0 +1,51 @@
+"""Groups symbols that are one bet."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from rdco_assets.core.units import Floats
+from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets.sizing.view import View
+
+Cluster = tuple[str, ...]
+
+# Two symbols with fewer returns than this in common count as uncorrelated.
+LEAST_OVERLAP = 10
+
+
+def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) -> list[Cluster]:
+    """Each symbol but the benchmark in one cluster, by average linkage on the correlation of daily returns.
+
+    A symbol that this leaves alone joins its closest neighbour, if that is close enough. Linking every close pair would
+    chain a whole index into one cluster through its most typical members.
+    """
+    names = sorted(set(symbols) - {view.gauges.benchmark})
+    if len(names) < 2:
+        return [(name,) for name in names]
+    distances, reach = (
+        1 - _correlations(view.returns(names, settings.correlation_bars)),
+        1 - settings.cluster_correlation,
+    )
+    labels = fcluster(linkage(squareform(distances, checks=False), "average"), reach, "distance")
+    np.fill_diagonal(distances, np.inf)
+    for alone in np.flatnonzero((np.bincount(labels)[labels] == 1) & (distances.min(axis=1) <= reach)):
+        labels[labels == labels[alone]] = labels[distances[alone].argmin()]
+    groups: dict[int, list[str]] = {}
+    for name, label in zip(names, labels.tolist(), strict=True):
+        groups.setdefault(label, []).append(name)
+    return [tuple(group) for group in groups.values()]
+
+
+def _correlations(returns: Floats) -> Floats:
+    """Each pair's correlation over the bars that both have, about each one's own mean."""
+    present = np.isfinite(returns).astype(np.float64)
+    filled = np.where(present > 0, returns, 0.0)
+    centred = (filled - filled.sum(axis=0) / np.maximum(present.sum(axis=0), 1)) * present
+    squares = (centred * centred).T @ present
+    scale = np.sqrt(squares * squares.T)
+    known = (present.T @ present >= LEAST_OVERLAP) & (scale > 0)
+    correlations: Floats = np.divide(centred.T @ centred, scale, out=np.zeros_like(scale), where=known).clip(-1, 1)
+    return correlations

@@ -1,0 +1,43 @@
+"""What a mandate says at one close."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.units import Horizon
+from rdco_assets.strategy.evaluate import TOLERANCE
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A mandate with no signal on a day keeps what it holds, under its stops."""
+
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Today's target weights. A missing or NaN weight is zero."""
+
+    decides: bool | None = None
+    """Whether to act on them. By default, on a mandate's first signal in each period of its horizon."""
+
+    exit: bool = False
+    """A thesis's anchors say that it is broken."""
+
+    confirmed_on: date | None = None
+    """The date of a thesis's newest confirmation. Each date adds once."""
+
+    def held_weights(self) -> dict[str, float]:
+        """The weights above zero."""
+        weights = {symbol: float(w) for symbol, w in self.weights.items() if w != 0 and not math.isnan(w)}
+        if min(weights.values(), default=0.0) < -TOLERANCE or sum(weights.values()) > 1 + 1e3 * TOLERANCE:
+            raise StrategyError("Weights must be long-only and sum to at most 1.")
+        return {symbol: weight for symbol, weight in weights.items() if weight > 0}
+
+
+def starts_period(horizon: Horizon, last: date | None, day: date) -> bool:
+    """Whether `day` lies in a later day, week or month than `last`. A missed first session is so made up for."""
+    if last is None:
+        return True
+    if horizon == "weekly":
+        return day.toordinal() - day.weekday() > last.toordinal()
+    return day > last and (horizon == "daily" or (day.year, day.month) != (last.year, last.month))
