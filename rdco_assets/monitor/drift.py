@@ -119,5 +119,5 @@ def measure_drift(bands: DriftBands, signal_returns: Floats, factors: Factors) -
 def cusum(steps: Floats) -> Floats:
     """S_t = max(0, S_(t-1) + step_t) along the last axis: the rise of the running sum from its lowest point."""
     sums = steps.cumsum(axis=-1)
-    lowest: Floats = np.minimum(np.minimum.accumulate(sums, axis=-1), 0.0)
-    return sums - lowest
+    rises: Floats = sums - np.minimum(np.minimum.accumulate(sums, axis=-1), 0.0)
+    return rises
