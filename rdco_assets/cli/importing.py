@@ -1,30 +1,56 @@
 """Commands that read files of market data."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from rdco_assets.cli.terminal import print_csv, say
-from rdco_assets.core.errors import DataError
 
-Symbol = Annotated[str | None, typer.Option(help="The symbol of a file that names none, or the one to take from it.")]
-Kind = Annotated[Literal["bars", "vix", "rates"] | None, typer.Option(help="What the file holds, if not detected.")]
+Symbols = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--symbol", help="The symbol of a one-symbol file, or those to take from many. Repeat it, or use A,B."
+    ),
+]
+Kind = Annotated[
+    Literal["bars", "vix", "rates", "series", "membership", "renames"] | None,
+    typer.Option(metavar="KIND", help="If it is not detected: bars, vix, rates, series, membership or renames."),
+]
 Basis = Annotated[
     Literal["split", "total"] | None,
     typer.Option(help="Whether closes are adjusted for splits only, or for dividends too."),
 ]
 DateOrder = Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read a date such as 01/02/2020.")]
 Decimal = Annotated[Literal["point", "comma"] | None, typer.Option(help="How to read a number such as 1.234.")]
+Name = Annotated[str | None, typer.Option(help="The name of an index or a custom series, such as sp500.")]
+Dated = Annotated[
+    datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The day on which an undated list of members was current."),
+]
+PublishedAfter = Annotated[
+    int | None,
+    typer.Option(min=0, metavar="DAYS", help="Calendar days from the date of a custom value to its publication."),
+]
+Resample = Annotated[bool, typer.Option("--resample", help="Make daily bars from intraday ones, in New York's hours.")]
+TimeZone = Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of intraday times that name none.")]
 
 
 def import_files(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="CSV or Parquet files, or folders of them.")],
-    symbol: Symbol = None,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="CSV, JSON, Parquet or xlsx files, or folders or zips.")
+    ],
+    symbols: Symbols = None,
     kind: Kind = None,
     basis: Basis = None,
     date_order: DateOrder = None,
     decimal: Decimal = None,
+    name: Name = None,
+    dated: Dated = None,
+    published_after: PublishedAfter = None,
+    resample: Resample = False,
+    time_zone: TimeZone = None,
     revise: Annotated[
         bool, typer.Option("--revise", help="Where the files disagree with what is stored, take theirs.")
     ] = False,
@@ -32,32 +58,43 @@ def import_files(
         bool, typer.Option("--same-download", help="Join bars that do not overlap, as they share one price scale.")
     ] = False,
 ) -> None:
-    """Store daily bars, VIX or bill rates, encrypted. All the files are imported, or none."""
+    """Store bars, VIX, bill rates, custom series or lists of tickers. All the files are imported, or none."""
     from rdco_assets.cli.import_summary import show_import
     from rdco_assets.data.readers import ReadOptions
     from rdco_assets.workflows import ingest
     from rdco_assets.workflows.status import status
     from rdco_assets.workspace import Workspace
 
-    workspace, options = Workspace.open(), ReadOptions(symbol, kind, basis, date_order, decimal)
+    workspace = Workspace.open()
+    symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
+    options = ReadOptions(symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone)
     show_import(ingest.import_files(workspace, paths, options, revise=revise, same_download=same_download), revise)
     say(f"Next: {status(workspace).next_step}")
 
 
 def convert(
     file: Path,
-    symbol: Symbol = None,
+    symbols: Symbols = None,
+    kind: Kind = None,
     basis: Basis = None,
     date_order: DateOrder = None,
     decimal: Decimal = None,
+    name: Name = None,
+    dated: Dated = None,
+    published_after: PublishedAfter = None,
+    resample: Resample = False,
+    time_zone: TimeZone = None,
 ) -> None:
-    """Print the bars that import would read from a file, as CSV. Needs no workspace."""
-    from rdco_assets.data.readers import ReadOptions, printable_bars, read_paths
-    from rdco_assets.data.series import Series
+    """Print what import would read from a file, as CSV. Needs no workspace."""
+    from rdco_assets.data.readers import ReadOptions, printable, read_paths
 
-    found = read_paths([file], ReadOptions(symbol, None, basis, date_order, decimal))
-    series = [each for each in found if isinstance(each, Series)]
-    if not series:
-        raise DataError(f"{file} holds no rows to convert.")
-    bars = printable_bars(series)
-    print_csv(bars.columns, bars.iter_rows())
+    symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
+    options = ReadOptions(
+        symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone, preview=True
+    )
+    table = printable(read_paths([file], options))
+    print_csv(table.columns, table.iter_rows())
+    label = table.columns[0]
+    if label != "date" and (table[label] == "").any():
+        flag = "--symbol" if label == "symbol" else "--name"
+        say(f"The {label} column is blank, as {file.name} does not give it. Import will need {flag}.", aside=True)

@@ -1,7 +1,10 @@
 """Putting one symbol's bars on a known price basis."""
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from rdco_assets.core.units import Floats
 from rdco_assets.data.readers.adjustment import with_dividends
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
@@ -16,6 +19,8 @@ def settle_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tupl
         return "split", with_dividends(rows)
 
     _refuse_raw_splits(rows, table)
+    if options.basis is None and _is_auto_adjusted(rows):
+        return "total", rows.with_columns(dividend=0.0)
     paying = rows.filter(pl.col("dividend") != 0)
     if options.basis == "total" or paying.is_empty():
         return options.basis or "unknown", rows.with_columns(dividend=0.0)
@@ -28,6 +33,24 @@ def settle_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tupl
     if (negative := paying.filter(pl.col("dividend") < 0)).height:
         raise table.error(negative["line"][0], "the dividend is negative. Correct it or leave it blank.")
     return "split", rows.with_columns(pl.col("dividend").fill_null(0))
+
+
+def _is_auto_adjusted(rows: pl.DataFrame) -> bool:
+    """Whether the digits show that yfinance has put dividends into the prices.
+
+    Yahoo serves every price as a float32. Adjusting keeps that close and multiplies the other prices by a ratio,
+    which leaves them neither float32 nor short decimals.
+    """
+    close, others = rows["close"].to_numpy(), rows.select("open", "high", "low").to_numpy()
+
+    def is_float32(prices: Floats) -> NDArray[np.bool_]:
+        return np.isclose(prices, prices.astype(np.float32), rtol=1e-14, atol=0)
+
+    def is_long(prices: Floats) -> NDArray[np.bool_]:
+        return np.abs(prices - prices.round(9)) > np.abs(prices) * 1e-14
+
+    scaled = (is_long(others) & ~is_float32(others)).any(axis=1) & is_long(close)
+    return bool(is_float32(close).all() and scaled.any())
 
 
 def _refuse_raw_splits(rows: pl.DataFrame, table: Table) -> None:

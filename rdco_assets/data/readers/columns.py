@@ -1,13 +1,16 @@
-"""Recognising columns by their names."""
+"""Recognising the columns of bars by their names."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from rdco_assets.core.errors import DataError
 
 # Patterns for each field, best first, matched against a name in lower case without punctuation or currency.
-_FIELDS = {
+Patterns = Mapping[str, Sequence[str]]
+
+FIELDS: Patterns = {
     "symbol": (
         "symbol|ticker",
         "(ticker|stock|act)symbol|sym|tic|seriesid",
@@ -16,27 +19,30 @@ _FIELDS = {
     ),
     "date": (
         "date",
-        "(trade|trading|observation|price|quote|asof|data)date|datum|fecha",
+        "(trade|trading|observation|price|quote|asof|data)date|dates|datum|fecha",
         "datetime|timestamp|(trading)?day|session|dt",
-        "time",
+        "time|data",
+        "t",
     ),
-    "open": ("open", "open(ing)?price|priceopen|opening|pxopen|o"),
-    "high": ("high", "high(est)?price|pricehigh|pxhigh|h"),
-    "low": ("low", "low(est)?price|pricelow|pxlow|l"),
+    "open": ("open", "open(ing)?price|priceopen|opening|pxopen|o|eröffnung|ouverture|apertura|otwarcie"),
+    "high": ("high", "high(est)?price|pricehigh|pxhigh|h|hoch|plushaut|máximo|najwyzszy"),
+    "low": ("low", "low(est)?price|pricelow|pxlow|l|tief|plusbas|mínimo|najnizszy"),
     "close": (
         "close",
         "clos(e|ing)price|priceclose|closing|closelast|pxclose|(raw|unadj|unadjusted)close",
-        "last|lastprice|pxlast",
-        "price|c",
+        "last|lastprice|pxlast|schluss(kurs)?|zuletzt|clôture|dernier|cierre|último|zamkniecie",
+        "price",
+        "c",
     ),
     "adj_close": ("adj(usted)?clos(e|ing)(price)?", "clos(e|ing)(price)?adj(usted)?", "adj(usted)?(price)?|priceadj"),
-    "volume": ("volume", "vol|(total|share|trading)volume|volumeshares|pxvolume|v"),
+    "volume": ("volume", "vol|(total|share|trading)volume|volumeshares|pxvolume|v|volumen|wolumen"),
     "dividend": ("dividends?", "div|divcash|dividendamount|(cash|ex)dividends?"),
     "split": ("(stock)?splits?|split(factor|ratio|coefficient)",),
     "vix": ("vixcls|vixclose", "vix"),
     "rates": ("dtb3", "dgs3mo", "ust3m"),
 }
-_VALUE_FIELDS = {"close", "adj_close", "vix", "rates"}
+CLOSES = {"close", "adj_close"}
+_VALUE_FIELDS = CLOSES | {"vix", "rates"}
 
 # What pandas calls an index with no name.
 _UNNAMED = re.compile(r"|index|unnamed0|indexlevel0")
@@ -48,23 +54,34 @@ def recognise(names: Sequence[str], source: str, *, any_value: bool = False) -> 
     An unnamed index stands in for a missing date, as the field `index`. With `any_value`, the only column that is not
     recognised is taken as the close.
     """
-    keys = [_key(name) for name in names]
-    found = {field: places for field, patterns in _FIELDS.items() if (places := _places(keys, patterns))}
+    found = find(names, FIELDS)
     if "close" not in found:
-        for field in ("open", "high", "low", "volume"):
-            if places := _places(keys, (f"adj(usted)?{field}",)):
-                found[field] = places
-
-    unnamed = [place for place, key in enumerate(keys) if _UNNAMED.fullmatch(key)]
-    if "date" not in found and unnamed and (keys[unnamed[0]] or unnamed[0] == 0):
-        found["index"] = unnamed[:1]
-    if any_value and not found.keys() & _VALUE_FIELDS:
-        others = set(range(len(keys))).difference(unnamed, *found.values())
-        if len(others) == 1:
-            found["close"] = list(others)
+        found |= find(names, {field: (f"adj(usted)?{field}",) for field in ("open", "high", "low", "volume")})
+    if "date" not in found and (index := unnamed_index(names)):
+        found["index"] = index
+    if (clock := find(names, {"clock": ("time",)})) and clock["clock"] != found["date"]:
+        found |= clock
+    if any_value and not found.keys() & _VALUE_FIELDS and len(others := unclaimed(names, found)) == 1:
+        found["close"] = others
     if not (found.keys() & {"date", "index"} and found.keys() & _VALUE_FIELDS):
         return None
+    return one_each(found, source)
 
+
+def find(names: Sequence[str], fields: Patterns) -> dict[str, list[int]]:
+    """For each field that `names` have, the places that match its best pattern."""
+    keys = [key(name) for name in names]
+    found = {}
+    for field, patterns in fields.items():
+        for pattern in map(re.compile, patterns):
+            if places := [place for place, each in enumerate(keys) if pattern.fullmatch(each)]:
+                found[field] = places
+                break
+    return found
+
+
+def one_each(found: Mapping[str, Sequence[int]], source: str) -> dict[str, int]:
+    """The one place of each field. Raises if a field has several."""
     for field, places in found.items():
         if len(places) > 1:
             raise DataError(
@@ -74,24 +91,26 @@ def recognise(names: Sequence[str], source: str, *, any_value: bool = False) -> 
     return {field: places[0] for field, places in found.items()}
 
 
-def unrecognised(names: Sequence[str], source: str) -> DataError:
-    """The error for `names` that `recognise` could not use."""
-    keys = [_key(name) for name in names]
-    if not _places(keys, _FIELDS["date"]):
-        return DataError(f"{source} has no header with a date column. Name its columns, at least date and close.")
-    return DataError(
-        f"{source} has a date column but no close column. Name one close, or pass --kind if its only other column "
-        "holds the values; a table with one column per symbol is not read yet."
-    )
+def unnamed_index(names: Sequence[str]) -> list[int]:
+    """The place of a pandas index with no name, if there is one."""
+    return [place for place, name in enumerate(names) if _UNNAMED.fullmatch(key(name)) and (key(name) or not place)][:1]
 
 
-def _places(keys: Sequence[str], patterns: Sequence[str]) -> list[int]:
-    for pattern in patterns:
-        if places := [place for place, key in enumerate(keys) if re.fullmatch(pattern, key)]:
-            return places
-    return []
+def unclaimed(names: Sequence[str], found: Mapping[str, Sequence[int]]) -> list[int]:
+    """The places of the columns that have a name but no field."""
+    taken = {place for places in found.values() for place in places}
+    return [place for place, name in enumerate(names) if place not in taken and not _UNNAMED.fullmatch(key(name))]
 
 
-def _key(name: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())
+@lru_cache(maxsize=4096)
+def field_of(name: str) -> str | None:
+    """The field that `name` spells out. A single letter is more likely a ticker, so it spells none."""
+    return next(iter(find([name], FIELDS)), None) if len(key(name)) > 1 else None
+
+
+@lru_cache(maxsize=4096)
+def key(name: str) -> str:
+    """`name` in lower case, without punctuation, a currency or a number such as the one in `4. close`."""
+    text = re.sub(r"^\d[a-z]?\. ", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+    words = re.findall(r"[^\W_]+", text)
     return "".join(word for word in words if word not in {"usd", "eur", "gbp", "utc"})

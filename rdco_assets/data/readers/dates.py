@@ -21,6 +21,7 @@ _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), start=1) for length in (3, 4, len(name))
 }
 
+_PLAIN = {r"^(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d", r"^(19|20)[0-9]{6}$": "%Y%m%d"}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _TIME = re.compile(
     r"(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?"
@@ -43,9 +44,11 @@ def parse_dates(table: Table, field: str, order: DateOrder | None) -> pl.Series:
     cells = table.cells[field]
     if cells.dtype == pl.Date:
         return cells.set((~cells.dt.year().is_between(_YEARS[0], _YEARS[-1])).fill_null(False), None).alias("date")
+    if (plain := _plain_dates(cells)) is not None:
+        return plain
     distinct = cells.drop_nulls().unique(maintain_order=True)
     if len(distinct) > _MOST_STAMPS:
-        raise DataError(f"{table.source} has too many timestamps to be daily bars. Resample intraday bars to daily.")
+        raise DataError(f"{table.source} has too many timestamps to be daily bars. Pass --resample.")
     # Small numbers in an unnamed index are row numbers, not a spreadsheet's day numbers.
     readings = [_read(text, serials=field == "date", order=order) for text in distinct.cast(pl.String)]
     dmy = pl.Series([reading.dmy for reading in readings], dtype=pl.Date)
@@ -66,6 +69,14 @@ def parse_dates(table: Table, field: str, order: DateOrder | None) -> pl.Series:
     )
     known = pl.DataFrame({"cell": distinct, "date": dmy if day_first else mdy})
     return cells.alias("cell").to_frame().join(known, on="cell", how="left", maintain_order="left")["date"]
+
+
+def _plain_dates(cells: pl.Series) -> pl.Series | None:
+    """The dates, found quickly, if all are written in one of the two commonest ways."""
+    for shape, spelling in _PLAIN.items():
+        if cells.dtype == pl.String and cells.str.contains(shape).all():
+            return cells.str.to_date(spelling, strict=False).alias("date")
+    return None
 
 
 def _read(cell: str, *, serials: bool, order: DateOrder | None) -> _Readings:

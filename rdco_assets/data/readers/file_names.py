@@ -1,37 +1,69 @@
-"""What a file's name says about its contents."""
+"""What a name says about the contents of a file, a sheet or a column."""
 
 import re
-from pathlib import PurePath
 
 from rdco_assets.data.series import BILL_RATE, VIX
 
 _VIX_NAME = re.compile(r"[\W_]*(cboe[\W_]*)?vix(cls|current|history|archive)?(?![a-z0-9])", re.IGNORECASE)
 _BILL_NAME = re.compile(r"(fred[\W_]*)?(dtb3|dgs3mo)(?![a-z0-9])", re.IGNORECASE)
-# The number in brackets is what a browser adds to a second download.
-_TICKER_NAME = re.compile(r"(\^?[A-Z]{1,5}(?:[.-][A-Z]{1,2})?)(?: ?\(\d+\))?")
-_WORDS = {
-    "BARS",
-    "CLOSE",
-    "DAILY",
-    "DATA",
-    "ETFS",
-    "FILE",
-    "INDEX",
-    "INPUT",
-    "OHLC",
-    "OHLCV",
-    "PRICE",
-    "RATES",
-    "TABLE",
-}
+_SUFFIXES = re.compile(r"(\.(csv|tsv|txt|jsonl?|parquet|pq|xls[xm]?|html?|gz|zip|dat))+$", re.IGNORECASE)
+# What a browser or a file manager adds to a second copy.
+_COPY = re.compile(r"( ?\(\d+\)| - Copy| copy( \d+)?)+$")
+_STOOQ_NAME = re.compile(r"([\w-]+)(?:\.us|_us_[dwmqy])|(\^\w+)_[dwmqy]", re.IGNORECASE)
+_CHART_NAME = re.compile(r"(?:[A-Z]+_)+([A-Z0-9.]+), \d*[DWM]?(?:_\w+)?")
+_FILLER = re.compile(
+    r"historical(data|prices|quotes)?|history|daily|weekly|monthly|eod|data|prices?|quotes|stock|etf|bars|ohlcv?"
+    r"|adjusted|export|download|yahoo|stooq|tiingo|alpaca|\d+(d|day|y|yr|h|hour|m|min)|[\d-]*",
+    re.IGNORECASE,
+)
+_NAMED_TICKER = re.compile(r"\^?[A-Z]{1,5}([.-][A-Z]{1,2}|_[A-C]|-USD|=[XF])?|[A-Z]{6}=X|\d{4,6}\.[A-Z]{1,2}")
+_TICKER = re.compile(r"[\^$]?[A-Z][A-Z0-9]{0,5}([-._/=][A-Z0-9]{1,4}| [A-Z])?|\d{4,6}\.[A-Z]{1,2}")
+_TITLE = re.compile(r"^\W*(?i:ticker symbol|symbol|ticker)\W+?(\^?[A-Z][A-Z0-9.-]{0,9})\W*$", re.MULTILINE)
+
+# Words that are never taken for tickers, and words that are only when written in capitals.
+_WORDS = re.compile(
+    r"adj|bars|chart|close|daily|data|date|etfs|file|index|input|last|level|nav|ohlcv?|price|quote|rates?|sheet|stock"
+    r"|table|total|value|yield"
+)
+_SMALL_WORDS = re.compile(
+    r"all|ask|back|bad|bar|bid|big|bonds?|book|bulk|clean|copy|csv|day|demo|df|dump|empty|eod|feed|final|first|foo"
+    r"|full|funds?|gold|good|high|hist|in|info|json|list|log|long|low|main|mid|mine|mixed|more|my|name|new|notes?|oil"
+    r"|old|one|open|other|out|panel|part|plain|prev|px|raw|ret|saved|short|small|spot|stdin|stooq|tech|temp|test|the"
+    r"|ticks?|time|tmp|two|us|val|vol|wide|x|y|yahoo"
+)
 
 
 def symbol_in_name(source: str) -> str | None:
     """The symbol that a file is plainly named after, if any."""
-    stem = PurePath(source).stem
-    if _VIX_NAME.match(stem):
+    name = stem(source)
+    if _VIX_NAME.match(name):
         return VIX
-    if _BILL_NAME.match(stem):
+    if _BILL_NAME.match(name):
         return BILL_RATE
-    ticker = _TICKER_NAME.fullmatch(stem)
-    return ticker[1] if ticker and ticker[1] not in _WORDS else None
+    if vendor := _STOOQ_NAME.fullmatch(name) or _CHART_NAME.fullmatch(name):
+        return next(part for part in vendor.groups() if part).upper()
+    rest = "_".join(word for word in re.split(r"[\s_]+|-(?=\d|[A-Za-z][a-z]{3})", name) if not _FILLER.fullmatch(word))
+    return rest.upper() if _NAMED_TICKER.fullmatch(rest.upper()) and _is_no_word(rest) else None
+
+
+def symbol_in_title(title: str) -> str | None:
+    """The symbol in a line such as `Ticker: SPY`."""
+    line = _TITLE.search(title)
+    return line[1] if line else None
+
+
+def is_ticker(name: str) -> bool:
+    """Whether a column's name is more like a ticker than a word."""
+    shape = _TICKER if name.isupper() else _NAMED_TICKER
+    return bool(shape.fullmatch(name.upper().removesuffix(".US"))) and _is_no_word(name)
+
+
+def stem(source: str) -> str:
+    """A file's name without its extensions or the marks of a copy."""
+    return _COPY.sub("", _SUFFIXES.sub("", source[:255]))
+
+
+def _is_no_word(name: str) -> bool:
+    return not _WORDS.fullmatch(name.lower()) and (
+        name.isupper() or (name.islower() and not _SMALL_WORDS.fullmatch(name))
+    )

@@ -1,83 +1,98 @@
 """From a table with one row per symbol and date to series."""
 
-import unicodedata
 from dataclasses import replace
 
 import polars as pl
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.basis import settle_basis
+from rdco_assets.data.readers.choice import Choice, stored_symbol
 from rdco_assets.data.readers.dates import parse_dates
-from rdco_assets.data.readers.file_names import symbol_in_name
+from rdco_assets.data.readers.frequency import intraday_moments, refuse_long_bars, resampled
 from rdco_assets.data.readers.numbers import holds_number, parse_numbers
 from rdco_assets.data.readers.options import ReadOptions
-from rdco_assets.data.readers.table import Table
+from rdco_assets.data.readers.table import NoRowsError, Table
 from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, Basis, Kind, Series
-from rdco_assets.data.symbols import normal_symbol
 
-LEVEL_SYMBOLS: dict[Kind, str] = {"vix": VIX, "rates": BILL_RATE}
-_LEVEL_KINDS = {symbol: kind for kind, symbol in LEVEL_SYMBOLS.items()}
-_ALIASES = {"VIX": VIX, "VIXCLS": VIX, "$VIX": VIX, "DTB3": BILL_RATE, "DGS3MO": BILL_RATE, "UST_3M": BILL_RATE}
+_LEVEL_KINDS: dict[str, Kind] = {VIX: "vix", BILL_RATE: "rates"}
+_LEVEL_SYMBOLS: dict[str | None, str] = {kind: symbol for symbol, kind in _LEVEL_KINDS.items()}
 _NUMBERS = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
 
 
-def to_series(table: Table, options: ReadOptions) -> list[Series]:
-    """The table's series in order of symbol: none if it has a symbol column and `--symbol` is not in it."""
-    if table.cells.is_empty():
-        raise DataError(f"{table.source} has a header but no rows. Download or export it again.")
+def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series]:
+    """Those of the table's series that `choice` takes, in order of symbol."""
     columns = table.cells.columns
-    named_levels = [kind for kind in LEVEL_SYMBOLS if kind in columns and options.kind in (kind, None)]
+    named_levels = [kind for kind in _LEVEL_KINDS.values() if kind in columns and options.kind in (kind, None)]
     has_close = "close" in columns or "adj_close" in columns
     if named_levels and (options.kind or not has_close):
-        return [series for kind in named_levels for series in _level_column(table, kind, options)]
+        return [series for kind in named_levels for series in _level_column(table, kind, options, choice)]
     if not has_close:
         table = replace(table, cells=table.cells.with_columns(close=pl.col("vix" if "vix" in columns else "rates")))
 
     table = _without_false_symbols(table)
-    symbol = None if "symbol" in table.cells.columns else _only_symbol(table, options)
-    rows = _parse(table, options, small=options.kind in LEVEL_SYMBOLS or symbol in _LEVEL_KINDS)
-    rows = rows.with_columns(symbol=pl.lit(symbol)) if symbol else _select_symbols(rows, table, options)
-    rows = _one_row_a_date(rows, table)
+    symbol = None
+    if "symbol" not in table.cells.columns and (symbol := _only_symbol(table, options, choice)) is None:
+        return []
+    stamp = "date" if "date" in columns else "index"
+    moments = intraday_moments(table, stamp, options) if options.resample else None
+    if moments is not None:
+        table = replace(table, cells=table.cells.with_columns(moments.alias(stamp)))
+    rows = _parse(table, stamp, options, small=options.kind in _LEVEL_SYMBOLS or symbol in _LEVEL_KINDS)
+    rows = _select_symbols(rows, table, options, choice) if symbol is None else rows.with_columns(symbol=pl.lit(symbol))
+    if rows.is_empty():
+        return []
+    rows = _one_row_a_date(rows if moments is None else resampled(rows, table), table)
+    refuse_long_bars(rows.filter(pl.col("symbol") != BILL_RATE)["date"], table.source)
+    if table.is_wide and options.kind is None and (rows["close"] <= 0).sum() > rows.height / 4:
+        raise DataError(
+            f"{table.source} has a column for each symbol, but so many values are zero or less that they do not look "
+            "like closes. Import prices, not returns, or pass --kind bars."
+        )
     found = (_series(part, table, options) for part in rows.partition_by("symbol", maintain_order=True))
     return [series for series in found if series.rows.height]
 
 
-def stored_symbol(text: str, options: ReadOptions) -> str:
-    """The symbol under which `text` is stored: the names of VIX and of the bill rate each become one."""
-    symbol = normal_symbol(unicodedata.normalize("NFKC", text))
-    return symbol if options.kind == "bars" else _ALIASES.get(symbol, symbol)
-
-
-def _level_column(table: Table, kind: Kind, options: ReadOptions) -> list[Series]:
+def _level_column(table: Table, kind: Kind, options: ReadOptions, choice: Choice) -> list[Series]:
+    if not (choice.renames or options.kind or choice.takes(_LEVEL_SYMBOLS[kind])):
+        return []
     cells = table.cells.select(pl.col("^(line|date|index)$"), close=pl.col(kind))
-    return to_series(replace(table, cells=cells), replace(options, kind=kind))
+    return to_series(replace(table, cells=cells), replace(options, kind=kind), choice)
 
 
 def _without_false_symbols(table: Table) -> Table:
     """Drops a symbol column that is blank, or that holds one company's name."""
     if "symbol" in table.cells.columns:
         names = table.cells["symbol"].drop_nulls().unique().cast(pl.String)
-        if names.is_empty() or (len(names) == 1 and " " in names[0]):
+        if names.is_empty() or (len(names) == 1 and " " in names[0][:-2]):
             return replace(table, cells=table.cells.drop("symbol"))
     return table
 
 
-def _only_symbol(table: Table, options: ReadOptions) -> str:
-    if options.kind in ("vix", "rates"):
-        return LEVEL_SYMBOLS[options.kind]
-    symbol = symbol_in_name(table.source) if options.symbol is None else options.symbol
-    if symbol is None:
-        raise DataError(
-            f"{table.source} has no symbol column and is not named after a ticker. "
-            "Pass --symbol, or --kind if it holds VIX values or bill rates."
-        )
-    return stored_symbol(symbol, options)
+def _only_symbol(table: Table, options: ReadOptions, choice: Choice) -> str | None:
+    """The symbol of a table without a symbol column, or None if it is not wanted."""
+    if options.kind in _LEVEL_SYMBOLS:
+        return _LEVEL_SYMBOLS[options.kind]
+    if choice.renames or (choice.names and table.named is None):
+        return choice.wanted[0]
+    if table.named is not None:
+        symbol = stored_symbol(table.named, options)
+        return symbol if choice.takes(symbol) else None
+    if choice.wanted:
+        return None
+    if options.preview:
+        return ""
+    raise DataError(
+        f"{table.source} has no symbol column and is not named after a ticker. "
+        "Pass --symbol, or --kind if it holds VIX values or bill rates."
+    )
 
 
-def _parse(table: Table, options: ReadOptions, *, small: bool) -> pl.DataFrame:
+def _parse(table: Table, stamp: str, options: ReadOptions, *, small: bool) -> pl.DataFrame:
     """The dated rows with a close or a dividend: `line`, `stamp` (the date cell), `date`, `_NUMBERS`, any `symbol`."""
-    stamp = "date" if "date" in table.cells.columns else "index"
-    dates = parse_dates(table, stamp, options.date_order)
+    is_resampled = options.resample and table.cells[stamp].dtype == pl.Datetime
+    dates = (
+        table.cells[stamp].dt.date().alias("date") if is_resampled else parse_dates(table, stamp, options.date_order)
+    )
     if dates.has_nulls():
         problem = "the date is missing or cannot be read. Write dates as YYYY-MM-DD, in a column named date."
         undated = replace(table, cells=table.cells.filter(dates.is_null()))
@@ -91,11 +106,11 @@ def _parse(table: Table, options: ReadOptions, *, small: bool) -> pl.DataFrame:
     rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in rows.columns)
     priced = pl.col("close").is_not_null() | pl.col("adj_close").is_not_null()
     if not rows.select(priced.any()).item():
-        raise DataError(f"{table.source} has no rows with a date and a close. Download or export it again.")
+        raise NoRowsError(f"{table.source} has no rows with a date and a close. Download or export it again.")
     return rows.filter(priced | (pl.col("dividend") != 0))
 
 
-def _select_symbols(rows: pl.DataFrame, table: Table, options: ReadOptions) -> pl.DataFrame:
+def _select_symbols(rows: pl.DataFrame, table: Table, options: ReadOptions, choice: Choice) -> pl.DataFrame:
     """The rows that `--symbol` and `--kind` ask for, under their stored symbols."""
     rows = rows.with_columns(pl.col("symbol").cast(pl.String).fill_null(""))
     first_lines = rows.group_by("symbol").agg(pl.col("line").min()).sort("line").rows()
@@ -111,12 +126,13 @@ def _select_symbols(rows: pl.DataFrame, table: Table, options: ReadOptions) -> p
             raise table.error(line, "the symbol is spelled both with and without a final period. Use one spelling.")
 
     rows = rows.with_columns(pl.col("symbol").replace_strict(symbols))
-    if options.symbol is not None:
-        rows = rows.filter(pl.col("symbol") == stored_symbol(options.symbol, options))
-    if options.kind not in ("vix", "rates"):
+    if choice.renames and table.cells["symbol"].drop_nulls().n_unique() == 1:
+        rows = rows.with_columns(symbol=pl.lit(choice.wanted[0]))
+    elif choice.wanted:
+        rows = rows.filter(pl.col("symbol").is_in(choice.wanted))
+    if (level := _LEVEL_SYMBOLS.get(options.kind)) is None:
         return rows
-    level = LEVEL_SYMBOLS[options.kind]
-    if options.symbol is None and len(present) > 1:
+    if rows["symbol"].n_unique() > 1:
         if level not in present:
             raise DataError(f"{table.source} has several symbols. Pass --symbol to say which is the {options.kind}.")
         return rows.filter(pl.col("symbol") == level)
@@ -137,16 +153,18 @@ def _one_row_a_date(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     )
     if clashes.height:
         line, symbol, day, first, same_stamp = clashes.row(0)
-        fix = "Delete the wrong one, or resample intraday bars to daily."
+        fix = "Delete the wrong one, or pass --resample if these are intraday bars."
         if not same_stamp:
-            fix = "These look like intraday bars; resample them to daily."
-        raise table.error(line, f"{symbol} already has a different bar for {day}, on {table.unit} {first}. {fix}")
+            fix = "These look like intraday bars. Pass --resample to make daily ones."
+        raise table.error(
+            line, f"{symbol or 'it'} already has a different bar for {day}, on {table.unit} {first}. {fix}"
+        )
     return rows
 
 
 def _series(rows: pl.DataFrame, table: Table, options: ReadOptions) -> Series:
     symbol = rows["symbol"][0]
-    kind = options.kind if options.kind in ("bars", "vix", "rates") else _LEVEL_KINDS.get(symbol, "bars")
+    kind = "bars" if options.kind == "bars" else _LEVEL_KINDS.get(symbol, "bars")
     rows = _closed_bars(rows)
     basis: Basis = "level"
     if kind == "bars":

@@ -55,7 +55,7 @@ def _bare(cells: pl.Series, small: bool) -> pl.Series:
         .str.replace(_CURRENCY, "")
         .str.replace(r"^\((.*)\)$", "-$1")
     )
-    if small:
+    if small or cells.name == "value":
         text = text.str.strip_chars_end("% ")
     elif cells.name == "volume":
         for suffix, exponent in (("K", "e3"), ("M", "e6"), ("B", "e9")):

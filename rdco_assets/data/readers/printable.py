@@ -1,10 +1,23 @@
-"""Stored series in the layout that most tools exchange."""
+"""What was read, in plain layouts that read back the same."""
 
 from collections.abc import Sequence
 
 import polars as pl
 
+from rdco_assets.core.errors import DataError
+from rdco_assets.data.listing import Listing
 from rdco_assets.data.series import SERIES_SCHEMA, Series
+
+
+def printable(found: Sequence[Series | Listing]) -> pl.DataFrame:
+    """One table of bars, custom series, snapshots, changes or renames. Raises if `found` mixes them."""
+    bars = [each for each in found if isinstance(each, Series) and each.kind != "series"]
+    if len(bars) == len(found):
+        return printable_bars(bars)
+    tables = [_listing(each) if isinstance(each, Listing) else _custom(each) for each in found]
+    if bars or any(table.columns != tables[0].columns for table in tables):
+        raise DataError("These files hold different kinds of data, which do not fit one table. Convert one at a time.")
+    return pl.concat(tables)
 
 
 def printable_bars(series: Sequence[Series]) -> pl.DataFrame:
@@ -20,3 +33,13 @@ def printable_bars(series: Sequence[Series]) -> pl.DataFrame:
         rows.select(pl.lit(symbol).alias("symbol"), "date", "open", "high", "low", "close", adj_close, "volume")
         for symbol, rows in parts
     ).sort("symbol", "date", maintain_order=True)
+
+
+def _custom(series: Series) -> pl.DataFrame:
+    return series.rows.select(name=pl.lit(series.symbol), date="date", published="date", value="close")
+
+
+def _listing(listing: Listing) -> pl.DataFrame:
+    if listing.kind == "renames":
+        return listing.rows
+    return listing.rows.select(pl.lit(listing.name).alias("index"), "date", pl.exclude("date").list.join(","))

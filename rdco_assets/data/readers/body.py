@@ -1,0 +1,48 @@
+"""The rows under a header, less the totals and notes among them."""
+
+import polars as pl
+
+from rdco_assets.core.errors import DataError
+from rdco_assets.data.readers.header import Header
+
+ROWS_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
+
+_SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|average|mean|median|count|min(imum)?|max(imum)?)\b"
+_NOTE_LABEL = r"^#(\s|$)|^\p{L}[\p{L} ]*:(\s|$)"
+_CELLS = pl.col("cells")
+
+
+def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFrame:
+    """`line` and the cells at `header.places`, from rows in `ROWS_SCHEMA`. `where` is like `a.csv, line`."""
+    label = _cell(0).fill_null("")
+    rows = rows.filter(~label.str.contains(_NOTE_LABEL))
+    is_list = header.layout in ("membership", "renames")
+    stamp = _cell(header.fields.get("date", header.fields.get("index", 0))).fill_null("")
+    spills = _CELLS.list.slice(header.width).list.join("").str.strip_chars() != ""
+    if is_list:
+        # MAX and SUM are tickers, so here a footer is known by being a total or a sentence.
+        rows = rows.filter(~label.str.contains(r"(?i)^(grand |sub)?totals?\b"), ~_is_prose(label, header))
+        ragged = rows.filter(spills)
+    else:
+        rows = rows.filter(~(label.str.contains(_SUMMARY_LABEL) & ~stamp.str.contains(r"\d")))
+        # A row of numbers with another width has its cells under the wrong names, or was cut short.
+        falls_short = _CELLS.list.len().is_between(2, header.width - 1)
+        has_number = _CELLS.list.eval(pl.element().str.contains(r"^\W*\d[\d\W]*$")).list.any()
+        ragged = rows.filter(spills | falls_short).filter(has_number, stamp.str.contains(r"\d") | spills)
+    if ragged.height:
+        line, found = ragged.row(0)
+        fix = "Quote any cell that contains the separator" if len(found) > header.width else "Complete or delete it"
+        raise DataError(f"{where} {line}: the row has {len(found)} cells, the header {header.width}. {fix}.")
+    return rows.select("line", *(_cell(place).alias(str(place)) for place in header.places))
+
+
+def _cell(place: int) -> pl.Expr:
+    return _CELLS.list.get(place, null_on_oob=True).str.strip_chars().replace("", None)
+
+
+def _is_prose(label: pl.Expr, header: Header) -> pl.Expr:
+    """Whether a row starts with several words, where a ticker or date belongs or with nothing beside them."""
+    worded = label.str.contains(r"\p{Ll}\S*\s+\S*\p{Ll}|^(\S+\s+){4}\S") & ~label.str.contains(r"^\W*\d")
+    if header.places.get(0) in ("symbol", "old"):
+        return worded
+    return worded & (_CELLS.list.slice(1).list.join("").str.strip_chars() == "")

@@ -1,0 +1,142 @@
+"""Finding the header among a file's first rows, and what kind of table it heads."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Literal
+
+import polars as pl
+
+from rdco_assets.data.readers import list_columns, panels
+from rdco_assets.data.readers.columns import CLOSES, FIELDS, find, one_each, recognise
+from rdco_assets.data.readers.file_names import is_ticker, symbol_in_name, symbol_in_title
+from rdco_assets.data.readers.options import ReadOptions
+from rdco_assets.data.readers.table import Layout, NoTableError, Table
+from rdco_assets.data.series import BILL_RATE, VIX
+
+HEADER_ROWS = 100
+
+# A file's first rows, cut into trimmed cells.
+Top = Sequence[Sequence[str]]
+
+_NUMBER = re.compile(r"\W*\d[\d\WTZeE]*")
+
+
+@dataclass(frozen=True)
+class Header:
+    """`end` counts the rows down to the header's last. `fields` and each of `symbols` give the places of columns.
+
+    `reading` is which of the tops given to `find_header` it was found in.
+    """
+
+    layout: Layout
+    fields: dict[str, int]
+    symbols: dict[str, dict[str, int]] = field(default_factory=dict)
+    named: str | None = None
+    is_wide: bool = False
+    end: int = 1
+    width: int = 1
+    title: str = ""
+    reading: int = 0
+
+    @property
+    def places(self) -> dict[int, str]:
+        """The field of each column that is needed."""
+        return {place: name for fields in (self.fields, *self.symbols.values()) for name, place in fields.items()}
+
+    def table(self, source: str, columns: pl.DataFrame, unit: Literal["line", "row"], *, point_is_usual: bool) -> Table:
+        """The table in `columns`, which has `line` and a column named after each of `places`."""
+
+        def part(fields: dict[str, int]) -> pl.DataFrame:
+            return pl.DataFrame([columns["line"], *(columns[str(place)].alias(name) for name, place in fields.items())])
+
+        parts = [part(self.fields | fields).with_columns(symbol=pl.lit(name)) for name, fields in self.symbols.items()]
+        cells = pl.concat(parts, how="diagonal_relaxed", rechunk=True) if parts else part(self.fields)
+        return Table(source, cells, unit, point_is_usual, self.layout, self.title, self.named, self.is_wide)
+
+
+def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Header:
+    """The first row that is plainly a header, else the first that could be one. Each top is one way to cut the rows."""
+    choices: tuple[Callable[[Top, str, ReadOptions], Header | None], ...] = (_plain, _possible)
+    for choice in choices:
+        for number, reading in _worded_rows(tops):
+            top = tops[reading]
+            if header := choice(top[number : number + 3], source, options):
+                rows = top[number : number + header.end]
+                width = max(place for row in rows for place, name in enumerate(row, start=1) if name)
+                title = "\n".join(" ".join(row) for row in top[:number])
+                named = header.named or symbol_in_title(title)
+                return replace(header, end=number + header.end, width=width, title=title, named=named, reading=reading)
+    if options.dated and tops and all(is_ticker(cell) for row in tops[0] for cell in row if cell):
+        return Header("membership", {"symbol": 0}, end=0)
+    raise _unrecognised(tops, source, options)
+
+
+def _worded_rows(tops: Sequence[Top]) -> Iterator[tuple[int, int]]:
+    """The rows that hold no numbers or dates, top down, each first in the reading that gives it most cells."""
+    for number in range(max(map(len, tops), default=0)):
+        for reading in sorted(range(len(tops)), key=lambda reading: -len(tops[reading][number])):
+            cells = [cell for cell in tops[reading][number] if cell]
+            if sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) * 2 < len(cells):
+                yield number, reading
+
+
+def _plain(rows: Top, source: str, options: ReadOptions) -> Header | None:
+    names, kind = rows[0], options.kind
+    if kind in (None, "series") and (found := list_columns.custom_series(names, options)):
+        return Header("series", one_each(found, source), named=names[found["value"][0]])
+    if kind in (None, "bars", "vix", "rates") and (header := _bars(rows, source)) and "date" in header.fields:
+        return header
+    if kind in (None, "membership") and (found := list_columns.membership(names, options)):
+        return Header("membership", one_each(found, source))
+    if kind in (None, "renames") and (found := list_columns.renames(names)):
+        return Header("renames", one_each(found, source))
+    return None
+
+
+def _possible(rows: Top, source: str, options: ReadOptions) -> Header | None:
+    """Headers that a title could be mistaken for."""
+    names, kind = rows[0], options.kind
+    if kind in (None, "bars", "vix", "rates"):
+        any_value = kind is not None or symbol_in_name(source) in (VIX, BILL_RATE)
+        if header := _bars(rows, source):
+            return header
+        if fields := recognise(names, source, any_value=any_value):
+            return Header("bars", fields)
+    # `Ticker,SPY` is a title.
+    is_title = len(cells := [name for name in names if name]) == 2 and cells[1].isupper() and is_ticker(cells[1])
+    if kind in (None, "membership") and not is_title and (found := list_columns.current_list(names)):
+        return Header("membership", one_each(found, source))
+    return None
+
+
+def _bars(rows: Top, source: str) -> Header | None:
+    names = rows[0]
+    if (panel := panels.stacked(rows, source)) and panel.symbols:
+        return Header("bars", {"date": panel.date}, panel.symbols, end=panel.height)
+    wide = panels.wide(names, source)
+    panel = wide or (None if find(names, FIELDS).keys() & CLOSES else panels.joined(names, source))
+    if panel:
+        stamp = "date" if find([names[panel.date]], {"date": FIELDS["date"]}) else "index"
+        return Header("bars", {stamp: panel.date}, panel.symbols, is_wide=wide is not None)
+    fields = recognise(names, source)
+    return Header("bars", fields) if fields else None
+
+
+def _unrecognised(tops: Sequence[Top], source: str, options: ReadOptions) -> NoTableError:
+    problem = "no header with a date column. Name its columns, at least date and close."
+    if options.kind == "membership":
+        problem = (
+            "no header of a membership list. Name its columns ticker,start,end or date,tickers or date,add,remove."
+        )
+    elif options.kind == "renames":
+        problem = "no header of a list of renames. Name its columns old and new, and date if it has one."
+    elif options.kind == "series":
+        problem = "no header with a date and one value. Name its columns date, value and published."
+    elif find(list(chain.from_iterable(tops[way][row] for row, way in _worded_rows(tops))), {"date": FIELDS["date"]}):
+        problem = (
+            "a date column but no close column. Name one close, or each column of closes after its ticker, "
+            "or pass --kind if its only other column holds the values."
+        )
+    return NoTableError(f"{source} has {problem}")

@@ -1,0 +1,111 @@
+"""Headers that give each symbol its own columns."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rdco_assets.core.errors import DataError
+from rdco_assets.data.readers.columns import CLOSES, FIELDS, field_of, find, key, unnamed_index
+from rdco_assets.data.readers.file_names import is_ticker
+
+_SYMBOL_LABELS = {"", "ticker", "tickers", "symbol", "symbols"}
+_BAR_LETTERS = {"o", "h", "l", "c", "v", "n", "vw"}
+# `('Close', 'SPY')` is how pandas writes a header of two levels to Parquet.
+_PAIR = re.compile(r"""\(['"](.*)['"], ['"](.*)['"]\)""")
+_JOINT = re.compile(r"[\s._:|/-]+")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The place of the dates, the place of each symbol's fields, and the number of rows that the header takes."""
+
+    date: int
+    symbols: dict[str, dict[str, int]]
+    height: int = 1
+
+
+def stacked(rows: Sequence[Sequence[str]], source: str) -> Panel | None:
+    """A row of fields and a row of symbols, in either order, and perhaps a third row that names the dates."""
+    if len(rows) < 2:
+        return None
+    names_dates = len(rows) > 2 and [field_of(cell) for cell in rows[2] if cell] == ["date"]
+    height = 2 + names_dates
+    date = min((place for row in rows[:height] for place, cell in enumerate(row[:2]) if _is_date(cell)), default=0)
+    for fields, symbols in (rows[:2], rows[1::-1]):
+        if not (symbols and (key(symbols[0]) in _SYMBOL_LABELS or _is_date(symbols[0]))):
+            continue
+        # A cell that is merged across columns leaves blanks after it.
+        columns, symbol, name = [], "", ""
+        for place in range(date + 1, max(len(fields), len(symbols))):
+            cells = [row[place] if place < len(row) else "" for row in (symbols, fields)]
+            if any(cells):
+                symbol, name = cells[0] or symbol, cells[1] or name
+                columns.append((symbol, field_of(name), place))
+        is_units = all(symbol in ("USD", "EUR", "GBP") for symbol, field, _ in columns if field in CLOSES)
+        if not is_units and all(re.search(r"^\S*[A-Za-z]\S*( [A-Z])?$", symbol) for symbol, _, _ in columns):
+            return Panel(date, _by_symbol(columns, source), height)
+    return None
+
+
+def joined(names: Sequence[str], source: str) -> Panel | None:
+    """One row of names that each hold a symbol and a field, such as `SPY.Close` or `Close_SPY`."""
+    if (date := _date_place(names)) is None:
+        return None
+    columns = [(*pair, place) for place, name in enumerate(names) if place != date and (pair := _halves(name))]
+    symbols = _by_symbol(columns, source)
+    return Panel(date, symbols) if symbols else None
+
+
+def wide(names: Sequence[str], source: str) -> Panel | None:
+    """One column of closes for each symbol."""
+    if (date := _date_place(names)) is None:
+        return None
+    labels = {date, *unnamed_index(names)}
+    places = [place for place, name in enumerate(names) if name and place not in labels]
+    keys, fields = {key(names[place]) for place in places}, {field_of(names[place]) for place in places}
+    is_short = len(places) < 12
+    if (
+        fields & (CLOSES | {"rates"})
+        or keys & {"symbol", "ticker", "vixcls"}
+        or keys == {"vix"}
+        or (is_short and (keys >= {"o", "h", "l", "c"} or keys & {"high", "volume"}))
+        or all(names[place] in _BAR_LETTERS for place in places)
+    ):
+        return None
+    # A long row of tickers may hold a few odd ones.
+    if sum(is_ticker(names[place]) for place in places) < len(places) * (1 if is_short else 0.8):
+        return None
+    return Panel(date, _by_symbol(((names[place], "close", place) for place in places), source))
+
+
+def _is_date(name: str) -> bool:
+    return field_of(name) == "date"
+
+
+def _date_place(names: Sequence[str]) -> int | None:
+    """`DAY`, `DT` and `T` are tickers too, so such names count only in the first column."""
+    places = find(names, {"date": FIELDS["date"][:2]}).get("date") or unnamed_index(names)
+    if find(names[:1], {"date": FIELDS["date"]}):
+        return 0
+    return places[0] if places else None
+
+
+def _halves(name: str) -> tuple[str, str] | None:
+    pair = _PAIR.fullmatch(name)
+    cuts = [pair.groups()] if pair else [(name[: cut.start()], name[cut.end() :]) for cut in _JOINT.finditer(name[:60])]
+    for left, right in cuts:
+        for symbol, field in ((left, field_of(right)), (right, field_of(left))):
+            if field and (is_ticker(symbol) or (pair and symbol and field_of(symbol) not in CLOSES)):
+                return symbol, field
+    return None
+
+
+def _by_symbol(columns: Iterable[tuple[str, str | None, int]], source: str) -> dict[str, dict[str, int]]:
+    """The fields of each symbol that has a close."""
+    symbols: dict[str, dict[str, int]] = {}
+    for symbol, field, place in columns:
+        if field in (None, "symbol", "date", "vix", "rates"):
+            continue
+        if symbols.setdefault(symbol, {}).setdefault(str(field), place) != place:
+            raise DataError(f"{source} has two {field} columns for one symbol. Delete one, or name each one's symbol.")
+    return {symbol: fields for symbol, fields in symbols.items() if fields.keys() & CLOSES}
