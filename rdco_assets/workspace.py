@@ -17,6 +17,7 @@ from rdco_assets.core.errors import ConfigError
 from rdco_assets.core.settings import Settings
 from rdco_assets.core.words import suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
+from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
@@ -40,6 +41,7 @@ class AlertSettings(Settings):
 
 class Config(Settings):
     data: DataSettings = DataSettings()
+    fetch: FetchSettings = FetchSettings()
     engine: EngineSettings = EngineSettings()
     sweep: SweepSettings = SweepSettings()
     gates: GateSettings = GateSettings()

@@ -6,12 +6,12 @@ import sys
 
 import typer
 
-from rdco_assets.cli import demo, holdout, importing, ledger, research, setup, studies
+from rdco_assets.cli import demo, fetch, holdout, importing, ledger, research, setup, studies
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
     help="Sweep trading strategies, count every trial, and refuse the ones that are luck.\n\n"
-    "Start with `rdco demo`, or: init, import, seal, run, report.",
+    "Start with `rdco demo`, or: init, fetch or import, seal, run, report.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(setup.init)
+app.command()(fetch.fetch)
 app.command("import")(importing.import_files)
 app.command()(importing.convert)
 app.command()(holdout.seal)

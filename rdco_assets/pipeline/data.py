@@ -1,17 +1,28 @@
-"""From the vault to TRAIN."""
+"""From the vendors to the vault, and from the vault to TRAIN."""
 
 import dagster as dg
+from pydantic import Field
 
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
+from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
 from rdco_assets.storage.tables import BARS, FEATURES, LANDED_BARS
-from rdco_assets.workflows import train
+from rdco_assets.workflows import fetching, train
+
+
+class LandingConfig(dg.Config):
+    fetch: bool = Field(default=False, description="Download from the configured sources first, as `rdco fetch` does.")
 
 
 @dg.multi_asset(specs=[table_spec(LANDED_BARS, "data")])
-def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    """`rdco import` keeps the manifest, so this only reports it."""
-    yield from materialized(context, workspace.open(), {LANDED_BARS: "symbol"})
+def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource, config: LandingConfig) -> Results:
+    """Imports and fetches keep the manifest. Without `fetch`, this only reports it and uses no network."""
+    opened = workspace.open()
+    outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
+    sources = {
+        one.label: dg.MetadataValue.text("\n".join([one.summary, *one.failures, *one.notes])) for one in outcomes
+    }
+    metadata = {**table_metadata(opened, LANDED_BARS, "symbol"), **sources}
+    yield dg.MaterializeResult(asset_key=LANDED_BARS.name, metadata=metadata)
 
 
 @dg.multi_asset(specs=[table_spec(BARS, "data", [LANDED_BARS]), table_spec(FEATURES, "data", [BARS])], can_subset=True)

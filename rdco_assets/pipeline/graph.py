@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from rdco_assets.pipeline import audit, data, discovery, gates, holdout
+from rdco_assets.pipeline import audit, data, discovery, fetching, gates, holdout
 from rdco_assets.pipeline.checks import CHECKS
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
@@ -37,8 +37,9 @@ def build_definitions(root: Path | None = None) -> dg.Definitions:
             holdout.holdout_blocks,
             holdout.holdout_verdicts,
         ],
-        asset_checks=CHECKS,
-        jobs=[research_job, judging_job, holdout.holdout_job],
+        asset_checks=[*CHECKS, fetching.fetch_succeeded],
+        jobs=[research_job, judging_job, holdout.holdout_job, fetching.fetch_job],
+        schedules=[fetching.fetch_schedule],
         sensors=SENSORS,
         resources={"workspace": WorkspaceResource(root=str(root) if root else None)},
         # A process for each step would take ten times as long as the steps do.

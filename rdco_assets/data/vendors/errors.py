@@ -1,0 +1,15 @@
+"""The three ways in which a download fails, told apart by what should be asked next."""
+
+from rdco_assets.core.errors import DataError
+
+
+class MissingError(DataError):
+    """The source has nothing for this symbol or date."""
+
+
+class BadReplyError(DataError):
+    """This request failed, and another may not."""
+
+
+class UnavailableError(DataError):
+    """The source is unreachable, out of quota or refusing us. It is not asked again in this fetch."""

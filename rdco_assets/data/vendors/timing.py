@@ -1,0 +1,49 @@
+"""When a bar is finished, and how often a source may be asked."""
+
+import time as system
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+NEW_YORK = ZoneInfo("America/New_York")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """`now` gives a time with a zone, and `sleep` takes seconds."""
+
+    now: Callable[[], datetime] = lambda: datetime.now(UTC)
+    sleep: Callable[[float], None] = system.sleep
+
+
+class Pace:
+    """Spaces requests evenly, so that a limit by the minute is never reached."""
+
+    def __init__(self, clock: Clock, per_minute: float) -> None:
+        self._clock, self._spacing = clock, 60 / per_minute
+        self._last: datetime | None = None
+
+    def wait(self) -> None:
+        if self._last and 0 <= (passed := (self._clock.now() - self._last).total_seconds()) < self._spacing:
+            self._clock.sleep(self._spacing - passed)
+        self._last = self._clock.now()
+
+
+def finished_session(now: datetime, delay: timedelta, not_before: time = time.min) -> date:
+    """The newest session that closed at least `delay` ago, and on whose day New York's clocks are past `not_before`."""
+    return max(
+        day
+        for day, close in _closes(now.astimezone(NEW_YORK).date())
+        if now >= max(close + delay, datetime.combine(day, not_before, NEW_YORK))
+    )
+
+
+@cache
+def _closes(today: date) -> list[tuple[date, datetime]]:
+    """The last month's sessions and their closes, which are early on half days."""
+    from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
+
+    closes = XNYSExchangeCalendar(start=str(today - timedelta(days=31)), end=str(today)).closes
+    return [(session.date(), close.to_pydatetime()) for session, close in closes.items()]

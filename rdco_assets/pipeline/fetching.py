@@ -1,0 +1,47 @@
+"""The evening's fetch. It lands data and nothing else, so it cannot spend a trial."""
+
+import dagster as dg
+
+from rdco_assets.core.errors import RdcoError
+from rdco_assets.pipeline.checks import FINDINGS
+from rdco_assets.pipeline.data import LandingConfig, landed_bars
+from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.table_assets import as_markdown
+from rdco_assets.workflows import fetching
+
+fetch_job = dg.define_asset_job(
+    "fetch_job",
+    dg.AssetSelection.assets(landed_bars),
+    config=dg.RunConfig(ops={landed_bars.op.name: LandingConfig(fetch=True)}),
+    description="Brings the configured sources up to date, as `rdco fetch` does.",
+)
+
+
+@dg.asset_check(asset=landed_bars)
+def fetch_succeeded(workspace: WorkspaceResource) -> dg.AssetCheckResult:
+    """Every source gave what was wanted of it when it was last asked."""
+    failures = fetching.last_failures(workspace.open())
+    return dg.AssetCheckResult(
+        passed=not failures,
+        severity=dg.AssetCheckSeverity.WARN,
+        description=as_markdown(" ".join(failures)) or None,
+        metadata={FINDINGS: dg.MetadataValue.json(failures)},
+    )
+
+
+@dg.schedule(
+    job=fetch_job,
+    cron_schedule="15 20 * * 1-5",  # The slowest sources of bars are final at 20:00.
+    execution_timezone="America/New_York",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+    description="Fetches on the evening of each trading day, once `rdco fetch` has been run or `fetch.schedule` is on.",
+)
+def fetch_schedule(
+    context: dg.ScheduleEvaluationContext, workspace: WorkspaceResource
+) -> dg.RunRequest | dg.SkipReason:
+    day = context.scheduled_execution_time.date()
+    try:
+        reason = fetching.reason_to_skip(workspace.open(), day)
+    except RdcoError as error:
+        reason = str(error)
+    return dg.SkipReason(reason) if reason else dg.RunRequest(run_key=str(day))
