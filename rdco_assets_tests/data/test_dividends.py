@@ -86,3 +86,28 @@ def test_rounding_makes_no_dividend_and_later_bars_change_none(seed, round_close
     assert ((rows["dividend"] != 0).to_numpy() == (payout > 0)).all()
     assert rows["dividend"].to_numpy() == pytest.approx(payout * np.roll(close, 1), abs=0.025)
     assert read(close=written[:cut], adj_close=adjusted[:cut]).rows.equals(rows[:cut])
+
+
+def test_a_small_stated_split_is_no_dividend():
+    rows = read(close=[105, 101], adj_close=[100, 101], split=[1, 1.05]).rows
+    assert rows.select("close", "dividend").rows() == [(pytest.approx(100), 0), (101, 0)]
+
+
+def test_a_stated_split_that_is_already_in_the_close_is_not_taken_twice():
+    rows = read(close=[100, 99], adj_close=[98, 99], split=[0, 4]).rows
+    assert rows.select("close", "dividend").rows() == [(100, 0), (99, pytest.approx(2))]
+
+
+def test_a_stated_dividend_is_used_only_if_the_adjusted_close_bears_it_out():
+    # Holding through the day turns 100 into 88 and 2 in cash.
+    adjusted = [88 / 0.9, 88]
+    assert read(close=[100, 88], adj_close=adjusted, dividend=[0, 2]).rows["dividend"][1] == 2
+    assert read(close=[100, 88], adj_close=adjusted, dividend=[0, 9]).rows["dividend"][1] == pytest.approx(100 / 45)
+
+
+def test_the_digits_tell_whether_yfinance_adjusted_for_dividends():
+    close, high = np.float32([100.13, 99.27]).astype(float), np.float32([101.41, 99.93]).astype(float)
+    adjusted = (close * [0.99, 1]).astype(np.float32).astype(float)
+    assert read(close=adjusted, high=high * adjusted / close, dividend=[0, 1]).basis == "total"
+    assert read(close=close, high=high).basis == "unknown"
+    assert read(close=close / 3, high=high / 3).basis == "unknown"

@@ -55,6 +55,9 @@ def recognise(names: Sequence[str], source: str, *, any_value: bool = False) -> 
     recognised is taken as the close.
     """
     found = find(names, FIELDS)
+    # Without the other letters of a bar, C is Citigroup.
+    if "close" in found and names[found["close"][0]] == "C" and not found.keys() >= {"open", "high", "low"}:
+        del found["close"]
     if "close" not in found:
         found |= find(names, {field: (f"adj(usted)?{field}",) for field in ("open", "high", "low", "volume")})
     if "date" not in found and (index := unnamed_index(names)):

@@ -25,23 +25,24 @@ _ENCRYPTED = 0x1
 
 @dataclass(frozen=True)
 class Entry:
-    """One file: its name without folders, its size, how to get its bytes, and the allowance of the zip it is in."""
+    """One file, named without its folders. `is_found` in a folder or zip, it may turn out to hold no data."""
 
     name: str
     size: int
     read: Callable[[], bytes]
+    is_found: bool = False
     allowance: Allowance | None = None
 
 
 def path_entries(paths: Sequence[Path], stack: ExitStack) -> list[Entry]:
     """Folders are searched in sorted order. Zips stay open until `stack` closes."""
-    entries = []
+    entries, given = [], set(paths)
     for file in dict.fromkeys(file for path in paths for file in _files_in(path)):
         with file.open("rb") as stream:
             is_zip = stream.read(4) in ZIP
         size = file.stat().st_size
         members = _members(file, file.name, size, stack) if is_zip else None
-        entries += members or [Entry(file.name, size, file.read_bytes)]
+        entries += members or [Entry(file.name, size, file.read_bytes, is_found=file not in given)]
     return entries
 
 
@@ -100,7 +101,8 @@ def _members(file: Path | io.BytesIO, source: str, size: int, stack: ExitStack) 
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if _is_data(path) and member.file_size:
-            entries.append(Entry(path.name, member.file_size, partial(read_member, archive, member, source), allowance))
+            read = partial(read_member, archive, member, source)
+            entries.append(Entry(path.name, member.file_size, read, is_found=True, allowance=allowance))
     if not entries:
         raise _no_data(source)
     return entries

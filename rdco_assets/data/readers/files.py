@@ -1,7 +1,7 @@
 """From paths, bytes or a frame to series and lists."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,12 +18,14 @@ from rdco_assets.data.readers.long_format import to_series
 from rdco_assets.data.readers.membership import to_membership
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.renames import to_renames
-from rdco_assets.data.readers.table import NoRowsError, Table
+from rdco_assets.data.readers.table import NoRowsError, NoTableError, Table
 from rdco_assets.data.readers.typed import read_frame
 from rdco_assets.data.series import Series
 
 # A file of many symbols can have a name like a ticker's. Up to this many are searched for a symbol not found elsewhere.
 _SECOND_LOOK = 20
+# Such a file in a folder or zip may describe the data, and is passed over if it has no table.
+_NOTE_SUFFIXES = (".txt", ".json", ".html", ".htm")
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Listing]:
@@ -76,8 +78,12 @@ def _read_many(entries: Sequence[Entry], options: ReadOptions, choice: Choice) -
     check_sizes(entries)
     found = []
     for entry in entries:
-        with suppress(NoRowsError):
+        try:
             found += _read_entry(entry, options, choice)
+        except (NoRowsError, NoTableError) as error:
+            is_note = entry.name.lower().endswith(_NOTE_SUFFIXES) and symbol_in_name(entry.name) is None
+            if not (entry.is_found and (is_note or isinstance(error, NoRowsError))):
+                raise
     return found
 
 

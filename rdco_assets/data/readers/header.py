@@ -9,7 +9,7 @@ from typing import Literal
 import polars as pl
 
 from rdco_assets.data.readers import list_columns, panels
-from rdco_assets.data.readers.columns import CLOSES, FIELDS, find, one_each, recognise
+from rdco_assets.data.readers.columns import CLOSES, FIELDS, find, one_each, recognise, unnamed_index
 from rdco_assets.data.readers.file_names import is_ticker, symbol_in_name, symbol_in_title
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Layout, NoTableError, Table
@@ -20,7 +20,7 @@ HEADER_ROWS = 100
 # A file's first rows, cut into trimmed cells.
 Top = Sequence[Sequence[str]]
 
-_NUMBER = re.compile(r"\W*\d[\d\WTZeE]*")
+_NUMBER = re.compile(r"\W*\d[\d\W]*([TeE][\d\W]+Z?)?")
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,12 @@ def _possible(rows: Top, source: str, options: ReadOptions) -> Header | None:
 
 def _bars(rows: Top, source: str) -> Header | None:
     names = rows[0]
-    if (panel := panels.stacked(rows, source)) and panel.symbols:
+    if panel := panels.stacked(rows, source):
         return Header("bars", {"date": panel.date}, panel.symbols, end=panel.height)
     wide = panels.wide(names, source)
     panel = wide or (None if find(names, FIELDS).keys() & CLOSES else panels.joined(names, source))
     if panel:
-        stamp = "date" if find([names[panel.date]], {"date": FIELDS["date"]}) else "index"
+        stamp = "index" if panel.date in unnamed_index(names) else "date"
         return Header("bars", {stamp: panel.date}, panel.symbols, is_wide=wide is not None)
     fields = recognise(names, source)
     return Header("bars", fields) if fields else None

@@ -12,12 +12,13 @@ import polars as pl
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.columns import FIELDS, find, key
 from rdco_assets.data.readers.file_names import is_ticker
+from rdco_assets.data.readers.limits import MAX_CELLS
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import NoTableError, Table
 from rdco_assets.data.readers.typed import read_frame
 
 _Columns = dict[str, list[Any]]
-_MOST_KEYS = 1000
+_ROW_LABEL = re.compile(r"\d[\d\W]*(T[\d\W]+Z?)?")
 _DEPTH = 6
 
 
@@ -85,11 +86,12 @@ def _columns(node: dict[str, Any]) -> _Columns | None:
         columns = _from_records([dict(zip(map(str, names), row, strict=False)) for row in rows])
         return columns | {"index": node["index"]} if isinstance(node.get("index"), list) else columns
     if all(isinstance(value, dict) and value for value in values):
-        if all(name[:1].isdigit() for name in node):
+        if all(map(_ROW_LABEL.fullmatch, node)):
             return {"index": list(node)} | _from_records(values)
         labels = list(values[0])
-        if all(label[:1].isdigit() for label in labels) and not isinstance(values[0][labels[0]], dict):
+        if all(map(_ROW_LABEL.fullmatch, labels)) and not isinstance(values[0][labels[0]], dict):
             labels = list(dict.fromkeys(label for value in values for label in value))
+            _check_cells(len(node), len(labels))
             return {"index": labels} | {name: [cells.get(label) for label in labels] for name, cells in node.items()}
     if any(_is_column(node[name]) for name in _date_keys(node)):
         return dict(_nested_columns(node, _DEPTH))
@@ -117,8 +119,14 @@ def _date_keys(node: Mapping[str, Any]) -> list[str]:
 
 
 def _from_records(records: Sequence[Mapping[str, Any]]) -> _Columns:
-    names = list(dict.fromkeys(name for record in records for name in record))[:_MOST_KEYS]
+    names = dict.fromkeys(name for record in records for name in record)
+    _check_cells(len(names), len(records))
     return {name: [record.get(name) for record in records] for name in names}
+
+
+def _check_cells(width: int, height: int) -> None:
+    if width * height > MAX_CELLS:
+        raise DataError(f"A table in the JSON has over {MAX_CELLS:,} cells. Split it, or save it as Parquet.")
 
 
 def _symbol(node: Mapping[str, Any]) -> str | None:

@@ -153,7 +153,7 @@ def _one_row_a_date(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     )
     if clashes.height:
         line, symbol, day, first, same_stamp = clashes.row(0)
-        fix = "Delete the wrong one, or pass --resample if these are intraday bars."
+        fix = "Delete the wrong one, or if these are intraday bars pass --resample."
         if not same_stamp:
             fix = "These look like intraday bars. Pass --resample to make daily ones."
         raise table.error(

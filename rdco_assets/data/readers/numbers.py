@@ -85,6 +85,9 @@ def _decimal_mark(table: Table, texts: Sequence[pl.Series], small: bool) -> Deci
 
 
 def _parse(table: Table, text: pl.Series, mark: DecimalMark) -> pl.Series:
+    # Volumes such as 1.234.567 have one reading, whatever mark the prices have.
+    if text.name == "volume" and text.str.contains(r"^\d{1,3}(\.\d{3})*$").all() and text.str.contains(r"\..*\.").any():
+        mark = "comma"
     wrong = ~text.str.contains(_SPELLINGS[mark])
     if wrong.any():
         other: DecimalMark = "comma" if mark == "point" else "point"

@@ -12,6 +12,8 @@ _SYMBOL_LABELS = {"", "ticker", "tickers", "symbol", "symbols"}
 _BAR_LETTERS = {"o", "h", "l", "c", "v", "n", "vw"}
 # `('Close', 'SPY')` is how pandas writes a header of two levels to Parquet.
 _PAIR = re.compile(r"""\(['"](.*)['"], ['"](.*)['"]\)""")
+_CURRENCIES = {"USD", "EUR", "GBP"}
+_SYMBOL = re.compile(r"\S*[A-Za-z]\S*( [A-Z])?")
 _JOINT = re.compile(r"[\s._:|/-]+")
 
 
@@ -41,8 +43,10 @@ def stacked(rows: Sequence[Sequence[str]], source: str) -> Panel | None:
             if any(cells):
                 symbol, name = cells[0] or symbol, cells[1] or name
                 columns.append((symbol, field_of(name), place))
-        is_units = all(symbol in ("USD", "EUR", "GBP") for symbol, field, _ in columns if field in CLOSES)
-        if not is_units and all(re.search(r"^\S*[A-Za-z]\S*( [A-Z])?$", symbol) for symbol, _, _ in columns):
+        # Without a label, the row could also be a title or the columns' units.
+        held = {symbol for symbol, field, _ in columns if field in CLOSES}
+        is_labelled = key(symbols[0]) in _SYMBOL_LABELS - {""}
+        if held and all(map(_SYMBOL.fullmatch, held)) and (is_labelled or any(map(is_ticker, held - _CURRENCIES))):
             return Panel(date, _by_symbol(columns, source), height)
     return None
 
@@ -51,9 +55,12 @@ def joined(names: Sequence[str], source: str) -> Panel | None:
     """One row of names that each hold a symbol and a field, such as `SPY.Close` or `Close_SPY`."""
     if (date := _date_place(names)) is None:
         return None
-    columns = [(*pair, place) for place, name in enumerate(names) if place != date and (pair := _halves(name))]
-    symbols = _by_symbol(columns, source)
-    return Panel(date, symbols) if symbols else None
+    for symbol_first in (True, False):
+        pairs = (_halves(name, symbol_first) for name in names)
+        columns = [(*pair, place) for place, pair in enumerate(pairs) if pair and place != date]
+        if any(field in CLOSES for _, field, _ in columns):
+            return Panel(date, _by_symbol(columns, source))
+    return None
 
 
 def wide(names: Sequence[str], source: str) -> Panel | None:
@@ -79,24 +86,26 @@ def wide(names: Sequence[str], source: str) -> Panel | None:
 
 
 def _is_date(name: str) -> bool:
-    return field_of(name) == "date"
+    """`DAY` and `DT` are tickers."""
+    return field_of(name) == "date" and not (name.isupper() and len(name) <= 3)
 
 
 def _date_place(names: Sequence[str]) -> int | None:
-    """`DAY`, `DT` and `T` are tickers too, so such names count only in the first column."""
-    places = find(names, {"date": FIELDS["date"][:2]}).get("date") or unnamed_index(names)
-    if find(names[:1], {"date": FIELDS["date"]}):
+    """A name such as `DAY` or `T` stands for the date only in the first column, and only if nothing else does."""
+    if _is_date(names[0]):
         return 0
-    return places[0] if places else None
+    places = find(names, {"date": FIELDS["date"][:2]}).get("date") or unnamed_index(names)
+    return places[0] if places else 0 if find(names[:1], {"date": FIELDS["date"]}) else None
 
 
-def _halves(name: str) -> tuple[str, str] | None:
+def _halves(name: str, symbol_first: bool) -> tuple[str, str] | None:
+    """The symbol and the field in `name`. The USD in `BTC-USD.Close` belongs to the symbol."""
     pair = _PAIR.fullmatch(name)
     cuts = [pair.groups()] if pair else [(name[: cut.start()], name[cut.end() :]) for cut in _JOINT.finditer(name[:60])]
-    for left, right in cuts:
-        for symbol, field in ((left, field_of(right)), (right, field_of(left))):
-            if field and (is_ticker(symbol) or (pair and symbol and field_of(symbol) not in CLOSES)):
-                return symbol, field
+    for symbol, rest in cuts if symbol_first else [cut[::-1] for cut in reversed(cuts)]:
+        is_symbol = symbol and field_of(symbol) not in CLOSES if pair else is_ticker(symbol)
+        if is_symbol and rest[:3] not in _CURRENCIES and (field := field_of(rest)):
+            return symbol, field
     return None
 
 

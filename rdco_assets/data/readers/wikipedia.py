@@ -6,10 +6,9 @@ from dataclasses import replace
 import polars as pl
 from lxml import etree, html
 
-from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.list_columns import current_list
 from rdco_assets.data.readers.options import ReadOptions
-from rdco_assets.data.readers.table import Table
+from rdco_assets.data.readers.table import NoTableError, Table
 
 # An old revision shows its own date in a banner. The footer may show that of the newest.
 _REVISION = ('//*[@id="mw-revision-date"]', '//*[@id="footer-info-lastmod"]')
@@ -18,7 +17,7 @@ _DAY = re.compile(r"\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
 
 def read_page(text: str, source: str, options: ReadOptions) -> Table:
     """The first table with a ticker column, under a title that gives the revision's date. Other pages are refused."""
-    refusal = DataError(f"{source} is an HTML or XML page, not a table. Download the data again as CSV.")
+    refusal = NoTableError(f"{source} is an HTML or XML page, not a table. Download the data again as CSV.")
     if "wikitable" not in text or options.kind not in (None, "membership"):
         raise refusal
     try:
