@@ -18,9 +18,7 @@ def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource,
     """Imports and fetches keep the manifest. Without `fetch`, this only reports it and uses no network."""
     opened = workspace.open()
     outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
-    sources = {
-        one.label: dg.MetadataValue.text("\n".join([one.summary, *one.failures, *one.notes])) for one in outcomes
-    }
+    sources = {outcome.label: dg.MetadataValue.text(outcome.report) for outcome in outcomes}
     metadata = {**table_metadata(opened, LANDED_BARS, "symbol"), **sources}
     yield dg.MaterializeResult(asset_key=LANDED_BARS.name, metadata=metadata)
 

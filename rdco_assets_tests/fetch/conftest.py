@@ -1,4 +1,6 @@
+import json
 import os
+import re
 
 import httpx
 import pytest
@@ -6,7 +8,9 @@ import pytest
 from rdco_assets.data.vendors import yahoo
 from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.data.vendors.source import Connection
-from rdco_assets_tests.fetch.services import KEYS, Server, Time
+from rdco_assets.workflows.fetching import sources
+from rdco_assets_tests.fetch.services import KEYS, Server, Time, Yahoo
+from rdco_assets_tests.support import User
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +48,34 @@ def connection(server, time, tmp_path):
     settings = FetchSettings(addresses=server.addresses, contact="owner@example.com")
     with httpx.Client(verify=False) as client:  # Certificates are slow to load, and loopback has none.
         yield Connection(settings, time.clock, client, tmp_path)
+
+
+@pytest.fixture
+def yfinance(monkeypatch, time):
+    monkeypatch.setattr(yahoo, "history", fake := Yahoo(time))
+    return fake
+
+
+@pytest.fixture
+def configure(server, time, monkeypatch):
+    """Rewrites a workspace's `[fetch]` sections so that every source is on loopback, and stops the clock."""
+    monkeypatch.setattr(sources, "Clock", lambda: time.clock)
+
+    def write(user, surface=None, **settings):
+        path = user.root / "rdco.toml"
+        text = f"[surfaces.main]\n{surface}\n" if surface else path.read_text()
+        lines = [re.sub(r"(?ms)^\[fetch.*?(?=^\[|\Z)", "", text)]
+        for section, values in {"fetch": settings, "fetch.addresses": server.addresses}.items():
+            lines += [f"[{section}]", *(f"{key} = {json.dumps(value)}" for key, value in values.items())]
+        path.write_text("\n".join(lines))
+        return user
+
+    return write
+
+
+@pytest.fixture
+def user(tmp_path, configure, yfinance):
+    """A workspace as `rdco init` leaves it, but for the addresses."""
+    new = User(tmp_path / "workspace")
+    new.run("init", new.root)
+    return configure(new)

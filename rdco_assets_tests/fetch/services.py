@@ -4,6 +4,7 @@ import json
 import threading
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -93,6 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+@cache
 def stock(last=DAYS[-1]):
     """As known on a date: `raw` prices, which split four for one, `close` adjusted for that, and `adjusted` for all."""
     frame = pd.DataFrame(index=pd.DatetimeIndex(DAYS))
@@ -115,6 +117,25 @@ def total_returns(rows):
 def yahoo_frame(frame):
     prices = dict.fromkeys(("Open", "High", "Low", "Close"), frame["close"])
     return pd.DataFrame({**prices, "Adj Close": frame["adjusted"], "Volume": 1000}).tz_localize(NEW_YORK)
+
+
+class Yahoo:
+    """Stands in for the wrapper of yfinance. A ticker in `special` has that frame, or raises that error."""
+
+    def __init__(self, time):
+        self.time, self.asked, self.special = time, [], {}
+
+    def __call__(self, ticker, start, stop, timeout_seconds, cache):
+        self.asked.append((ticker, start))
+        frame = self.special.get(ticker, stock(self.time.now.date()))
+        if isinstance(frame, BaseException):
+            raise frame
+        return yahoo_frame(frame.loc[str(start) : str(stop - timedelta(days=1))])
+
+    def tickers_asked(self):
+        """Those since this was last called."""
+        asked, self.asked = self.asked, []
+        return [ticker for ticker, _ in asked]
 
 
 def stooq_text(frame):

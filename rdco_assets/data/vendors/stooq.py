@@ -1,6 +1,7 @@
 """Stooq's CSV address. It needs a key, and reports most failures with status 200."""
 
 from datetime import date, timedelta
+from itertools import chain
 
 from rdco_assets.data.readers import ReadOptions, read_content
 from rdco_assets.data.series import Series
@@ -13,10 +14,9 @@ from rdco_assets.data.vendors.web import OUT_OF_QUOTA, Reply
 
 _KEY_PAGE = "at https://stooq.com/q/d/?s=aapl.us&get_apikey"
 _BY_HAND = "Download d_us_txt.zip from https://stooq.com/db/h/ in a browser, and run `rdco import` on it."
-_QUOTA = "Exceeded the daily hits limit"
 _REFUSALS = {
     ("requires JavaScript", "/__verify"): f"It asks for a browser check, which rdco does not answer. {_BY_HAND}",
-    (_QUOTA,): OUT_OF_QUOTA,
+    ("Exceeded the daily hits limit",): OUT_OF_QUOTA,
     ("Get your apikey",): f"It does not accept STOOQ_API_KEY. Get a new key {_KEY_PAGE}.",
     ("Access denied",): f"It denies access. {_BY_HAND}",
 }
@@ -33,7 +33,7 @@ class Stooq:
     def series(self, symbol: str, start: date, end: date) -> Series:
         query = {"s": stooq_symbol(symbol), "i": "d", "d1": f"{start:%Y%m%d}", "d2": f"{end:%Y%m%d}"}
         address = f"{self._connection.settings.addresses.stooq}/q/d/l/"
-        reply = self._web.get(address, query | {"apikey": self._key}, has_key=True, quota_phrases=(_QUOTA,))
+        reply = self._web.get(address, query | {"apikey": self._key}, has_key=True, refusals=[*chain(*_REFUSALS)])
         _require_table(reply)
         options = ReadOptions(symbol, "bars", basis="total", decimal="point")
         return checked_series(lambda: read_content(reply.body, "stooq", options), symbol, "total", start, end)

@@ -29,7 +29,7 @@ class Tiingo:
             {"startDate": str(start), "endDate": str(end)},
             {"Authorization": f"Token {self._key}"},
             has_key=True,
-            quota_phrases=_QUOTAS,
+            refusals=_QUOTAS,
         )
         _require_rows(reply)
         options = ReadOptions(symbol, "bars")

@@ -35,15 +35,15 @@ def finished_session(now: datetime, delay: timedelta, not_before: time = time.mi
     """The newest session that closed at least `delay` ago, and on whose day New York's clocks are past `not_before`."""
     return max(
         day
-        for day, close in _closes(now.astimezone(NEW_YORK).date())
+        for day, close in _closes(now.astimezone(NEW_YORK).year)
         if now >= max(close + delay, datetime.combine(day, not_before, NEW_YORK))
     )
 
 
 @cache
-def _closes(today: date) -> list[tuple[date, datetime]]:
-    """The last month's sessions and their closes, which are early on half days."""
+def _closes(year: int) -> list[tuple[date, datetime]]:
+    """The sessions of a year and of the December before, and their closes, which are early on half days."""
     from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
-    closes = XNYSExchangeCalendar(start=str(today - timedelta(days=31)), end=str(today)).closes
+    closes = XNYSExchangeCalendar(start=f"{year - 1}-12-01", end=f"{year}-12-31").closes
     return [(session.date(), close.to_pydatetime()) for session, close in closes.items()]

@@ -1,7 +1,7 @@
 """GET with a time-out, a size limit, a pace, retries and guarded redirects."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from email.utils import parsedate_to_datetime
@@ -68,11 +68,12 @@ class Web:
         headers: Mapping[str, str] | None = None,
         *,
         has_key: bool = False,
-        quota_phrases: tuple[str, ...] = (),
+        refusals: Collection[str] = (),
     ) -> Reply:
         """The reply, unless it is a throttle or a server's error that outlasts the retries.
 
-        A request that has a key follows no redirect to another host. A throttle with a quota phrase is not retried.
+        A request that has a key follows no redirect to another host. A reply that has one of the vendor's phrases of
+        refusal is returned whatever its status, since asking again would not help.
         """
         request = self._client.build_request(
             "GET", address, params=query, headers={"User-Agent": AGENT, **(headers or {})}, timeout=self._timeout
@@ -82,9 +83,9 @@ class Web:
             outcome = self._attempt(request, has_key)
             if isinstance(outcome, DataError):
                 error, wait = outcome, backoff
-            elif outcome.status == 429 or outcome.status >= 500:
+            elif (outcome.status == 429 or outcome.status >= 500) and not outcome.says(*refusals):
                 error = UnavailableError(OUT_OF_QUOTA) if outcome.status == 429 else outcome.unexpected()
-                wait = None if outcome.says(*quota_phrases) else self._wait_asked(outcome) or backoff
+                wait = self._wait_asked(outcome) or backoff
             else:
                 return outcome
             if backoff is None or wait is None:
@@ -139,6 +140,6 @@ class Web:
             return float(reply.retry_after)
         try:
             until = parsedate_to_datetime(reply.retry_after)
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
         return max(0.0, (until.replace(tzinfo=until.tzinfo or UTC) - self._clock.now()).total_seconds())

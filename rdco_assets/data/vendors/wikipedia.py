@@ -57,7 +57,8 @@ class Wikipedia:
     def __init__(self, connection: Connection) -> None:
         if not connection.settings.contact:
             raise UnavailableError(
-                "It requires a way to reach whoever asks. Put your e-mail address in rdco.toml, as `fetch.contact`."
+                "It requires a way to reach whoever asks. Put your e-mail address in rdco.toml, as `fetch.contact`, "
+                'or set `fetch.membership = "none"`.'
             )
         self._connection, self._web = connection, connection.web(per_minute=120)
 

@@ -49,14 +49,14 @@ def fetch_members(errand: Errand, vendor: MembershipVendor) -> Outcome:
                     imports.append(
                         import_series(workspace, [Listing(INDEX, "membership", vendor, rows)], revise=revise)
                     )
-                    found += rows["date"]
+                    found += rows["date"].to_list()
     except DataError as error:
         failure = str(error)
     if not failure and gaps > max(1, len(found)):
         failure = f"It has no list for most dates. Try `rdco fetch --source {vendor} --revise` later, or import a file."
 
     notes = [f"It has no sound list for {counted(gaps, 'date')}, on which the one before stands."] if gaps else []
-    if found and found[0] <= (swept_through(workspace) or date.min):
+    if found and found[0] <= (swept_through(errand) or date.min):
         notes.append(f"{INDEX} was given dates inside TRAIN. {NEW_TRIALS}")
     return Outcome(
         vendor,

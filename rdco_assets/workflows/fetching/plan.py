@@ -22,8 +22,9 @@ class Errand:
     workspace: Workspace
     connection: Connection
     progress: Callable[[str], None]
-    revise: bool = False
-    named: bool = False
+    is_sealed: bool
+    revise: bool
+    named: bool
 
     @property
     def today(self) -> date:
@@ -48,9 +49,7 @@ class Plan:
     lacking: int
 
 
-def plan(
-    errand: Errand, wanted: Wanted, stored: Mapping[str, Landed], known: SourceRecord, newest: date, *, is_sealed: bool
-) -> Plan:
+def plan(errand: Errand, wanted: Wanted, stored: Mapping[str, Landed], known: SourceRecord, newest: date) -> Plan:
     """Before the seal, a source is asked once for all of a stored series. After it, that would change TRAIN."""
     starts, current, lacking = {}, 0, 0
     for symbol in wanted.symbols:
@@ -62,7 +61,7 @@ def plan(
             starts[symbol] = EARLIEST
         elif symbol in wanted.optional and errand.today - lacked_on < ASK_AGAIN_AFTER:
             lacking += 1
-        elif not landed or (not through and (wanted.is_cross_check or not is_sealed)):
+        elif not landed or (not through and (wanted.is_cross_check or not errand.is_sealed)):
             starts[symbol] = EARLIEST
         else:
             reached = min(landed.last_date, through or date.max)

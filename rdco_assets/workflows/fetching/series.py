@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import get_args
 
 import polars as pl
 
@@ -12,21 +13,20 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.series import BILL_RATE, VIX, Series
 from rdco_assets.data.vendors.catalogue import series_source
 from rdco_assets.data.vendors.errors import BadReplyError, MissingError, UnavailableError
-from rdco_assets.data.vendors.settings import BarVendor, LevelVendor
+from rdco_assets.data.vendors.settings import BarVendor, LevelVendor, Vendor
 from rdco_assets.data.vendors.source import EARLIEST, SeriesSource
 from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import OVERLAP, Errand, Wanted, plan
 from rdco_assets.workflows.fetching.record import editing_record, read_record
 from rdco_assets.workflows.fetching.train_changes import TrainWatch
-from rdco_assets.workflows.ingest import Import, import_series
-from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.ingest import Import
 
 BATCH_SYMBOLS = 50
 MAX_BAD_REPLIES_IN_A_ROW = 3
 # Rows that end this long before the newest session have stopped, and are not merely late.
 STOPPED_AFTER = timedelta(days=14)
-# An outage can look like an unknown symbol. Every source of bars has this one, so it tells them apart.
+# An outage can look like a run of unknown or faulty symbols. Every source of bars has this one, so it tells them apart.
 WITNESS = "SPY"
 
 
@@ -44,7 +44,7 @@ class _Download:
         self.errand, self.label, self.source, self.wanted = errand, label, source, wanted
         self.workspace, self.newest = errand.workspace, source.newest()
         self.stored = manifest(self.workspace.stores)
-        self.watch = TrainWatch(self.workspace)
+        self.watch = TrainWatch(errand)
         self.imports: list[Import] = []
         self.delivered: dict[str, date] = {}
         self.lacking: list[str] = []
@@ -53,8 +53,7 @@ class _Download:
 
     def run(self) -> Outcome:
         known = read_record(self.workspace).of(self.label)
-        is_sealed = Situation.of(self.workspace).holdout.epoch is not None
-        todo = plan(self.errand, self.wanted, self.stored, known, self.newest, is_sealed=is_sealed)
+        todo = plan(self.errand, self.wanted, self.stored, known, self.newest)
         asks = list(todo.starts.items())
         try:
             for done in range(0, len(asks), BATCH_SYMBOLS):
@@ -70,7 +69,8 @@ class _Download:
             by_cause[cause].append(symbol)
         arrived = {s: last for s, last in self.delivered.items() if s not in self.causes and s not in self.lacking}
         behind = () if self.wanted.is_cross_check else tuple(s for s, last in arrived.items() if last < self.newest)
-        unread = [s for s in arrived if todo.starts[s] > EARLIEST and s not in known.through]
+        joined = (s for s in arrived if todo.starts[s] > EARLIEST and s not in known.through)
+        unread = [s for s in joined if self.stored[s].source not in get_args(Vendor)]
         return Outcome(
             self.label,
             downloaded=len(arrived),
@@ -104,7 +104,7 @@ class _Download:
                     unconfirmed[symbol] = str(error)
                 except BadReplyError as error:
                     self.causes[symbol], self.bad_replies = str(error), self.bad_replies + 1
-                    if self.bad_replies == MAX_BAD_REPLIES_IN_A_ROW:
+                    if self.bad_replies % MAX_BAD_REPLIES_IN_A_ROW == 0 and self._is_out():
                         raise UnavailableError(str(error)) from None
                 else:
                     self.bad_replies = 0
@@ -166,8 +166,7 @@ class _Download:
         if not batch:
             return
         try:
-            with self.watch.landing(batch):
-                landed = import_series(self.workspace, batch, revise=self.errand.revise)
+            landed = self.watch.land(batch)
         except DataError as error:
             if len(batch) == 1:
                 self.causes[batch[0].symbol] = str(error)
@@ -179,6 +178,8 @@ class _Download:
 
     def _settle(self, batch: Collection[Series], result: Import) -> None:
         landings = {landing.landed.symbol: landing for landing in result.landings}
+        if self.wanted.is_cross_check:  # Its comparisons say how two vendors differ, which is not a revision.
+            result = replace(result, landings=[replace(one, disagreements=0) for one in result.landings])
         self.imports.append(result)
         for series in batch:
             symbol, last = series.symbol, series.rows["date"][-1]

@@ -21,6 +21,7 @@ from rdco_assets.workflows.fetching.record import editing_record
 from rdco_assets.workflows.fetching.series import fetch_series
 from rdco_assets.workflows.fetching.train_changes import swept_through
 from rdco_assets.workflows.ingest import past_members, wanted_symbols
+from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Workspace
 
 LEVELS: dict[LevelVendor, str] = {"cboe": VIX, "fred": BILL_RATE}
@@ -42,9 +43,9 @@ def fetch(
     A source's failure is part of its outcome. Only the workspace's own faults raise.
     """
     chosen = tuple(dict.fromkeys(map(normal_symbol, symbols)))
-    workspace.stores.history()  # A damaged workspace should not cost a download.
+    is_sealed = Situation.of(workspace).holdout.epoch is not None
     with _connection(workspace, clock or Clock()) as connection:
-        errand = Errand(workspace, connection, progress, revise, named=bool(source or chosen))
+        errand = Errand(workspace, connection, progress, is_sealed, revise, named=bool(source or chosen))
         outcomes = [_from_source(errand, source, chosen)] if source else list(_from_configured(errand, chosen))
     if not chosen:
         with editing_record(workspace) as record:
@@ -117,8 +118,8 @@ def _wanted_bars(workspace: Workspace) -> Wanted:
 
 def _level(errand: Errand, vendor: LevelVendor) -> Outcome:
     """Every cell earns the bill rate, and any may read VIX. So neither enters a swept TRAIN unasked."""
-    symbol, train_end = LEVELS[vendor], swept_through(errand.workspace)
-    stored = manifest(errand.workspace.stores).get(symbol)
+    symbol, train_end = LEVELS[vendor], swept_through(errand)
+    stored = manifest(errand.workspace.stores).get(symbol) if train_end else None
     if train_end and (not stored or stored.last_date < train_end) and not (errand.named or errand.revise):
         cells = "every cell" if vendor == "fred" else "every cell that reads it"
         note = (
