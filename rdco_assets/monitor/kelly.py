@@ -21,13 +21,19 @@ class PaperCalibration:
 
 
 def calibrate_on_paper(
-    bands: DriftBands, signal_returns: Floats, factors: Factors, fills: int, settings: DriftSettings
+    bands: DriftBands,
+    signal_returns: Floats,
+    factors: Factors,
+    fills: int,
+    settings: DriftSettings,
+    earned: bool = False,
 ) -> PaperCalibration:
     """Judges a mandate's sessions on paper. The backtest's edge can lower the result, and never raises it.
 
         kelly = min(paper edge - its standard error, backtest's edge) / variance of the signal returns
 
     The edge is the mean residual, so beta earns nothing. The variance is the whole of it, since nothing is hedged.
+    Once `earned`, Kelly is not held to the PSR again: it lasts until drift trips or no edge is left.
     """
     if measure_drift(bands, signal_returns, factors).tripped_at is not None:
         return PaperCalibration(None, None, "The drift alarm has tripped, which revokes Kelly.")
@@ -41,7 +47,7 @@ def calibrate_on_paper(
     if found is None or moments(signal_returns) is None:
         return PaperCalibration(None, None, "Its paper returns do not vary, so no edge can be measured.")
     psr = probabilistic_sharpe(replace(found, bars=bars))
-    if psr < settings.kelly_psr:
+    if psr < settings.kelly_psr and not earned:
         return PaperCalibration(None, psr, f"Its paper PSR is {psr:.3f}; Kelly needs {settings.kelly_psr:g}.")
     edge = min(float(residuals.mean() - residuals.std(ddof=1) / math.sqrt(bars)), bands.edge)
     if edge <= 0:

@@ -1,7 +1,7 @@
 """Cuts the day's purchases to fit the caps. Those that share a cap give way in proportion, whatever their order."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rdco_assets.sizing.book import Bound, Holding, Mandate
@@ -51,20 +51,24 @@ def fit_to_caps(
         used = sum(usage.values[symbol] for symbol in cluster) * markup
         _share_scaled(rivals, settings.cluster_cap_r * settings.r_dollars, used, "cluster")
 
-    room = max(settings.heat_cap * day.equity - usage.heat, 0.0)
-    heat = sum((each.bought + each.crossed) * usage.risk_per_share(each.holding, each.price) for each in purchases)
-    if heat > room:
-        for purchase in purchases:
-            if purchase.bought + purchase.crossed > 0:
+    for rivals, exposure in _by_exposure(purchases):
+        room = max(settings.heat_cap * day.equity * exposure - usage.heat, 0.0)
+        heat = sum((each.bought + each.crossed) * usage.risk_per_share(each.holding, each.price) for each in rivals)
+        for purchase in rivals:
+            if heat > room and purchase.bought + purchase.crossed > 0:
                 purchase.bought, purchase.crossed = purchase.bought * room / heat, purchase.crossed * room / heat
-                purchase.cap = "heat"
+                purchase.cap = "heat" if exposure == 1 else "overlay"
     _share(purchases, cash, "cash")
 
 
-def _share_scaled(rivals: Sequence[Purchase], cap: float, used: float, bound: Bound) -> None:
-    """A mandate under an overlay gets only that share of the cap, or it would buy back what the overlay sold."""
+def _by_exposure(rivals: Sequence[Purchase]) -> Iterator[tuple[list[Purchase], float]]:
+    """Mandates under an overlay get only that share of a cap, or they would buy back what the overlay sold."""
     for exposure in sorted({purchase.mandate.exposure for purchase in rivals}):
-        scaled = [purchase for purchase in rivals if purchase.mandate.exposure <= exposure]
+        yield [purchase for purchase in rivals if purchase.mandate.exposure <= exposure], exposure
+
+
+def _share_scaled(rivals: Sequence[Purchase], cap: float, used: float, bound: Bound) -> None:
+    for scaled, exposure in _by_exposure(rivals):
         _share(scaled, cap * exposure - used, bound if exposure == 1 else "overlay")
 
 

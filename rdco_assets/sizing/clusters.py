@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from rdco_assets.core.units import Floats
@@ -29,7 +29,13 @@ def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) 
         1 - _correlations(view.returns(names, settings.correlation_bars)),
         1 - settings.cluster_correlation,
     )
-    labels = fcluster(linkage(squareform(distances, checks=False), "average"), reach, "distance")
+    labels = np.arange(len(names))
+    # Each merge makes a new label. scipy's `fcluster` does the same, but its checks take most of a backtest's time.
+    for label, (left, right, distance, _) in enumerate(
+        linkage(squareform(distances, checks=False), "average"), len(names)
+    ):
+        if distance <= reach:
+            labels[(labels == left) | (labels == right)] = label
     np.fill_diagonal(distances, np.inf)
     for alone in np.flatnonzero((np.bincount(labels)[labels] == 1) & (distances.min(axis=1) <= reach)):
         labels[labels == labels[alone]] = labels[distances[alone].argmin()]

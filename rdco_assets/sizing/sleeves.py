@@ -146,7 +146,8 @@ def _followed(holding: Holding, mandate: Mandate, weight: float | None, exposure
         holding = holding.but(goal=None, cause=None)
     if changed or day.starts_week or exposure != mandate.exposure:
         holding = _resized(holding, mandate, exposure, day)
-    if holding.stop and holding.goal is None and not day.view.obstacle(holding.symbol):
+    # A resize does not hold these up, since a cap may refuse it day after day.
+    if holding.stop and holding.cause in (None, "entry", "resize") and not day.view.obstacle(holding.symbol):
         holding = _pyramided(holding, mandate, exposure, day)
     return holding
 
@@ -179,7 +180,7 @@ def _pyramided(holding: Holding, mandate: Mandate, exposure: float, day: Day) ->
     """Scales out or adds. An add is in proportion to the shares held, and stops at the size that it allows."""
     stop, settings, price = holding.stop, day.settings, day.price(holding)
     if stop and stops.scale_out_is_due(stop, price, settings):
-        kept = holding.quantity * (1 - settings.scale_out)
+        kept = min(holding.quantity * (1 - settings.scale_out), holding.goal or holding.quantity)
         return _toward(holding.but(stop=stop.but(scaled_out=True)), kept, "scale-out", None)
     if not (stop and stops.add_is_due(stop, price, settings)):
         return holding
@@ -187,7 +188,7 @@ def _pyramided(holding: Holding, mandate: Mandate, exposure: float, day: Day) ->
     size, bound = _size(holding, mandate, exposure, day)
     growth = stops.size_multiple(holding.stop, settings) / stops.size_multiple(stop, settings)
     goal = min(size, holding.quantity * growth)
-    return _toward(holding, goal, "add", bound) if goal > holding.quantity else holding
+    return _toward(holding, goal, "add", bound) if goal > max(holding.quantity, holding.goal or 0.0) else holding
 
 
 def _core(

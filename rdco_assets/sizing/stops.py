@@ -10,8 +10,8 @@ def first_stop(entry: float, atr: float, settings: SizingSettings) -> Stop:
 
 
 def profit(stop: Stop, price: float) -> float:
-    """The gain since entry, in units of the first stop's distance."""
-    return (price - stop.entry) / stop.risk
+    """The gain since entry, in units of the first stop's distance, without the noise that would decide a tie."""
+    return round((price - stop.entry) / stop.risk, 9)
 
 
 def trailed(stop: Stop, price: float, atr: float, settings: SizingSettings) -> Stop:
