@@ -73,12 +73,14 @@ def recognise(names: Sequence[str], source: str, *, any_value: bool = False) -> 
 
 def find(names: Sequence[str], fields: Patterns) -> dict[str, list[int]]:
     """For each field that `names` have, the places that match its best pattern."""
-    keys = [key(name) for name in names]
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places.setdefault(key(name), []).append(place)
     found = {}
     for field, patterns in fields.items():
         for pattern in map(re.compile, patterns):
-            if places := [place for place, each in enumerate(keys) if pattern.fullmatch(each)]:
-                found[field] = places
+            if matches := sorted(place for each in filter(pattern.fullmatch, places) for place in places[each]):
+                found[field] = matches
                 break
     return found
 

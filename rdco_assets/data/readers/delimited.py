@@ -15,7 +15,7 @@ from rdco_assets.data.readers.header import HEADER_ROWS, find_header
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
 
-_HEADER_CHARACTERS = 500_000
+_HEADER_CHARACTERS = 200_000
 _BATCH_LINES = 100_000
 _SEPARATORS = ",;\t|"
 
