@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from rdco_assets.core.errors import HoldoutAccessError
     from rdco_assets.core.market import Market
     from rdco_assets.strategy import indicators
+    from rdco_assets.strategy.anchors import Anchor
     from rdco_assets.strategy.contract import Strategy
     from rdco_assets.strategy.metadata import Metadata
     from rdco_assets.strategy.null_tests import NullResult
 
-__all__ = ["HoldoutAccessError", "Market", "Metadata", "NullResult", "Strategy", "indicators"]
+__all__ = ["Anchor", "HoldoutAccessError", "Market", "Metadata", "NullResult", "Strategy", "indicators"]
 
 _HOMES = {
+    "Anchor": "strategy.anchors",
     "HoldoutAccessError": "core.errors",
     "Market": "core.market",
     "Metadata": "strategy.metadata",

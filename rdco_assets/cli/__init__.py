@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rdco_assets.cli import demo, fetch, holdout, importing, ledger, research, setup, studies
+from rdco_assets.cli import demo, fetch, holdout, importing, ledger, research, setup, studies, thesis
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -35,6 +35,8 @@ app.command()(studies.calibrate)
 app.command()(setup.ui)
 app.command()(setup.backup)
 app.command()(setup.restore)
+app.command()(thesis.anchor)
+app.add_typer(thesis.app, name="thesis")
 app.add_typer(holdout.app, name="holdout")
 app.add_typer(ledger.app, name="ledger")
 

@@ -1,36 +1,81 @@
 """Whether a submission can be answered on a block. It is decided from dates and TRAIN, so a refusal costs nothing."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
 from rdco_assets.core.errors import StrategyError
+from rdco_assets.discovery.neighbourhood import is_neighbour
+from rdco_assets.holdout.anchor_records import without_hindsight
 from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.completeness import missing_data
 from rdco_assets.holdout.events import Submitted
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
-from rdco_assets.storage.trial_book import StrategyRegistered
+from rdco_assets.storage.trial_book import TrialBook
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.blacklist import Failure, Residuals, blacklisting
+from rdco_assets.validation.stages import OFF_THE_SWEEP
 
 
-def obstacle(
-    stores: Stores, state: HoldoutState, submission: Submitted, strategy: StrategyRegistered, block: Block
-) -> str | None:
+def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:
     """Why the submission cannot be answered on this block, if there is a reason."""
     residuals = submitted_residuals(stores).get(submission.candidate_id)
     if barred := blacklisting(
         submission.candidate, residuals, failures(stores, state), state.policy.gates.clone_correlation
     ):
         return barred
+    if watched := watched_on(state, submission, book, block):
+        return watched
     try:
-        load(strategy.source).cell(submission.candidate.params)
+        plugin = load(book.strategies[submission.candidate.code_id].source)
+        plugin.cell(submission.candidate.params)
     except StrategyError as error:
         return f"Its registered source no longer loads. {error}"
-
+    if plugin.strategy.is_thesis() and not _ever_holds(state, submission, Thesis.of(plugin.strategy), block):
+        return (
+            f"The thesis is out of its position throughout block {block.id}, since records made after those dates "
+            "cannot put it back in. Keep recording its anchors as they change, and submit it to a later block."
+        )
     return missing_data(stores, state, submission, block)
+
+
+def watched_on(state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:
+    """Whose P&L on this block was seen, if it was the candidate's own or a neighbour's."""
+    grids = {trial.candidate.id: book.grids[key] for key, trial in book.trials.items()} if state.watches else {}
+    for watch in state.watches.values():
+        other, seen = watch.started.candidate, watch.within(block.start, block.end)
+        grid = grids.get(other.id) or {name: (value,) for name, value in other.params.items()}
+        if seen and is_neighbour(submission.candidate, other, grid):
+            whose = "Its P&L" if other.id == submission.candidate_id else f"The P&L of its neighbour {other.label}"
+            return (
+                f"{whose} was watched from {seen.first} to {seen.last}, inside block {block.id}. Only a block that "
+                "begins after the watch has ended can answer it."
+            )
+    return None
+
+
+def hindsight(state: HoldoutState, submission: Submitted, block: Block) -> tuple[int, ...]:
+    """The ledger rows of a thesis's anchor records that are dated by the block's end, and that a query delays."""
+    records = state.records_of(submission.candidate.strategy) if submission.surface == OFF_THE_SWEEP else {}
+    known = without_hindsight(records, submission.train_end, _submitted_row(state, submission))
+    return tuple(row for row, one in zip(records, known, strict=True) if one.on < one.known_on and one.on <= block.end)
+
+
+def _ever_holds(state: HoldoutState, submission: Submitted, thesis: Thesis, block: Block) -> bool:
+    known = without_hindsight(state.records_of(thesis.name), submission.train_end, _submitted_row(state, submission))
+    days = np.arange(np.datetime64(block.start - timedelta(days=1)), np.datetime64(block.end))
+    return bool(thesis.stakes(known, days).any())
+
+
+def _submitted_row(state: HoldoutState, submission: Submitted) -> int:
+    """For one that is only proposed, a row after every anchor record."""
+    query = state.queries.get(submission.candidate_id)
+    return query.row if query else max(state.anchor_records, default=0) + 1
 
 
 def failures(stores: Stores, state: HoldoutState) -> list[Failure]:

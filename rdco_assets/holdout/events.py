@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.data.listing import ListKind
 from rdco_assets.holdout.settings import Policy
+from rdco_assets.holdout.watching import Hedge
 from rdco_assets.storage.chain import Event
 from rdco_assets.storage.trial_book import Counted
 from rdco_assets.validation.settings import VerdictSettings
@@ -179,6 +180,8 @@ class SubmissionDropped(Event):
 
 
 class QueryDebited(Counted):
+    """`hindsight` are the ledger rows of a thesis's anchor records that the query does not take at their own date."""
+
     kind = "query_debited"
 
     query_number: int
@@ -192,6 +195,8 @@ class QueryDebited(Counted):
     bar_registered_at: str
     settings: VerdictSettings
     quarantined: tuple[Span, ...]
+    hedges: tuple[Hedge, ...] = ()
+    hindsight: tuple[int, ...] = ()
 
 
 class QueryAnswered(Event):

@@ -1,14 +1,7 @@
 """Answers one submission. The debit is committed before any bar is read, and the answer in a step of its own."""
 
-import io
-import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
-from tempfile import TemporaryDirectory
 
-import numpy as np
 import polars as pl
 
 from rdco_assets.data.feed import Feed
@@ -16,18 +9,19 @@ from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.access_log import Access, log_granted
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.completeness import faulty_symbols
-from rdco_assets.holdout.eligibility import obstacle
+from rdco_assets.holdout.eligibility import hindsight, obstacle
 from rdco_assets.holdout.events import QueryAnswered, QueryDebited, SubmissionDropped, Submitted
 from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.scores import lock_away
+from rdco_assets.holdout.scoring import Scorer
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.snapshots import block_rows, check_file, supplement
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.watching import WatchStarted
 from rdco_assets.storage.trial_book import TrialBook
-from rdco_assets.strategy.loader import load
-from rdco_assets.validation.verdict import Scorecard, interval, score_candidate
+from rdco_assets.validation.verdict import interval
 
 
 def debit(
@@ -37,7 +31,7 @@ def debit(
     submission = query.submission
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
-    if reason := obstacle(stores, state, submission, book.strategies[submission.candidate.code_id], block):
+    if reason := obstacle(stores, state, submission, book, block):
         stores.ledger.append(SubmissionDropped(candidate_id=submission.candidate_id, reason=reason))
         return
     charge = QueryDebited(
@@ -52,6 +46,8 @@ def debit(
         bar_registered_at=state.bar.at,
         settings=state.policy.verdict,
         quarantined=block.quarantined,
+        hedges=tuple(hedge for watch in state.watches.values() if (hedge := watch.within(block.start, block.end))),
+        hindsight=hindsight(state, submission, block),
         cumulative_n=book.n + 1,
     )
     scored = Access(block.id, submission.principal, "score", submission.candidate_id, submission.members)
@@ -64,8 +60,12 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
     """Score a submission that has been charged. An interrupted answer is made again from here, at no further cost."""
     block = state.blocks[charge.block_id]
     stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
-    members = lists.related(submission.universe, stored) if submission.universe else set(submission.members)
-    wanted = {state.benchmark, BILL_RATE, VIX, *members, *submission.features}
+    traded: list[Submitted | WatchStarted] = [
+        submission,
+        *(state.watches[hedge.watch_row].started for hedge in charge.hedges),
+    ]
+    members = {s for one in traded for s in (lists.related(one.universe, stored) if one.universe else one.members)}
+    wanted = {state.benchmark, BILL_RATE, VIX, *members, *(name for one in traded for name in one.features)}
     landed = [one for one in stored.values() if one.symbol in wanted]
     if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
         stores.ledger.append(added)
@@ -74,7 +74,7 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
     for symbol in faulty_symbols(stores, block, submission) & members - {state.benchmark}:
         series[symbol] = series[symbol].filter(pl.col("date") < block.start)  # Few enough to count as missing.
     feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent, lists)
-    card, bars = _score(feed, block, book.strategies[submission.candidate.code_id].source, submission, charge)
+    card, bars = Scorer(feed, block, state, book).score(state.queries[submission.candidate_id], charge)
     scores_object, scores_hash = lock_away(stores, card)
     stores.ledger.append(
         QueryAnswered(
@@ -88,43 +88,3 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
             scores_hash=scores_hash,
         )
     )
-
-
-def _score(feed: Feed, block: Block, source: str, submission: Submitted, charge: QueryDebited) -> tuple[Scorecard, int]:
-    """The scorecard, and the number of bars that it rests on."""
-    if submission.universe:
-        surface = feed.index_surface(feed.roster(submission.universe, submission.quarantined), warmup=1)
-    else:
-        surface = feed.surface(submission.members, warmup=1)
-    start = int(np.searchsorted(surface.tape.dates, np.datetime64(block.start)))
-    surface = replace(surface, start=start, market=surface.market.with_features(submission.features))
-    dates = surface.scored_dates
-    unseen = np.ones(len(dates), dtype=np.bool_)
-    for first, last in charge.quarantined:
-        unseen &= (dates < np.datetime64(first)) | (dates > np.datetime64(last))
-    with _silenced():
-        card = score_candidate(
-            load(source), submission.candidate, surface, unseen, submission.train, charge.cumulative_n, charge.settings
-        )
-    return card, int(unseen.sum())
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Discard what a strategy prints, warns or logs while it has the holdout's prices.
-
-    It may not open files for writing, but a library with native I/O gets round that, so it runs in a scratch folder.
-    """
-    disabled = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with (
-            TemporaryDirectory() as scratch,
-            chdir(scratch),
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()),
-            warnings.catch_warnings(record=True),
-        ):
-            yield
-    finally:
-        logging.disable(disabled)

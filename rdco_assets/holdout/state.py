@@ -4,15 +4,17 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from rdco_assets.holdout import events
+from rdco_assets.holdout.anchor_records import AnchorRecorded
 from rdco_assets.holdout.blocks import Block, Query, block_id
 from rdco_assets.holdout.settings import Policy
+from rdco_assets.holdout.watching import Watch, WatchEnded, WatchStarted
 from rdco_assets.storage.chain import Entry, Event, History
 
 _EVENTS: dict[str, type[Event]] = {
     model.kind: model
     for model in vars(events).values()
     if isinstance(model, type) and issubclass(model, Event) and model.__module__ == events.__name__
-}
+} | {model.kind: model for model in (AnchorRecorded, WatchStarted, WatchEnded)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class HoldoutState:
     views: dict[int, events.Viewed] = field(default_factory=dict)
     signed_off: dict[int, events.SignedOff] = field(default_factory=dict)
     lists: list[events.ListImported] = field(default_factory=list)
+    anchor_records: dict[int, AnchorRecorded] = field(default_factory=dict)
+    watches: dict[int, Watch] = field(default_factory=dict)
     lost_objects: set[str] = field(default_factory=set)
 
     @classmethod
@@ -82,6 +86,10 @@ class HoldoutState:
     def open_exceptions(self) -> dict[int, events.Viewed]:
         return {row: view for row, view in self.views.items() if row not in self.signed_off}
 
+    def records_of(self, thesis: str) -> dict[int, AnchorRecorded]:
+        """A thesis's anchor records by ledger row. They belong to its name, and so outlive an edit to its code."""
+        return {row: record for row, record in self.anchor_records.items() if record.thesis == thesis}
+
     def wanted(self, written: Policy) -> Policy:
         """A written policy with the seal's `--block-bars`, which stands until `min_block_bars` itself is edited."""
         if self.epoch and written.holdout.min_block_bars == self.epoch.policy.holdout.min_block_bars:
@@ -117,6 +125,12 @@ class HoldoutState:
                 self.signed_off[event.view_row] = event
             case events.Recovered():
                 self._recover(event)
+            case AnchorRecorded():
+                self.anchor_records[entry.seq] = event
+            case WatchStarted():
+                self.watches[entry.seq] = Watch(entry.seq, event)
+            case WatchEnded():
+                self.watches = {row: watch.after(event) for row, watch in self.watches.items()}
             case _:
                 self._apply_to_query(entry, event)
 

@@ -1,7 +1,7 @@
 """The one base class of every strategy."""
 
 from abc import ABC
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import ClassVar, Self
@@ -11,6 +11,7 @@ import pandas as pd
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Param
+from rdco_assets.strategy.anchors import Anchor
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode
 from rdco_assets.strategy.null_tests import FAMILY_TESTS, NullResult
 
@@ -21,6 +22,8 @@ class Strategy(ABC):
 
     Write `metadata`, `param_space`, and either `weights` or `signal`. Weights are shares of equity: none negative,
     at most 1 in sum, and zero where missing. The engine applies the horizon, the band and costs.
+
+    A conviction thesis writes `symbols` and `anchors` in place of any of those but `metadata`.
     """
 
     metadata: ClassVar[Metadata]
@@ -32,12 +35,21 @@ class Strategy(ABC):
     # A surface with fewer symbols than this is skipped, at no cost in trials.
     min_symbols: ClassVar[int] = 1
 
+    # For a thesis. A stake is a share of the full position: what an entry buys, and what each confirmation adds.
+    symbols: ClassVar[Collection[str] | Mapping[str, float]] = ()
+    anchors: ClassVar[Sequence[Anchor]] = ()
+    cycle_starts: ClassVar[Collection[date | str]] = ()
+    first_stake: ClassVar[float] = 0.5
+    add_stake: ClassVar[float] = 0.25
+
     def weights(self, market: Market) -> pd.DataFrame:
         """Target weights, dates by symbols. Each row may use only data up to that date's close."""
         return self.signals(market, 0)
 
     def signal(self, market: Market) -> "Mapping[str, float] | pd.Series[float]":
         """Target weights by symbol at the market's last close."""
+        if self.is_thesis():
+            return {}  # Prices alone make it buy nothing. `Thesis.standing` gives its weights.
         if not self.defines("weights"):
             raise StrategyError("Write either `weights(market)` or `signal(market)`.")
         return self.weights(market).reindex(market.dates[-1:]).iloc[0].astype(float).fillna(0.0)
@@ -48,6 +60,8 @@ class Strategy(ABC):
 
     def null_test(self, market: Market) -> NullResult:
         """Whether the structure that the prior claims is in the data at all."""
+        if self.is_thesis():
+            return NullResult("its anchors", None, None, False)
         test = FAMILY_TESTS[self.metadata.family]
         return market.cached(test, lambda: test(market))
 
@@ -68,6 +82,10 @@ class Strategy(ABC):
                 raise StrategyError(f"`signal` must return weights by symbol, not {type(row).__name__}.")
             rows.append(dict(row.items()))
         return pd.DataFrame(rows, index=market.dates[first_bar:])
+
+    @classmethod
+    def is_thesis(cls) -> bool:
+        return cls.metadata.sleeve == "conviction-core" and bool(cls.anchors)
 
     @classmethod
     def defines(cls, method: str) -> bool:

@@ -24,6 +24,7 @@ from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
 from rdco_assets.strategy.null_tests import FAMILY_TESTS
+from rdco_assets.strategy.thesis import Thesis
 
 MAX_SOURCE_BYTES = 2**20
 MAX_VALUES = 10_000
@@ -98,7 +99,10 @@ def load(source: str) -> Plugin:
         exec(compile(tree, f"{SOURCE_PREFIX}{identity}>", "exec"), module.__dict__)
         strategy = _only_strategy(module)
         _check_metadata(strategy)
-        _check_methods(strategy)
+        if strategy.is_thesis():
+            Thesis.of(strategy)
+        else:
+            _check_methods(strategy)
         return Plugin(source, identity, strategy, _grid(strategy))
 
 
@@ -146,7 +150,10 @@ def _check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 def _check_methods(strategy: type[Strategy]) -> None:
     if not (strategy.defines("weights") or strategy.defines("signal")):
-        raise StrategyError("Write either `weights(self, market)` or `signal(self, market)`.")
+        raise StrategyError(
+            "Write either `weights(self, market)` or `signal(self, market)`; "
+            'for a thesis, `sleeve="conviction-core"`, `symbols` and `anchors`.'
+        )
     if (strategy.mode == "B") != strategy.defines("fit"):
         raise StrategyError('`mode = "B"` and `fit(self, past)` go together: write both or neither.')
     family = strategy.metadata.family

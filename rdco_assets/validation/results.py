@@ -8,7 +8,7 @@ from rdco_assets.core.trial import Trial, spell_params
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.pbo_gate import PboResult
-from rdco_assets.validation.stages import STAGE_TITLES, SUPERSEDED, USUALLY_IDLE, Stage
+from rdco_assets.validation.stages import OFF_THE_SWEEP, STAGE_TITLES, SUPERSEDED, USUALLY_IDLE, Stage
 
 _ORDER: list[str | None] = [SUPERSEDED, *STAGE_TITLES, None]
 
@@ -166,7 +166,7 @@ def ranked(results: Sequence[GateResult]) -> list[GateResult]:
 
 def by_surface(results: Sequence[GateResult]) -> dict[str, list[GateResult]]:
     """The current results of each surface, ranked."""
-    current = [one for one in ranked(results) if one.stage != SUPERSEDED]
+    current = [one for one in ranked(results) if one.stage != SUPERSEDED and one.surface != OFF_THE_SWEEP]
     return {name: [one for one in current if one.surface == name] for name in sorted({one.surface for one in current})}
 
 
@@ -209,5 +209,7 @@ def stage_name(stage: str | None) -> str:
         "null": "rehearsal bar 1",
         "hit_rate": "rehearsal bar 2",
         "stress": "rehearsal bar 3",
+        "worth": "the benchmarks",
+        "cycles": "leave-one-cycle-out",
     }
     return names.get(stage or "", f"the {stage}")

@@ -9,11 +9,13 @@ Stage = Literal[
     "dsr",
     "pbo",
     "benchmarks",
+    "worth",
     "walk_forward",
     "cpcv",
     "null",
     "hit_rate",
     "stress",
+    "cycles",
     "blacklist",
     "listing",
 ]
@@ -24,20 +26,25 @@ STAGE_TITLES: dict[Stage, str] = {
     "dsr": "Gate 1: deflated Sharpe",
     "pbo": "Gate 2: overfitting (PBO)",
     "benchmarks": "Beats both buy-and-holds",
+    "worth": "Thesis: beats the index, and at least ties its buy-and-hold",
     "walk_forward": "Confirm: walk-forward",
     "cpcv": "Confirm: CPCV",
     "null": "Rehearsal 1: null test",
     "hit_rate": "Rehearsal 2: hit rate",
     "stress": "Rehearsal 3: stress episodes",
+    "cycles": "Thesis: leave one cycle out",
     "blacklist": "Not near a holdout FAIL",
     "listing": "Still listed",
 }
 
 # Stages that a funnel shows only if they stopped something.
-USUALLY_IDLE: tuple[Stage, ...] = ("null", "blacklist", "listing")
+USUALLY_IDLE: tuple[Stage, ...] = ("worth", "null", "cycles", "blacklist", "listing")
 
 # Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
 SUPERSEDED = "superseded"
+
+# What a thesis's trial has in place of a surface's name.
+OFF_THE_SWEEP = "its anchors"
 
 # With fewer fills than this, a Sharpe ratio is shown without decimals.
 FEW_FILLS = 10

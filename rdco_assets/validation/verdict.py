@@ -1,6 +1,7 @@
 """The three bars of a holdout query, and the one bit more than PASS or FAIL that its answer reveals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
@@ -13,6 +14,7 @@ from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
 from rdco_assets.validation.gates import Ruling
+from rdco_assets.validation.hedging import Watched, hedged
 from rdco_assets.validation.residuals import Betas, residual_returns
 from rdco_assets.validation.settings import VerdictSettings
 from rdco_assets.validation.sharpe import annual, annual_standard_error, deflated_sharpe, moments, probabilistic_sharpe
@@ -80,18 +82,27 @@ def score_candidate(
     train: TrainRecord,
     n: int,
     settings: VerdictSettings,
+    watched: Sequence[Watched] = (),
 ) -> Scorecard:
-    """Score the `unseen` ones of a surface's scored bars. The strategy sees all the past, and starts in cash."""
+    """Score the `unseen` ones of a surface's scored bars, which are all that `watched` covers.
+
+    The strategy sees all the past, and starts in cash.
+    """
     try:
         [backtest] = backtest_horizons(plugin, [candidate], block)
     except StrategyError as error:
         return Scorecard(fault=str(error))  # It could quote a holdout price, so it is kept with the scores.
     yardstick = Yardstick.of(block, EngineSettings(**candidate.engine))
-    return score_holdout(Track.of(backtest).where(unseen), yardstick.where(unseen), train, n, settings)
+    return score_holdout(Track.of(backtest).where(unseen), yardstick.where(unseen), train, n, settings, watched)
 
 
 def score_holdout(
-    track: Track, yardstick: Yardstick, train: TrainRecord, n: int, settings: VerdictSettings
+    track: Track,
+    yardstick: Yardstick,
+    train: TrainRecord,
+    n: int,
+    settings: VerdictSettings,
+    watched: Sequence[Watched] = (),
 ) -> Scorecard:
     """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
     returns, taxed = track.returns, yardstick.after_tax_sharpe(track)
@@ -100,9 +111,10 @@ def score_holdout(
     )
     residuals = residual_returns(returns, yardstick.factors, train.betas)
     shape, volatility = moments(residuals), yardstick.relative_volatility(residuals)
-    if shape is None or volatility is None:
+    unwatched = moments(hedged(residuals, yardstick.factors, watched))
+    if shape is None or unwatched is None or volatility is None:
         return replace(card, fault="Its residual returns never vary.")
-    ir, psr = annual(shape.sharpe), probabilistic_sharpe(shape)
+    ir, psr = annual(shape.sharpe), probabilistic_sharpe(unwatched)
     steady = volatility <= settings.max_volatility_ratio * train.relative_volatility
     return replace(
         card,
@@ -134,8 +146,10 @@ def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval
 def bar_text(settings: VerdictSettings) -> str:
     """The rule in words, as the ledger registers it."""
     return (
-        f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN. "
+        f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN "
+        "and watched P&L hedged out. "
         f"Bar 2: IR >= TRAIN IR - SR0 - {settings.decay_allowance:g} * sqrt(252/L + 252/T), and relative volatility "
         f"at most {settings.max_volatility_ratio:g} times its TRAIN value. "
-        "Bar 3: Sharpe after costs and tax above buy-and-hold of both the surface and the index."
+        "Bar 3: Sharpe after costs and tax above buy-and-hold of both the surface and the index. "
+        "A thesis is regressed on the index alone, and may tie its own buy-and-hold."
     )

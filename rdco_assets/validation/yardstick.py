@@ -1,6 +1,6 @@
 """What every cell of a surface is measured against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,9 @@ from rdco_assets.validation.residuals import Factors
 from rdco_assets.validation.sharpe import annual_sharpe
 
 Mask = NDArray[np.bool_]
+
+# Sharpe ratios this close differ by rounding alone.
+TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class Yardstick:
     surface_hold: Track
     index_hold: Track
     cash_drag: float
+    # A thesis may tie the buy-and-hold of its own symbols.
+    may_tie: bool = False
 
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Yardstick":
@@ -57,9 +62,8 @@ class Yardstick:
 
     def where(self, kept: Mask) -> "Yardstick":
         factors = Factors(self.factors.cash[kept], self.factors.index[kept], self.factors.surface[kept])
-        return Yardstick(
-            self.dates[kept], factors, self.surface_hold.where(kept), self.index_hold.where(kept), self.cash_drag
-        )
+        surface, index = self.surface_hold.where(kept), self.index_hold.where(kept)
+        return replace(self, dates=self.dates[kept], factors=factors, surface_hold=surface, index_hold=index)
 
     def sharpe(self, returns: Floats) -> float | None:
         """The annual Sharpe ratio of net returns over cash."""
@@ -76,9 +80,10 @@ class Yardstick:
 
     def is_beaten_by(self, after_tax_sharpe: float | None) -> bool:
         """Whether it is above both buy-and-holds'. A figure that cannot be computed loses."""
-        return after_tax_sharpe is not None and all(
-            hold is not None and after_tax_sharpe > hold for hold in self.hold_sharpes
-        )
+        surface, index = self.hold_sharpes
+        if after_tax_sharpe is None or surface is None or index is None:
+            return False
+        return after_tax_sharpe > max(index, surface - TIE * self.may_tie)
 
     def relative_volatility(self, residuals: Floats) -> float | None:
         """The volatility of residual returns, as a share of the surface's own."""

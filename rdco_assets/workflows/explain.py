@@ -9,6 +9,8 @@ from rdco_assets.validation.evidence import Evidence, gather_evidence
 from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.results import GateResult
+from rdco_assets.validation.stages import OFF_THE_SWEEP
+from rdco_assets.workflows import thesis_trials
 from rdco_assets.workflows.judging import convene_for, why_superseded
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train import load_train
@@ -30,9 +32,16 @@ class Explanation:
 def explain(workspace: Workspace, typed_id: str) -> Explanation:
     """Judged at today's N. A trial id means that trial; a candidate id means its current trial, else its last."""
     situation = Situation.of(workspace)
-    train, trials = load_train(situation), situation.book.find(typed_id)
+    trials = situation.book.find(typed_id)
     meant = [trial for trial in trials if trial.id.startswith(typed_id.strip().lower())] or trials
     strategy, query = situation.book.strategy_of(meant[0]), situation.holdout.queries.get(meant[0].candidate.id)
+    if meant[0].surface == OFF_THE_SWEEP:
+        case = thesis_trials.current_case(situation, strategy.code_id)
+        if case is None or case.trial not in meant:
+            return Explanation(thesis_trials.superseded(situation, meant[-1]), strategy, None, query)
+        hearing = thesis_trials.hear(situation, case)
+        return Explanation(hearing.result, strategy, hearing.ruling.entrant.measurement, query, hearing.ruling)
+    train = load_train(situation)
     convened = convene_for(situation, train, meant[0].candidate.id)
     if convened is None or convened[1].trial not in meant:
         result = GateResult.superseded(meant[-1], strategy.family, why_superseded(meant[-1], train))

@@ -16,7 +16,9 @@ from rdco_assets.validation.gates import Jury, Ruling
 from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.replays import Replays
 from rdco_assets.validation.results import Confirmation, GateResult, ranked
+from rdco_assets.validation.stages import OFF_THE_SWEEP
 from rdco_assets.validation.yardstick import Track, Yardstick
+from rdco_assets.workflows import thesis_trials
 from rdco_assets.workflows.plugins import unlisted_code
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.sweeping import leaking_code, stored_returns
@@ -72,13 +74,16 @@ def judge(workspace: Workspace) -> None:
         juries = [convene(situation, train, name, own) for name, own in current_trials(situation, train).items() if own]
         judged = {jury: [jury.rule(entrant) for entrant in jury.entrants] for jury in juries}
         rulings = [ruling for own in judged.values() for ruling in own]
-        results = ranked(_results(situation, train, judged))
+        theses = thesis_trials.current_rulings(situation)
+        results = ranked([*_results(situation, train, judged), *thesis_trials.results_of(situation, theses)])
         with workspace.warehouse.write() as writer:
             writer.replace(tables.DSR_GATE, (ruling.dsr for ruling in rulings if ruling.dsr))
             writer.replace(tables.PBO_GATE, (row for jury in juries for row in jury.pbo.values()))
             writer.replace(tables.CONFIRMATIONS, (Confirmation.of(ruling) for ruling in rulings if ruling.dsr))
             writer.replace(tables.FAMILY_CONFIRMATIONS, (row for jury in juries for row in jury.confirmations.values()))
-            writer.replace(tables.GATE_FINDINGS, (finding for ruling in rulings for finding in ruling.findings))
+            writer.replace(
+                tables.GATE_FINDINGS, (finding for ruling in rulings + theses for finding in ruling.findings)
+            )
             writer.replace(tables.GATE_RESULTS, results)
             writer.replace(tables.SURVIVORS, (result for result in results if result.passed))
             writer.replace(tables.BENCHMARK_RETURNS, [])
@@ -96,6 +101,7 @@ def _results(situation: Situation, train: Train, judged: Mapping[Jury, Sequence[
         results.get(trial.id)
         or GateResult.superseded(trial, situation.book.strategy_of(trial).family, why_superseded(trial, train))
         for trial in situation.book.trials.values()
+        if trial.surface != OFF_THE_SWEEP
     ]
 
 

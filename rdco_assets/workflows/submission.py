@@ -1,20 +1,27 @@
 """`rdco holdout submit`: freezes a survivor and puts it in the queue that `holdout_job` answers."""
 
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import LookaheadError, RefusedError, StrategyError
-from rdco_assets.core.trial import Trial
+from rdco_assets.core.trial import Candidate, Trial
+from rdco_assets.core.words import counted, listed
+from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.blocks import Block, Query
-from rdco_assets.holdout.eligibility import keep_residuals, obstacle
+from rdco_assets.holdout.eligibility import hindsight, keep_residuals, obstacle, watched_on
 from rdco_assets.holdout.events import SubmissionDropped, Submitted
 from rdco_assets.holdout.snapshots import check_file
+from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.strategy.lookahead import THOROUGH_DATES, check_lookahead
 from rdco_assets.validation.blacklist import Residuals
-from rdco_assets.validation.gates import Jury
+from rdco_assets.validation.gates import Jury, Ruling
 from rdco_assets.validation.results import stage_name
+from rdco_assets.validation.stages import OFF_THE_SWEEP
 from rdco_assets.validation.verdict import decay_floor, edge_floor, train_record
+from rdco_assets.workflows import thesis_trials
 from rdco_assets.workflows.judging import UNSWEPT, convene_for
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.sweeping import record_leak
@@ -31,6 +38,16 @@ class Proposal:
     ledger_head: str
     block: Block | None
     needed_ir: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Survivor:
+    ruling: Ruling
+    surface_name: str
+    surface: Surface
+    residuals: Residuals
+    universe: str | None = None
+    quarantined: tuple[str, ...] = ()
 
 
 def propose(workspace: Workspace, typed_id: str, *, adaptive: bool = False) -> Proposal | Query:
@@ -82,42 +99,29 @@ def outcome(workspace: Workspace, candidate_id: str) -> Query:
 
 def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Proposal:
     workspace, state, book = situation.workspace, situation.holdout, situation.book
-    label, key = trials[0].candidate.label, trials[0].candidate.id
     if due := due_reseal(state, situation.sessions):
         raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
-    train = load_train(situation)
-    convened = convene_for(situation, train, key)
-    if convened is None:
+    survivor = (_thesis if trials[0].surface == OFF_THE_SWEEP else _swept)(situation, trials[0].candidate)
+    trial, surface, data = survivor.ruling.entrant.trial, survivor.surface, workspace.config.data
+    if (record := train_record(survivor.ruling)) is None:
         raise RefusedError(
-            f"{label} has no trial on today's TRAIN and settings, so it is not a survivor. Run `rdco run`."
+            f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
         )
-    jury, entrant = convened
-    if any(other.measurement.fault == UNSWEPT for other in jury.entrants):
-        raise RefusedError(f"The sweep of {jury.surface} is unfinished. Run `rdco run` first.")
-    trial, ruling, surface = entrant.trial, jury.rule(entrant, go_on=False), jury.replays.surface
-    if stop := ruling.stop:
-        raise RefusedError(
-            f"Only a survivor may query the holdout, and {label} stopped at {stage_name(stop.stage)}. {stop.detail}"
-        )
-    if (record := train_record(ruling)) is None:
-        raise RefusedError(f"{label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary.")
-
-    _check_closely(situation, jury, trial)
     submission = Submitted(
-        candidate_id=key,
+        candidate_id=trial.candidate.id,
         trial_id=trial.id,
         candidate=trial.candidate,
-        surface=jury.surface,
+        surface=survivor.surface_name,
         members=surface.tape.symbols,
         features=tuple(filter(surface.market.has_feature, book.strategy_of(trial).features)),
-        universe=workspace.config.surfaces[jury.surface].universe,
-        delisted=workspace.config.data.delisted,
-        trusted=workspace.config.data.trusted,
-        quarantined=tuple(train.quarantined),
+        universe=survivor.universe,
+        delisted=data.delisted,
+        trusted=data.trusted,
+        quarantined=survivor.quarantined,
         grid=dict(book.grids[trial.id]),
         train_end=trial.train_end,
         train=record,
-        cash_rate_percent=workspace.config.data.cash_rate_percent,
+        cash_rate_percent=data.cash_rate_percent,
         adaptive=adaptive,
         principal=principal(),
     )
@@ -125,11 +129,68 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
     if block := state.sealed:
         for snapshot in block.snapshots:
             check_file(workspace.stores, snapshot)
-        if reason := obstacle(workspace.stores, state, submission, book.strategy_of(trial), block):
+        if reason := obstacle(workspace.stores, state, submission, book, block):
             raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
         bars, settings = block.bars, state.policy.verdict
         needed_ir = max(edge_floor(bars, settings), decay_floor(record, bars, settings))
-    return Proposal(submission, jury.residuals(entrant), situation.history.head, block, needed_ir)
+        for caution in _cautions(state, submission, block):
+            logging.getLogger("rdco").warning("Note: %s", caution)
+    elif (growing := state.blocks.get(state.growing_id)) and (seen := watched_on(state, submission, book, growing)):
+        raise RefusedError(f"It would wait in the queue for nothing. {seen}")
+    return Proposal(submission, survivor.residuals, situation.history.head, block, needed_ir)
+
+
+def _swept(situation: Situation, candidate: Candidate) -> _Survivor:
+    train = load_train(situation)
+    convened = convene_for(situation, train, candidate.id)
+    if convened is None:
+        raise RefusedError(
+            f"{candidate.label} has no trial on today's TRAIN and settings, so it is not a survivor. Run `rdco run`."
+        )
+    jury, entrant = convened
+    if any(other.measurement.fault == UNSWEPT for other in jury.entrants):
+        raise RefusedError(f"The sweep of {jury.surface} is unfinished. Run `rdco run` first.")
+    ruling = _surviving(jury.rule(entrant, go_on=False))
+    _check_closely(situation, jury, entrant.trial)
+    universe = situation.workspace.config.surfaces[jury.surface].universe
+    surface, residuals = jury.replays.surface, jury.residuals(entrant)
+    return _Survivor(ruling, jury.surface, surface, residuals, universe, tuple(train.quarantined))
+
+
+def _thesis(situation: Situation, candidate: Candidate) -> _Survivor:
+    for query in situation.holdout.queries.values():
+        if query.submission.surface == OFF_THE_SWEEP and query.submission.candidate.strategy == candidate.strategy:
+            raise RefusedError(
+                f"A thesis gets one query, and {candidate.strategy} has had it as {query.submission.candidate_id} "
+                f"({query.verdict})."
+            )
+    case = thesis_trials.current_case(situation, candidate.code_id)
+    if case is None or case.trial.candidate.id != candidate.id:
+        raise RefusedError(
+            f"{candidate.strategy} has no trial on today's TRAIN, anchors and settings. "
+            f"Run `rdco thesis validate {candidate.strategy}`."
+        )
+    hearing = thesis_trials.hear(situation, case)
+    return _Survivor(_surviving(hearing.ruling), OFF_THE_SWEEP, case.surface, hearing.residuals)
+
+
+def _surviving(ruling: Ruling) -> Ruling:
+    if stop := ruling.stop:
+        raise RefusedError(
+            f"Only a survivor may query the holdout, and {ruling.entrant.trial.candidate.label} stopped at "
+            f"{stage_name(stop.stage)}. {stop.detail}"
+        )
+    return ruling
+
+
+def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
+    if late := hindsight(state, submission, block):
+        yield (
+            f"The query takes {counted(len(late), 'back-dated anchor record')} only from the day of recording, since "
+            "an earlier date would be hindsight. Until then the thesis stays as it last stood."
+        )
+    if watched := {w.started.candidate.label for w in state.watches.values() if w.within(block.start, block.end)}:
+        yield f"Bar 1 gives no credit for what the watched P&L of {listed(sorted(watched))} explains."
 
 
 def _check_closely(situation: Situation, jury: Jury, trial: Trial) -> None:

@@ -1,0 +1,134 @@
+"""`rdco thesis` and `rdco anchor`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rdco_assets.cli import arguments
+from rdco_assets.cli.terminal import say, table
+from rdco_assets.core.words import counted
+
+if TYPE_CHECKING:
+    from rdco_assets.workflows.thesis_anchors import Overview, Recording
+
+app = typer.Typer(help="Write, follow and validate conviction theses, which are never swept.", no_args_is_help=True)
+
+ThesisText = Annotated[str, typer.Argument(metavar="THESIS", help="Its file, its name or its id.")]
+
+
+class State(StrEnum):
+    INTACT = "intact"
+    CONFIRMED = "confirmed"
+    BROKEN = "broken"
+
+
+def anchor(
+    thesis: ThesisText,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="One of the thesis's anchors.")],
+    state: Annotated[State, typer.Option(case_sensitive=False)],
+    on: Annotated[str | None, typer.Option(metavar="DATE", help="Default: today, or the pinned date.")] = None,
+    note: Annotated[str, typer.Option(help="The evidence.")] = "",
+) -> None:
+    """Record an anchor's state. Two high anchors broken within two quarters exit a thesis; a confirmation adds."""
+    day = arguments.day(on, "--on") if on else None
+    from rdco_assets.workflows.thesis_anchors import Sighting, record
+    from rdco_assets.workspace import Workspace
+
+    _show_recording(record(Workspace.open(), thesis, [Sighting(name, state.value, day, note)]))
+
+
+@app.command()
+def history(thesis: ThesisText, file: Path) -> None:
+    """Record many anchor states from a CSV of date, anchor, state and note. Repeating it adds nothing."""
+    from rdco_assets.workflows.thesis_anchors import read_history, record
+    from rdco_assets.workspace import Workspace
+
+    _show_recording(record(Workspace.open(), thesis, read_history(file)))
+
+
+@app.command()
+def example() -> None:
+    """Copy a worked thesis on the memory-chip cycle into strategies/. Costs no trials."""
+    from rdco_assets.workflows.thesis import copy_example
+    from rdco_assets.workspace import Workspace
+
+    source, records = copy_example(Workspace.open())
+    say(f"The example is in {source}. Its dates, and those in {records.name}, are illustrative.")
+    say(f"Next: import MU's bars, `rdco thesis history {source.stem} {records}`, `rdco thesis validate {source.stem}`.")
+
+
+@app.command()
+def show(thesis: ThesisText) -> None:
+    """Show a thesis's stake, its anchors and their record. Costs no trials."""
+    from rdco_assets.workflows.situation import Situation
+    from rdco_assets.workflows.thesis import find
+    from rdco_assets.workflows.thesis_anchors import overview
+    from rdco_assets.workspace import Workspace
+
+    situation = Situation.of(Workspace.open())
+    seen = overview(situation, find(situation, thesis))
+    say(_stance(seen))
+    anchors = seen.standing.anchors
+    table(
+        ("anchor", "severity", "state", "on", "test"),
+        ((one.anchor.name, one.anchor.severity, one.state, one.on, one.anchor.test) for one in anchors),
+    )
+    if records := sorted(seen.records, key=lambda one: one.on):
+        say()
+        table(
+            ("date", "anchor", "state", "recorded", "note"),
+            ((one.on, one.anchor, one.state, one.recorded_on, one.note.replace("\n", " ")) for one in records),
+        )
+
+
+@app.command()
+def validate(thesis: ThesisText) -> None:
+    """Test a thesis on TRAIN, cycle by cycle. It is one trial in N; repeating it unchanged is free."""
+    from rdco_assets.cli.explanation import show_explanation
+    from rdco_assets.validation.stages import spell, spell_percent
+    from rdco_assets.workflows import explain, thesis_trials
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    hearing, is_new = thesis_trials.validate(workspace, thesis)
+    told = explain.explain(workspace, hearing.result.trial_id)
+    show_explanation(told, workspace.config)
+    say()
+    table(
+        ("cycle from", "to", "thesis", "buy and hold", "index", "IR without it"),
+        (
+            (
+                c.first,
+                c.last,
+                *map(spell_percent, (c.thesis_return, c.hold_return, c.index_return)),
+                spell(c.ir_without),
+            )
+            for c in hearing.cycles
+        ),
+    )
+    say("\nThis added one trial to N." if is_new else "\nThis trial was counted before, so N is unchanged.")
+    if told.result.passed and not told.query:
+        say(f"Next: `rdco holdout submit {told.result.trial_id}`. A thesis gets one query, however it is edited.")
+
+
+def _show_recording(done: "Recording") -> None:
+    say(f"Recorded {counted(len(done.added), 'state')}." if done.added else "That is on record already.")
+    if done.hindsight:
+        say(
+            f"Note: {counted(done.hindsight, 'record')} back-dated past the TRAIN end will steer trading, but a "
+            "holdout query counts each only from today."
+        )
+    say(_stance(done.after))
+    if done.after.standing.exit_fired and not done.before.standing.exit_fired:
+        say("Any position under this thesis is sold by the next `rdco daily`.")
+
+
+def _stance(seen: "Overview") -> str:
+    standing, name = seen.standing, seen.found.thesis.name
+    if standing.exit_fired:
+        return f"On {seen.day}, {name} is out: its second high anchor broke on {standing.exited_on}."
+    weights = ", ".join(f"{symbol} {weight:.0%}" for symbol, weight in standing.weights.items())
+    confirmed = f" It was last confirmed on {standing.confirmed_on}." if standing.confirmed_on else ""
+    return f"On {seen.day}, {name} is held, at {standing.stake:.0%} of a full position ({weights}).{confirmed}"

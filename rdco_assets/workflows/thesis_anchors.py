@@ -1,0 +1,129 @@
+"""`rdco anchor` and `rdco thesis history`: the owner's record of a thesis's anchors."""
+
+import codecs
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import cast, get_args
+from zoneinfo import ZoneInfo
+
+from rdco_assets.core.errors import DataError, RefusedError
+from rdco_assets.core.words import listed, suggestion
+from rdco_assets.holdout.anchor_records import AnchorRecorded, as_dated
+from rdco_assets.strategy.anchors import AnchorState
+from rdco_assets.strategy.thesis import Standing, Thesis
+from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workflows.thesis import FrozenThesis, find, unrecorded
+from rdco_assets.workspace import Workspace
+
+MAX_NOTE_LENGTH = 2000
+_COLUMNS = ("date", "anchor", "state")
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A record as it was typed. With no date it is the pipeline date's if that is pinned, and otherwise today's."""
+
+    anchor: str
+    state: str
+    on: date | None
+    note: str = ""
+    place: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A thesis on `day`, with all of its records."""
+
+    found: FrozenThesis
+    day: date
+    standing: Standing
+    records: list[AnchorRecorded]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`added` leaves out what was on record already. `hindsight` counts those that are back-dated past TRAIN."""
+
+    added: list[AnchorRecorded]
+    hindsight: int
+    before: Overview
+    after: Overview
+
+
+def today() -> date:
+    """In New York, so that a record made on one date is always made before the next date's open."""
+    return datetime.now(ZoneInfo("America/New_York")).date()
+
+
+def overview(situation: Situation, found: FrozenThesis) -> Overview:
+    day, records = situation.holdout.pin or today(), list(situation.holdout.records_of(found.thesis.name).values())
+    return Overview(found, day, found.thesis.standing(as_dated(records), day), records)
+
+
+def record(workspace: Workspace, typed: str, sightings: Sequence[Sighting]) -> Recording:
+    """Record all of the sightings or none. It freezes the thesis too, at no cost in trials."""
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        found = find(situation, typed)
+        before = overview(situation, found)
+        on_record = {(one.anchor, one.on): (one.state, one.note) for one in before.records}
+        checked = [_checked(found.thesis, one, min(before.day, today())) for one in sightings]
+        latest = {(one.anchor, one.on): one for one in checked}
+        added = [one for key, one in latest.items() if on_record.get(key) != (one.state, one.note)]
+        situation = situation.record(*unrecorded(situation, found), *added)
+        train_end = situation.holdout.train_end or date.max
+        hindsight = sum(one.is_back_dated and one.on > train_end for one in added)
+        return Recording(added, hindsight, before, overview(situation, found))
+
+
+def read_history(path: Path) -> list[Sighting]:
+    """A CSV with the columns date, anchor and state, and optionally note."""
+    content = path.read_bytes()
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    text = content.decode(encoding, errors="replace")
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    try:
+        header = [name.strip().lower() for name in next(reader, [])]
+        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+    except csv.Error as error:
+        raise DataError(f"{path} cannot be read as CSV: {error}. Save it as plain text.") from error
+    if not (rows and set(_COLUMNS) <= set(header)):
+        raise DataError(f"{path} needs a header with {listed(_COLUMNS)} and optionally note, and rows under it.")
+    sightings = []
+    for line, row in rows:
+        place, cells = f"{path}, line {line}: ", dict(zip(header, map(str.strip, row), strict=False))
+        if len(row) > len(header):
+            raise DataError(f"{place}it has more cells than the header. Put quotes around a note that has a comma.")
+        try:
+            on = date.fromisoformat(cells.get("date", ""))
+        except ValueError:
+            raise DataError(f"{place}write its date like 2020-01-31.") from None
+        sightings.append(Sighting(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place))
+    return sightings
+
+
+def _checked(thesis: Thesis, sighting: Sighting, default_day: date) -> AnchorRecorded:
+    names, state, on = [one.name for one in thesis.anchors], sighting.state.lower(), sighting.on or default_day
+    if sighting.anchor not in names:
+        hint = suggestion(sighting.anchor, names) or f" It has {listed(names)}."
+        raise RefusedError(f"{sighting.place}{thesis.name} has no anchor {sighting.anchor!r}.{hint}")
+    if state not in get_args(AnchorState):
+        raise RefusedError(f"{sighting.place}the state {sighting.state!r} is none of {listed(get_args(AnchorState))}.")
+    if on > today():
+        raise RefusedError(f"{sighting.place}{on} has not come yet in New York. Record it once it has happened.")
+    if len(sighting.note) > MAX_NOTE_LENGTH:
+        raise RefusedError(f"{sighting.place}a note may have {MAX_NOTE_LENGTH:,} characters. Shorten it.")
+    return AnchorRecorded(
+        thesis=thesis.name,
+        anchor=sighting.anchor,
+        state=cast(AnchorState, state),
+        on=on,
+        recorded_on=today(),
+        note=sighting.note.encode(errors="replace").decode(),
+        principal=principal(),
+    )
