@@ -101,6 +101,7 @@ def test_the_same_anchors_recorded_with_hindsight_do_not(owner):
     assert validate(owner, "again").stage == "blacklist"
 
 
+@pytest.mark.slow
 def test_history_added_to_train_after_the_submission_cannot_steer_the_query(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     monkeypatch.undo()
@@ -110,6 +111,7 @@ def test_history_added_to_train_after_the_submission_cannot_steer_the_query(owne
     assert owner.events("query_answered")[0]["verdict"] == "PASS"
 
 
+@pytest.mark.slow
 def test_a_thesis_that_would_sit_out_the_block_is_refused_free(out):
     record(out, [*turns(2007)[2:], (date(2008, 6, 2), "price", "confirmed")])
     record(out, [(date(2007, 12, 28), name, "broken") for name in ("price", "supply")])
@@ -118,6 +120,7 @@ def test_a_thesis_that_would_sit_out_the_block_is_refused_free(out):
     assert direct.state(out).sealed.spent == 0
 
 
+@pytest.mark.slow
 def test_a_watched_thesis_is_hedged_out_of_its_renamed_twin(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     owner.add_strategy("twin", SOURCE.replace('name="cycle"', 'name="twin"'))

@@ -30,6 +30,7 @@ def test_a_watched_candidate_and_its_neighbours_are_refused_free(swept):
     assert (direct.state(swept).sealed.spent, swept.events("submitted")) == (0, [])
 
 
+@pytest.mark.slow
 def test_a_watch_that_misses_the_block_changes_nothing(swept):
     block = direct.state(swept).sealed
     watch(swept, 63, date(2001, 1, 2), block.start - timedelta(days=1))
@@ -58,6 +59,7 @@ def test_a_near_copy_that_would_pass_fails_once_the_original_was_watched(swept, 
     assert answer["interval"]["low"] is None
 
 
+@pytest.mark.slow
 def test_a_short_watch_of_something_without_bars_still_lets_an_edge_pass(swept):
     watch(swept, 100, direct.state(swept).sealed.end - timedelta(days=90), members=("GONE",))
     assert direct.submit(swept, cell(swept, 63).id) == "PASS"
