@@ -3,7 +3,9 @@
 Both sides are signal returns (see `Profit`), less what the betas of TRAIN earn from the index and the surface. The test
 is Page's (1954) one-sided CUSUM of those residuals, in standard deviations:
 
-    S_t = max(0, S_(t-1) + (reference - residual_t) / deviation),   S_0 = 0
+    S_t = max(0, S_(t-1) + (reference - residual_t) / deviation_t),   S_0 = 0
+
+deviation_t is TRAIN's, or the recent one where that is higher, so that a turbulent month is not taken for a lost edge.
 """
 
 import math
@@ -11,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
+from scipy.signal import lfilter
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
@@ -24,6 +27,8 @@ LEAST_IR_DROP = 0.5
 RESAMPLES = 1000
 # Long enough to keep a spell of high volatility in one piece.
 BLOCK_BARS = 63
+# RiskMetrics' daily decay of a variance.
+VARIANCE_MEMORY = 0.94
 
 
 class DriftBands(Stored):
@@ -89,7 +94,8 @@ def fit_bands(signal_returns: Floats, factors: Factors, settings: DriftSettings)
     starts = random.integers(len(residuals), size=(RESAMPLES, math.ceil(settings.alarm_bars / BLOCK_BARS), 1))
     bars = (starts + np.arange(BLOCK_BARS)).reshape(RESAMPLES, -1)[:, : settings.alarm_bars] % len(residuals)
     errors = random.standard_normal((RESAMPLES, 1)) / math.sqrt(len(residuals))
-    highest = cusum((reference - residuals[bars]) / deviation + errors).max(axis=1)
+    shortfalls = (reference - residuals[bars]) / deviation + errors
+    highest = _cusum(shortfalls / _turbulence(shortfalls)).max(axis=1)
     threshold = max(float(np.quantile(highest, 1 - settings.false_alarm_rate)), 1.0)
     return DriftBands(
         index_beta=betas.index,
@@ -104,19 +110,28 @@ def fit_bands(signal_returns: Floats, factors: Factors, settings: DriftSettings)
 def measure_drift(bands: DriftBands, signal_returns: Floats, factors: Factors) -> Drift:
     """The test over a mandate's sessions on paper, oldest first. A new session changes no earlier entry."""
     residuals = bands.residuals(signal_returns, factors)
-    statistic = cusum((bands.reference - residuals) / bands.deviation)
+    shortfalls = (bands.reference - residuals) / bands.deviation
+    turbulence = _turbulence(shortfalls)
+    statistic = _cusum(shortfalls / turbulence)
     cumulative = residuals.cumsum()
     alarms = np.flatnonzero(statistic >= bands.threshold)
     return Drift(
         cumulative=cumulative,
         expected=bands.edge * np.arange(1.0, len(residuals) + 1),
-        floor=cumulative - (bands.threshold - statistic) * bands.deviation,
+        floor=cumulative - (bands.threshold - statistic) * bands.deviation * turbulence,
         score=statistic / bands.threshold,
         tripped_at=int(alarms[0]) if len(alarms) else None,
     )
 
 
-def cusum(steps: Floats) -> Floats:
+def _turbulence(shortfalls: Floats) -> Floats:
+    """deviation_t over TRAIN's, along the last axis. It uses earlier days only, so a first shock counts in full."""
+    excess = lfilter([0.0, 1 - VARIANCE_MEMORY], [1.0, -VARIANCE_MEMORY], shortfalls**2 - 1)
+    ratios: Floats = np.sqrt(1 + np.maximum(excess, 0.0))
+    return ratios
+
+
+def _cusum(steps: Floats) -> Floats:
     """S_t = max(0, S_(t-1) + step_t) along the last axis: the rise of the running sum from its lowest point."""
     sums = steps.cumsum(axis=-1)
     rises: Floats = sums - np.minimum(np.minimum.accumulate(sums, axis=-1), 0.0)

@@ -25,7 +25,11 @@ def sample(random, bars, ir, market_drift=0.0):
 def test_the_cusum_by_hand():
     """Beta explains the first day's fall. The alarm stays on after the recovery."""
     drift = measure_drift(BANDS, np.array([-0.049, -0.009, 0.021, -0.019, -0.014, 0.101]), factors_of([-0.1] + [0] * 5))
-    assert drift.score * 3 == pytest.approx([0, 1, 0, 2, 3.5, 0])
+    variances = [1.0]
+    for shortfall in (0, 1, -2, 2):
+        variances.append(0.94 * variances[-1] + 0.06 * shortfall**2)
+    fourth, fifth = 2 / np.sqrt(variances[3]), 1.5 / np.sqrt(variances[4])
+    assert drift.score * 3 == pytest.approx([0, 1, 0, fourth, fourth + fifth, 0])
     assert (drift.tripped_at, (drift.cumulative <= drift.floor).tolist()) == (4, [False] * 4 + [True, False])
     assert drift.expected[-1] == pytest.approx(0.012)
 
