@@ -56,7 +56,13 @@ def _show_doubts(landings: Sequence[Landing], outcome: str) -> None:
         )
     if unknown := [one.landed.symbol for one in landings if one.landed.basis == "unknown"]:
         say(
-            f"{listed(unknown)} came with no adjusted close or dividends. Any dividends not in the prices are left out."
+            f"{listed(unknown)} came with no adjusted close or dividends. Any not in the prices are left out. "
+            "If you know, import the whole history again with --basis total (they are in) or --basis split."
+        )
+    if odd := [f"{one.landed.symbol} ({one.off_calendar:,})" for one in landings if one.off_calendar]:
+        say(
+            f"Some bars fall on days when New York was closed: {listed(odd)}. Research follows the benchmark's dates, "
+            "so the benchmark should have none."
         )
     faulty = [one for one in landings if one.faults]
     if faulty:
@@ -77,4 +83,13 @@ def _show_list(landing: ListLanding, outcome: str) -> None:
         f'{version.first_date} to {version.last_date}. A surface follows it with `universe = "{version.name}"`.'
     )
     if landing.disagreements:
-        say(f"The lists of {version.name} disagree on {counted(landing.disagreements, 'date')}. {outcome}")
+        say(
+            f"The lists of {version.name} disagree on {counted(landing.disagreements, 'date')}. {outcome} "
+            "A company under two tickers counts as a difference until its rename is imported."
+        )
+    if landing.gap:
+        start, end = landing.gap
+        say(
+            f"Warning: {version.name} has no list between {start} and {end}, so the old members stand throughout. "
+            "Import that stretch with --revise."
+        )

@@ -76,13 +76,26 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
             rows = _revise_bars(old, new, differing)
         else:
             rows = old if comparison.contradicts() else extend(old, new)
+    elif stored.kind == "series":
+        return _join_published(old, new, revise)
     else:
         common = old.join(new, on="date")
-        noise = 1e-9 * pl.col("close").abs() if stored.kind == "series" else pl.lit(LEVEL_NOISE)
-        differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > noise)["date"]
+        differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > LEVEL_NOISE)["date"]
         kept = old.join(differing.to_frame(), on="date", how="anti") if revise else old
         rows = _with_new_dates(kept, new)
     return Joined(rows, added=rows.height - old.height, revised=len(differing), comparison=comparison)
+
+
+def _join_published(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool) -> Joined:
+    """A custom value holds until the next, so one published on another day is a revision too."""
+    known = pl.col("date").is_between(stored["date"][0], stored["date"][-1])
+    offered = pl.col("date").is_between(incoming["date"][0], incoming["date"][-1])
+    days = pl.concat([stored, incoming]).select("date").filter(known, offered).unique().sort("date")
+    both = days.join_asof(stored, on="date").join_asof(incoming, on="date")
+    differing = len(both.filter((pl.col("close") - pl.col("close_right")).abs() > 1e-9 * pl.col("close").abs()))
+    new = incoming.filter(~known)
+    parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
+    return Joined(pl.concat(parts).sort("date"), len(new), differing)
 
 
 def extend(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:

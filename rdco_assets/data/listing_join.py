@@ -1,58 +1,79 @@
 """Joining a new list to a stored one. As with bars, what is stored stands unless it is revised."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import polars as pl
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.join import Joined
 from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, RENAMES_SCHEMA, Listing
+from rdco_assets.data.renames import Renames
 
 
-def join_listings(stored: pl.DataFrame | None, incoming: Sequence[Listing], *, revise: bool) -> Joined:
-    """The rows of one name after an import. Its files are first joined to each other, oldest first."""
+def join_listings(
+    stored: pl.DataFrame | None, incoming: Sequence[Listing], *, revise: bool, renames: Renames | None = None
+) -> Joined:
+    """The rows of one name after an import. Its files are first joined to each other, oldest first.
+
+    Lists that name one company by two of its tickers agree, unless the user asks for a revision.
+    """
     if incoming[0].kind == "renames":
         return _join_renames(stored, pl.concat(one.rows for one in incoming), revise)
+    stored = MEMBERSHIP_SCHEMA.to_frame() if stored is None else stored
+    renames = renames if renames and not revise else Renames()
     ordered = sorted(incoming, key=lambda one: one.rows["date"][0])
     offered, clashes = MEMBERSHIP_SCHEMA.to_frame(), 0
     for listing in (one for one in ordered if not one.is_changes):
-        step = _join_membership(offered, listing.rows, revise=False)
+        step = _join_membership(offered, listing.rows, revise, renames)
         offered, clashes = step.rows, clashes + step.revised
-    joined = _join_membership(MEMBERSHIP_SCHEMA.to_frame() if stored is None else stored, offered, revise)
+    joined = _join_membership(stored, offered, revise, renames)
     rows = joined.rows
     for listing in (one for one in ordered if one.is_changes):
-        rows = _apply_changes(rows, listing)
-    return replace(
-        joined, rows=rows, added=joined.added + len(rows) - len(joined.rows), revised=joined.revised + clashes
-    )
+        step = _apply_changes(rows, listing, stored["date"].clear() if revise else stored["date"])
+        rows, clashes = step.rows, clashes + step.revised
+    return Joined(rows, joined.added + len(rows) - len(joined.rows), joined.revised + clashes)
 
 
-def _join_membership(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool) -> Joined:
+def _join_membership(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool, renames: Renames) -> Joined:
     if stored.is_empty() or incoming.is_empty():
         return Joined(pl.concat([stored, incoming]), len(incoming), 0)
     known = pl.col("date").is_between(stored["date"][0], stored["date"][-1])
     offered = pl.col("date").is_between(incoming["date"][0], incoming["date"][-1])
     days = pl.concat([stored.select("date"), incoming.select("date")]).filter(known, offered).unique().sort("date")
     both = days.join_asof(stored, on="date").join_asof(incoming, on="date")
-    differing = sum(_bare(mine) != _bare(theirs) for _, mine, theirs in both.iter_rows())
+    differing = sum(_differ(set(mine), set(theirs), renames) for _, mine, theirs in both.iter_rows())
     new = incoming.filter(~known)
     parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
     return Joined(pl.concat(parts).sort("date"), len(new), differing)
 
 
-def _apply_changes(rows: pl.DataFrame, changes: Listing) -> pl.DataFrame:
+def _differ(mine: set[str], theirs: set[str], renames: Renames) -> bool:
+    return _bare(map(renames.company, mine - theirs)) != _bare(map(renames.company, theirs - mine))
+
+
+def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series) -> Joined:
+    """Changes fill the time between and after whole lists. Those within the `settled` dates are only counted."""
     if rows.is_empty():
         raise DataError(
             f"{changes.source} lists changes to {changes.name}, but there is no list to apply them to. "
             "Import its membership first, or with this file."
         )
-    last, members, later = rows["date"][-1], set(rows["tickers"][-1]), []
-    for day, added, removed in changes.rows.filter(pl.col("date") > last).iter_rows():
-        gone = _bare(removed or ())
-        members = {ticker for ticker in members if ticker.replace(".", "") not in gone} | set(added or ())
-        later.append((day, sorted(members)))
-    return pl.concat([rows, pl.DataFrame(later, MEMBERSHIP_SCHEMA, orient="row")])
+    lists, first, last = dict(rows.iter_rows()), rows["date"][0], rows["date"][-1]
+    steps = {day: (added or (), _bare(removed or ())) for day, added, removed in changes.rows.iter_rows()}
+    members, unapplied = list[str](), 0
+    for day in sorted({*lists, *(day for day in steps if day > first)}):
+        if day in lists:
+            members = lists[day]
+            continue
+        added, gone = steps[day]
+        before, members = members, sorted({*(one for one in members if one.replace(".", "") not in gone), *added})
+        if members != before and len(settled) and settled[0] < day < settled[-1]:
+            unapplied += 1
+        elif members != before or day > last:
+            lists[day] = members
+    return Joined(
+        pl.DataFrame(sorted(lists.items()), MEMBERSHIP_SCHEMA, orient="row"), len(lists) - len(rows), unapplied
+    )
 
 
 def _join_renames(stored: pl.DataFrame | None, incoming: pl.DataFrame, revise: bool) -> Joined:

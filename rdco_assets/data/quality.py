@@ -1,6 +1,6 @@
 """Whether a symbol's bars can be trusted. Findings are counts, never prices: the bars may lie in the holdout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import session_dates
 from rdco_assets.data.jumps import LARGEST_RISE, count_false_jumps, count_leaps, count_spikes
+from rdco_assets.data.series import Series
 
 MAX_SPIKES = 2
 
@@ -60,6 +61,17 @@ def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
     elif still > (MAX_FLAT_BARS if rows["open"].count() else MAX_FLAT_CLOSES):
         faults.append(f"the close is stale for {still} bars in a row")
     return Quality(symbol, rows.height, missing, rows.height - len(present), tuple(faults), stale)
+
+
+def without_filler(series: Series) -> Series:
+    """Bars less the weekends and holidays onto which a spreadsheet or a script has carried the last close."""
+    rows = series.rows
+    if series.kind != "bars" or rows.is_empty():
+        return series
+    is_session = pl.col("date").is_in(pl.Series(session_dates(rows["date"][0], rows["date"][-1])).implode())
+    repeats = pl.col("close").eq_missing(pl.col("close").shift())
+    pays = (pl.col("dividend") != 0) & (pl.col("dividend") != pl.col("dividend").shift())
+    return replace(series, rows=rows.filter(is_session | ~repeats | pays))
 
 
 def price_faults(rows: pl.DataFrame) -> list[str]:

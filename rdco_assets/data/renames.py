@@ -44,6 +44,10 @@ class Renames:
         """The ticker under which a vendor has its history today. One that came back, as FISV did, is its own."""
         return next((later for later, _ in self.successors(ticker) if later not in self.forward), ticker)
 
+    def company(self, ticker: str) -> str:
+        """One name for all the tickers that a company has had."""
+        return min(name for name, _ in [(ticker, None), *self.successors(ticker), *self.predecessors(ticker)])
+
     def is_delisted(self, ticker: str, first: date, last: date) -> bool:
         """Whether a delisting under any of its later tickers is recorded for these dates, or for no date."""
         names = [ticker, *(later for later, _ in self.successors(ticker))]

@@ -1,5 +1,6 @@
 """Every imported series lands here, encrypted. The warehouse gets only its manifest and its dates."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -7,7 +8,7 @@ from datetime import date
 import polars as pl
 
 from rdco_assets.data.listing import Listing
-from rdco_assets.data.quality import inspect, price_faults
+from rdco_assets.data.quality import inspect, price_faults, without_filler
 from rdco_assets.data.series import SERIES_SCHEMA, Basis, Kind, Series
 from rdco_assets.holdout.cross_checks import CrossCheck, record_checks
 from rdco_assets.holdout.events import Imported, ImportedSeries, Served
@@ -45,6 +46,7 @@ class Landing:
     disagreements: int
     faults: tuple[str, ...]
     checks: tuple[CrossCheck, ...]
+    off_calendar: int = 0
 
 
 def manifest(stores: Stores) -> dict[str, Landed]:
@@ -69,14 +71,16 @@ def land(
     """Join each series and list to what is stored, and commit all of them or none."""
     history, before = stores.history(), manifest(stores)
     served = {symbol for row in history.of(Served) for symbol in row.symbols}
-    merges: dict[str, Merge] = {}
+    downloads, merges = defaultdict[str, list[Series]](list), dict[str, Merge]()
     for series in (one for one in incoming if isinstance(one, Series)):
-        if series.symbol not in merges and series.symbol not in before:
-            merges[series.symbol] = Merge(replace(series, newest_source=series.source), series.source, len(series.rows))
-            continue
-        if series.symbol not in merges:
-            merges[series.symbol] = Merge(stored_series(stores, before[series.symbol].object), series.source)
-        merges[series.symbol].take(series, revise, same_download, binding=series.symbol not in served)
+        downloads[series.symbol].append(without_filler(series))
+    for symbol, own in downloads.items():
+        if symbol in before:
+            merges[symbol] = Merge(stored_series(stores, before[symbol].object), own[0].source)
+        else:
+            first = own.pop(0)
+            merges[symbol] = Merge(replace(first, newest_source=first.source), first.source, len(first.rows))
+        merges[symbol].take_all(own, revise, same_download, binding=symbol not in served)
     listings = [one for one in incoming if isinstance(one, Listing)]
     lists = stage_lists(stores, HoldoutState.of(history), listings, revise=revise)
 
@@ -127,5 +131,5 @@ def _put(stores: Stores, series: Series) -> str:
 
 
 def _landing(merge: Merge, landed: Landed) -> Landing:
-    faults = inspect(landed.symbol, merge.series.rows).faults if landed.kind == "bars" else ()
-    return Landing(landed, merge.added, merge.disagreements, faults, tuple(merge.checks))
+    found = inspect(landed.symbol, merge.series.rows if landed.kind == "bars" else merge.series.rows.clear())
+    return Landing(landed, merge.added, merge.disagreements, found.faults, tuple(merge.checks), found.off_calendar)

@@ -5,7 +5,8 @@ Every version is kept, and the ledger is their manifest. So a block is answered 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from datetime import date, timedelta
+from itertools import groupby, pairwise
 
 import polars as pl
 
@@ -18,6 +19,9 @@ from rdco_assets.holdout.events import ListImported
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 
+LONG_GAP = timedelta(days=400)
+MOST_LEAVERS = 10
+
 
 @dataclass(frozen=True)
 class ListLanding:
@@ -27,6 +31,7 @@ class ListLanding:
     changed: bool
     added: int
     disagreements: int
+    gap: tuple[date, date] | None = None
 
 
 def list_manifest(stores: Stores) -> dict[str, ListImported]:
@@ -48,11 +53,14 @@ def read_lists(stores: Stores, state: HoldoutState, block: Block | None = None) 
 
 def stage_lists(stores: Stores, state: HoldoutState, incoming: Sequence[Listing], *, revise: bool) -> list[ListLanding]:
     """Join each list to what is stored, and put the results in the vault for the caller to commit."""
-    landings = []
-    for name, group in groupby(sorted(incoming, key=lambda one: one.name), key=lambda one: one.name):
+    landings, known = [], state.newest_lists.get(RENAMES)
+    renames = Renames.of(stores.vault.get(known.object)) if known and incoming else Renames()
+    ordered = sorted(incoming, key=lambda one: (one.name != RENAMES, one.name))
+    for name, group in groupby(ordered, key=lambda one: one.name):
         listings, before = list(group), state.newest_lists.get(name)
         stored = stores.vault.get(before.object) if before else None
-        joined = join_listings(stored, listings, revise=revise)
+        joined = join_listings(stored, listings, revise=revise, renames=renames)
+        renames = Renames.of(joined.rows) if name == RENAMES else renames
         version = before
         if version is None or stored is None or not stored.equals(joined.rows):
             dates = joined.rows["date"].drop_nulls().sort()
@@ -65,5 +73,14 @@ def stage_lists(stores: Stores, state: HoldoutState, incoming: Sequence[Listing]
                 row_count=len(joined.rows),
                 object=stores.vault.put("list", joined.rows),
             )
-        landings.append(ListLanding(version, version is not before, joined.added, joined.revised))
+        landings.append(ListLanding(version, version is not before, joined.added, joined.revised, _gap(joined.rows)))
     return landings
+
+
+def _gap(rows: pl.DataFrame) -> tuple[date, date] | None:
+    """The first long stretch with no list, if the next list then differs by more than one day's changes could."""
+    if "tickers" in rows.columns:
+        for (start, old), (end, new) in pairwise(rows.iter_rows()):
+            if end - start > LONG_GAP and len(set(old) - set(new)) > MOST_LEAVERS:
+                return start, end
+    return None

@@ -13,7 +13,7 @@ from rdco_assets.data.series import Basis
 
 def settle_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tuple[Basis, pl.DataFrame]:
     """The basis of `rows`, and the rows with a `dividend` on that basis. An adjusted close outranks `--basis`."""
-    if rows["adj_close"].is_not_null().any():
+    if (rows["adj_close"] != 0).any():
         if (rows["adj_close"] == rows["close"]).all():
             return "total", rows.with_columns(dividend=0.0)
         return "split", with_dividends(rows)

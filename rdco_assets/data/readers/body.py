@@ -1,15 +1,21 @@
 """The rows under a header, less the totals and notes among them."""
 
+import re
+
 import polars as pl
 
 from rdco_assets.core.errors import DataError
+from rdco_assets.data.readers.columns import key
 from rdco_assets.data.readers.header import Header
 
 ROWS_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
 
 _SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|average|mean|median|count|min(imum)?|max(imum)?)\b"
 _NOTE_LABEL = r"^#(\s|$)|^\p{L}[\p{L} ]*:(\s|$)"
+# Yahoo's page lists these among its bars. They are in its adjusted close too.
+_EVENT = r"(?i)^[\d.:/]+\s*(dividend|stock splits?|capital gains?)$"
 _CELLS = pl.col("cells")
+_MOST_NOTES = 1000
 
 
 def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFrame:
@@ -24,6 +30,9 @@ def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFra
         rows = rows.filter(~label.str.contains(r"(?i)^(grand |sub)?totals?\b"), ~_is_prose(label, header))
         ragged = rows.filter(spills)
     else:
+        _refuse_other_header(rows.filter(~stamp.str.contains(r"\d")), header, where)
+        if "adj_close" in header.fields:
+            rows = rows.filter(~_cell(1).str.contains(_EVENT).fill_null(False))
         rows = rows.filter(~(label.str.contains(_SUMMARY_LABEL) & ~stamp.str.contains(r"\d")))
         # A row of numbers with another width has its cells under the wrong names, or was cut short.
         falls_short = _CELLS.list.len().is_between(2, header.width - 1)
@@ -34,6 +43,18 @@ def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFra
         fix = "Quote any cell that contains the separator" if len(found) > header.width else "Complete or delete it"
         raise DataError(f"{where} {line}: the row has {len(found)} cells, the header {header.width}. {fix}.")
     return rows.select("line", *(_cell(place).alias(str(place)) for place in header.places))
+
+
+def _refuse_other_header(undated: pl.DataFrame, header: Header, where: str) -> None:
+    """Exports that were pasted one under another may repeat the header, but may not change it."""
+    known = [[key(name) for name in row if name] for row in header.names]
+    place = header.fields.get("date")
+    labels = {key(row[place]) for row in header.names if place is not None and place < len(row)} - {""}
+    for line, cells in undated.unique("cells", keep="first", maintain_order=True).head(_MOST_NOTES).iter_rows():
+        names = [key(cell) for cell in cells if cell and cell.strip()]
+        is_header = len(names) > 1 and labels & set(names) and not re.search(r"\d{4}", " ".join(names))
+        if is_header and names not in known:
+            raise DataError(f"{where} {line}: a second header has other columns. Save each table as its own file.")
 
 
 def _cell(place: int) -> pl.Expr:

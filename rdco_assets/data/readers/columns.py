@@ -29,12 +29,16 @@ FIELDS: Patterns = {
     "low": ("low", "low(est)?price|pricelow|pxlow|l|tief|plusbas|mínimo|najnizszy"),
     "close": (
         "close",
-        "clos(e|ing)price|priceclose|closing|closelast|pxclose|(raw|unadj|unadjusted)close",
+        "clos(e|ing)price|priceclose|closing|closelast|pxclose|(raw|unadj|unadjusted)close|closecloseprice.*",
         "last|lastprice|pxlast|schluss(kurs)?|zuletzt|clôture|dernier|cierre|último|zamkniecie",
         "price",
         "c",
     ),
-    "adj_close": ("adj(usted)?clos(e|ing)(price)?", "clos(e|ing)(price)?adj(usted)?", "adj(usted)?(price)?|priceadj"),
+    "adj_close": (
+        "adj(usted)?clos(e|ing)(price)?|adjcloseadjustedclose.*",
+        "clos(e|ing)(price)?adj(usted)?",
+        "adj(usted)?(price)?|priceadj",
+    ),
     "volume": ("volume", "vol|(total|share|trading)volume|volumeshares|pxvolume|v|volumen|wolumen"),
     "dividend": ("dividends?", "div|divcash|dividendamount|(cash|ex)dividends?"),
     "split": ("(stock)?splits?|split(factor|ratio|coefficient)",),

@@ -4,7 +4,9 @@ import re
 
 from rdco_assets.data.series import BILL_RATE, VIX
 
-_VIX_NAME = re.compile(r"[\W_]*(cboe[\W_]*)?vix(cls|current|history|archive)?(?![a-z0-9])", re.IGNORECASE)
+_VIX_NAME = re.compile(
+    r"[\W_]*(cboe[\W_]*)?vix(cls|current|history|archive)?(?![a-z0-9]|[\W_]+(9d|[36]m|fut))", re.IGNORECASE
+)
 _BILL_NAME = re.compile(r"(fred[\W_]*)?(dtb3|dgs3mo)(?![a-z0-9])", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(\.(csv|tsv|txt|jsonl?|parquet|pq|xls[xm]?|html?|gz|zip|dat))+$", re.IGNORECASE)
 # What a browser or a file manager adds to a second copy.

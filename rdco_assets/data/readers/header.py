@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"\W*\d[\d\W]*([TeE][\d\W]+Z?)?")
 class Header:
     """`end` counts the rows down to the header's last. `fields` and each of `symbols` give the places of columns.
 
-    `reading` is which of the tops given to `find_header` it was found in.
+    `reading` is which of the tops given to `find_header` it was found in, and `names` are its rows.
     """
 
     layout: Layout
@@ -39,6 +39,7 @@ class Header:
     width: int = 1
     title: str = ""
     reading: int = 0
+    names: Top = ()
 
     @property
     def places(self) -> dict[int, str]:
@@ -64,10 +65,13 @@ def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Heade
             top = tops[reading]
             if header := choice(top[number : number + 3], source, options):
                 rows = top[number : number + header.end]
+                if header.symbols:
+                    panels.check_one_date(rows, source)
                 width = max(place for row in rows for place, name in enumerate(row, start=1) if name)
                 title = "\n".join(" ".join(row) for row in top[:number])
                 named = header.named or symbol_in_title(title)
-                return replace(header, end=number + header.end, width=width, title=title, named=named, reading=reading)
+                end = number + header.end
+                return replace(header, end=end, width=width, title=title, named=named, reading=reading, names=rows)
     if options.dated and tops and all(is_ticker(cell) for row in tops[0] for cell in row if cell):
         return Header("membership", {"symbol": 0}, end=0)
     raise _unrecognised(tops, source, options)

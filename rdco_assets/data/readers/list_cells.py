@@ -16,6 +16,8 @@ _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _NO_DATE = r"(?i)^(|-+|n/?a|nat|nan|null|none|present|current|now|active)$|^(9999|2999|2262)|\D(9999|2999)$"
 # NA and NAN are tickers.
 _NO_TICKER = re.compile(r"[\W_]*|nan|NaN|None|null|NULL|#?N/A|n/a")
+# iShares leaves out the dot, and no vendor of bars knows them without it.
+_SHARE_CLASSES = {"BRKB": "BRK.B", "BFB": "BF.B"}
 _TICKER = re.compile(r"[\^$]?[A-Z0-9][A-Z0-9._/=&-]{0,19}")
 
 
@@ -41,7 +43,7 @@ def tickers(table: Table, cells: pl.Series) -> pl.Series:
     cells = cells.cast(pl.String)
     symbols: dict[str, str | None] = {}
     for text in cells.drop_nulls().unique(maintain_order=True):
-        bare = text.strip("* ")
+        bare = _SHARE_CLASSES.get(text, text).strip("* ")
         is_sound = len(bare) < 24 and bare.isprintable()
         symbols[text] = symbol = None if _NO_TICKER.fullmatch(bare) else normal_symbol(bare) if is_sound else ""
         if symbol is not None and not _TICKER.fullmatch(symbol):

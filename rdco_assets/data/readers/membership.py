@@ -80,6 +80,9 @@ def _from_intervals(table: Table, options: ReadOptions) -> pl.DataFrame:
         members = sorted(spells)
         if not snapshots or members != snapshots[-1][1]:
             snapshots.append((day, members))
+    # A large index does not empty in a day: the file gives its own last day as the end of every present member.
+    if len(snapshots) > 1 and not snapshots[-1][1] and len(snapshots[-2][1]) >= _LARGE_INDEX:
+        snapshots[-1] = (snapshots[-1][0], snapshots[-2][1])
     if not snapshots:
         raise DataError(f"{table.source} has no membership that lasts a day. Check its dates.")
     return pl.DataFrame(snapshots, MEMBERSHIP_SCHEMA, orient="row")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers.columns import CLOSES, FIELDS, field_of, find, key, unnamed_index
+from rdco_assets.data.readers.columns import CLOSES, FIELDS, field_of, find, key, one_each, unnamed_index
 from rdco_assets.data.readers.file_names import is_ticker
 
 _SYMBOL_LABELS = {"", "ticker", "tickers", "symbol", "symbols"}
@@ -83,6 +83,17 @@ def wide(names: Sequence[str], source: str) -> Panel | None:
     if sum(is_ticker(names[place]) for place in places) < len(places) * (1 if is_short else 0.8):
         return None
     return Panel(date, _by_symbol(((names[place], "close", place) for place in places), source))
+
+
+def check_one_date(rows: Sequence[Sequence[str]], source: str) -> None:
+    """Raises if tables lie side by side, each with its own dates, which need not be those of the first."""
+
+    def names_dates(name: str) -> bool:
+        halves = filter(None, (_halves(name, symbol_first) for symbol_first in (True, False)))
+        return bool(re.fullmatch(r"date\d*", key(name))) or any(field == "date" for _, field in halves)
+
+    if places := {place for row in rows for place, name in enumerate(row) if "date" in key(name) and names_dates(name)}:
+        one_each({"date": sorted(places)}, source)
 
 
 def _is_date(name: str) -> bool:
