@@ -20,7 +20,8 @@ def join_listings(
     if incoming[0].kind == "renames":
         return _join_renames(stored, pl.concat(one.rows for one in incoming), revise)
     stored = MEMBERSHIP_SCHEMA.to_frame() if stored is None else stored
-    renames = renames if renames and not revise else Renames()
+    known = renames or Renames()
+    renames = Renames() if revise else known
     ordered = sorted(incoming, key=lambda one: one.rows["date"][0])
     offered, clashes = MEMBERSHIP_SCHEMA.to_frame(), 0
     for listing in (one for one in ordered if not one.is_changes):
@@ -29,7 +30,7 @@ def join_listings(
     joined = _join_membership(stored, offered, revise, renames)
     rows = joined.rows
     for listing in (one for one in ordered if one.is_changes):
-        step = _apply_changes(rows, listing, stored["date"].clear() if revise else stored["date"])
+        step = _apply_changes(rows, listing, stored["date"].clear() if revise else stored["date"], known)
         rows, clashes = step.rows, clashes + step.revised
     return Joined(rows, joined.added + len(rows) - len(joined.rows), joined.revised + clashes)
 
@@ -51,7 +52,7 @@ def _differ(mine: set[str], theirs: set[str], renames: Renames) -> bool:
     return _bare(map(renames.company, mine - theirs)) != _bare(map(renames.company, theirs - mine))
 
 
-def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series) -> Joined:
+def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series, renames: Renames) -> Joined:
     """Changes fill the time between and after whole lists. Those within the `settled` dates are only counted."""
     if rows.is_empty():
         raise DataError(
@@ -66,11 +67,15 @@ def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series) -> 
             members = lists[day]
             continue
         added, gone = steps[day]
-        before, members = members, sorted({*(one for one in members if one.replace(".", "") not in gone), *added})
-        if members != before and len(settled) and settled[0] < day < settled[-1]:
-            unapplied += 1
-        elif members != before or day > last:
-            lists[day] = members
+        after = sorted({*(one for one in members if one.replace(".", "") not in gone), *added})
+        if day > last:
+            lists[day] = members = after
+        elif {*map(renames.company, after)} != {*map(renames.company, members)}:
+            # A list that lacks the leaver spells its tickers otherwise, and might get one company twice.
+            if gone - _bare(members) or (len(settled) and settled[0] < day < settled[-1]):
+                unapplied += 1
+            else:
+                lists[day] = members = after
     return Joined(
         pl.DataFrame(sorted(lists.items()), MEMBERSHIP_SCHEMA, orient="row"), len(lists) - len(rows), unapplied
     )

@@ -112,3 +112,10 @@ def test_years_with_no_list_are_named(put):
     old, new = (",".join(f"{letter}{number}" for number in range(20)) for letter in "AB")
     said = put("--name", "x", a=f'date,tickers\n2015-01-02,"{old}"\n2024-01-02,"{new}"\n')
     assert "no list between 2015-01-02 and 2024-01-02" in said
+
+
+def test_a_change_in_older_tickers_does_not_list_a_company_twice(imported, put):
+    changes = "date,add,remove\n2020-03-02,M,L\n"
+    assert "disagree on 1 date" in put("--name", "x", a=LISTS, b=changes)
+    assert "disagree" not in put("--name", "x", b=changes, c="old,new\nL,M\nM,A\n")
+    assert len(members(imported)) == 2
