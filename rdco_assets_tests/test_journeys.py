@@ -1,7 +1,9 @@
 """Whole journeys, from an empty folder."""
 
+import polars as pl
 import pytest
 
+from rdco_assets.workflows.notebook import trial_portfolio
 from rdco_assets_tests.support import User
 
 SECTORS = "XLB,XLE,XLF,XLI,XLK,XLP,XLU,XLV,XLY"
@@ -57,3 +59,27 @@ def test_the_demo_refuses_a_folder_that_is_not_its_own(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     assert "folder of its own" in User(tmp_path).refused("demo", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.slow
+def test_momentum_on_the_sp500_buys_only_members_and_reports_the_missing(real_data, tmp_path):
+    user, intervals = User(tmp_path), real_data / "universe" / "sp500_ticker_start_end.csv"
+    user.run("init", tmp_path, "--universe", "sp500")
+    (tmp_path / "rdco.toml").write_text(
+        '[surfaces.main]\nuniverse = "sp500"\nstrategies = ["cross_sectional_momentum"]\nhorizons = ["monthly"]\n'
+    )
+    prices = real_data / "prices"
+    user.run("import", prices / "etfs.parquet", "--symbol", "SPY")
+    user.run("import", prices / "stocks_2000_2024.parquet", intervals)
+    user.run("seal", "--as-of", "2011-12-30", "--yes")
+    assert "lack prices" in user.run("run").out
+    user.run("report")
+    assert "of its members have no prices in 2001" in (tmp_path / "report.html").read_text()
+    assert {"ENRNQ", "LEHMQ"} <= {ticker for (ticker,) in user.sql("SELECT ticker FROM missing_members")}
+
+    [(best,)] = user.sql("SELECT trial_id FROM gate_results LIMIT 1")
+    orders = pl.from_pandas(trial_portfolio(user.workspace, best).orders.records_readable.astype(str))
+    buys = orders.filter(Side="Buy").select(ticker="Column", day=pl.col("Timestamp").str.slice(0, 10)).unique()
+    spans = buys.join(pl.read_csv(intervals, infer_schema=False), on="ticker")
+    inside = spans.filter(pl.col("day") >= pl.col("start_date"), pl.col("day") < pl.col("end_date").fill_null("9"))
+    assert len(inside) == len(buys) > 500
