@@ -20,9 +20,12 @@ from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import SweepSettings
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.execution.settings import TradingSettings
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.holdout.vault import Vault
+from rdco_assets.monitor.settings import DriftSettings
+from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.storage.files import locked
 from rdco_assets.storage.ledger import Ledger
 from rdco_assets.storage.warehouse import Warehouse
@@ -47,6 +50,9 @@ class Config(Settings):
     gates: GateSettings = GateSettings()
     verdict: VerdictSettings = VerdictSettings()
     holdout: HoldoutSettings = HoldoutSettings()
+    trading: TradingSettings = TradingSettings()
+    sizing: SizingSettings = SizingSettings()
+    drift: DriftSettings = DriftSettings()
     audit: AuditSettings = AuditSettings()
     access: AccessSettings = AccessSettings()
     alerts: AlertSettings = AlertSettings()

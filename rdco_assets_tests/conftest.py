@@ -2,18 +2,21 @@
 
 import os
 import shutil
+import threading
 from datetime import date
 from pathlib import Path
 
 import pytest
 
+from rdco_assets_tests import direct
+from rdco_assets_tests.inbox import Inbox
 from rdco_assets_tests.support import SEAL_DATE, User, edge_that_ends, imported_workspace, planted_rows
 
 
 @pytest.fixture(autouse=True, scope="session")
 def _no_settings_from_the_environment():
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("RDCO_WORKSPACE", "RDCO_ALERT_URLS", "DAGSTER_HOME"):
+        for name in ("RDCO_WORKSPACE", "RDCO_ALERT_URLS", "DAGSTER_HOME", "APCA_API_BASE_URL", "APCA_API_KEY_ID"):
             patch.delenv(name, raising=False)
         yield
 
@@ -78,3 +81,26 @@ def swept(swept_original, tmp_path):
 def doomed(doomed_original, tmp_path):
     """Like `swept`, but the edge ends with TRAIN, so its survivors fail the holdout."""
     return copy_of(doomed_original, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def passed_original(swept_original, tmp_path_factory):
+    user = copy_of(swept_original, tmp_path_factory.mktemp("passed"))
+    assert direct.submit(user, direct.survivors(user)[0]) == "PASS"
+    return user
+
+
+@pytest.fixture
+def passed(passed_original, tmp_path):
+    """`swept`, after its best survivor has passed the holdout."""
+    return copy_of(passed_original, tmp_path)
+
+
+@pytest.fixture
+def inbox(monkeypatch):
+    with Inbox() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("RDCO_ALERT_URLS", f"{server.url}/token")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from rdco_assets.cli import demo, fetch, holdout, importing, ledger, research, setup, studies, thesis
+from rdco_assets.cli import daily, demo, fetch, holdout, importing, ledger, research, setup, studies, thesis, trading
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -32,6 +32,17 @@ app.command()(research.report)
 app.command()(research.sql)
 app.command()(studies.audit)
 app.command()(studies.calibrate)
+app.command()(trading.deploy)
+app.command()(trading.incubate)
+app.command()(trading.adopt)
+app.command()(trading.retire)
+app.command()(trading.halt)
+app.command()(trading.resume)
+app.command()(trading.resolve)
+app.command()(daily.daily)
+app.command()(daily.today)
+app.command()(daily.attribution)
+app.command()(daily.doctor)
 app.command()(setup.ui)
 app.command()(setup.backup)
 app.command()(setup.restore)

@@ -4,17 +4,24 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rdco_assets.cli.daily import run_daily
 from rdco_assets.cli.holdout import seal_workspace, submit_candidate
 from rdco_assets.cli.research import run_pipeline
 from rdco_assets.cli.terminal import say
+from rdco_assets.cli.trading import deploy_candidate
+
+if TYPE_CHECKING:
+    from rdco_assets.holdout.blocks import Query
+    from rdco_assets.workflows.status import Status
+    from rdco_assets.workspace import Workspace
 
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
-    """Go from prices to a holdout verdict, offline, on real stocks and on a synthetic series with a planted edge."""
+    """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
     from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows import demo as workflow
     from rdco_assets.workflows.reporting import write_report
@@ -36,10 +43,28 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     asked = [query.submission.trial_id for query in found.queries]
     planted = [survivor.trial_id for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]
     if asked or planted:
-        say(verdict_line(submit_candidate(workspace, (asked or planted)[0], adaptive=False, yes=True, aside=False)))
+        query = submit_candidate(workspace, (asked or planted)[0], adaptive=False, yes=True, aside=False)
+        say(verdict_line(query))
+        _trade(workspace, query, found)
     else:
         say("Nothing survived there, so no query is spent.")
 
     command = "rdco" if shutil.which("rdco") else shlex.quote(str(Path(sys.executable).with_name("rdco")))
     say(f"\nThe report: {write_report(workspace, None)}")
     say(f"The UI:     cd {shlex.quote(str(workspace.root))} && {command} ui")
+
+
+def _trade(workspace: "Workspace", query: "Query", found: "Status") -> None:
+    from rdco_assets.cli.outlook import show_today
+    from rdco_assets.workflows.trading.outlook import look_ahead
+
+    say("\n5. Deploy it, and trade the weeks after the seal on the simulator.")
+    if query.verdict != "PASS":
+        say("Only a PASS can be deployed.")
+        return
+    if found.pinned:
+        if not found.trading:
+            deploy_candidate(workspace, query.submission.trial_id, yes=True)
+        run_daily(workspace, "latest", replay=True)
+    say("\nThis is `rdco today`:")
+    show_today(look_ahead(workspace, "the demo"))

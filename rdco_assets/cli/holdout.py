@@ -95,10 +95,13 @@ def submit(
 
 def submit_candidate(workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool) -> "Query":
     from rdco_assets.workflows import submission
+    from rdco_assets.workflows.trading.rehearsing import rehearse_submission
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive)
     if isinstance(proposal, submission.Proposal):
         label, block = proposal.submission.candidate.label, proposal.block
+        if record := rehearse_submission(workspace, proposal.submission):
+            say(record.summary, aside=aside)
         if block:
             say(
                 f"This spends 1 of the {block.budget - block.spent} left in the budget of block {block.id} on {label}, "

@@ -87,6 +87,8 @@ def status(as_json: Json = False) -> None:
         summary.show_survivors(found.survivors)
     for query in found.queries:
         say(summary.verdict_line(query))
+    for one in found.trading:
+        say(f"At {one.broker} since {one.since}: {one.mandate}, {one.label} ({one.standing}).")
     summary.show_notes(found)
     say(f"Next: {found.next_step}")
 
@@ -151,7 +153,9 @@ def _status_json(found: "Status") -> dict[str, object]:
         "trials": found.n,
         "next_reseal": found.next_reseal,
         "survivors": [survivor.trial_id for survivor in found.survivors],
-        "deployed": [],  # No command deploys a strategy.
+        "deployed": [one.frozen.trial_id for one in found.trading if one.frozen and one.origin == "deployed"],
+        "incubated": [one.mandate for one in found.trading if one.origin == "incubated"],
+        "adopted": [one.mandate for one in found.trading if one.origin == "adopted"],
         "blocks": [{key: getattr(block, key) for key in block_keys} for block in found.blocks],
         "verdicts": {query.submission.trial_id: query.verdict for query in found.queries},
         "edited": found.edited,

@@ -10,6 +10,9 @@ from rdco_assets.core.settings import Settings
 from rdco_assets.core.units import HORIZONS, Horizon
 from rdco_assets.data.symbols import normal_symbol
 
+# No symbol starts like this, as symbols are in upper case.
+INDEX_PREFIX = "universe "
+
 
 def _symbol(text: str) -> str:
     try:
@@ -47,7 +50,7 @@ class SurfaceSettings(Settings):
     @property
     def members(self) -> tuple[str, ...]:
         """What a candidate's id holds of its surface. An index goes by its name, so that the id outlives a reseal."""
-        return (f"universe {self.universe}",) if self.universe else self.symbols
+        return (INDEX_PREFIX + self.universe,) if self.universe else self.symbols
 
     @model_validator(mode="after")
     def _has_members(self) -> Self:

@@ -103,7 +103,7 @@ def plan_day(
             holding = shown if sales and purchases[position].cap else _aimed_at(shown, traded)
         elif holding.goal is not None and not traded and not view.obstacle(holding.symbol):
             shown = holding.but(bound=_refusal(holding, day) or holding.bound)
-            holding = _aimed_at(shown, 0.0)
+            holding = holding if shown.bound == "break" else _aimed_at(shown, 0.0)
         if traded:
             legs.append(Leg(mandate=mandate.id, symbol=holding.symbol, quantity=traded, price=day.price(holding)))
         if holding.lots or holding.weight or holding.adopted or holding.stopped_on:
@@ -135,7 +135,9 @@ def _managed(book: Book, signals: Mapping[str, Signal], day: Day) -> tuple[dict[
 
 def _refusal(holding: Holding, day: Day) -> Bound | None:
     """Why nothing of a symbol that trades may be bought."""
-    return "halt" if day.halted else "membership" if holding.symbol in day.view.barred else None
+    if day.halted:
+        return "halt"
+    return "membership" if holding.symbol in day.view.barred else "break" if day.view.cash_in_doubt else None
 
 
 def _purchases(

@@ -7,7 +7,7 @@ from typing import Literal
 
 from rdco_assets.execution.broker import Account
 
-BreakKind = Literal["quantity", "split", "cash"]
+BreakKind = Literal["quantity", "split", "cash", "account"]
 
 SHARE_TOLERANCE = 1e-6
 # A broker rounds every fill to the cent, and those cents add up.

@@ -1,7 +1,7 @@
 """The ledger rows that are worth an alert, in words. None of them holds a price or a score."""
 
 from rdco_assets.core.words import counted, listed
-from rdco_assets.holdout import events
+from rdco_assets.holdout import decisions, events
 from rdco_assets.storage.chain import Entry
 
 _CONSEQUENCES = {
@@ -59,6 +59,9 @@ def headline(entry: Entry) -> str | None:
         case events.Recovered.kind:
             loss = entry.event(events.Recovered)
             return f"A loss was recorded, and all that was sealed is burned. {' '.join(loss.faults)}"
+        case decisions.Halted.kind:
+            halted = entry.event(decisions.Halted)
+            return f"Trading at {halted.broker} was halted on {halted.on}. {halted.reason}"
         case events.Restored.kind:
             return f"The workspace was restored from {entry.event(events.Restored).backup}."
     return None

@@ -1,13 +1,8 @@
 """Runs a submission on a block's bars, beside the candidates whose P&L was watched on them."""
 
-import io
-import logging
-import warnings
-from collections.abc import Collection, Iterator
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -20,6 +15,7 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.anchor_records import without_hindsight
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.events import QueryDebited, Submitted
+from rdco_assets.holdout.silence import silenced
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.watching import Hedge, WatchStarted
 from rdco_assets.storage.trial_book import TrialBook
@@ -48,7 +44,7 @@ class Scorer:
         unseen = np.ones(len(surface.scored_dates), dtype=np.bool_)
         for first, last in charge.quarantined:
             unseen &= ~_between(surface.scored_dates, first, last)
-        with _silenced():
+        with silenced():
             watched = [self._watched(hedge, surface.scored_dates).where(unseen) for hedge in charge.hedges]
             plugin = load(self.book.strategies[candidate.code_id].source)
             if plugin.strategy.is_thesis():
@@ -104,24 +100,3 @@ class Scorer:
 
 def _between(dates: Dates, first: date, last: date) -> Mask:
     return (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Discard what a strategy prints, warns or logs while it has the holdout's prices.
-
-    It may not open files for writing, but a library with native I/O gets round that, so it runs in a scratch folder.
-    """
-    disabled = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with (
-            TemporaryDirectory() as scratch,
-            chdir(scratch),
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()),
-            warnings.catch_warnings(record=True),
-        ):
-            yield
-    finally:
-        logging.disable(disabled)

@@ -6,9 +6,10 @@ import dagster as dg
 
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import as_markdown
-from rdco_assets.storage import tables
+from rdco_assets.storage import tables, trading_tables
 from rdco_assets.storage.table import Table
 from rdco_assets.workflows import health
+from rdco_assets.workflows.trading import health as trading
 from rdco_assets.workspace import Workspace
 
 FINDINGS = "findings"
@@ -32,6 +33,7 @@ def _check(table: Table, find: Callable[[Workspace], list[str]], *, blocking: bo
 
 CHECKS = [
     _check(tables.LANDED_BARS, health.ledger_integrity, blocking=True),
+    _check(tables.LANDED_BARS, health.fetch_succeeded),
     _check(tables.BARS, health.data_quality),
     _check(tables.BARS, health.vendors_agree),
     _check(tables.BARS, health.index_coverage),
@@ -43,4 +45,12 @@ CHECKS = [
     _check(tables.HOLDOUT_VERDICTS, health.budget, blocking=True),
     _check(tables.HOLDOUT_VERDICTS, health.reseal_calendar),
     _check(tables.HOLDOUT_VERDICTS, health.exceptions_signed_off),
+    _check(trading_tables.BROKER_STATE, trading.reconciliation),
+    _check(trading_tables.TARGET_POSITIONS, trading.fresh_data),
+    _check(trading_tables.TARGET_POSITIONS, trading.risk_caps, blocking=True),
+    _check(trading_tables.TARGET_POSITIONS, trading.kill_switch),
+    _check(trading_tables.ORDERS, trading.broker_reachable),
+    _check(trading_tables.ORDERS, trading.orders_accepted),
+    _check(trading_tables.DRIFT, trading.within_bands),
+    _check(trading_tables.DRIFT, trading.signals_match),
 ]

@@ -7,17 +7,20 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
 from rdco_assets.storage.tables import BARS, FEATURES, LANDED_BARS
 from rdco_assets.workflows import fetching, train
+from rdco_assets.workflows.trading import daily
 
 
 class LandingConfig(dg.Config):
     fetch: bool = Field(default=False, description="Download from the configured sources first, as `rdco fetch` does.")
+    live: bool = Field(default=False, description="Download what trading needs first, as `rdco daily` does.")
 
 
 @dg.multi_asset(specs=[table_spec(LANDED_BARS, "data")])
 def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource, config: LandingConfig) -> Results:
-    """Imports and fetches keep the manifest. Without `fetch`, this only reports it and uses no network."""
+    """Imports and fetches keep the manifest. Unless told to download, this only reports it and uses no network."""
     opened = workspace.open()
     outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
+    outcomes += daily.refresh(opened, context.log.info) if config.live else []
     sources = {outcome.label: dg.MetadataValue.text(outcome.report) for outcome in outcomes}
     metadata = {**table_metadata(opened, LANDED_BARS, "symbol"), **sources}
     yield dg.MaterializeResult(asset_key=LANDED_BARS.name, metadata=metadata)

@@ -3,10 +3,8 @@
 import dagster as dg
 
 from rdco_assets.core.errors import RdcoError
-from rdco_assets.pipeline.checks import FINDINGS
 from rdco_assets.pipeline.data import LandingConfig, landed_bars
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import as_markdown
 from rdco_assets.workflows import fetching
 
 fetch_job = dg.define_asset_job(
@@ -15,18 +13,6 @@ fetch_job = dg.define_asset_job(
     config=dg.RunConfig(ops={landed_bars.op.name: LandingConfig(fetch=True)}),
     description="Brings the configured sources up to date, as `rdco fetch` does.",
 )
-
-
-@dg.asset_check(asset=landed_bars)
-def fetch_succeeded(workspace: WorkspaceResource) -> dg.AssetCheckResult:
-    """Every source gave what was wanted of it when it was last asked."""
-    failures = fetching.last_failures(workspace.open())
-    return dg.AssetCheckResult(
-        passed=not failures,
-        severity=dg.AssetCheckSeverity.WARN,
-        description=as_markdown(" ".join(failures)) or None,
-        metadata={FINDINGS: dg.MetadataValue.json(failures)},
-    )
 
 
 @dg.schedule(

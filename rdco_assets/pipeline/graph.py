@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from rdco_assets.pipeline import audit, data, discovery, fetching, gates, holdout
+from rdco_assets.pipeline import audit, data, discovery, fetching, gates, holdout, trading
 from rdco_assets.pipeline.checks import CHECKS
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
@@ -15,7 +15,7 @@ warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefi
 
 research_job = dg.define_asset_job(
     "research_job",
-    dg.AssetSelection.all(),
+    dg.AssetSelection.all() - dg.AssetSelection.assets(*trading.DAILY_ASSETS),
     description="Publishes TRAIN, counts and sweeps new trials, and judges all of them. `rdco run` launches it.",
 )
 judging_job = dg.define_asset_job(
@@ -36,10 +36,12 @@ def build_definitions(root: Path | None = None) -> dg.Definitions:
             gates.gates,
             holdout.holdout_blocks,
             holdout.holdout_verdicts,
+            trading.deployments,
+            *trading.DAILY_ASSETS,
         ],
-        asset_checks=[*CHECKS, fetching.fetch_succeeded],
-        jobs=[research_job, judging_job, holdout.holdout_job, fetching.fetch_job],
-        schedules=[fetching.fetch_schedule],
+        asset_checks=CHECKS,
+        jobs=[research_job, judging_job, holdout.holdout_job, fetching.fetch_job, trading.daily_job],
+        schedules=[fetching.fetch_schedule, trading.daily_schedule],
         sensors=SENSORS,
         resources={"workspace": WorkspaceResource(root=str(root) if root else None)},
         # A process for each step would take ten times as long as the steps do.

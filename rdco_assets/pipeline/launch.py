@@ -12,6 +12,7 @@ from rdco_assets.pipeline.check_outcomes import check_outcomes
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
+from rdco_assets.pipeline.trading import daily_job
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workflows import alerts, holdout_work
 from rdco_assets.workflows.alerts import CheckOutcome
@@ -55,6 +56,11 @@ def run_research(workspace: Workspace, only: Collection[str] = ()) -> list[Check
 def run_judging(workspace: Workspace) -> list[CheckOutcome]:
     with workspace.lock(), _instance(workspace) as instance:
         return _execute(workspace, instance, judging_job.name, {})
+
+
+def run_daily(workspace: Workspace) -> list[CheckOutcome]:
+    with workspace.lock(), _instance(workspace) as instance:
+        return _execute(workspace, instance, daily_job.name, {})
 
 
 @contextmanager

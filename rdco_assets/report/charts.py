@@ -19,12 +19,12 @@ HISTOGRAM_BINS = 40
 
 def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
     """The growth of 1 in each strategy's closest trial, and in both buy-and-holds."""
-    figure = _figure(height=420)
+    figure = blank_figure(height=420)
     dates = np.datetime_as_string(surface.yardstick.dates, unit="D").tolist()
 
     def draw(name: str, returns: Floats, **line: object) -> None:
         wealth = np.cumprod(1 + returns).astype(np.float32)
-        figure.add_scatter(x=dates, y=wealth, name=_text(name), mode="lines", line=line, hovertemplate="%{y:.2f}")
+        figure.add_scatter(x=dates, y=wealth, name=label_text(name), mode="lines", line=line, hovertemplate="%{y:.2f}")
 
     draw("Buy and hold: the surface", surface.yardstick.surface_hold.returns, color=INK, width=1.4)
     draw(f"Buy and hold: {benchmark}", surface.yardstick.index_hold.returns, color=GREY, width=1.4)
@@ -37,7 +37,7 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
 
 def trial_sharpes(surface: SurfaceContent) -> go.Figure:
     """The trials' raw Sharpe ratios and IRs, against what luck gives and what Gate 1 needs."""
-    figure = _figure(height=320)
+    figure = blank_figure(height=320)
     rows = list(surface.dsr.values())
     raw, residual = [r.sharpe for r in rows if r.sharpe is not None], [r.ir for r in rows if r.ir is not None]
     best = max((row for row in rows if row.dsr is not None), key=lambda row: row.dsr or 0, default=None)
@@ -56,7 +56,7 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
 
 def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
     """The surface's buy-and-hold, over a band of colour for each of a strategy's regimes."""
-    figure = _figure(height=340)
+    figure = blank_figure(height=340)
     dates, regimes = surface.yardstick.dates, surface.regimes[strategy]
     shades = sample_colorscale(REGIME_SCALE, np.linspace(0, 1, max(2, len(regimes))).tolist())
     for shade, (label, within) in zip(shades, regimes.items(), strict=False):
@@ -64,7 +64,7 @@ def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
         figure.add_scatter(
             x=np.datetime_as_string(dates[changes], unit="D").tolist(),
             y=within[changes].astype(int),
-            name=f"{_text(label)} ({within.mean():.0%})",
+            name=f"{label_text(label)} ({within.mean():.0%})",
             mode="lines",
             line={"shape": "hv", "width": 0},
             fill="tozeroy",
@@ -84,7 +84,7 @@ def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
     )
 
 
-def _figure(height: int) -> go.Figure:
+def blank_figure(height: int) -> go.Figure:
     return go.Figure(
         layout={
             "template": "plotly_white",
@@ -96,6 +96,6 @@ def _figure(height: int) -> go.Figure:
     )
 
 
-def _text(name: str) -> str:
+def label_text(name: str) -> str:
     """Plotly reads tags in a label."""
     return escape(name, quote=False)

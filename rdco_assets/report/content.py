@@ -1,4 +1,4 @@
-"""Everything that a report shows. It has no field for a holdout price or score."""
+"""Everything that a report shows. It has no field for a holdout score, and its only later prices are the book's."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from datetime import date
 from rdco_assets.core.units import Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.report.book_content import BookContent
 from rdco_assets.validation.confirm import FamilyConfirmation
 from rdco_assets.validation.dsr_gate import DsrResult
 from rdco_assets.validation.evidence import Evidence
@@ -23,6 +25,7 @@ class CloseUp:
     why: str
     ruling: Ruling
     evidence: Evidence
+    as_traded: TradedRecord | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,12 @@ class SurfaceContent:
     @property
     def survivors(self) -> list[GateResult]:
         return [result for result in self.results if result.passed]
+
+
+@dataclass(frozen=True, eq=False)
+class ThesisContent:
+    ruling: Ruling
+    as_traded: TradedRecord
 
 
 @dataclass(frozen=True)
@@ -100,3 +109,5 @@ class ReportContent:
     bar: str
     caveats: Sequence[str]
     ledger_head: str
+    books: Sequence[BookContent] = ()
+    theses: Sequence[ThesisContent] = ()

@@ -6,8 +6,9 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 from rdco_assets.core.words import counted, listed
-from rdco_assets.report import charts
+from rdco_assets.report import book_charts, charts
 from rdco_assets.report.content import ReportContent
+from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
 from rdco_assets.validation.results import fates, funnel, stage_name
 from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
@@ -27,11 +28,15 @@ def render(content: ReportContent) -> str:
         spell_sharpe,
         evidence_lines,
         episode_cells,
+        dollars,
+        limit_title,
+        share_count,
     )
     return environment.get_template("report.html").render(
         report=content,
         answer=answer(content),
         charts=charts,
+        book_charts=book_charts,
         stage_titles=STAGE_TITLES,
         episode_header=EPISODE_HEADER,
         embed=_embed,
@@ -46,10 +51,14 @@ def answer(content: ReportContent) -> str:
     passes = [line for line in content.verdicts if line.verdict == "PASS"]
     survivors = [result for surface in content.surfaces for result in surface.survivors]
     trials = counted(sum(len(surface.results) for surface in content.surfaces), "trial")
+    if not (content.surfaces or content.theses or passes):
+        return "Nothing has been swept on today's TRAIN."
     if passes:
         sentence = f"{counted(len(passes), 'candidate')} passed the holdout"
     elif survivors:
         sentence = f"{len(survivors):,} of {trials} survived the gates, and none has passed the holdout"
+    elif any(thesis.ruling.stop is None for thesis in content.theses):
+        return f"A thesis is validated, and has not passed the holdout. None of {trials} survived the sweep's gates."
     else:
         return f"Nothing passed. None of {trials} survived the gates."
     if all(line.surface in synthetic for line in passes) and all(one.surface in synthetic for one in survivors):

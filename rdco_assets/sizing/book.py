@@ -22,7 +22,7 @@ Cause = Literal[
 # What set a holding's size, or kept it from being traded.
 Bound = Literal[
     "weight", "volatility", "risk", "kelly", "unit", "overlay", "name", "cluster", "heat", "cash",
-    "halt", "frozen", "membership", "history", "cool-off",
+    "halt", "break", "frozen", "membership", "history", "cool-off",
 ]  # fmt: skip
 
 

@@ -29,6 +29,7 @@ BOUNDS: dict[Bound, str] = {
     "heat": "The cap on the book's heat limits it.",
     "cash": "Cash limits it: a sale frees none until it fills.",
     "halt": "Nothing is bought until `rdco resume`.",
+    "break": "Nothing is bought while the book and the broker disagree on cash.",
     "frozen": "It cannot be traded today: {obstacle}.",
     "membership": "It is not a member of its surface, so it cannot be bought.",
     "history": "It has too few recent prices to size a purchase on.",

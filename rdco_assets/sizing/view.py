@@ -64,10 +64,11 @@ class Gauges:
         frozen: Mapping[str, str] | None = None,
         barred: Collection[str] = (),
         delisted: Collection[str] = (),
+        cash_in_doubt: bool = False,
     ) -> "View":
         """The view at the close of a row of the tape, which may be counted from the end."""
         bar = range(len(self.days))[bar]
-        return View(self, bar, self.days[bar], frozen or {}, barred, delisted)
+        return View(self, bar, self.days[bar], frozen or {}, barred, delisted, cash_in_doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +85,9 @@ class View:
 
     delisted: Collection[str]
     """Symbols whose bars have ended for good."""
+
+    cash_in_doubt: bool
+    """Purchases keep their goals, and wait until the book and the broker agree on cash."""
 
     _quotes: dict[str, Quote] = field(default_factory=dict, init=False, repr=False)
 

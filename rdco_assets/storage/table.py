@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+TEXT, WHOLE, NUMBER, FLAG, DAY = "VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "DATE"
+
 _FRAME_TYPES: dict[str, pl.DataType] = {
     "VARCHAR": pl.String(),
     "BIGINT": pl.Int64(),

@@ -1,8 +1,7 @@
-"""Every table of the warehouse. None holds a price or a score from beyond the wall."""
+"""The tables of research, and the list of all tables. None of these holds a price or a score from beyond the wall."""
 
-from rdco_assets.storage.table import table
-
-TEXT, WHOLE, NUMBER, FLAG, DAY = "VARCHAR", "BIGINT", "DOUBLE", "BOOLEAN", "DATE"
+from rdco_assets.storage.table import DAY, FLAG, NUMBER, TEXT, WHOLE, table
+from rdco_assets.storage.trading_tables import TRADING_TABLES
 
 _TRIAL_ID = (TEXT, "The trial")
 _CANDIDATE_ID = (TEXT, "Code x parameters x surface members x horizon x engine settings")
@@ -376,4 +375,5 @@ TABLES = (
     SUBMITTED_RESIDUALS,
     HOLDOUT_BLOCKS,
     HOLDOUT_VERDICTS,
+    *TRADING_TABLES,
 )

@@ -3,7 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +71,15 @@ def announce_checks(workspace: Workspace, outcomes: Sequence[CheckOutcome]) -> N
                 _post(outbox, workspace, f"check {outcome.name} failed", outcome.description)
 
 
+def announce_once(workspace: Workspace, subject: str, lines: Mapping[str, str]) -> None:
+    """Send, in one alert, the lines whose keys have not been sent before."""
+    with _outbox(workspace) as outbox:
+        new = {key: line for name, line in lines.items() if (key := content_id(name)) not in outbox.announced_rows}
+        if new:
+            outbox.announced_rows |= set(new)
+            _post(outbox, workspace, subject, "\n".join(new.values()))
+
+
 def announce_damage(workspace: Workspace, error: IntegrityError) -> None:
     """Damage stops a command before any asset check can run, so it is sent as that check's failure."""
     announce_checks(workspace, [CheckOutcome("ledger_integrity", False, error.finding, time.time())])
@@ -127,3 +136,13 @@ def _notify(url: str, alert: _Waiting) -> bool:
 def _addresses(workspace: Workspace) -> dict[str, str]:
     urls = [*workspace.config.alerts.urls, *os.environ.get(URLS_VARIABLE, "").split()]
     return {content_id(url): url for url in urls}
+
+
+def address_faults(workspace: Workspace) -> list[str] | None:
+    """Which addresses Apprise does not know, by number, as they can hold secrets. None if there is no address."""
+    if not (urls := list(_addresses(workspace).values())):
+        return None
+    from apprise import Apprise
+
+    unknown = [number for number, url in enumerate(urls, start=1) if not Apprise().add(url)]
+    return [f"Address {number} is not a valid Apprise address. Correct it." for number in unknown]

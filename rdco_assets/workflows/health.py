@@ -7,6 +7,7 @@ from rdco_assets.holdout.audit import budget_faults
 from rdco_assets.holdout.cross_checks import disputes
 from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
 from rdco_assets.storage import tables
+from rdco_assets.workflows.fetching import last_failures
 from rdco_assets.workflows.integrity import verify
 from rdco_assets.workflows.plugins import listed_files, present_code_id
 from rdco_assets.workflows.situation import Situation
@@ -20,6 +21,11 @@ MAX_MISSING_SHARE = 0.05
 def ledger_integrity(workspace: Workspace) -> list[str]:
     """The ledger's chain matches its anchor, the key is right, and no vault file was altered."""
     return verify(workspace).faults
+
+
+def fetch_succeeded(workspace: Workspace) -> list[str]:
+    """Every source gave what was wanted of it when it was last asked."""
+    return last_failures(workspace)
 
 
 def wall(workspace: Workspace) -> list[str]:

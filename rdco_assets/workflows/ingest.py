@@ -10,6 +10,7 @@ from rdco_assets.data.series import Series
 from rdco_assets.holdout.landing import Landing, land
 from rdco_assets.holdout.lists import ListLanding, read_lists
 from rdco_assets.holdout.state import HoldoutState
+from rdco_assets.workflows.trading.symbols import traded_symbols
 from rdco_assets.workspace import Workspace
 
 
@@ -46,11 +47,12 @@ def import_series(
 
 
 def wanted_symbols(workspace: Workspace) -> list[str]:
-    """The benchmark, the surfaces' symbols, their indexes' members, and last the past members."""
+    """The benchmark, the surfaces' symbols, what is traded, the indexes' members, and last the past members."""
     config = workspace.config
     present, past = _members(workspace)
     named = (symbol for surface in config.surfaces.values() for symbol in surface.symbols)
-    return list(dict.fromkeys([config.data.benchmark, *named, *sorted(present), *sorted(past)]))
+    traded = sorted(traded_symbols(workspace))
+    return list(dict.fromkeys([config.data.benchmark, *named, *traded, *sorted(present), *sorted(past)]))
 
 
 def past_members(workspace: Workspace) -> set[str]:

@@ -4,19 +4,31 @@ from pathlib import Path
 
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.holdout.events import QueryDebited
-from rdco_assets.report.content import BlockLine, CloseUp, ReportContent, SurfaceContent, TrialCount, VerdictLine
+from rdco_assets.report.content import (
+    BlockLine,
+    CloseUp,
+    ReportContent,
+    SurfaceContent,
+    ThesisContent,
+    TrialCount,
+    VerdictLine,
+)
 from rdco_assets.report.render import render
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.evaluate import regime_labels
 from rdco_assets.validation.entrant import Entrant
 from rdco_assets.validation.evidence import gather_evidence
-from rdco_assets.validation.gates import Jury
+from rdco_assets.validation.gates import Jury, Ruling
 from rdco_assets.validation.results import GateResult, fates, ranked
 from rdco_assets.validation.yardstick import Mask
+from rdco_assets.workflows import thesis
 from rdco_assets.workflows.caveats import gather_caveats
 from rdco_assets.workflows.judging import convene
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.status import status
+from rdco_assets.workflows.thesis_trials import current_case, hear
+from rdco_assets.workflows.trading.rehearsing import rehearse_on
+from rdco_assets.workflows.trading.results import book_pages
 from rdco_assets.workflows.train import current_trials, load_train
 from rdco_assets.workspace import Workspace
 
@@ -31,9 +43,12 @@ def write_report(workspace: Workspace, path: Path | None) -> Path:
 
 def gather(workspace: Workspace) -> ReportContent:
     situation, found = Situation.of(workspace), status(workspace)
-    book, train = situation.book, load_train(situation)
-    juries = [convene(situation, train, name, own) for name, own in current_trials(situation, train).items() if own]
-    if not juries:
+    book, books, juries = situation.book, book_pages(situation), []
+    if book.trials or not books:
+        train = load_train(situation)
+        juries = [convene(situation, train, name, own) for name, own in current_trials(situation, train).items() if own]
+    theses = _theses(situation)
+    if not (juries or theses or books):
         raise RefusedError("There are no trials on today's TRAIN and settings to report. Run `rdco run` first.")
     surfaces = [_surface(situation, jury) for jury in juries]
     return ReportContent(
@@ -57,8 +72,10 @@ def gather(workspace: Workspace) -> ReportContent:
             for query in found.queries
         ],
         bar=situation.holdout.bar.text,
-        caveats=gather_caveats(situation, found, surfaces),
+        caveats=gather_caveats(situation, found, surfaces) if situation.holdout.train_end else [],
         ledger_head=situation.history.head,
+        books=books,
+        theses=theses,
     )
 
 
@@ -84,7 +101,7 @@ def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
         coverage=jury.replays.surface.coverage,
         returns={entrant.trial.id: entrant.returns for entrant in closest if len(entrant.returns)},
         close_ups=[
-            CloseUp(why, rulings[key], gather_evidence(jury, rulings[key].entrant, situation.book.grids[key]))
+            _close_up(situation, jury, rulings[key], why)
             for key, why in featured.items()
             if rulings[key].entrant in jury.varying
         ],
@@ -92,6 +109,26 @@ def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
             e.trial.candidate.strategy: found for e in closest if e in jury.varying and (found := _regimes(jury, e))
         },
     )
+
+
+def _close_up(situation: Situation, jury: Jury, ruling: Ruling, why: str) -> CloseUp:
+    trial, book = ruling.entrant.trial, situation.book
+    evidence, as_traded = gather_evidence(jury, ruling.entrant, book.grids[trial.id]), None
+    if ruling.stop is None or trial.candidate.id in situation.holdout.queries:
+        as_traded = rehearse_on(situation, jury.replays.surface, trial.candidate, book.strategy_of(trial).source)
+    return CloseUp(why, ruling, evidence, as_traded)
+
+
+def _theses(situation: Situation) -> list[ThesisContent]:
+    codes = (one.strategy.code_id for one in thesis.registered(situation))
+    return [
+        ThesisContent(
+            hear(situation, case).ruling,
+            rehearse_on(situation, case.surface, case.trial.candidate, case.found.strategy.source),
+        )
+        for code_id in codes
+        if (case := current_case(situation, code_id))
+    ]
 
 
 def _regimes(jury: Jury, entrant: Entrant) -> dict[str, Mask]:

@@ -12,6 +12,7 @@ from rdco_assets.workflows.epoch import studied_warnings
 from rdco_assets.workflows.planning import Note
 from rdco_assets.workflows.plugins import edited_files
 from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.trading.appointments import Appointment, appointments
 from rdco_assets.workspace import Workspace
 
 
@@ -28,6 +29,7 @@ class Status:
     results: list[GateResult]
     survivors: list[GateResult]
     queries: list[Query]
+    trading: list[Appointment]
     edited: list[str]
     notes: list[str]
     next_step: str
@@ -41,6 +43,7 @@ def status(workspace: Workspace) -> Status:
         plan_notes = tables.rows(PLAN_NOTES, Note, "NOT is_fault")
     survivors = [result for result in results if result.passed and result.candidate_id not in state.failed]
     edited = edited_files(workspace, situation.book)
+    trading = [one for one in appointments(situation.history) if not one.retired_on]
     return Status(
         as_of=situation.as_of,
         pinned=state.pin is not None,
@@ -51,6 +54,7 @@ def status(workspace: Workspace) -> Status:
         results=results,
         survivors=survivors,
         queries=list(state.queries.values()),
+        trading=trading,
         edited=edited,
         notes=[f"{note.subject}: {note.detail}" for note in plan_notes] + _notes(situation, edited),
         next_step=_next_step(situation, results, survivors),
@@ -65,7 +69,7 @@ def holdout_news(workspace: Workspace, since: int) -> list[str]:
 def _notes(situation: Situation, edited: list[str]) -> list[str]:
     state = situation.holdout
     notes = [
-        f"{file} has changed or gone since it was swept. Its trials and queries use the registered copy."
+        f"{file} has changed or gone since it was swept. Its trials, queries and orders use the registered copy."
         for file in edited
     ]
     if state.epoch:
@@ -90,8 +94,14 @@ def _next_step(situation: Situation, results: list[GateResult], survivors: list[
     waiting = [result for result in survivors if result.candidate_id not in state.queries]
     if state.queue:
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
-    if any(query.verdict == "PASS" for query in state.queries.values()):
-        return "Read the evidence in `rdco report`. Another survivor would cost another query."
+    mandates = appointments(situation.history)
+    deployed = {one.frozen.candidate.id for one in mandates if one.frozen and one.origin == "deployed"}
+    if passed := [
+        q.submission.trial_id for key, q in state.queries.items() if q.verdict == "PASS" and key not in deployed
+    ]:
+        return f"Read the evidence in `rdco report`; to trade it on paper, `rdco deploy {passed[0]}`."
+    if any(not one.retired_on for one in mandates):
+        return "`rdco daily` after each close, and `rdco today` in the morning."
     if waiting:
         best = waiting[0].trial_id
         return f"Read `rdco explain {best}`; to ask the holdout, `rdco holdout submit {best}`."

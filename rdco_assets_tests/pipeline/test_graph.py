@@ -17,6 +17,14 @@ LINEAGE = {
     "survivors": ["gate_results"],
     "holdout_blocks": ["landed_bars"],
     "holdout_verdicts": ["holdout_blocks", "survivors"],
+    "deployments": ["holdout_verdicts"],
+    "live_signals": ["deployments", "landed_bars"],
+    "broker_state": ["landed_bars"],
+    "target_positions": ["broker_state", "live_signals"],
+    "orders": ["target_positions"],
+    "fills": ["broker_state"],
+    "attribution": ["fills"],
+    "drift": ["attribution", "live_signals"],
 }
 
 

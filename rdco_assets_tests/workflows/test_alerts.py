@@ -1,47 +1,9 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
 from rdco_assets.workflows import alerts
 from rdco_assets.workflows.alerts import CheckOutcome
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, strategy_source
-
-
-class Inbox(HTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.received, self.broken_paths = [], set()
-        self.url = f"json://127.0.0.1:{self.server_port}"
-
-    def take(self):
-        taken, self.received = self.received, []
-        return taken
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        broken = self.path in self.server.broken_paths
-        if not broken:
-            self.server.received.append(f"{self.path} {alert['title']}: {alert['message']}")
-        self.send_response(400 if broken else 200)
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def inbox(monkeypatch):
-    with Inbox() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("RDCO_ALERT_URLS", f"{server.url}/token")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield server
-        server.shutdown()
 
 
 def assert_says(received, *phrases):

@@ -128,7 +128,7 @@ def test_corrupt_bars_in_the_block_are_refused_free(tmp_path):
     spike = pl.int_range(pl.len()).is_in([4400, 4500, 4600])
     rows = planted_rows(1.5, 0).with_columns(close=pl.col("close") * pl.when(spike).then(100).otherwise(1))
     user = imported_workspace(tmp_path, rows)
-    assert "SYN has impossible prices or spikes" in user.run("seal", "--as-of", SEAL_DATE, "--yes").out
+    assert "SYN has impossible prices or false jumps" in user.run("seal", "--as-of", SEAL_DATE, "--yes").out
     user.run("run")
     user.run("import", "--revise", write_bars(tmp_path / "sound.parquet", SYN=planted_rows(1.5, 0)))
     assert "only a later block" in user.refused("holdout", "submit", user.status()["survivors"][0], "--yes")

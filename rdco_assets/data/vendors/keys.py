@@ -6,6 +6,12 @@ import re
 
 from rdco_assets.data.vendors.errors import UnavailableError
 
+VARIABLES = {
+    "stooq": ("STOOQ_API_KEY",),
+    "tiingo": ("TIINGO_API_KEY",),
+    "alpaca": ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY"),
+}
+
 _KEY_IN_ADDRESS = re.compile(r"(apikey=)[^&\s\"']+", re.IGNORECASE)
 
 
@@ -28,3 +34,8 @@ def hide_keys_in_logs() -> None:
 def _redact(record: logging.LogRecord) -> bool:
     record.msg, record.args = _KEY_IN_ADDRESS.sub(r"\1hidden", record.getMessage()), ()
     return True
+
+
+def missing_keys(vendor: str) -> list[str]:
+    """The variables that a vendor needs, and that are not set."""
+    return [variable for variable in VARIABLES.get(vendor, ()) if not os.environ.get(variable, "").strip()]

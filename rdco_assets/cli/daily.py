@@ -1,0 +1,114 @@
+"""The daily routine: `rdco daily`, `today`, `doctor` and `attribution`."""
+
+import logging
+from dataclasses import astuple, fields
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rdco_assets.cli import arguments
+from rdco_assets.cli.terminal import print_csv, say
+from rdco_assets.core.errors import RdcoError
+from rdco_assets.core.words import counted
+
+if TYPE_CHECKING:
+    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workspace import Workspace
+
+
+def daily(
+    as_of: arguments.AsOfText = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the next orders and why each has its size, and place none.")
+    ] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Trade each session up to --as-of in turn, on the simulator.")
+    ] = False,
+) -> None:
+    """Fetch, settle the last orders, reconcile, and place the next. It is safe from cron, and safe to repeat."""
+    pin = arguments.as_of(as_of)
+    if dry_run and pin:
+        raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
+    if replay and not pin:
+        raise typer.BadParameter("Say with --as-of how far to replay.", param_hint="--replay")
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    if dry_run:
+        from rdco_assets.cli.outlook import show_dry_run
+        from rdco_assets.workflows.trading.outlook import look_ahead
+
+        show_dry_run(look_ahead(workspace, "a dry run"))
+    else:
+        run_daily(workspace, pin, replay=replay)
+
+
+def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
+    from rdco_assets.pipeline import launch
+    from rdco_assets.workflows.status import holdout_news
+    from rdco_assets.workflows.trading import daily as workflow
+
+    seen = len(workspace.stores.history())
+    if replay:
+        say(f"Replayed {counted(workflow.replay(workspace, as_of), 'earlier session')}.")
+    workflow.set_date(workspace, as_of)
+    for outcome in workflow.refresh(workspace, logging.getLogger("rdco").info):
+        say(f"{outcome.label}: {outcome.summary}")
+        for failure in outcome.failures:
+            say(f"Warning: {failure}")
+    failed_checks = launch.run_daily(workspace)
+    launch.run_holdout(workspace)
+    for line in holdout_news(workspace, since=seen):
+        say(line)
+    for check in (one for one in failed_checks if one.name not in ("broker_reachable", "fetch_succeeded")):
+        for finding in check.description.splitlines():
+            say(f"Warning: {finding}")
+    show_orders(workspace)
+
+
+def show_orders(workspace: "Workspace") -> None:
+    """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
+    from rdco_assets.cli.outlook import account_line, show_tickets
+    from rdco_assets.workflows.trading import health
+    from rdco_assets.workflows.trading.desk import load_desks
+
+    desks = load_desks(workspace)
+    if not desks:
+        say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
+    for desk in desks.values():
+        say(account_line(desk))
+        show_tickets(desk, is_draft=False)
+    if trouble := health.broker_reachable(workspace):
+        raise RdcoError(" ".join(trouble))
+
+
+def today() -> None:
+    """The morning view: regime, holdings, anchors, orders, limits in use and the data's freshness."""
+    from rdco_assets.cli.outlook import show_today
+    from rdco_assets.workflows.trading.outlook import look_ahead
+    from rdco_assets.workspace import Workspace
+
+    show_today(look_ahead(Workspace.open(), "the morning view"))
+
+
+def doctor() -> None:
+    """Check the set-up, the keys, the data's freshness and missed runs. A problem exits 1, and a warning does not."""
+    from rdco_assets.workflows.doctor import examine
+    from rdco_assets.workspace import Workspace
+
+    found = examine(Workspace.open())
+    for one in found:
+        say(f"{one.verdict:<8}{one.subject}: {one.detail}")
+    if problems := sum(one.verdict == "problem" for one in found):
+        raise RdcoError(f"{counted(problems, 'problem')} found; each is above, with its fix.")
+
+
+def attribution() -> None:
+    """Print profit by strategy as CSV. An account's rows add up to its own profit, to the cent."""
+    from rdco_assets.monitor.attribution import Attribution
+    from rdco_assets.workflows.trading import results
+    from rdco_assets.workspace import Workspace
+
+    totals = results.attribution(Workspace.open())
+    rows = ((broker, *astuple(row)) for broker, own in totals.items() for row in own)
+    print_csv(["broker", *(field.name for field in fields(Attribution))], rows)

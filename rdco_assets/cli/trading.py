@@ -1,0 +1,181 @@
+"""The owner's trading decisions."""
+
+import math
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from rdco_assets.cli import arguments
+from rdco_assets.cli.terminal import Yes, at_terminal, confirm, say
+from rdco_assets.core.words import counted, listed
+
+if TYPE_CHECKING:
+    from rdco_assets.workflows.trading.appointing import Proposal
+    from rdco_assets.workspace import Workspace
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or a thesis's name.")]
+Broker = Annotated[Literal["simulator", "alpaca"] | None, typer.Option(help="The account, where there are two.")]
+Quiet = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a terminal.")]
+# Accepted, so that a script can pass it to every decision. These never ask.
+Unasked = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
+
+_PLACES = {"simulator": "on the simulator", "alpaca": "at Alpaca paper"}
+_RULES = {
+    "conviction-core": "No price will sell it",
+    "satellite": "Stops will manage it",
+    "index": "It is held, and scaled by any deployed overlay",
+}
+
+
+def deploy(candidate: Id, yes: Yes = False) -> None:
+    """Trade a candidate that passed the holdout, at the configured paper broker."""
+    from rdco_assets.workspace import Workspace
+
+    deploy_candidate(Workspace.open(), candidate, yes=yes)
+    say("Next: `rdco daily --dry-run` shows its first orders, and `rdco daily` places them.")
+
+
+def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
+    from rdco_assets.workflows.trading import appointing
+
+    proposal = appointing.propose_deploy(workspace, typed)
+    _show(proposal, "trades")
+    confirm("Deploy?", yes)
+    appointing.appoint(workspace, proposal)
+    say(f"Deployed as {proposal.row.mandate}.")
+
+
+def incubate(candidate: Id, yes: Quiet = False) -> None:
+    """Follow any swept candidate or thesis forward on the simulator, unvalidated. It is logged as a look."""
+    from rdco_assets.workflows.trading import appointing
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    proposal = appointing.propose_incubation(workspace, candidate)
+    _show(proposal, "follows, unvalidated,")
+    confirm("Incubate?", yes or not at_terminal())
+    appointing.appoint(workspace, proposal)
+    say(f"Incubating as {proposal.row.mandate}, unvalidated.")
+    say("Next: `rdco daily` after each close, and `rdco today` in the morning.")
+
+
+def adopt(
+    symbol: str,
+    lots: Annotated[
+        list[str], typer.Option("--lot", metavar="SHARES,PRICE,DATE", help="One purchase. Repeat it for each.")
+    ],
+    sleeve: Annotated[
+        Literal["core", "conviction-core", "satellite", "index"], typer.Option(help="How the shares are managed.")
+    ] = "core",
+    thesis: Annotated[str | None, typer.Option(metavar="NAME", help="The thesis whose anchors may sell them.")] = None,
+    broker: Broker = None,
+    yes: Quiet = False,
+) -> None:
+    """Put shares that you already hold under a sleeve or a thesis. They count toward the caps."""
+    from rdco_assets.sizing.book import Lot
+    from rdco_assets.sizing.words import share_count
+    from rdco_assets.workflows.trading import adopting
+    from rdco_assets.workspace import Workspace
+
+    bought = [Lot(quantity=shares, price=price, bought_on=day) for shares, price, day in map(_lot, lots)]
+    workspace, chosen = Workspace.open(), "conviction-core" if sleeve == "core" else sleeve
+    if at_terminal() and (thesis or chosen != "conviction-core"):
+        confirm("rdco may then sell these shares on paper. Adopt?", yes)
+    row = adopting.adopt(workspace, symbol, bought, chosen, thesis, broker)
+    rule = "Only its thesis's anchors, or you, will sell it" if thesis else _RULES[row.sleeve]
+    shares = share_count(sum(lot.quantity for lot in bought))
+    say(f"Adopted {shares} {row.symbol} {_PLACES[row.broker]}, as the mandate {row.mandate}. {rule}.")
+    say("Next: `rdco today`.")
+
+
+def retire(
+    mandate: Annotated[str, typer.Argument(metavar="ID", help="What `rdco today` calls it, or a trial's id.")],
+    keep_shares: Annotated[bool, typer.Option("--keep-shares", help="Let its shares go unmanaged, unsold.")] = False,
+    broker: Broker = None,
+    yes: Quiet = False,
+) -> None:
+    """End a strategy or an adopted holding, and sell its shares."""
+    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    if at_terminal() and not keep_shares:
+        confirm("Its shares will be sold, in the core too. Retire?", yes)
+    ended = overruling.retire(workspace, mandate, broker, keep_shares=keep_shares)
+    say(f"Retired {ended.mandate}." + (" Its shares have left the book." if keep_shares else ""))
+    _act_now(workspace)
+
+
+def halt(
+    reason: Annotated[str, typer.Option(help="For the ledger.")] = "By the owner's hand.",
+    yes: Unasked = False,
+) -> None:
+    """Pull the kill switch: cancel purchases, close the satellites, and buy nothing until `resume`."""
+    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    halted = overruling.halt(workspace, reason)
+    say(f"Halted: {listed(halted)}. The core is not sold." if halted else "Trading is already halted.")
+    _act_now(workspace)
+
+
+def resume(broker: Broker = None, yes: Unasked = False) -> None:
+    """End a halt. Today's equity becomes the peak that the kill switch measures from."""
+    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workspace import Workspace
+
+    say(f"Resumed: {listed(overruling.resume(Workspace.open(), broker))}. The next `rdco daily` plans afresh.")
+
+
+def resolve(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[SYMBOL]...", help="Symbols, or `cash`. Default: every break.")
+    ] = None,
+    yes: Yes = False,
+) -> None:
+    """End a reconciliation break by taking the broker's figures into the book."""
+    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    found = overruling.breaks_of(workspace, names or [])
+    for one in (one for breaks in found.values() for one in breaks):
+        say(one.sentence)
+    confirm("Take the broker's figures? The difference counts as neither profit nor loss.", yes)
+    count = sum(len(overruling.resolve(workspace, broker, names or [])) for broker in found)
+    say(f"Resolved {counted(count, 'break')}. The next `rdco daily` plans afresh.")
+
+
+def _show(proposal: "Proposal", verb: str) -> None:
+    row = proposal.row
+    say(
+        f"This {verb} {row.candidate.label}{' on synthetic prices' * row.synthetic} {_PLACES[row.broker]}, from the "
+        f"close of {row.on}, in the {row.sleeve} sleeve."
+    )
+    if proposal.record:
+        say(proposal.record.summary)
+    if row.bands is None:
+        say("Warning: TRAIN gives it no drift band, so only its signals are watched.")
+    say("Its P&L is a look at the holdout: neither it nor its neighbours can query a block of the dates watched.")
+
+
+def _act_now(workspace: "Workspace") -> None:
+    from rdco_assets.cli.daily import show_orders
+    from rdco_assets.workflows.trading import daily
+
+    daily.run_stages(workspace)
+    daily.close_day(workspace)
+    show_orders(workspace)
+
+
+def _lot(text: str) -> tuple[float, float, date]:
+    parts = text.replace("$", "").split(",")
+    try:
+        shares, price = float(parts[0]), float(parts[1])
+    except (ValueError, IndexError):
+        shares = price = math.nan
+    if len(parts) != 3 or not (1e-6 <= shares < 1e9 and 0 <= price < 1e9):
+        raise typer.BadParameter(f"{text!r} is not a lot such as 100,54.20,2023-01-05.", param_hint="--lot")
+    return round(shares, 9), price, arguments.day(parts[2], "--lot")

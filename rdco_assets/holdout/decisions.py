@@ -1,0 +1,77 @@
+"""The ledger rows of the owner's trading decisions. docs/ledger.md describes each."""
+
+from datetime import date
+
+from rdco_assets.core.trial import Candidate
+from rdco_assets.execution.broker import BrokerName
+from rdco_assets.monitor.drift import DriftBands
+from rdco_assets.sizing.book import BookSleeve, Lot
+from rdco_assets.storage.chain import Event
+
+
+class Decision(Event):
+    """`on` is the pipeline date."""
+
+    broker: BrokerName
+    on: date
+    principal: str
+
+
+class Appointed(Decision):
+    """A frozen candidate starts to trade. `members`, `universe` and `features` are as in a submission."""
+
+    mandate: str
+    trial_id: str | None
+    sleeve: BookSleeve
+    candidate: Candidate
+    members: tuple[str, ...]
+    universe: str | None
+    quarantined: tuple[str, ...]
+    features: tuple[str, ...]
+    synthetic: bool
+    bands: DriftBands | None
+
+
+class Deployed(Appointed):
+    kind = "deployed"
+
+
+class Incubated(Appointed):
+    kind = "incubated"
+
+
+class Adopted(Decision):
+    """`thesis` is the code id of the thesis whose anchors may sell the shares."""
+
+    kind = "adopted"
+
+    mandate: str
+    sleeve: BookSleeve
+    symbol: str
+    lots: tuple[Lot, ...]
+    thesis: str | None
+
+
+class Retired(Decision):
+    kind = "retired"
+
+    mandate: str
+    keeps_shares: bool
+
+
+class Halted(Decision):
+    kind = "halted"
+
+    reason: str
+
+
+class Resumed(Decision):
+    kind = "resumed"
+
+
+class BreaksResolved(Decision):
+    """The book took the broker's figures."""
+
+    kind = "breaks_resolved"
+
+    breaks: tuple[str, ...]

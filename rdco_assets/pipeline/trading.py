@@ -1,0 +1,102 @@
+"""Paper trading, from the owner's decisions to drift, with the daily job and its schedule."""
+
+import dagster as dg
+
+from rdco_assets.core.errors import RdcoError
+from rdco_assets.pipeline.data import LandingConfig, landed_bars
+from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
+from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
+from rdco_assets.storage.trading_tables import (
+    ATTRIBUTION,
+    BROKER_STATE,
+    DEPLOYMENTS,
+    DRIFT,
+    FILLS,
+    LIVE_SIGNALS,
+    ORDERS,
+    TARGET_POSITIONS,
+)
+from rdco_assets.workflows.trading import appointments, daily
+
+NEWEST = "date DESC, rowid"
+
+
+@dg.multi_asset(specs=[table_spec(DEPLOYMENTS, "trading", [HOLDOUT_VERDICTS])])
+def deployments(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    opened = workspace.open()
+    appointments.publish(opened)
+    yield from materialized(context, opened, {DEPLOYMENTS: "ledger_row DESC"})
+
+
+@dg.multi_asset(specs=[table_spec(LIVE_SIGNALS, "trading", [LANDED_BARS, DEPLOYMENTS])])
+def live_signals(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    opened = workspace.open()
+    daily.run_stages(opened, [daily.signals])
+    yield from materialized(context, opened, {LIVE_SIGNALS: NEWEST})
+
+
+@dg.multi_asset(
+    specs=[
+        table_spec(BROKER_STATE, "trading", [LANDED_BARS]),
+        table_spec(FILLS, "monitoring", [BROKER_STATE]),
+        table_spec(ATTRIBUTION, "monitoring", [FILLS]),
+    ],
+    can_subset=True,
+)
+def settlement(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    """One step writes all three with the book, so that no fill is counted twice or left out."""
+    opened = workspace.open()
+    daily.run_stages(opened, [daily.settlement])
+    yield from materialized(context, opened, dict.fromkeys((BROKER_STATE, FILLS, ATTRIBUTION), NEWEST))
+
+
+@dg.multi_asset(specs=[table_spec(TARGET_POSITIONS, "trading", [LIVE_SIGNALS, BROKER_STATE])])
+def target_positions(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    opened = workspace.open()
+    daily.run_stages(opened, [daily.plan])
+    yield from materialized(context, opened, {TARGET_POSITIONS: NEWEST})
+
+
+@dg.multi_asset(specs=[table_spec(ORDERS, "trading", [TARGET_POSITIONS])])
+def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    opened = workspace.open()
+    daily.place_orders(opened)
+    daily.close_day(opened)
+    yield from materialized(context, opened, {ORDERS: NEWEST})
+
+
+@dg.multi_asset(specs=[table_spec(DRIFT, "monitoring", [ATTRIBUTION, LIVE_SIGNALS])])
+def drift(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    opened = workspace.open()
+    daily.run_stages(opened, [daily.drift])
+    daily.close_day(opened)
+    yield from materialized(context, opened, {DRIFT: NEWEST})
+
+
+DAILY_ASSETS = [live_signals, settlement, target_positions, orders, drift]
+
+daily_job = dg.define_asset_job(
+    "daily_job",
+    dg.AssetSelection.assets(landed_bars, deployments, *DAILY_ASSETS),
+    description="Settles, reconciles, plans and places paper orders. `rdco daily` launches it. It spends no trial.",
+)
+
+
+@dg.schedule(
+    job=daily_job,
+    cron_schedule="30 20 * * 1-5",  # After the evening's fetch, and on a half day too: its bars are final no sooner.
+    execution_timezone="America/New_York",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+    description="Runs the daily job on the evening of each trading day, once something is deployed or held.",
+)
+def daily_schedule(
+    context: dg.ScheduleEvaluationContext, workspace: WorkspaceResource
+) -> dg.RunRequest | dg.SkipReason:
+    day = context.scheduled_execution_time.date()
+    try:
+        reason = daily.reason_to_skip(workspace.open(), day)
+    except RdcoError as error:
+        reason = str(error)
+    config = dg.RunConfig(ops={landed_bars.op.name: LandingConfig(live=True)})
+    return dg.SkipReason(reason) if reason else dg.RunRequest(run_key=str(day), run_config=config)

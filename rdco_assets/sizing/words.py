@@ -1,0 +1,17 @@
+"""Money, shares and limits as they are printed."""
+
+from rdco_assets.sizing.limits import Limit
+
+_TITLES = {"drawdown": "Fall from the peak", "heat": "Heat (the loss at every stop)", "cash": "Invested"}
+
+
+def dollars(amount: float | None) -> str:
+    return "" if amount is None else f"{'-' * (round(amount, 2) < 0)}${abs(amount):,.2f}"
+
+
+def share_count(quantity: float) -> str:
+    return f"{quantity:,.4f}".rstrip("0").rstrip(".")
+
+
+def limit_title(limit: Limit) -> str:
+    return _TITLES.get(limit.kind) or f"{limit.kind.capitalize()} {', '.join(limit.symbols)}"

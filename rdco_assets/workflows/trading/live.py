@@ -1,0 +1,108 @@
+"""What one read of the live feed shows: each mandate's surface, and the prices that an account trades at."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.units import Dates, Floats
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.surface import Surface
+from rdco_assets.holdout.completeness import DELISTING_SLACK
+from rdco_assets.holdout.decisions import Appointed
+from rdco_assets.holdout.live_feed import LiveFeed, LiveRequest, live_feed
+from rdco_assets.sizing.view import Gauges
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.trading.appointments import Appointment, appointments
+from rdco_assets.workflows.trading.desk import Desk
+
+# The principal of the daily round, whoever launches it.
+DAILY_JOB = "daily_job"
+
+
+@dataclass(frozen=True, eq=False)
+class Live:
+    situation: Situation
+    day: date
+    served: LiveFeed
+    _surfaces: dict[tuple[object, ...], Surface | None] = field(default_factory=dict)
+
+    @classmethod
+    def open(
+        cls, situation: Situation, desks: Iterable[Desk], principal: str, purpose: str, also: Collection[str] = ()
+    ) -> "Live":
+        """Reads what the mandates trade and the desks hold, through the pipeline date, and logs that."""
+        if situation.as_of is None:
+            raise RefusedError(f"{situation.benchmark} has no bars yet. Run `rdco fetch`, or `rdco import FILE`.")
+        workspace, known = situation.workspace, appointments(situation.history)
+        frozen = [one.frozen for one in known if one.frozen and not one.retired_on]
+        series = {holding.symbol for desk in desks for holding in desk.book.holdings}.union(
+            also, *(one.features for one in frozen), *(one.members for one in frozen if not one.universe)
+        )
+        row = max((one.ledger_row for one in known), default=len(situation.history))
+        universes = {one.universe for one in frozen if one.universe}
+        request = LiveRequest(principal, purpose, row, situation.as_of, situation.benchmark, series, universes)
+        config = workspace.config
+        served = live_feed(workspace.stores, situation.holdout, request, config.data.cash_rate_percent, config.access)
+        return cls(situation, situation.as_of, served)
+
+    @property
+    def feed(self) -> Feed:
+        return self.served.feed
+
+    @cached_property
+    def active(self) -> list[Appointment]:
+        return [one for one in appointments(self.situation.history) if not one.retired_on]
+
+    def last_bar(self, symbol: str) -> date | None:
+        rows = self.feed.bars.get(symbol)
+        return rows["date"][-1] if rows is not None and len(rows) else None
+
+    def is_delisted(self, symbol: str, day: date) -> bool:
+        """Whether its bars ended before `day`, and a delisting is recorded for that time."""
+        last = self.last_bar(symbol)
+        if last is None or last >= day:
+            return False
+        recorded = self.feed.lists.renames.is_delisted(symbol, last - DELISTING_SLACK, last + DELISTING_SLACK)
+        return recorded or symbol in self.situation.workspace.config.data.delisted
+
+    def surface(self, frozen: Appointed) -> Surface | None:
+        """The candidate's surface through today, or None if none of its members has bars."""
+        key = (frozen.universe, frozen.members, frozen.quarantined)
+        if key not in self._surfaces:
+            self._surfaces[key] = frozen_surface(self.feed, frozen.members, frozen.universe, frozen.quarantined, 1)
+        return self._surfaces[key]
+
+    def gauges(self, desk: Desk, symbols: Collection[str]) -> Gauges:
+        """The desk's holdings and these symbols, in the book's dollars."""
+        benchmark, held = self.situation.benchmark, (holding.symbol for holding in desk.book.holdings)
+        tape = self.feed.surface([s for s in {benchmark, *held, *symbols} if self.last_bar(s)], 1).tape
+        scales = np.array([desk.scales.get(symbol, self.served.scales[symbol]) for symbol in tape.symbols])
+        prices = {name: getattr(tape, name) * scales for name in ("open", "high", "low", "close", "dividend")}
+        tape = replace(tape, **prices)
+        _pay_late(tape.dates, tape.close, tape.dividend, tape.symbols, desk.seen, desk.book.settled_on)
+        return Gauges(tape, self.situation.workspace.config.sizing, benchmark)
+
+
+def frozen_surface(
+    feed: Feed, members: Collection[str], universe: str | None, quarantined: Collection[str], warmup: int
+) -> Surface | None:
+    if universe:
+        roster = feed.roster(universe, quarantined) if universe in feed.lists.memberships else None
+        return feed.index_surface(roster, warmup) if roster and roster.symbols else None
+    present = [symbol for symbol in members if len(feed.bars.get(symbol, ()))]
+    return feed.surface(present, warmup) if present else None
+
+
+def _pay_late(
+    dates: Dates, close: Floats, dividend: Floats, symbols: tuple[str, ...], seen: Mapping[str, date], settled_on: date
+) -> None:
+    """Moves dividends of sessions that were settled without the symbol's bar to its next bar."""
+    ahead = dates > np.datetime64(settled_on)
+    for column, symbol in enumerate(symbols):
+        missed = (dates > np.datetime64(seen.get(symbol, settled_on))) & ~ahead
+        if missed.any() and len(following := np.flatnonzero(ahead & np.isfinite(close[:, column]))):
+            dividend[following[0], column] += dividend[missed, column].sum()

@@ -1,0 +1,130 @@
+"""`rdco today` and the dry run: the accounts as a daily run would leave them. Only the access log is written."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from rdco_assets.core.errors import RdcoError, StrategyError
+from rdco_assets.data.calendar import sessions
+from rdco_assets.data.series import VIX
+from rdco_assets.data.vendors.timing import Clock, finished_session
+from rdco_assets.holdout.silence import silenced
+from rdco_assets.monitor.attribution import Attribution, roll_up
+from rdco_assets.strategy.evaluate import regime_labels
+from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.thesis import Standing
+from rdco_assets.workflows import thesis
+from rdco_assets.workflows.plugins import load_listed
+from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workflows.trading.appointments import Appointment, appointments
+from rdco_assets.workflows.trading.desk import Desk, load_desks
+from rdco_assets.workflows.trading.drifting import Assessment, assess
+from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.planning import draft, needs_plan
+from rdco_assets.workflows.trading.results import stored_profits
+from rdco_assets.workflows.trading.settling import settle_desk
+from rdco_assets.workflows.trading.signals import todays_signals
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Regime:
+    """What an overlay calls the benchmark's state. It scales nothing unless it `is_deployed`."""
+
+    strategy: str
+    label: str
+    sessions: int
+    is_deployed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class AccountOutlook:
+    """`is_draft` if the plan is not recorded yet."""
+
+    desk: Desk
+    is_draft: bool
+    mandates: list[Appointment]
+    profits: list[Attribution]
+    assessments: list[Assessment]
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """`behind` counts the finished sessions that the benchmark lacks; `late` has other series' last dates."""
+
+    day: date
+    pinned: bool
+    behind: int
+    late: dict[str, date]
+    regimes: list[Regime]
+    accounts: list[AccountOutlook]
+    theses: dict[str, Standing]
+
+
+def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
+    with workspace.lock():
+        situation, desks = Situation.of(workspace), load_desks(workspace)
+        live = Live.open(situation, desks.values(), principal(), purpose)
+        signals, accounts = todays_signals(live), []
+        for stored in desks.values():
+            change = settle_desk(live, stored, may_cancel=False)
+            desk = change.desk
+            if needs_plan(live, desk, signals):
+                desk = draft(live, desk, signals).desk
+            terms = [[(t.order.symbol, t.order.side, t.order.quantity) for t in one.tickets] for one in (desk, stored)]
+            is_draft = desk.book.planned_on != stored.book.planned_on or sorted(terms[0]) != sorted(terms[1])
+            own = [one for one in appointments(situation.history) if one.broker == desk.broker]
+            profits = roll_up([*stored_profits(workspace, desk.broker), *change.profits])
+            desk = desk if is_draft else desk.but(tickets=change.desk.tickets)
+            accounts.append(AccountOutlook(desk, is_draft, own, profits, assess(live, desk)))
+        day = situation.holdout.pin or max(live.day, date.today())
+        return Outlook(
+            day=live.day,
+            pinned=situation.holdout.pin is not None,
+            behind=sessions_behind(live.day),
+            late=_late(live, desks.values()),
+            regimes=_regimes(live),
+            accounts=accounts,
+            theses={
+                one.mandate: thesis.standing(situation, one.code_id, day)
+                for one in live.active
+                if one.code_id and one.sleeve == "conviction-core"
+            },
+        )
+
+
+def sessions_behind(day: date) -> int:
+    return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
+
+
+def _late(live: Live, desks: Iterable[Desk]) -> dict[str, date]:
+    watched = sorted({VIX, *(holding.symbol for desk in desks for holding in desk.book.holdings)})
+    return {symbol: last for symbol in watched if (last := live.served.last_dates.get(symbol)) and last < live.day}
+
+
+def _regimes(live: Live) -> list[Regime]:
+    """From the active overlays, or with none, from the default cell of each overlay that a surface lists."""
+    situation, regimes = live.situation, []
+    frozen = [(one.frozen, one.origin) for one in live.active if one.frozen and one.sleeve == "overlay"]
+    cells = [
+        (load(situation.book.strategies[one.candidate.code_id].source), one.candidate.params, origin == "deployed")
+        for one, origin in frozen
+    ]
+    if not cells:
+        with suppress(RdcoError):
+            plugins = load_listed(situation.workspace).plugins.values()
+            cells = [(plugin, {}, False) for plugin in plugins if plugin.strategy.metadata.sleeve == "overlay"]
+    market = live.feed.surface([situation.benchmark], 1).market
+    for plugin, params, is_deployed in cells:
+        try:
+            with silenced():
+                labels = regime_labels(plugin.cell(params), market.with_features(plugin.features))
+        except StrategyError:
+            continue
+        for label, within in labels.items():
+            if within[-1]:
+                regimes.append(Regime(plugin.name, label, int(np.append(within[::-1], False).argmin()), is_deployed))
+    return regimes

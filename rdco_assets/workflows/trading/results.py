@@ -1,0 +1,51 @@
+"""What trading has come to, from its tables alone."""
+
+from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.settlement import Profit
+from rdco_assets.monitor.attribution import Attribution, roll_up
+from rdco_assets.report.book_content import BookContent, DriftBand, MandateLine, PositionLine
+from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.desk import Desk, load_desks
+from rdco_assets.workspace import Workspace
+
+
+def stored_profits(workspace: Workspace, broker: BrokerName) -> list[Profit]:
+    columns = "date, mandate, pnl, realised, income, fees, value, signal_return"
+    with workspace.warehouse.read() as tables:
+        return [Profit(*row) for row in tables.tuples(f"SELECT {columns} FROM {ATTRIBUTION} WHERE broker = ?", broker)]
+
+
+def attribution(workspace: Workspace) -> dict[BrokerName, list[Attribution]]:
+    return {broker: roll_up(stored_profits(workspace, broker)) for broker in load_desks(workspace)}
+
+
+def book_pages(situation: Situation) -> list[BookContent]:
+    return [_page(situation, desk) for desk in load_desks(situation.workspace).values()]
+
+
+def _page(situation: Situation, desk: Desk) -> BookContent:
+    workspace, book = situation.workspace, desk.book
+    own = [one for one in appointments(situation.history) if one.broker == desk.broker]
+    bands = []
+    with workspace.warehouse.read() as tables:
+        for one in own:
+            query = f"FROM {DRIFT} WHERE broker = ? AND mandate = ? AND date > ? ORDER BY date"
+            rows = tables.frame(query, desk.broker, one.mandate, one.since)
+            if len(rows):
+                days, paper, expected, floor = (rows[c].to_list() for c in ("date", "cumulative", "expected", "floor"))
+                bands.append(DriftBand(one.mandate, days, paper, expected, floor, rows["tripped"].any()))
+    return BookContent(
+        broker=desk.broker,
+        book=book,
+        mandates={one.mandate: MandateLine(one.label, one.sleeve, one.standing, one.since) for one in own},
+        positions=[
+            PositionLine(line.mandate, line.symbol, line.held, line.wanted, line.price, line.stop, line.why)
+            for line in desk.lines
+        ],
+        limits=desk.limits,
+        profits=stored_profits(workspace, desk.broker),
+        bands=bands,
+        problems=[*([desk.trouble] if desk.trouble else []), *(one.sentence for one in desk.breaks), *desk.stale],
+    )

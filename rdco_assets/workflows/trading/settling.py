@@ -1,0 +1,156 @@
+"""Brings an account up to the pipeline date: splits, each session's fills and profit, and then reconciliation."""
+
+import math
+from datetime import date
+from fractions import Fraction
+
+from rdco_assets.execution.alpaca import AlpacaBroker
+from rdco_assets.execution.broker import BrokerError
+from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.reconciliation import Break, reconcile
+from rdco_assets.execution.settlement import settle
+from rdco_assets.execution.simulator import Simulator
+from rdco_assets.holdout.watching import WatchEnded
+from rdco_assets.sizing import changes
+from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
+from rdco_assets.workflows.trading.desk import Balance, Change, Desk, Ticket
+from rdco_assets.workflows.trading.live import Live
+
+# A smaller change in a symbol's price scale is two vendors' rounding.
+SCALE_NOISE = 0.001
+# A smaller one is a dividend that the vendor has put in the price. The simulator reinvests it, and Alpaca pays none.
+SMALLEST_SPLIT = 1.2
+
+NEW_ACCOUNT = "The keys open another paper account than the one that the book was kept for, or it was reset."
+
+
+def settle_desk(live: Live, desk: Desk, *, may_cancel: bool = True) -> Change:
+    """Nothing is stored. If the broker fails, the desk comes back as it was, with its `trouble`."""
+    if live.day < desk.book.settled_on:
+        return Change(desk.but(trouble=f"The book has reached {desk.book.settled_on}, past the pipeline date."))
+    try:
+        with connected(live.situation.workspace, desk) as broker:
+            change = Change(_rescaled(live, desk, broker))
+            _settle_sessions(live, change, broker, may_cancel)
+            reconcile_desk(live.day, change, broker)
+            change.desk = synced(change.desk, broker).but(trouble=None)
+    except TROUBLE as error:
+        return Change(desk.but(trouble=str(error)))
+    end_watches(live, change)
+    return change
+
+
+def reconcile_desk(day: date, change: Change, broker: OpenBroker) -> None:
+    """Fills of the working orders are allowed for, as the book takes them only at the next settlement."""
+    desk = change.desk
+    tickets = tuple(one.but(report=broker.report(one.order.client_id) or one.report) for one in desk.tickets)
+    shares, cash, account = desk.book.positions, desk.book.cash, broker.account()
+    for order, report in ((one.order, one.report) for one in tickets):
+        if report and report.filled_quantity:
+            bought = report.filled_quantity * (1 if order.side == "buy" else -1)
+            shares[order.symbol] = shares.get(order.symbol, 0.0) + bought
+            cash -= bought * (report.filled_price or 0.0) + report.fee
+    unsplit = {symbol: held / desk.splits.get(symbol, 1.0) for symbol, held in shares.items()}
+    found = reconcile(unsplit, cash, account, desk.splits)
+    breaks, foreign = found.breaks, set(found.foreign)
+    if isinstance(broker, AlpacaBroker):
+        own = {one.order.client_id for one in (*tickets, *change.ended)}
+        foreign |= {order.symbol for order in broker.open_orders() if order.client_id not in own}
+        if broker.identity().account_id != desk.account_id:
+            breaks = (Break("account", None, cash, account.cash, NEW_ACCOUNT), *breaks)
+    change.desk = desk.but(
+        tickets=tickets,
+        reconciled_on=day,
+        breaks=breaks,
+        splits={symbol: ratio for symbol, ratio in desk.splits.items() if symbol in found.broken_symbols},
+        foreign=tuple(sorted(foreign)),
+        outdated=desk.outdated or _touched(breaks, foreign) != _touched(desk.breaks, set(desk.foreign)),
+    )
+    change.balances = [Balance(None, account.cash, cash, found.cash_is_broken)] + [
+        Balance(symbol, account.positions.get(symbol, 0.0), shares.get(symbol), symbol in found.broken_symbols)
+        for symbol in sorted({*shares, *account.positions})
+    ]
+
+
+def end_watches(live: Live, change: Change) -> None:
+    """A retired strategy is watched until its last share is sold."""
+    holding = {one.mandate for one in change.desk.book.holdings if one.lots}
+    retired = {one.id for one in change.desk.book.mandates if one.retired} - holding
+    watched = {watch.started.candidate_id for watch in live.situation.holdout.watches.values() if watch.through is None}
+    watched -= {event.candidate_id for event in change.events if isinstance(event, WatchEnded)}
+    for one in appointments(live.situation.history):
+        if one.broker == change.desk.broker and one.mandate in retired and one.frozen:
+            key = one.frozen.candidate.id
+            elsewhere = any(o.frozen and o.frozen.candidate.id == key and o.broker != one.broker for o in live.active)
+            if key in watched and not elsewhere:
+                change.events.append(WatchEnded(candidate_id=key, through=live.day))
+
+
+def _touched(breaks: tuple[Break, ...], foreign: set[str]) -> set[tuple[str, str | None]]:
+    return {*((one.kind, one.symbol) for one in breaks), *(("foreign", symbol) for symbol in foreign)}
+
+
+def _rescaled(live: Live, desk: Desk, broker: OpenBroker) -> Desk:
+    """The desk in the dollars of the newest quotes. A paper account applies no split, which shows as a break."""
+    book, scales, splits = desk.book, {}, dict(desk.splits)
+    for symbol in {holding.symbol for holding in book.holdings} & set(live.served.scales):
+        quoted = live.served.scales[symbol]
+        ratio = desk.scales.get(symbol, quoted) / quoted
+        scales[symbol] = quoted
+        if abs(math.log(ratio)) < SCALE_NOISE:
+            scales[symbol] = desk.scales.get(symbol, quoted)
+        elif isinstance(broker, Simulator):
+            ratio = _tidy(ratio)
+            book, scales[symbol] = changes.split(book, symbol, ratio), desk.scales[symbol] / ratio
+            broker.split(symbol, ratio)
+        elif abs(math.log(ratio)) > math.log(SMALLEST_SPLIT):
+            ratio = _tidy(ratio)
+            # The working order is still for the old number of shares.
+            book = changes.split(book, symbol, ratio).but(legs=book.legs)
+            splits[symbol] = splits.get(symbol, 1.0) * ratio
+    return desk.but(book=book, scales=desk.scales | scales, splits=splits)
+
+
+def _tidy(ratio: float) -> float:
+    """A ratio of rounded prices, as the simple fraction that it stands for, if there is one."""
+    simple = float(
+        Fraction(ratio).limit_denominator(10) if ratio > 1 else 1 / Fraction(1 / ratio).limit_denominator(10)
+    )
+    return simple if abs(math.log(simple / ratio)) < SCALE_NOISE else ratio
+
+
+def _settle_sessions(live: Live, change: Change, broker: OpenBroker, may_cancel: bool) -> None:
+    desk, engine = change.desk, live.situation.workspace.config.engine
+    if desk.book.settled_on == live.day:
+        return
+    gauges, book, tickets = live.gauges(desk, ()), desk.book, desk.tickets
+    held = {holding.symbol for holding in book.holdings}
+    for bar, day in enumerate(gauges.days):
+        if day <= book.settled_on:
+            continue
+        view = gauges.view(bar, delisted={symbol for symbol in held if live.is_delisted(symbol, day)})
+        if isinstance(broker, Simulator):
+            broker.run_session(view)
+        ended = [ticket.but(report=_last_word(ticket, broker, may_cancel)) for ticket in tickets]
+        reports = {ticket.order.symbol: ticket.report for ticket in ended if ticket.report}
+        settled = settle(book, reports, view, engine, simulated=isinstance(broker, Simulator))
+        book, tickets = settled.book, ()
+        change.ended += ended
+        change.fills += settled.fills
+        change.profits += settled.profits
+    seen = {symbol: last for symbol in book.positions if (last := live.last_bar(symbol))}
+    change.desk = desk.but(book=book, tickets=(), revision=0, seen=seen)
+
+
+def _last_word(ticket: Ticket, broker: OpenBroker, may_cancel: bool) -> OrderReport:
+    """The broker is asked even about an order that is not known to have been sent."""
+    client_id = ticket.order.client_id
+    if ticket.report and ticket.report.state != "open":
+        return ticket.report
+    report = broker.report(client_id)
+    if report and report.state == "open" and may_cancel:
+        report = broker.cancel(client_id)
+    if report and report.state == "open":
+        raise BrokerError(f"The order for {ticket.order.symbol} is still open after its session. Run `rdco daily`.")
+    return report or OrderReport(client_id, "done", detail="it never reached the broker")

@@ -1,0 +1,132 @@
+"""Each mandate's signal, from the source in the ledger. Editing a strategy's file changes nothing here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.units import Floats
+from rdco_assets.core.words import listed
+from rdco_assets.data.series import VIX
+from rdco_assets.data.surface import Surface
+from rdco_assets.holdout.decisions import Appointed
+from rdco_assets.holdout.silence import silenced
+from rdco_assets.sizing.signal import Signal
+from rdco_assets.storage.trading_tables import LIVE_SIGNALS
+from rdco_assets.strategy.evaluate import target_weights
+from rdco_assets.strategy.loader import load
+from rdco_assets.workflows import thesis
+from rdco_assets.workflows.trading.appointments import Appointment
+from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workspace import Workspace
+
+# A member whose bars ended this long before a strategy began was already gone. An index drops one within this time.
+GONE = timedelta(days=30)
+
+Weights = Mapping[str, float]
+
+
+@dataclass
+class Signals:
+    """Today's signals by mandate, what a signal may not buy, and why any mandate has none."""
+
+    today: dict[str, Signal] = field(default_factory=dict)
+    barred: set[str] = field(default_factory=set)
+    silent: dict[str, str] = field(default_factory=dict)
+
+
+def todays_signals(live: Live) -> Signals:
+    signals = Signals()
+    for one in live.active:
+        try:
+            if one.sleeve == "conviction-core" and one.code_id:
+                signals.today[one.mandate] = _thesis_signal(live, one, one.code_id)
+            elif one.frozen:
+                surface = _fresh_surface(live, one.frozen, live.day)
+                signals.today[one.mandate] = Signal(_weights_on(live, one.frozen, surface, live.day))
+                if one.frozen.universe:
+                    signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
+        except StrategyError as error:
+            signals.silent[one.mandate] = str(error)
+    signals.barred -= {symbol for signal in signals.today.values() for symbol in signal.weights}
+    return signals
+
+
+def record_signals(live: Live) -> None:
+    """Store each strategy's signal for today, and for sessions that were missed. A stored one is never changed."""
+    workspace, rows = live.situation.workspace, []
+    for mandate, frozen in {one.mandate: one.frozen for one in live.active if one.frozen}.items():
+        stored = stored_signals(workspace, mandate)
+        for day in (day for day in live.situation.sessions if day >= frozen.on and day not in stored):
+            try:
+                if frozen.sleeve == "conviction-core":
+                    weights: Weights = thesis.standing(live.situation, frozen.candidate.code_id, day).weights
+                else:
+                    weights = _weights_on(live, frozen, _fresh_surface(live, frozen, day), day)
+            except StrategyError:
+                break  # The plan reports it, and the next run tries again.
+            held: dict[str | None, float] = {symbol: weight for symbol, weight in weights.items() if weight}
+            rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
+    if rows:
+        with workspace.warehouse.write() as tables:
+            tables.insert(LIVE_SIGNALS, pl.DataFrame(rows, LIVE_SIGNALS.schema, orient="row"))
+
+
+def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, float]]:
+    with workspace.warehouse.read() as tables:
+        rows = tables.tuples(f"SELECT date, symbol, weight FROM {LIVE_SIGNALS} WHERE mandate = ?", mandate)
+    stored: dict[date, dict[str, float]] = {}
+    for day, symbol, weight in rows:
+        stored.setdefault(day, {}).update({symbol: weight} if symbol else {})
+    return stored
+
+
+def backtest_weights(live: Live, frozen: Appointed, surface: Surface, first: date, last: date) -> Floats:
+    """The rows from `first` to `last` of a backtest that ends on `last`."""
+    plugin = load(live.situation.book.strategies[frozen.candidate.code_id].source)
+    market = surface.market.with_features(frozen.features).until(last)
+    first_bar = int(np.searchsorted(surface.tape.dates, np.datetime64(first)))
+    try:
+        with silenced():
+            return target_weights(plugin.cell(frozen.candidate.params), market, first_bar)[first_bar:]
+    except StrategyError:
+        # Its own message could quote a price from the sealed block.
+        raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None
+
+
+def _thesis_signal(live: Live, one: Appointment, code_id: str) -> Signal:
+    """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
+    day = live.day if live.situation.holdout.pin else max(live.day, date.today())
+    standing = thesis.standing(live.situation, code_id, day)
+    if not one.frozen:
+        return Signal(exit=standing.exit_fired)
+    is_news = standing.confirmed_on is not None and standing.confirmed_on > one.since
+    return Signal(standing.weights, True, standing.exit_fired, standing.confirmed_on if is_news else None)
+
+
+def _weights_on(live: Live, frozen: Appointed, surface: Surface, day: date) -> Weights:
+    [row] = backtest_weights(live, frozen, surface, day, day)
+    return {symbol: weight for symbol, weight in zip(surface.tape.symbols, row.tolist(), strict=True) if weight}
+
+
+def _fresh_surface(live: Live, frozen: Appointed, day: date) -> Surface:
+    """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
+    surface, last_dates = live.surface(frozen), live.served.last_dates
+    if surface is None or not surface.market.until(day).inputs.members[-1].any():
+        raise StrategyError("none of its symbols has recent bars")
+    needed = [VIX if name == "vix" else name for name in frozen.features]
+    if late := [name for name in needed if name not in last_dates or (name == VIX and last_dates[name] < day)]:
+        raise StrategyError(f"{listed(late)} is not up to date")
+    members = surface.market.until(day).members
+    recent = members.loc[str((day if frozen.universe else frozen.on) - GONE) :].any()
+    late = [
+        symbol
+        for symbol in map(str, members.columns[recent])
+        if last_dates[symbol] < day and not live.is_delisted(symbol, day)
+    ]
+    if len(late) > live.situation.holdout.policy.holdout.max_missing_members * recent.sum():
+        raise StrategyError(f"the bars of {listed(late)} are not up to date")
+    return surface
