@@ -19,6 +19,8 @@ def show_import(result: Import, revise: bool) -> None:
         _show_doubts(result.landings, outcome)
     for landing in result.lists:
         _show_list(landing, outcome)
+    for note in result.notes:
+        say(note)
     if result.inside:
         paths = listed(map(str, result.inside))
         say(f"Warning: {paths} lies in the workspace, where it shows the holdout. Move it out.")

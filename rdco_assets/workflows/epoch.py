@@ -19,6 +19,7 @@ from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workspace import Workspace
 
 CALENDAR_YEARS = 10
+MOST_SUNDAY_SHARE = 0.02
 # About what the built-in grids cost on one surface.
 TYPICAL_TRIALS = 300
 
@@ -56,6 +57,12 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
                 f"The benchmark {benchmark} has no bars by that date: its first is {landed[benchmark].first_date}."
             )
         raise RefusedError(f"The benchmark {benchmark} has no bars yet. Import them with `rdco import FILE`.")
+    # New York traded on Saturdays until 1952, so Sundays tell a market that never closes.
+    if (sundays := sum(day.isoweekday() == 7 for day in sessions)) > MOST_SUNDAY_SHARE * len(sessions):
+        raise RefusedError(
+            f"The benchmark {benchmark} has {sundays:,} bars on Sundays, and every annual figure counts 252 bars to a "
+            f"year. Set `data.benchmark` to an index that keeps New York's calendar; {benchmark} can be on a surface."
+        )
 
     # TRAIN is made long enough for the surface with the longest history.
     starts = {

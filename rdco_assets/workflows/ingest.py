@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 from rdco_assets.data.listing import Listing
@@ -11,16 +12,23 @@ from rdco_assets.holdout.landing import Landing, land
 from rdco_assets.holdout.lists import ListLanding, read_lists
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.workflows.trading.symbols import traded_symbols
+from rdco_assets.workflows.train_changes import change_notes, swept_through, train_rows
 from rdco_assets.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Import:
-    """`inside` are the imported paths that lie in the workspace, where they leave the holdout readable."""
+    """`grown` and `revised` are the series that changed within a TRAIN that has been swept.
+
+    `inside` are the imported paths that lie in the workspace, where they leave the holdout readable.
+    """
 
     landings: list[Landing]
     lists: list[ListLanding]
+    grown: list[str]
+    revised: list[str]
     inside: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def import_files(
@@ -33,7 +41,12 @@ def import_files(
 ) -> Import:
     """Read every file, then store all of them or none."""
     done = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
-    return replace(done, inside=[path for path in paths if path.resolve().is_relative_to(workspace.root)])
+    inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
+    if not (done.grown or done.revised):
+        return replace(done, inside=inside)
+    used = {*wanted_symbols(workspace), *(one.landed.symbol for one in done.landings if one.landed.kind != "bars")}
+    notes = change_notes(*(filter(used.__contains__, symbols) for symbols in (done.grown, done.revised)))
+    return replace(done, inside=inside, notes=notes)
 
 
 def import_series(
@@ -41,9 +54,15 @@ def import_series(
 ) -> Import:
     with workspace.lock():
         workspace.stores.create()
-        done = Import(*land(workspace.stores, series, revise=revise, same_download=same_download))
+        end = swept_through(workspace) or date.min
+        reaching = {one.symbol for one in series if isinstance(one, Series) and one.rows["date"][0] <= end}
+        before = train_rows(workspace, reaching, end)
+        landings, lists = land(workspace.stores, series, revise=revise, same_download=same_download)
+        after = train_rows(workspace, reaching, end)
         workspace.warehouse.publish_snapshot()
-        return done
+    grown = sorted(symbol for symbol, count in after.items() if count != before.get(symbol, 0))
+    revised = [one.landed.symbol for one in landings if revise and one.disagreements and one.landed.symbol in reaching]
+    return Import(landings, lists, grown, revised)
 
 
 def wanted_symbols(workspace: Workspace) -> list[str]:

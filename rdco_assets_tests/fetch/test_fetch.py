@@ -13,7 +13,7 @@ from rdco_assets.data.vendors.source import EARLIEST
 from rdco_assets.holdout.landing import manifest, read_rows, stored_series
 from rdco_assets.holdout.lists import list_manifest
 from rdco_assets.workflows import fetching, ingest
-from rdco_assets.workflows.fetching import members, series, train_changes
+from rdco_assets.workflows.fetching import members, series
 from rdco_assets_tests.fetch.services import (
     DAYS,
     KEYS,
@@ -110,7 +110,7 @@ def test_failures_stop_nothing_else_and_each_has_its_cause(user, configure, serv
     yfinance.special = dict.fromkeys(["BAD", "BAD2", "BAD3"], BadReplyError("It is garbled."))
     yfinance.special |= {"GAP": stock().iloc[30:], "GONE": NOTHING, "OLD": stock(DAYS[50]), "OTHER": zigzag}
     server.script = [Answer(WEB_PAGE)]
-    monkeypatch.setattr(train_changes, "import_series", refusing)
+    monkeypatch.setattr(series, "import_series", refusing)
     result = user.attempt("fetch")
     assert result.code == 1
     for cause in (

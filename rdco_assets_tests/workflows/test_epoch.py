@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -52,3 +52,9 @@ def test_studied_dates_are_recorded_and_shown(imported):
     assert "already studied 2020-02-01" in imported.run("seal", "--studied", "2020-02-01..2020-06-30", "--yes").out
     assert imported.events("epoch_opened")[0]["studied"] == [["2020-02-01", "2020-06-30"]]
     assert "already studied" in imported.status()["notes"][0]
+
+
+def test_a_benchmark_that_never_closes_is_refused(tmp_path):
+    every_day = [date(2010, 1, 4) + timedelta(days) for days in range(2800)]
+    user = imported_workspace(tmp_path, planted_rows(0.0, 0, every_day))
+    assert "IDX has 400 bars on Sundays" in user.refused("seal", "--yes")

@@ -188,3 +188,11 @@ def test_a_strategy_survives_a_new_file_name_but_not_leaving_the_list(swept):
         swept.configure(listed)
         judging.judge(swept.workspace)
         assert swept.status()["survivors"] == expected
+
+
+def test_an_import_that_changes_a_swept_train_says_so(swept, tmp_path):
+    rows, note = planted_rows(0.0, 5), "gained dates inside TRAIN"
+    assert note not in swept.run("import", write_bars(tmp_path / "unused.parquet", NEW=rows[500:])).out
+    swept.configure(symbols=("SYN", "NEW"))
+    assert f"NEW {note}" in swept.run("import", write_bars(tmp_path / "longer.parquet", NEW=rows)).out
+    assert note not in swept.run("import", tmp_path / "longer.parquet").out

@@ -14,7 +14,7 @@ from rdco_assets.data.vendors.source import EARLIEST, INDEX
 from rdco_assets.holdout.lists import list_manifest
 from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import Errand
-from rdco_assets.workflows.fetching.train_changes import NEW_TRIALS, swept_through
+from rdco_assets.workflows.train_changes import NEW_TRIALS, swept_through
 from rdco_assets.workflows.ingest import Import, import_series
 
 BATCH_DATES = 24
@@ -56,7 +56,7 @@ def fetch_members(errand: Errand, vendor: MembershipVendor) -> Outcome:
         failure = f"It has no list for most dates. Try `rdco fetch --source {vendor} --revise` later, or import a file."
 
     notes = [f"It has no sound list for {counted(gaps, 'date')}, on which the one before stands."] if gaps else []
-    if found and found[0] <= (swept_through(errand) or date.min):
+    if found and found[0] <= (swept_through(errand.workspace) or date.min):
         notes.append(f"{INDEX} was given dates inside TRAIN. {NEW_TRIALS}")
     return Outcome(
         vendor,

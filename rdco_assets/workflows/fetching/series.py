@@ -19,8 +19,8 @@ from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import OVERLAP, Errand, Wanted, plan
 from rdco_assets.workflows.fetching.record import editing_record, read_record
-from rdco_assets.workflows.fetching.train_changes import TrainWatch
-from rdco_assets.workflows.ingest import Import
+from rdco_assets.workflows.ingest import Import, import_series
+from rdco_assets.workflows.train_changes import change_notes
 
 BATCH_SYMBOLS = 50
 MAX_BAD_REPLIES_IN_A_ROW = 3
@@ -44,7 +44,6 @@ class _Download:
         self.errand, self.label, self.source, self.wanted = errand, label, source, wanted
         self.workspace, self.newest = errand.workspace, source.newest()
         self.stored = manifest(self.workspace.stores)
-        self.watch = TrainWatch(errand)
         self.imports: list[Import] = []
         self.delivered: dict[str, date] = {}
         self.lacking: list[str] = []
@@ -71,6 +70,8 @@ class _Download:
         behind = () if self.wanted.is_cross_check else tuple(s for s, last in arrived.items() if last < self.newest)
         joined = (s for s in arrived if todo.starts[s] > EARLIEST and s not in known.through)
         unread = [s for s in joined if self.stored[s].source not in get_args(Vendor)]
+        grown = (symbol for done in self.imports for symbol in done.grown)
+        revised = (symbol for done in self.imports for symbol in done.revised)
         return Outcome(
             self.label,
             downloaded=len(arrived),
@@ -79,7 +80,7 @@ class _Download:
             failed=tuple(self.causes),
             behind=behind,
             failures=tuple(f"{self.label}, for {listed(symbols)}: {cause}" for cause, symbols in by_cause.items()),
-            notes=(*self._notes(behind, unread), *self.watch.notes()),
+            notes=(*self._notes(behind, unread), *change_notes(grown, revised)),
             imports=tuple(self.imports),
         )
 
@@ -166,7 +167,7 @@ class _Download:
         if not batch:
             return
         try:
-            landed = self.watch.land(batch)
+            landed = import_series(self.workspace, batch, revise=self.errand.revise)
         except DataError as error:
             if len(batch) == 1:
                 self.causes[batch[0].symbol] = str(error)

@@ -19,7 +19,7 @@ from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import Errand, Wanted
 from rdco_assets.workflows.fetching.record import editing_record
 from rdco_assets.workflows.fetching.series import fetch_series
-from rdco_assets.workflows.fetching.train_changes import swept_through
+from rdco_assets.workflows.train_changes import swept_through
 from rdco_assets.workflows.ingest import past_members, wanted_symbols
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Workspace
@@ -118,7 +118,7 @@ def _wanted_bars(workspace: Workspace) -> Wanted:
 
 def _level(errand: Errand, vendor: LevelVendor) -> Outcome:
     """Every cell earns the bill rate, and any may read VIX. So neither enters a swept TRAIN unasked."""
-    symbol, train_end = LEVELS[vendor], swept_through(errand)
+    symbol, train_end = LEVELS[vendor], swept_through(errand.workspace)
     stored = manifest(errand.workspace.stores).get(symbol) if train_end else None
     if train_end and (not stored or stored.last_date < train_end) and not (errand.named or errand.revise):
         cells = "every cell" if vendor == "fred" else "every cell that reads it"
