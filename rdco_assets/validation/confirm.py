@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import BARS_PER_YEAR, Horizon
 from rdco_assets.core.words import counted
@@ -44,6 +45,7 @@ class FamilyConfirmation:
         return sum(ir > 0 for ir in self.path_irs)
 
 
+@one_blas_thread()
 def confirm_family(
     surface: str,
     family: str,

@@ -14,8 +14,8 @@ from rdco_assets.data.vendors.source import EARLIEST, INDEX
 from rdco_assets.holdout.lists import list_manifest
 from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import Errand
-from rdco_assets.workflows.train_changes import NEW_TRIALS, swept_through
 from rdco_assets.workflows.ingest import Import, import_series
+from rdco_assets.workflows.train_changes import NEW_TRIALS, swept_through
 
 BATCH_DATES = 24
 

@@ -19,9 +19,9 @@ from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import Errand, Wanted
 from rdco_assets.workflows.fetching.record import editing_record
 from rdco_assets.workflows.fetching.series import fetch_series
-from rdco_assets.workflows.train_changes import swept_through
 from rdco_assets.workflows.ingest import past_members, wanted_symbols
 from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.train_changes import swept_through
 from rdco_assets.workspace import Workspace
 
 LEVELS: dict[LevelVendor, str] = {"cboe": VIX, "fred": BILL_RATE}
