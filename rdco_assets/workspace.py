@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 
 from rdco_assets.core.errors import ConfigError
 from rdco_assets.core.settings import Settings
-from rdco_assets.core.words import suggestion
+from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import SweepSettings
@@ -61,6 +61,15 @@ class Config(Settings):
     @property
     def policy(self) -> Policy:
         return Policy(gates=self.gates, verdict=self.verdict, holdout=self.holdout)
+
+    def surface_name(self, typed: str | None) -> str:
+        """The surface that is meant. None means the only one."""
+        if typed is None and len(self.surfaces) == 1:
+            return next(iter(self.surfaces))
+        if typed is not None and typed in self.surfaces:
+            return typed
+        problem = "Name the surface." if typed is None else f"There is no surface {typed!r}."
+        raise ConfigError(f"{problem} {CONFIG_NAME} has {listed(self.surfaces) or 'none'}.")
 
     @model_validator(mode="after")
     def _surfaces_differ(self) -> Self:
@@ -124,12 +133,16 @@ class Workspace:
             yield
 
 
-def parse_config(content: bytes) -> Config:
+def decode_config(content: bytes) -> str:
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if utf16 else "utf-8-sig")
+        return content.decode("utf-16" if utf16 else "utf-8-sig")
     except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
+        return content.decode("cp1252", errors="replace")
+
+
+def parse_config(content: bytes) -> Config:
+    text = decode_config(content)
     try:
         # By way of JSON, strict validation takes a list for a tuple but not `true` for a number.
         return Config.model_validate_json(json.dumps(tomllib.loads(text), default=str), strict=True)

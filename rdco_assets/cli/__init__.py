@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from rdco_assets.cli import daily, demo, fetch, holdout, importing, ledger, research, setup, studies, thesis, trading
+from rdco_assets.cli import (
+    daily,
+    demo,
+    drafting,
+    fetch,
+    holdout,
+    importing,
+    ledger,
+    research,
+    setup,
+    studies,
+    thesis,
+    trading,
+)
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -27,7 +40,9 @@ app.command()(holdout.seal)
 app.command()(research.run)
 app.command()(research.status)
 app.command()(research.explain)
-app.command()(research.check)
+app.command()(drafting.new)
+app.command()(drafting.check)
+app.command()(drafting.add)
 app.command()(research.report)
 app.command()(research.sql)
 app.command()(studies.audit)

@@ -119,13 +119,7 @@ def submit_candidate(workspace: "Workspace", typed_id: str, *, adaptive: bool, y
         return proposal
     from rdco_assets.pipeline import launch
 
-    with workspace.lock():
-        if isinstance(proposal, submission.Proposal):
-            submission.enqueue(workspace, proposal)
-        launch.run_holdout(workspace)
-        query = submission.outcome(workspace, proposal.submission.candidate_id)
-        launch.run_judging(workspace)
-    return query
+    return launch.run_query(workspace, proposal)
 
 
 @app.command()

@@ -11,8 +11,6 @@ from rdco_assets.core.words import counted
 
 app = typer.Typer(help="Check, export and mend the hash-chained ledger.", no_args_is_help=True)
 
-MOST_DECLARED = 10**9
-
 
 def alert_damage(error: IntegrityError) -> None:
     """Send the alert for damage that stopped a command. The command's own message matters more than a failure here."""
@@ -72,14 +70,14 @@ def recover(yes: Yes = False) -> None:
 
 @app.command()
 def declare(
-    count: Annotated[int, typer.Argument(min=1, max=MOST_DECLARED, help="How many.")],
+    count: Annotated[int, typer.Argument(min=1, help="How many.")],
     note: Annotated[str, typer.Option(help="What they were.")] = "",
     yes: Yes = False,
 ) -> None:
     """Add trials that you ran on the same markets with other tools to N."""
-    from rdco_assets.workflows import planning
+    from rdco_assets.workflows import declaring
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
     confirm(f"Add {counted(count, 'trial')} to N for good?", yes)
-    say(f"N is now {planning.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N.")
+    say(f"N is now {declaring.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N.")

@@ -7,7 +7,6 @@ import typer
 
 from rdco_assets.cli import arguments
 from rdco_assets.cli.terminal import Json, at_terminal, confirm, print_csv, print_json, say
-from rdco_assets.core.words import counted
 
 if TYPE_CHECKING:
     from rdco_assets.workflows.clock import AsOf
@@ -101,26 +100,6 @@ def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or 
 
     workspace = Workspace.open()
     show_explanation(workflow.explain(workspace, trial), workspace.config)
-
-
-def check(
-    file: Path,
-    symbols: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Names for the synthetic symbols.")] = None,
-) -> None:
-    """Check a strategy's contract and look for lookahead, on synthetic bars. Costs no trials."""
-    from rdco_assets.workflows.checking import check_file
-
-    checked = check_file(file, tuple(arguments.comma_list(symbols)))
-    say(
-        f"{file}: {checked.name} keeps the contract, and no lookahead was found in "
-        f"{counted(checked.cells_checked, 'sampled cell')}."
-    )
-    if not checked.ever_invested:
-        say("Warning: it never held anything on the synthetic bars, so the lookahead check had little to go on.")
-    say(
-        f"Its grid has {counted(checked.cells, 'cell')}. Each costs a trial for every horizon of every surface "
-        "that lists it."
-    )
 
 
 def report(

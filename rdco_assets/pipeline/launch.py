@@ -8,13 +8,14 @@ from uuid import uuid4
 import dagster as dg
 
 from rdco_assets.core.errors import RdcoError, RefusedError, StorageError
+from rdco_assets.holdout.blocks import Query
 from rdco_assets.pipeline.check_outcomes import check_outcomes
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
 from rdco_assets.pipeline.trading import daily_job
 from rdco_assets.storage.files import write_whole
-from rdco_assets.workflows import alerts, holdout_work
+from rdco_assets.workflows import alerts, holdout_work, submission
 from rdco_assets.workflows.alerts import CheckOutcome
 from rdco_assets.workspace import Workspace
 
@@ -53,9 +54,18 @@ def run_research(workspace: Workspace, only: Collection[str] = ()) -> list[Check
         return _execute(workspace, instance, research_job.name, {"ops": {"trials": {"config": {"only": list(only)}}}})
 
 
-def run_judging(workspace: Workspace) -> list[CheckOutcome]:
-    with workspace.lock(), _instance(workspace) as instance:
-        return _execute(workspace, instance, judging_job.name, {})
+def run_query(workspace: Workspace, proposal: submission.Proposal | Query) -> Query:
+    """Queue a proposal, have `holdout_job` answer what it can, and judge again at the new N."""
+    if isinstance(proposal, Query) and proposal.answer:
+        return proposal
+    with workspace.lock():
+        if isinstance(proposal, submission.Proposal):
+            submission.enqueue(workspace, proposal)
+        run_holdout(workspace)
+        query = submission.outcome(workspace, proposal.submission.candidate_id)
+        with _instance(workspace) as instance:
+            _execute(workspace, instance, judging_job.name, {})
+    return query
 
 
 def run_daily(workspace: Workspace) -> list[CheckOutcome]:

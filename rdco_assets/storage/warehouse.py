@@ -141,6 +141,14 @@ class Warehouse:
             with replacing(self.snapshot_path) as scratch:
                 shutil.copyfile(self.path, scratch)
 
+    def open_snapshot(self) -> duckdb.DuckDBPyConnection:
+        """A fresh snapshot. It is attached, since connecting by path would reuse any older one that is still open."""
+        with self.lock():
+            self.publish_snapshot()
+            connection = duckdb.connect(config={**_CONFIG, "enable_external_access": True})
+            quoted = str(self.snapshot_path).replace("'", "''")
+            return connection.execute(f"ATTACH '{quoted}' AS snapshot (READ_ONLY); USE snapshot")
+
     def _create(self) -> None:
         with replacing(self.path) as scratch:
             for stale in self.folder.glob(f"{scratch.name}*"):

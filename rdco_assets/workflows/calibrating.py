@@ -16,7 +16,7 @@ from rdco_assets.data.synthetic import DRIFT_FOR_IR
 from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
 from rdco_assets.strategy.loader import Plugin, load, read_source
 from rdco_assets.validation.calibration import Protocol, Rates, WorldOutcome, run_world
-from rdco_assets.workflows.checking import check_file
+from rdco_assets.workflows.checking import check_draft
 from rdco_assets.workflows.initialise import BUILT_IN_STRATEGIES, template
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Config, Workspace
@@ -65,7 +65,7 @@ def _protocol(workspace: Workspace | None) -> Protocol:
 def _sources(study: Study) -> tuple[str, ...]:
     """A user's files get their lookahead check here, once, and not in every world."""
     for path in study.files:
-        check_file(path)
+        check_draft(path)
     paths = study.files or [template(f"strategies/{name}.py") for name in BUILT_IN_STRATEGIES]
     sources = tuple(dict.fromkeys(map(read_source, paths)))
     symbols = SYMBOLS if study.world == "many-symbols" else 1

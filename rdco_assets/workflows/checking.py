@@ -1,5 +1,6 @@
 """`rdco check`: the contract and the lookahead check on synthetic bars. It needs no workspace and costs no trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
@@ -8,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.feed import Feed
@@ -16,12 +16,13 @@ from rdco_assets.data.series import VIX, is_custom
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.strategy.evaluate import null_result, regime_labels, target_weights
-from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
+from rdco_assets.workflows.drafting import load_draft, named
 
 # Real tickers, so that a strategy that names the usual ones finds them. The prices are invented.
 SYMBOLS = ("SPY", "QQQ", "IWM", "EFA", "TLT", "IEF", "GLD", "BIL")
 MOST_CELLS_LISTED = 100_000
+IDLE = "It never held anything on the synthetic bars, so the lookahead check had little to go on."
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,13 @@ class Checked:
     name: str
     cells: int
     cells_checked: int
-    ever_invested: bool
+    warnings: list[str]
 
 
-def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
-    """Raise `StrategyError`, naming the file, if the strategy would be refused or culled."""
-    symbols = tuple(dict.fromkeys(map(normal_symbol, symbols)))
-    try:
-        plugin = load(read_source(path))
+def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
+    """Raise `StrategyError`, naming the class or the file, if the strategy would be refused or culled."""
+    symbols, plugin = tuple(dict.fromkeys(map(normal_symbol, symbols))), load_draft(origin)
+    with named(origin):
         members = symbols or SYMBOLS + tuple(
             f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
         )
@@ -48,9 +48,7 @@ def check_file(path: Path, symbols: tuple[str, ...] = ()) -> Checked:
             null_result(plugin.cell(params), market)
             regime_labels(plugin.cell(params), market)
         invested = any(target_weights(plugin.cell(params), market, surface.start - 1).any() for params in sample)
-    except StrategyError as error:
-        raise type(error)(f"{path}: {error}") from error
-    return Checked(plugin.name, plugin.size, len(sample), invested)
+    return Checked(plugin.name, plugin.size, len(sample), [] if invested or plugin.strategy.is_thesis() else [IDLE])
 
 
 def _synthetic_feed(symbols: tuple[str, ...], features: tuple[str, ...]) -> Feed:

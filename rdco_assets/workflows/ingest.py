@@ -25,8 +25,8 @@ class Import:
 
     landings: list[Landing]
     lists: list[ListLanding]
-    grown: list[str]
-    revised: list[str]
+    grown: list[str] = field(default_factory=list)
+    revised: list[str] = field(default_factory=list)
     inside: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -13,7 +13,7 @@ from rdco_assets.workspace import CONFIG_NAME, Workspace
 
 BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout", "markov")
 
-_TEMPLATES = Path(__file__).with_name("templates")
+TEMPLATES = Path(__file__).with_name("templates")
 _IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/audit-*.html")
 
 
@@ -46,7 +46,7 @@ def create(folder: Path, config: str) -> Workspace:
 
 def template(name: str) -> Path:
     """A file that every new workspace gets. In a checkout these lie at the root, and in a wheel under `templates`."""
-    return (_TEMPLATES if (_TEMPLATES / "strategies").is_dir() else Path(__file__).parents[2]) / name
+    return (TEMPLATES if (TEMPLATES / "strategies").is_dir() else Path(__file__).parents[2]) / name
 
 
 def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:
@@ -57,7 +57,7 @@ def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:
         + '# horizons = ["daily", "weekly", "monthly"]\n'
         for name, surface in surfaces.items()
     ]
-    text = Template((_TEMPLATES / CONFIG_NAME).read_text(encoding="utf-8"))
+    text = Template((TEMPLATES / CONFIG_NAME).read_text(encoding="utf-8"))
     return text.substitute(benchmark=_toml(normal_symbol(benchmark)), surfaces="\n".join(sections))
 
 

@@ -1,14 +1,22 @@
-"""What a notebook may have: TRAIN, and the backtests that are already counted."""
+"""What a notebook may have: TRAIN, the backtests that are already counted, and results as tables."""
 
-from datetime import date
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import date, datetime
+from typing import TYPE_CHECKING, get_type_hints
+
+import polars as pl
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.market import Market
-from rdco_assets.core.words import listed
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.portfolio import as_portfolio
+from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
 from rdco_assets.strategy.loader import load
+from rdco_assets.validation.stages import SUPERSEDED
+from rdco_assets.workflows import planning
+from rdco_assets.workflows.clock import AsOf
+from rdco_assets.workflows.explain import explain
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train import current_trials, load_train, serve
 from rdco_assets.workspace import Workspace
@@ -21,10 +29,8 @@ def train_market(workspace: Workspace, surface: str | None, end: date | str | No
     with workspace.lock():
         situation = Situation.of(workspace)
         train = load_train(situation)
-        name = surface or next(iter(workspace.config.surfaces))
-        if name not in train.surfaces:
-            why = train.refused.get(name) or f"The surfaces are {listed(workspace.config.surfaces)}."
-            raise RefusedError(f"The surface {name!r} is not served. {why}")
+        if (name := workspace.config.surface_name(surface)) in train.refused:
+            raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
         market = train.surfaces[name].market.until(end or train.feed.end)
         serve(situation, train.feed)
         return market
@@ -39,3 +45,30 @@ def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
             weights = candidate_weights(load(situation.book.strategies[wanted.code_id].source), wanted, surface)
             return as_portfolio(surface.tape, weights, wanted.horizon, workspace.config.engine, surface.start)
     raise RefusedError(f"{wanted.label} has no trial on today's TRAIN and settings. Run `rdco run`.")
+
+
+def cost_table(workspace: Workspace, only: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [asdict(cost) for cost in planning.preview(workspace, only).costs], get_type_hints(planning.Cost)
+    )
+
+
+def current_results(workspace: Workspace) -> pl.DataFrame:
+    with workspace.warehouse.read() as tables:
+        return tables.frame(f"FROM {GATE_RESULTS} WHERE stage IS DISTINCT FROM ? ORDER BY rowid", SUPERSEDED)
+
+
+def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
+    told = explain(workspace, typed_id)
+    if told.ruling is None:
+        raise RefusedError(f"{told.result.label} is superseded. {told.result.reason}")
+    return pl.DataFrame([asdict(finding) for finding in told.ruling.findings], GATE_FINDINGS.schema)
+
+
+def as_of_date(given: date | str | None) -> AsOf:
+    if given is None or isinstance(given, date):
+        return given.date() if isinstance(given, datetime) else given
+    try:
+        return "latest" if given == "latest" else date.fromisoformat(given)
+    except ValueError:
+        raise RefusedError(f"as_of is {given!r}. Give a date such as 2020-01-31, or `latest`.") from None

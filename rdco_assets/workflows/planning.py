@@ -9,7 +9,7 @@ from rdco_assets.core.words import counted, listed, suggestion
 from rdco_assets.discovery.plan import grid_trials, strategy_refusal
 from rdco_assets.holdout.eligibility import failures
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
-from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook, TrialsDeclared, TrialsPlanned
+from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook, TrialsPlanned
 from rdco_assets.strategy.loader import Grid, Plugin
 from rdco_assets.validation.blacklist import blacklisting
 from rdco_assets.validation.dsr_gate import needed_ir
@@ -17,7 +17,7 @@ from rdco_assets.validation.results import TrialRow
 from rdco_assets.validation.settings import GateSettings
 from rdco_assets.workflows.clock import AsOf, move_clock
 from rdco_assets.workflows.plugins import Shelf, file_name, load_listed, registration
-from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train import Train, check_symbols, load_train, serve
 from rdco_assets.workspace import Workspace
 
@@ -104,16 +104,6 @@ def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
             )
             transaction.tables.replace(PLAN_NOTES, plan.notes)
         return plan
-
-
-def declare(workspace: Workspace, count: int, note: str) -> int:
-    """Add trials that were run with other tools to N, and return the new N."""
-    with workspace.lock():
-        workspace.stores.create()
-        situation = Situation.of(workspace)
-        n = situation.book.n + count
-        situation.record(TrialsDeclared(count=count, note=note, principal=principal(), cumulative_n=n))
-        return n
 
 
 def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:

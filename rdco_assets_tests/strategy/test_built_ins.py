@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 from rdco_assets.core.market import Market
 from rdco_assets.strategy.evaluate import regime_labels, target_weights
 from rdco_assets.strategy.loader import load, read_source
-from rdco_assets.workflows.checking import check_file
+from rdco_assets.workflows.checking import check_draft
 from rdco_assets.workflows.initialise import BUILT_IN_STRATEGIES
 from rdco_assets_tests.support import CHECKOUT, synthetic_surface
 
@@ -28,8 +28,8 @@ def weights(name, market, **params):
 
 @pytest.mark.parametrize("name", BUILT_IN_STRATEGIES)
 def test_each_keeps_the_contract_without_lookahead(name):
-    checked = check_file(CHECKOUT / "strategies" / f"{name}.py")
-    assert (checked.name, checked.ever_invested) == (name, True)
+    checked = check_draft(CHECKOUT / "strategies" / f"{name}.py")
+    assert (checked.name, checked.warnings) == (name, [])
 
 
 def test_the_grids_cost_about_300_trials():

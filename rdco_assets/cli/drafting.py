@@ -1,0 +1,54 @@
+"""Commands for a strategy before its first sweep. None costs a trial."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rdco_assets.cli.arguments import comma_list
+from rdco_assets.cli.terminal import say
+from rdco_assets.core.words import counted
+
+
+def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Start a strategy in strategies/NAME.py."""
+    from rdco_assets.workflows.drafting import new_strategy
+    from rdco_assets.workspace import Workspace
+
+    path = new_strategy(Workspace.open(), name)
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    say(f"Wrote {shown}. Put in your rule and its economic prior.")
+    say(f"Next: `rdco check {shown}`, then `rdco add {path.stem}` and `rdco run`.")
+
+
+def check(
+    file: Path,
+    symbols: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Names for the synthetic symbols.")] = None,
+) -> None:
+    """Check a strategy's contract and look for lookahead, on synthetic bars. Costs no trials."""
+    from rdco_assets.workflows.checking import check_draft
+
+    checked = check_draft(file, comma_list(symbols))
+    say(
+        f"{file}: {checked.name} keeps the contract, and no lookahead was found in "
+        f"{counted(checked.cells_checked, 'sampled cell')}."
+    )
+    for warning in checked.warnings:
+        say(f"Warning: {warning}")
+    say(
+        f"Its grid has {counted(checked.cells, 'cell')}. Each costs a trial for every horizon of every surface "
+        "that lists it."
+    )
+
+
+def add(
+    strategy: Annotated[str, typer.Argument(metavar="NAME", help="A file in strategies/, or a path to copy there.")],
+    surface: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
+) -> None:
+    """List a strategy on a surface in rdco.toml, so that the next run sweeps it."""
+    from rdco_assets.workflows.drafting import add_strategy
+    from rdco_assets.workspace import Workspace
+
+    added = add_strategy(Workspace.open(), strategy, surface)
+    say(f"The surface {added.surface} lists {added.name}, whose whole grid is {counted(added.trials, 'trial')} there.")
+    say(f"Next: `rdco run --only {added.path.stem}`; with --dry-run it shows the cost first.")
