@@ -10,6 +10,7 @@ from rdco_assets.cli import (
     daily,
     demo,
     drafting,
+    ensemble,
     fetch,
     holdout,
     importing,
@@ -40,6 +41,7 @@ app.command()(holdout.seal)
 app.command()(research.run)
 app.command()(research.status)
 app.command()(research.explain)
+app.command()(ensemble.ensemble)
 app.command()(drafting.new)
 app.command()(drafting.check)
 app.command()(drafting.add)

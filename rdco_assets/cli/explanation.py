@@ -2,6 +2,7 @@
 
 from rdco_assets.cli.summary import verdict_line
 from rdco_assets.cli.terminal import say, table
+from rdco_assets.validation.comparison import COMPARISON_HEADER
 from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
 from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.results import stage_name
@@ -16,6 +17,8 @@ def show_explanation(told: Explanation, config: Config) -> None:
     say(f"{result.label} on {result.surface}{' (synthetic)' * synthetic}")
     say(f"Trial {result.trial_id} of candidate {result.candidate_id}, on TRAIN through {result.train_end}.", indent=2)
     say(f"Prior ({strategy.prior_strength}): {strategy.economic_prior}", indent=2)
+    if told.comparison:
+        say("The walk-forward and CPCV choose each horizon's cell again in every split, and average them.", indent=2)
     if told.measurement and told.measurement.status == "ok":
         _show_measurement(told.measurement)
     say()
@@ -29,6 +32,10 @@ def show_explanation(told: Explanation, config: Config) -> None:
         if told.evidence.episodes:
             say()
             table(EPISODE_HEADER, map(episode_cells, told.evidence.episodes))
+    if told.comparison:
+        say("\nBeside its constituents, on TRAIN")
+        table(COMPARISON_HEADER, told.comparison.rows)
+        say(told.comparison.summary, indent=2)
     if ruling is None:
         say(f"It is superseded. {result.reason}")
     else:

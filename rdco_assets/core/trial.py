@@ -15,7 +15,10 @@ Params = Mapping[str, Param]
 
 @dataclass(frozen=True)
 class Candidate:
-    """Strategy code x parameters x surface members x horizon x engine settings. `strategy` is only its label."""
+    """Strategy code x parameters x surface members x horizon x engine settings. `strategy` is only its label.
+
+    An ensemble has `constituents`. Its code holds theirs, so they add nothing to its id.
+    """
 
     strategy: str
     code_id: str
@@ -23,14 +26,25 @@ class Candidate:
     symbols: tuple[str, ...]
     horizon: Horizon
     engine: Mapping[str, Any]
+    constituents: tuple["Candidate", ...] = ()
 
     @cached_property
     def id(self) -> str:
         return "c" + content_id(self.code_id, dict(self.params), self.symbols, self.horizon, dict(self.engine))
 
     @property
+    def cells(self) -> tuple["Candidate", ...]:
+        """The cells of a grid that it trades: its constituents, or itself."""
+        return self.constituents or (self,)
+
+    @property
+    def arguments(self) -> str:
+        """Its parameters, or its constituents."""
+        return ", ".join(one.label for one in self.constituents) or spell_params(self.params)
+
+    @property
     def label(self) -> str:
-        return f"{self.strategy}({spell_params(self.params)}) {self.horizon}"
+        return f"{self.strategy}({self.arguments}) {self.horizon}"
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,32 @@ from collections.abc import Mapping, Sequence
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.core.units import HORIZONS
 
+Steps = Mapping[str, Sequence[Param]]
 
-def is_neighbour(candidate: Candidate, centre: Candidate, grid: Mapping[str, Sequence[Param]]) -> bool:
+
+def is_neighbour(candidate: Candidate, centre: Candidate, grid: Steps) -> bool:
     """Whether it is the centre's strategy and surface, within one step of `grid` in each parameter and in horizon.
 
-    A number between two grid values counts as well, so that a finer grid does not lead back in.
+    A number between two grid values counts as well, so that a finer grid does not lead back in. An ensemble is
+    wherever its constituents are, and its `grid` is their `joint_grid`.
     """
+    return any(
+        _is_near(cell, other, _own_grid(other, grid) if centre.constituents else grid)
+        for cell in candidate.cells
+        for other in centre.cells
+    )
+
+
+def joint_grid(constituents: Sequence[tuple[Candidate, Steps]]) -> dict[str, tuple[Param, ...]]:
+    """An ensemble's grid: each constituent's own, under names such as `weekly.lookback`."""
+    return {f"{cell.horizon}.{name}": tuple(values) for cell, grid in constituents for name, values in grid.items()}
+
+
+def _own_grid(constituent: Candidate, joint: Steps) -> Steps:
+    return {name: joint.get(f"{constituent.horizon}.{name}", (value,)) for name, value in constituent.params.items()}
+
+
+def _is_near(candidate: Candidate, centre: Candidate, grid: Steps) -> bool:
     return (
         (candidate.strategy == centre.strategy or candidate.code_id == centre.code_id)
         and candidate.symbols == centre.symbols

@@ -33,7 +33,7 @@ def schedule_of(tape: Tape) -> Schedule:
     if tape not in _schedules:
         rows = np.arange(len(tape.dates), dtype=np.int64)[:, None]
         _schedules[tape] = Schedule(
-            decision_days={horizon: _first_bars(tape.dates, horizon) for horizon in HORIZONS},
+            decision_days={horizon: first_bars(tape.dates, horizon) for horizon in HORIZONS},
             last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
             buyable=np.ones(tape.close.shape, np.bool_) if tape.members is None else np.ascontiguousarray(tape.members),
         )
@@ -58,7 +58,8 @@ def check_start(tape: Tape, start: int) -> None:
         raise ValueError(f"start must lie between 1 and {len(tape.dates) - 1}, the tape's last bar, not {start}.")
 
 
-def _first_bars(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
+def first_bars(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
+    """Marks the first of these dates in each day, week or month."""
     periods = dates.astype("datetime64[M]" if horizon == "monthly" else "datetime64[D]").astype(np.int64)
     if horizon == "weekly":
         periods = (periods + DAYS_FROM_MONDAY_TO_EPOCH) // 7

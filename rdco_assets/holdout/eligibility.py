@@ -24,7 +24,7 @@ from rdco_assets.validation.stages import OFF_THE_SWEEP
 
 def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:
     """Why the submission cannot be answered on this block, if there is a reason."""
-    residuals = submitted_residuals(stores).get(submission.candidate_id)
+    residuals = Residuals.gathered(submission.candidate, submitted_residuals(stores))
     if barred := blacklisting(
         submission.candidate, residuals, failures(stores, state), state.policy.gates.clone_correlation
     ):
@@ -80,7 +80,9 @@ def _submitted_row(state: HoldoutState, submission: Submitted) -> int:
 
 def failures(stores: Stores, state: HoldoutState) -> list[Failure]:
     residuals = submitted_residuals(stores) if state.failed else {}
-    return [Failure(one.candidate, one.grid, residuals.get(key)) for key, one in state.failed.items()]
+    return [
+        Failure(one.candidate, one.grid, Residuals.gathered(one.candidate, residuals)) for one in state.failed.values()
+    ]
 
 
 def submitted_residuals(stores: Stores) -> dict[str, Residuals]:
@@ -90,6 +92,8 @@ def submitted_residuals(stores: Stores) -> dict[str, Residuals]:
 
 
 def keep_residuals(tables: Writer, candidate_id: str, residuals: Residuals) -> None:
+    for key, own in residuals.constituents.items():
+        keep_residuals(tables, key, own)
     tables.delete(SUBMITTED_RESIDUALS, "candidate_id", [candidate_id])
     row = {
         "candidate_id": [candidate_id],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Candidate, Param, Trial
@@ -42,6 +42,12 @@ class PlannedCell(BaseModel):
     trial_id: str
     params: dict[str, Param]
     horizon: Horizon
+    constituents: tuple[Candidate, ...] = Field(default=(), exclude_if=lambda constituents: not constituents)
+
+    @classmethod
+    def of(cls, trial: Trial) -> "PlannedCell":
+        one = trial.candidate
+        return cls(trial_id=trial.id, params=dict(one.params), horizon=one.horizon, constituents=one.constituents)
 
 
 class TrialsPlanned(Counted):
@@ -71,14 +77,14 @@ class TrialsPlanned(Counted):
             train_end=first.train_end,
             data_version=first.data_version,
             grid=dict(grid),
-            cells=tuple(
-                PlannedCell(trial_id=t.id, params=dict(t.candidate.params), horizon=t.candidate.horizon) for t in trials
-            ),
+            cells=tuple(map(PlannedCell.of, trials)),
             cumulative_n=cumulative_n,
         )
 
     def trial(self, cell: PlannedCell) -> Trial:
-        candidate = Candidate(self.strategy, self.code_id, cell.params, self.symbols, cell.horizon, self.engine)
+        candidate = Candidate(
+            self.strategy, self.code_id, cell.params, self.symbols, cell.horizon, self.engine, cell.constituents
+        )
         return Trial(candidate, self.surface, self.train_end, self.data_version)
 
 

@@ -10,6 +10,7 @@ from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.core.words import listed
+from rdco_assets.strategy.composite import Composite
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.null_tests import NullResult
@@ -25,6 +26,8 @@ def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: r
 
     In mode B, the bars in `unseen` are cut out of the past that it is fitted on.
     """
+    if isinstance(cell, Composite):
+        return cell.combined(market, first_bar, unseen)
     weights = np.zeros(market.inputs.close.shape)
     with strategy_code():
         for begin, end in _spans(cell, market):

@@ -11,6 +11,7 @@ from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.units import Floats
 from rdco_assets.data.series import is_custom
+from rdco_assets.strategy.composite import Composite
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.evaluate import TOLERANCE, last_signal, target_weights
 from rdco_assets.strategy.loader import Plugin, load
@@ -40,6 +41,10 @@ def check_lookahead(
         return load(plugin.source).cell(params)
 
     cell = plugin.cell(params)
+    if isinstance(cell, Composite):
+        for one in cell.constituents:
+            check_lookahead(one.plugin, one.params, one.served(market), first_bar, dates_of_each_kind)
+        return
     label = f"{plugin.name}({spell_params(params)})"
     weights = target_weights(cell, market, first_bar)
     again = target_weights(fresh_cell(), _cut(market, len(market.dates)), first_bar)

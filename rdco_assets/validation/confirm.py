@@ -49,16 +49,20 @@ class FamilyConfirmation:
 def confirm_family(
     surface: str,
     family: str,
-    cells: Sequence[Entrant],
+    pools: Sequence[Sequence[Entrant]],
     yardstick: Yardstick,
     replays: Replays,
     settings: ConfirmSettings,
 ) -> FamilyConfirmation:
-    """`cells` are all of the family's trials on the surface that vary, whatever the other gates said."""
-    if not cells:
+    """One cell is chosen from each pool, and their returns are averaged. Only an ensemble has more than one pool.
+
+    A pool has all of a family's trials on the surface that vary, whatever the other gates said.
+    """
+    if not all(pools):
         return FamilyConfirmation(surface, family, fault="No cell has any returns.")
-    selector = Selector(np.column_stack([cell.returns for cell in cells]), yardstick.factors)
-    paths = cpcv_returns(selector, max(HOLDING_BARS[cell.trial.candidate.horizon] for cell in cells), settings) or []
+    selectors = [Selector(np.column_stack([cell.returns for cell in cells]), yardstick.factors) for cells in pools]
+    holding_bars = max(HOLDING_BARS[cell.trial.candidate.horizon] for cells in pools for cell in cells)
+    paths = np.mean([cpcv_returns(selector, holding_bars, settings) or [] for selector in selectors], axis=0)
     found = FamilyConfirmation(
         surface, family, path_irs=[annual_sharpe(own_residuals(p, yardstick)) or 0.0 for p in paths]
     )
@@ -66,19 +70,20 @@ def confirm_family(
     starts = step_starts(yardstick.dates, replays.surface.cycle_starts, settings.min_past_bars)
     if not starts or len(yardstick.dates) - starts[0] < MIN_WALK_BARS:
         return replace(found, fault=f"No step has {settings.min_past_bars} bars before it and {MIN_WALK_BARS} after.")
-    steps = choose_steps(selector, yardstick, starts)
+    walks = [choose_steps(selector, yardstick, starts) for selector in selectors]
+    legs = [[(s.first, cells[s.cell].trial) for s in steps] for cells, steps in zip(pools, walks, strict=True)]
     try:
-        track = replays.walk_forward([(step.first, cells[step.cell].trial) for step in steps])
+        returns = np.mean([replays.walk_forward(own).returns for own in legs], axis=0)
     except StrategyError as error:
         return replace(found, fault=f"A chosen cell no longer runs. {error}")
     ahead = yardstick.where(np.arange(len(yardstick.dates)) >= starts[0])
-    residuals = own_residuals(track.returns, ahead)
+    residuals = own_residuals(returns, ahead)
     if (shape := moments(residuals)) is None:
         return replace(found, fault="Its residual returns never vary.")
-    hits = hit_rate(residuals, ahead.dates, steps, settings.hit_rate_confidence)
+    hits = hit_rate(residuals, ahead.dates, [step for steps in walks for step in steps], settings.hit_rate_confidence)
     return replace(
         found,
-        steps=len(steps),
+        steps=len(starts),
         walk_forward_ir=annual(shape.sharpe),
         walk_forward_psr=probabilistic_sharpe(shape),
         months=hits.months,

@@ -10,6 +10,7 @@ from rdco_assets.validation import rehearsal
 from rdco_assets.validation.blacklist import Failure, Residuals, blacklisting
 from rdco_assets.validation.confirm import FamilyConfirmation, confirm_family, cpcv_finding, walk_forward_finding
 from rdco_assets.validation.dsr_gate import DsrResult, dsr_finding, judge_dsr
+from rdco_assets.validation.ensemble_gates import constituents_finding, joint_pbo
 from rdco_assets.validation.entrant import Entrant
 from rdco_assets.validation.episodes import Episode, stress_episodes
 from rdco_assets.validation.pbo_gate import PboResult, judge_pbo, pbo_finding
@@ -66,7 +67,13 @@ class Jury:
         return Ruling(entrant, tuple(findings), dsr)
 
     def residuals(self, entrant: Entrant) -> Residuals:
-        return Residuals(self.yardstick.dates, entrant.measurement.residuals(entrant.returns, self.yardstick))
+        parts = {one.trial.candidate.id: self.residuals(one) for one in self.constituents(entrant) if len(one.returns)}
+        return Residuals(self.yardstick.dates, entrant.measurement.residuals(entrant.returns, self.yardstick), parts)
+
+    def constituents(self, entrant: Entrant) -> list[Entrant]:
+        """An ensemble's, which are current whenever it is. None for a cell."""
+        wanted = entrant.trial.candidate.constituents
+        return [one for cell in wanted for one in self.entrants if one.trial.candidate.id == cell.id]
 
     @cached_property
     def episodes(self) -> list[Episode]:
@@ -82,14 +89,11 @@ class Jury:
         yield Finding(trial.id, "sweep", True, None, None, "It ran, and the lookahead check found nothing.")
         yield _prior_finding(entrant)
         yield dsr_finding(dsr, settings)
-        if family not in self.pbo:
-            residuals = [self.residuals(cell).values for cell in self._cells(family)]
-            self.pbo[family] = judge_pbo(self.surface, family, residuals, settings)
-        yield pbo_finding(trial.id, self.pbo[family], settings)
+        yield pbo_finding(trial.id, self._pbo(entrant), settings)
         yield _benchmark_finding(entrant, self.yardstick)
         if family not in self.confirmations:
             self.confirmations[family] = confirm_family(
-                self.surface, family, self._cells(family), self.yardstick, self.replays, settings.confirm
+                self.surface, family, self._pools(entrant), self.yardstick, self.replays, settings.confirm
             )
         yield walk_forward_finding(trial.id, self.confirmations[family], settings.confirm)
         yield cpcv_finding(trial.id, self.confirmations[family], settings.confirm)
@@ -102,8 +106,27 @@ class Jury:
         yield Finding(
             trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
         )
+        if parts := self.constituents(entrant):
+            stops = {one.trial.candidate.label: self.rule(one, go_on=False).stop for one in parts}
+            yield constituents_finding(trial.id, stops)
         if trial.candidate.code_id in self.unlisted:
             yield Finding(trial.id, "listing", False, None, None, "Its surface no longer lists it in rdco.toml.")
+
+    def _pbo(self, entrant: Entrant) -> PboResult:
+        family = entrant.family
+        if parts := self.constituents(entrant):
+            self.pbo[family] = joint_pbo(self.surface, family, [self._pbo(part) for part in parts])
+        elif family not in self.pbo:
+            residuals = [self.residuals(cell).values for cell in self._cells(family)]
+            self.pbo[family] = judge_pbo(self.surface, family, residuals, self.settings)
+        return self.pbo[family]
+
+    def _pools(self, entrant: Entrant) -> list[list[Entrant]]:
+        """What it was chosen from: its family, or for an ensemble each constituent's family at that horizon."""
+        return [
+            [cell for cell in self._cells(part.family) if cell.trial.candidate.horizon == part.trial.candidate.horizon]
+            for part in self.constituents(entrant)
+        ] or [self._cells(entrant.family)]
 
     def _cells(self, family: str) -> list[Entrant]:
         return [entrant for entrant in self.varying if entrant.family == family]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from rdco_assets.core.trial import Trial, spell_params
+from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.pbo_gate import PboResult
@@ -31,7 +31,7 @@ class TrialRow:
     @classmethod
     def of(cls, trial: Trial, family: str) -> "TrialRow":
         one = trial.candidate
-        params = spell_params(one.params)
+        params = one.arguments
         return cls(
             trial.id,
             one.id,
@@ -72,7 +72,7 @@ class GateResult:
     @classmethod
     def superseded(cls, trial: Trial, family: str, reason: str) -> "GateResult":
         one = trial.candidate
-        params = spell_params(one.params)
+        params = one.arguments
         return cls(
             trial.id,
             one.id,
@@ -210,6 +210,7 @@ def stage_name(stage: str | None) -> str:
         "hit_rate": "rehearsal bar 2",
         "stress": "rehearsal bar 3",
         "worth": "the benchmarks",
+        "constituents": "the check of its constituents",
         "cycles": "leave-one-cycle-out",
     }
     return names.get(stage or "", f"the {stage}")

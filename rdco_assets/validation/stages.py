@@ -17,6 +17,7 @@ Stage = Literal[
     "stress",
     "cycles",
     "blacklist",
+    "constituents",
     "listing",
 ]
 
@@ -34,11 +35,12 @@ STAGE_TITLES: dict[Stage, str] = {
     "stress": "Rehearsal 3: stress episodes",
     "cycles": "Thesis: leave one cycle out",
     "blacklist": "Not near a holdout FAIL",
+    "constituents": "Ensemble: every constituent survives",
     "listing": "Still listed",
 }
 
 # Stages that a funnel shows only if they stopped something.
-USUALLY_IDLE: tuple[Stage, ...] = ("worth", "null", "cycles", "blacklist", "listing")
+USUALLY_IDLE: tuple[Stage, ...] = ("worth", "null", "cycles", "blacklist", "constituents", "listing")
 
 # Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
 SUPERSEDED = "superseded"

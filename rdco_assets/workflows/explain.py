@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rdco_assets.holdout.blocks import Query
 from rdco_assets.storage import tables
 from rdco_assets.storage.trial_book import StrategyRegistered
+from rdco_assets.validation.comparison import Comparison, compare_with_constituents
 from rdco_assets.validation.evidence import Evidence, gather_evidence
 from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.measurement import Measurement
@@ -27,6 +28,7 @@ class Explanation:
     query: Query | None
     ruling: Ruling | None = None
     evidence: Evidence | None = None
+    comparison: Comparison | None = None
 
 
 def explain(workspace: Workspace, typed_id: str) -> Explanation:
@@ -52,4 +54,5 @@ def explain(workspace: Workspace, typed_id: str) -> Explanation:
     ruling, grid = jury.rule(entrant), situation.book.grids[entrant.trial.id]
     result = GateResult.of(jury.surface, ruling, jury.pbo.get(entrant.family))
     evidence = gather_evidence(jury, entrant, grid) if entrant in jury.varying else None
-    return Explanation(result, strategy, entrant.measurement, query, ruling, evidence)
+    comparison = compare_with_constituents(jury, entrant)
+    return Explanation(result, strategy, entrant.measurement, query, ruling, evidence, comparison)

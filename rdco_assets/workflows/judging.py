@@ -106,11 +106,11 @@ def _results(situation: Situation, train: Train, judged: Mapping[Jury, Sequence[
 
 
 def why_superseded(trial: Trial, train: Train) -> str:
+    why = "Its surface, its data or the engine settings have changed since it ran."
     if trial.train_end != train.feed.end:
-        return (
-            f"It ran on TRAIN through {trial.train_end}, and TRAIN now ends on {train.feed.end}. It still counts in N."
-        )
-    return "Its surface, its data or the engine settings have changed since it ran. It still counts in N."
+        why = f"It ran on TRAIN through {trial.train_end}, and TRAIN now ends on {train.feed.end}."
+    again = f" `rdco ensemble {trial.candidate.id}` tries it again." if trial.candidate.constituents else ""
+    return f"{why} It still counts in N.{again}"
 
 
 def _store_series(writer: Writer, jury: Jury) -> None:

@@ -8,6 +8,7 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted, listed, suggestion
 from rdco_assets.discovery.plan import grid_trials, strategy_refusal
 from rdco_assets.holdout.eligibility import failures
+from rdco_assets.storage.ledger import Transaction
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook, TrialsPlanned
 from rdco_assets.strategy.loader import Grid, Plugin
@@ -63,6 +64,10 @@ class Plan:
     def new_trials(self) -> int:
         return sum(len(batch.trials) for batch in self.batches)
 
+    def price(self, train: Train, gates: GateSettings) -> None:
+        """Work out `costs`, once every batch is in."""
+        self.costs = [_cost(batch, self, train, gates) for batch in self.batches]
+
 
 def begin_run(workspace: Workspace, as_of: AsOf, only: Collection[str]) -> int:
     """Refuse a run that has a typo or comes out of order before it changes anything; then set its date.
@@ -90,20 +95,24 @@ def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
         situation = Situation.of(workspace)
         train = load_train(situation)
         plan = _plan(situation, train, only)
-        registered, n = set(serve(situation, train.feed).book.strategies), plan.n_before
+        serve(situation, train.feed)
         with workspace.stores.ledger.transaction() as transaction:
-            for batch in plan.batches:
-                if batch.strategy.code_id not in registered:
-                    registered.add(batch.strategy.code_id)
-                    transaction.append(batch.strategy)
-                n += len(batch.trials)
-                transaction.append(TrialsPlanned.of(batch.trials, batch.grid, n))
-            book = TrialBook.of(transaction.history)
-            transaction.tables.replace(
-                TRIALS, (TrialRow.of(t, book.strategy_of(t).family) for t in book.trials.values())
-            )
+            enter(transaction, plan)
             transaction.tables.replace(PLAN_NOTES, plan.notes)
         return plan
+
+
+def enter(transaction: Transaction, plan: Plan) -> None:
+    """Put a plan's strategies and trials in the ledger, and write `trials`."""
+    registered, n = {one.code_id for one in transaction.history.of(StrategyRegistered)}, plan.n_before
+    for batch in plan.batches:
+        if batch.strategy.code_id not in registered:
+            registered.add(batch.strategy.code_id)
+            transaction.append(batch.strategy)
+        n += len(batch.trials)
+        transaction.append(TrialsPlanned.of(batch.trials, batch.grid, n))
+    book = TrialBook.of(transaction.history)
+    transaction.tables.replace(TRIALS, (TrialRow.of(t, book.strategy_of(t).family) for t in book.trials.values()))
 
 
 def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
@@ -127,8 +136,20 @@ def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
                 _add_batch(plan, situation, train, name, file, plugin)
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
-    plan.costs = [_cost(batch, plan, train, situation.holdout.policy.gates) for batch in plan.batches]
+    plan.price(train, situation.holdout.policy.gates)
+    plan.notes += _outdated_ensembles(plan, book)
     return plan
+
+
+def _outdated_ensembles(plan: Plan, book: TrialBook) -> list[Note]:
+    """Those whose constituents this run tries again. No run spends a trial on an ensemble."""
+    again = {trial.candidate.id for batch in plan.batches for trial in batch.trials}
+    ensembles = {trial.candidate.id: trial.candidate for trial in book.trials.values() if trial.candidate.constituents}
+    return [
+        Note(key, False, f"A run does not sweep {one.label} again. `rdco ensemble {key}` does, for one trial.")
+        for key, one in ensembles.items()
+        if all(cell.id in again for cell in one.constituents)
+    ]
 
 
 def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:

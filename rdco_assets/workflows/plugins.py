@@ -11,6 +11,9 @@ from rdco_assets.strategy.code_id import code_id
 from rdco_assets.strategy.loader import Plugin, load, parse, read_source
 from rdco_assets.workspace import Workspace
 
+# An ensemble's source is written by rdco, and is kept in the ledger alone.
+NO_FILE = ""
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -59,7 +62,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
     if plugin.code_id in book.strategies:
         return book.strategies[plugin.code_id]
     strategy, metadata = plugin.strategy, plugin.strategy.metadata
-    earlier = (one.prior_strength for one in book.strategies.values() if one.name == plugin.name)
+    earlier = (one.prior_strength for one in _written(book) if one.name == plugin.name)
     return StrategyRegistered(
         code_id=plugin.code_id,
         name=plugin.name,
@@ -78,7 +81,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
 
 def edited_files(workspace: Workspace, book: TrialBook) -> list[str]:
     """Files that were swept, and whose code is now different or gone. Queries still run the registered copy."""
-    files = dict.fromkeys(one.file for one in book.strategies.values())
+    files = dict.fromkeys(one.file for one in _written(book))
     return [file for file in files if present_code_id(workspace.root / file) not in book.strategies]
 
 
@@ -86,7 +89,7 @@ def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[st
     """The registered code that a surface lists neither under its own file name nor under a new one."""
     files = set(map(file_name, workspace.config.surfaces[surface].strategies))
     present = {present_code_id(workspace.root / file) for file in files}
-    return {key for key, one in book.strategies.items() if one.file not in files and key not in present}
+    return {one.code_id for one in _written(book) if one.file not in files and one.code_id not in present}
 
 
 def present_code_id(path: Path) -> str | None:
@@ -95,3 +98,8 @@ def present_code_id(path: Path) -> str | None:
         return code_id(parse(read_source(path)))
     except StrategyError:
         return None
+
+
+def _written(book: TrialBook) -> list[StrategyRegistered]:
+    """The registered strategies that an author wrote."""
+    return [one for one in book.strategies.values() if one.file != NO_FILE]

@@ -107,6 +107,7 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         raise RefusedError(
             f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
         )
+    answered = {key for key, query in state.queries.items() if query.answer}
     submission = Submitted(
         candidate_id=trial.candidate.id,
         trial_id=trial.id,
@@ -122,7 +123,7 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         train_end=trial.train_end,
         train=record,
         cash_rate_percent=data.cash_rate_percent,
-        adaptive=adaptive,
+        adaptive=adaptive or any(one.id in answered for one in trial.candidate.constituents),
         principal=principal(),
     )
     needed_ir = None
@@ -144,14 +145,17 @@ def _swept(situation: Situation, candidate: Candidate) -> _Survivor:
     train = load_train(situation)
     convened = convene_for(situation, train, candidate.id)
     if convened is None:
+        again = f"ensemble {candidate.id}" if candidate.constituents else "run"
         raise RefusedError(
-            f"{candidate.label} has no trial on today's TRAIN and settings, so it is not a survivor. Run `rdco run`."
+            f"{candidate.label} has no trial on today's TRAIN and settings, so it is not a survivor. "
+            f"Run `rdco {again}`."
         )
     jury, entrant = convened
     if any(other.measurement.fault == UNSWEPT for other in jury.entrants):
         raise RefusedError(f"The sweep of {jury.surface} is unfinished. Run `rdco run` first.")
     ruling = _surviving(jury.rule(entrant, go_on=False))
-    _check_closely(situation, jury, entrant.trial)
+    for cell in jury.constituents(entrant) or [entrant]:
+        _check_closely(situation, jury, cell.trial)
     universe = situation.workspace.config.surfaces[jury.surface].universe
     surface, residuals = jury.replays.surface, jury.residuals(entrant)
     return _Survivor(ruling, jury.surface, surface, residuals, universe, tuple(train.quarantined))

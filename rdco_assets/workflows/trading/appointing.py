@@ -69,7 +69,7 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
     candidate, trial_id, strategy = _find(situation, typed)
     with workspace.warehouse.read() as tables:
         crashed = tables.tuples(f"SELECT 1 FROM {SWEEP_RESULTS} WHERE trial_id = ? AND status != 'ok'", trial_id)
-        if crashed or candidate.code_id in leaking_code(tables):
+        if crashed or leaking_code(tables).keys() & {one.code_id for one in (candidate, *candidate.cells)}:
             raise RefusedError(
                 f"{candidate.label} crashed or looked ahead in its sweep. See `rdco explain {trial_id}`."
             )
