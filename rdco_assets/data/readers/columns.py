@@ -48,6 +48,8 @@ FIELDS: Patterns = {
 CLOSES = {"close", "adj_close"}
 _VALUE_FIELDS = CLOSES | {"vix", "rates"}
 
+# A column's number, and what R makes of `<CLOSE>` and of a byte-order mark.
+_PREFIX = re.compile(r"^(\d[a-z]?\. |x\.(?=\w+\.$)|ï\.\.)")
 # What pandas calls an index with no name.
 _UNNAMED = re.compile(r"|index|unnamed0|indexlevel0")
 
@@ -120,6 +122,6 @@ def field_of(name: str) -> str | None:
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """`name` in lower case, without punctuation, a currency or a number such as the one in `4. close`."""
-    text = re.sub(r"^\d[a-z]?\. ", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+    text = _PREFIX.sub("", unicodedata.normalize("NFKC", name[:200]).casefold())
     words = re.findall(r"[^\W_]+", text)
     return "".join(word for word in words if word not in {"usd", "eur", "gbp", "utc"})

@@ -27,7 +27,7 @@ _TIME = re.compile(
     r"(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?"
     r" ?(?:z|utc|gmt|[ecmp][sd]?t)? ?(?P<offset>[+-]\d\d)?(?::?\d\d)?$"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d\d)\2(\d\d)|(\d{4})[-/. ](\d\d?)[-/. ](\d\d?)")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d\d)\2(\d\d)|(\d{4})[-/. ] ?(\d\d?)[-/. ] ?(\d\d?)\.?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 
 

@@ -13,21 +13,39 @@ from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.body import ROWS_SCHEMA, needed_columns
 from rdco_assets.data.readers.header import HEADER_ROWS, find_header
 from rdco_assets.data.readers.options import ReadOptions
-from rdco_assets.data.readers.table import Table
+from rdco_assets.data.readers.table import NoTableError, Table
 
 _HEADER_CHARACTERS = 200_000
 _BATCH_LINES = 100_000
 _SEPARATORS = ",;\t|"
+# A spreadsheet that expects another separator puts each line in one cell, and quotes that cell when it saves it.
+_LINE_IN_A_CELL = re.compile(r'^"((?:[^"\n]|"")*+)"[,;\t]*$', re.MULTILINE)
+_SPACED_HEADER = re.compile(r'^[ "]*date"? [^,;\t|\n]{0,200}\bclose\b[^,;\t|\n]*$', re.M | re.I)
+_MISREAD_BOM = codecs.BOM_UTF8.decode("cp1252")
 
 
 def read_delimited(text: str, source: str, options: ReadOptions) -> Table:
     """The table in a CSV file or one of its relatives."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix(_MISREAD_BOM)
+    try:
+        return _read(text, source, options)
+    except NoTableError:
+        if _SPACED_HEADER.search(text[:_HEADER_CHARACTERS]):
+            raise DataError(f"{source} has only spaces between its columns. Save the table as CSV or xlsx.") from None
+        if not _LINE_IN_A_CELL.search(text[:_HEADER_CHARACTERS]):
+            raise
+    return _read(_LINE_IN_A_CELL.sub(lambda cell: cell[1].replace('""', '"'), text), source, options)
+
+
+def _read(text: str, source: str, options: ReadOptions) -> Table:
     lines = text[:_HEADER_CHARACTERS].split("\n", HEADER_ROWS)[:HEADER_ROWS]
     separators = [each for each in _SEPARATORS if any(each in line for line in lines)] or [","]
     header = find_header([[_split(line, each) for line in lines] for each in separators], source, options)
     separator = separators[header.reading]
 
+    others = _SEPARATORS.replace(separator, "")
+    if header.end and lines[header.end - 1].endswith(tuple(others)):
+        text = "\n".join(line.rstrip(others) for line in text.split("\n"))  # Empty cells, beside lines left unsplit.
     stream = io.StringIO(text)
     for _ in range(header.end):
         stream.readline()

@@ -97,6 +97,8 @@ def _members(file: Path | io.BytesIO, source: str, size: int, stack: ExitStack) 
     if is_workbook(archive):
         archive.close()
         return None
+    if "mimetype" in archive.namelist() or any(name.startswith("Index/Document") for name in archive.namelist()):
+        raise DataError(f"{source} is an OpenDocument or Numbers file, which is not read. Save it as CSV or xlsx.")
     allowance, entries = Allowance(source), []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         path = PurePosixPath(member.filename.replace("\\", "/"))

@@ -17,6 +17,7 @@ from rdco_assets.data.readers.workbook import read_workbook
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
     b"%PDF": "a PDF document",
+    b"{\\rtf": "a rich-text document",
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!": "a RAR archive",
     b"\xfd7zXZ": "an xz archive",

@@ -11,6 +11,7 @@ import polars as pl
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers import limits
 from rdco_assets.data.readers.body import needed_columns
+from rdco_assets.data.readers.delimited import read_delimited
 from rdco_assets.data.readers.entries import Entry, is_workbook, read_member, unpacking
 from rdco_assets.data.readers.file_names import symbol_in_name
 from rdco_assets.data.readers.header import HEADER_ROWS, find_header
@@ -82,6 +83,9 @@ def _rows(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
 
 
 def _table(rows: pl.DataFrame, source: str, options: ReadOptions) -> Table:
+    if rows["cells"].list.len().max() == 1 and rows["cells"].list.first().str.contains(r"[,;\t|]").any():
+        # A text file that the spreadsheet did not split into columns.
+        return read_delimited("\n".join(rows["cells"].list.first()), source, options)
     top = [[cell.strip() for cell in row] for row in rows["cells"].head(HEADER_ROWS).to_list()]
     header = find_header([top], source, options)
     # A remark beside the table shifts no cell, as it would in a text file.
