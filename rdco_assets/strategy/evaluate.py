@@ -12,6 +12,7 @@ from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.core.words import listed
 from rdco_assets.strategy.composite import Composite
 from rdco_assets.strategy.contract import Strategy
+from rdco_assets.strategy.exits import check_exits
 from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.null_tests import NullResult
 
@@ -38,6 +39,7 @@ def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: r
             first = max(begin, first_bar)
             frame = rule.weights(seen) if rule.defines("weights") else rule.signals(seen, first)
             weights[first:end] = _conform(frame, seen, first)
+        check_exits(cell.exit_class, weights, market, TOLERANCE)
         return weights * _allowed(cell, market, first_bar)
 
 
