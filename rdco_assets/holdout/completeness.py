@@ -1,4 +1,4 @@
-"""Whether a block has the data that a submission needs. It is decided from dates and counts, and reads no price."""
+"""Whether a block has the data that a submission needs. It is decided from dates and counts, and shows no price."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.events import Submitted
 from rdco_assets.holdout.landing import landed_dates, manifest
 from rdco_assets.holdout.lists import read_lists
+from rdco_assets.holdout.soundness import faulty_symbols
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 
@@ -45,7 +46,7 @@ def missing_data(stores: Stores, state: HoldoutState, submission: Submitted, blo
         if name not in dates or dates[name][-1] < block.start:
             return f"It needs the series {name}, which has no value published in block {block.id}. Import them."
 
-    faulty = faulty_symbols(stores, block, submission)
+    faulty = faulty_symbols(stores, block, submission.trusted)
     if not submission.universe:
         count = _count_list(submission, lists, dates, sessions, faulty)
     elif submission.universe in lists.memberships and lists.memberships[submission.universe]["date"][-1] >= block.start:
@@ -65,12 +66,6 @@ def missing_data(stores: Stores, state: HoldoutState, submission: Submitted, blo
             "them. For any that stopped trading, import its delisting or name it in `data.delisted`."
         )
     return None
-
-
-def faulty_symbols(stores: Stores, block: Block, submission: Submitted) -> set[str]:
-    """Symbols whose prices cannot be trusted, by the counts that were taken when they landed or were frozen."""
-    landed = {one.symbol for one in manifest(stores).values() if one.fault}
-    return landed.union(*(snapshot.faulty for snapshot in block.snapshots)) - set(submission.trusted)
 
 
 def _count_list(

@@ -8,7 +8,6 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.access_log import Access, log_granted
 from rdco_assets.holdout.blocks import Block, Query
-from rdco_assets.holdout.completeness import faulty_symbols
 from rdco_assets.holdout.eligibility import hindsight, obstacle
 from rdco_assets.holdout.events import QueryAnswered, QueryDebited, SubmissionDropped, Submitted
 from rdco_assets.holdout.landing import landed_dates, manifest
@@ -17,6 +16,7 @@ from rdco_assets.holdout.scores import lock_away
 from rdco_assets.holdout.scoring import Scorer
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.snapshots import block_rows, check_file, supplement
+from rdco_assets.holdout.soundness import faulty_symbols
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 from rdco_assets.holdout.watching import WatchStarted
@@ -71,7 +71,7 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
         stores.ledger.append(added)
         block = replace(block, snapshots=(*block.snapshots, added.snapshot))
     series = block_rows(stores, block, landed)
-    for symbol in faulty_symbols(stores, block, submission) & members - {state.benchmark}:
+    for symbol in faulty_symbols(stores, block, submission.trusted) & members - {state.benchmark}:
         series[symbol] = series[symbol].filter(pl.col("date") < block.start)  # Few enough to count as missing.
     feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent, lists)
     card, bars = Scorer(feed, block, state, book).score(state.queries[submission.candidate_id], charge)
