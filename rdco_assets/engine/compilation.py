@@ -4,10 +4,13 @@ import hashlib
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal, ParamSpec, TypeVar, cast
+from types import FunctionType
+from typing import Any, Literal, ParamSpec, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, is_jitted
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -29,6 +32,33 @@ def input_array(element: types.Type, dimensions: int, layout: Literal["C", "A"] 
 def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """`function` as a part of the loop that calls it, with no cache of its own to go stale."""
     return cast("Callable[Parameters, Result]", numba.njit(inline="always")(function))
+
+
+def fused(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Like `inlined`, but typed once and copied as machine code, which is quicker to compile for a long function."""
+    return cast("Callable[Parameters, Result]", numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def borrowed(function: Any) -> Any:
+    """A library's compiled function, and those that it calls, compiled again as a part of the loop that calls it.
+
+    The compiler can then drop the branches that the loop never takes, and the cached loop loads without the library.
+    """
+    source = function.py_func
+    used = {name: source.__globals__[name] for name in source.__code__.co_names if name in source.__globals__}
+    scope = {name: borrowed(value) if is_jitted(value) else value for name, value in used.items()}
+    copy = FunctionType(source.__code__, scope | {"__name__": __name__}, argdefs=source.__defaults__)
+    return fused(copy)
+
+
+@intrinsic
+def stack_slot(_: Any, value: Any) -> Any:
+    """In compiled code, a pointer to a copy of `value` on the stack, which the compiler can keep in a register."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once_value(builder, context.get_value_as_data(builder, value, arguments[0]))
+
+    return types.CPointer(types.unliteral(value))(types.unliteral(value)), generate
 
 
 def compiled(function: Callable[Parameters, Result], arguments: tuple[object, ...]) -> Callable[Parameters, Result]:

@@ -1,42 +1,54 @@
-"""The compiled loop over bars. Importing it loads Numba and vectorbt, which takes seconds."""
+"""The compiled loop over bars. Importing it loads Numba, and vectorbt too unless the machine code is cached."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import types
+from numba import carray, types
+from numba.extending import overload
 from numpy.typing import NDArray
-from vectorbt.portfolio.enums import Direction, ExecuteOrderState
-from vectorbt.portfolio.nb import buy_nb, sell_nb
 
 from rdco_assets.core.units import Floats
 from rdco_assets.engine import fills
-from rdco_assets.engine.compilation import compiled, inlined, input_array
+from rdco_assets.engine.compilation import borrowed, compiled, fused, inlined, input_array, stack_slot
 from rdco_assets.engine.fills import BUY, SELL
 
 # A trade worth no more than this share of equity is not made, unless it closes a holding.
 DUST = 1e-6
-LONG_ONLY = Direction.LongOnly
 
 limit_price = inlined(fills.limit_price)
 fill_price = inlined(fills.fill_price)
 
 
-@inlined
 def _execute(cash: float, held: float, quantity: float, price: float, cost: float) -> tuple[float, float, float]:
     """Trades a signed quantity. Returns the cash and the shares after it, and the fee.
 
     vectorbt declines an order that it rounds to nothing, and the fee is then NaN.
     """
-    before = ExecuteOrderState(cash, held, 0.0, cash)
-    if quantity > 0.0:
-        after, order = buy_nb(before, quantity, price, LONG_ONLY, cost)
-    else:
-        after, order = sell_nb(before, -quantity, price, LONG_ONLY, cost)
-    return after.cash, after.position, order.fees
+    raise TypeError("Only compiled code can call this.")
 
 
-@inlined
-def _record(journal: Floats, row: int, bar: int, symbol: int, quantity: float, price: float, fee: float) -> int:
+@overload(_execute, jit_options={"forceinline": True})
+def _execute_in_vectorbt(cash, held, quantity, price, cost):  # type: ignore[no-untyped-def]
+    """Numba calls this only when it compiles, so a cached loop spares the seconds that importing vectorbt takes."""
+    from vectorbt.portfolio import nb
+    from vectorbt.portfolio.enums import Direction, ExecuteOrderState
+
+    buy, sell, long_only = borrowed(nb.buy_nb), borrowed(nb.sell_nb), Direction.LongOnly
+
+    def execute(cash, held, quantity, price, cost):  # type: ignore[no-untyped-def]
+        before = ExecuteOrderState(cash, held, 0.0, cash)
+        if quantity > 0.0:
+            after, order = buy(before, quantity, price, long_only, cost)
+        else:
+            after, order = sell(before, -quantity, price, long_only, cost)
+        return after.cash, after.position, order.fees
+
+    return execute
+
+
+@fused
+def _record(journal: Floats, row: int, bar: np.uint64, symbol: int, quantity: float, price: float, fee: float) -> int:
     """Returns the number of fills so far, which a declined order is not among."""
     if math.isnan(fee):
         return row
@@ -49,7 +61,15 @@ def _record(journal: Floats, row: int, bar: int, symbol: int, quantity: float, p
     return row + 1
 
 
-def _run_bars(
+@inlined
+def _state(first: Any, symbols: int, lone: bool) -> Any:
+    """An array with an entry for each symbol."""
+    return carray(stack_slot(first), 1) if lone else np.full(symbols, first)
+
+
+@fused
+def _run_account(
+    lone: bool,
     open_: Floats,
     high: Floats,
     low: Floats,
@@ -76,27 +96,29 @@ def _run_bars(
     fit to `journal`: bar, symbol, signed shares, price, fee. Returns the number of fills, and the sums over bars of
     traded value and of invested value, each as a share of equity.
     """
-    bars, symbols = close.shape
-    shares = np.zeros(symbols)
-    marks = np.zeros(symbols)  # The last close; zero before the first.
-    targets = np.zeros(symbols)
-    wanted = np.zeros(symbols, dtype=np.bool_)
-    buyers = np.empty(symbols, dtype=np.int64)  # The day's fillable buys wait in these three for the sells.
-    buy_quantities = np.empty(symbols)
-    buy_prices = np.empty(symbols)
+    bars, symbols = len(close), 1 if lone else close.shape[1]
+    shares = _state(0.0, symbols, lone)
+    marks = _state(0.0, symbols, lone)  # The last close; zero before the first.
+    targets = _state(0.0, symbols, lone)
+    wanted = _state(False, symbols, lone)
+    buyers = _state(0, symbols, lone)  # The day's fillable buys wait in these three for the sells.
+    buy_quantities = _state(0.0, symbols, lone)
+    buy_prices = _state(0.0, symbols, lone)
 
     for symbol in range(symbols):
-        for bar in range(start - 1, -1, -1):
-            if not math.isnan(close[bar, symbol]):
-                marks[symbol] = close[bar, symbol]
+        for earlier in range(start - 1, -1, -1):
+            if not math.isnan(close[earlier, symbol]):
+                marks[symbol] = close[earlier, symbol]
                 break
 
     equity = cash
     fill_count = 0
     turnover = exposure = 0.0
-    for bar in range(start, bars):
+    for scored in range(bars - start):
+        # Unsigned indices spare Numba's test for a negative one at every use.
+        row, bar, before = np.uint64(scored), np.uint64(start + scored), np.uint64(start + scored - 1)
         # Until the bar is marked, `equity` and `marks` are those of the previous close, where orders are decided.
-        deciding = bar == start or decision_days[bar - 1]
+        deciding = scored == 0 or decision_days[before]
         dust = DUST * equity
         earned = cash * cash_rate[bar]
         traded = needed = 0.0
@@ -106,7 +128,7 @@ def _run_bars(
         for symbol in range(symbols):
             held, mark = shares[symbol], marks[symbol]
             if deciding:
-                weight = weights[bar - 1, symbol]
+                weight = weights[before, symbol]
                 targets[symbol] = weight if weight > 0.0 else 0.0
                 # The band is under 1, so an entry or an exit is always outside it.
                 goal = targets[symbol] * equity
@@ -114,7 +136,7 @@ def _run_bars(
             if held > 0.0:
                 earned += held * dividend[bar, symbol]
 
-            if bar > last_bars[symbol]:
+            if start + scored > last_bars[symbol]:
                 if held == 0.0:
                     continue
                 quantity, price = -held, mark * (1.0 - haircut)
@@ -170,8 +192,8 @@ def _run_bars(
 
         # A full haircut can leave nothing, and an empty account returns nothing.
         previous, equity = equity, cash + invested
-        returns[bar - start] = equity / previous - 1.0 if previous > 0.0 else 0.0
-        income[bar - start] = earned
+        returns[row] = equity / previous - 1.0 if previous > 0.0 else 0.0
+        income[row] = earned
         if traded > 0.0:
             turnover += traded / previous
         if invested > 0.0:
@@ -179,19 +201,30 @@ def _run_bars(
     return fill_count, turnover, exposure
 
 
+def _run_bars(arguments: Any) -> tuple[int, float, float]:
+    """The loop is compiled twice over: with one symbol, the inner loops vanish and their state stays in registers."""
+    if arguments[0].shape[1] == 1:
+        return _run_account(True, *arguments)
+    return _run_account(False, *arguments)
+
+
 run_bars = compiled(
     _run_bars,
     (
-        *[input_array(types.float64, 2)] * 5,
-        input_array(types.float64, 1),
-        input_array(types.int64, 1),
-        input_array(types.boolean, 2),
-        input_array(types.boolean, 1),
-        input_array(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
-        types.int64,
-        *[types.float64] * 5,
-        types.float64[::1],
-        types.float64[::1],
-        types.float64[:, ::1],
+        types.Tuple(
+            (
+                *[input_array(types.float64, 2)] * 5,
+                input_array(types.float64, 1),
+                input_array(types.int64, 1),
+                input_array(types.boolean, 2),
+                input_array(types.boolean, 1),
+                input_array(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
+                types.int64,
+                *[types.float64] * 5,
+                types.float64[::1],
+                types.float64[::1],
+                types.float64[:, ::1],
+            )
+        ),
     ),
 )

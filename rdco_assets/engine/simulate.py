@@ -1,6 +1,8 @@
 """One backtest: weights in, net returns out. `docs/engine.md` gives the rules."""
 
 from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,8 @@ from rdco_assets.engine.tax import tax_drag
 # Shares are fractional and costs proportional, so returns do not depend on this.
 STARTING_CASH = 100_000.0
 BASIS_POINT = 1e-4
+
+_checked: WeakKeyDictionary[Tape, tuple[NDArray[Any], ...]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +93,9 @@ def _run(
     tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int, keep_journal: bool
 ) -> _Run:
     check_start(tape, start)
-    _check_shapes(tape, weights)
+    tables = _tables(tape)
+    if weights.shape != tape.close.shape:
+        raise ValueError(f"weights must have the tape's shape {tape.close.shape}, not {weights.shape}.")
     deciding = decision_days(tape, horizon)
     from rdco_assets.engine.kernel import run_bars
 
@@ -97,39 +103,24 @@ def _run(
     returns, income = np.empty(bars), np.empty(bars)
     # A symbol fills at most once a bar, and rows that are never written take no memory.
     journal = np.empty((bars * len(tape.symbols) if keep_journal else 0, 5))
-    fills, turnover, exposure = run_bars(
-        _packed(tape.open),
-        _packed(tape.high),
-        _packed(tape.low),
-        _packed(tape.close),
-        _packed(tape.dividend),
-        _packed(tape.cash_rate),
-        schedule_of(tape).last_bars,
-        schedule_of(tape).buyable,
-        deciding,
-        np.asarray(weights, dtype=np.float64),
-        start,
-        STARTING_CASH,
+    decisions = (deciding, np.asarray(weights, dtype=np.float64), start, STARTING_CASH)
+    rules = (
         settings.cost_bps * BASIS_POINT,
         settings.limit_offset_bps * BASIS_POINT,
         settings.band,
         settings.delisting_haircut,
-        returns,
-        income,
-        journal,
     )
+    fills, turnover, exposure = run_bars((*tables, *decisions, *rules, returns, income, journal))
     return _Run(returns, income, journal[:fills], fills, turnover, exposure)
 
 
-def _check_shapes(tape: Tape, weights: Floats) -> None:
-    """The compiled loop would read past the end of a short array."""
-    shape = (len(tape.dates), len(tape.symbols))
-    tables = (tape.open, tape.high, tape.low, tape.close, tape.dividend, schedule_of(tape).buyable)
-    if any(table.shape != shape for table in tables) or tape.cash_rate.shape != shape[:1]:
-        raise ValueError(f"The tape's arrays do not all match its {shape[0]} dates and {shape[1]} symbols.")
-    if weights.shape != shape:
-        raise ValueError(f"weights must have the tape's shape {shape}, not {weights.shape}.")
-
-
-def _packed(array: Floats) -> Floats:
-    return np.ascontiguousarray(array, dtype=np.float64)
+def _tables(tape: Tape) -> tuple[NDArray[Any], ...]:
+    """The tape as the compiled loop takes it, checked once: the loop would read past the end of a short array."""
+    if (tables := _checked.get(tape)) is None:
+        shape, schedule = (len(tape.dates), len(tape.symbols)), schedule_of(tape)
+        prices = (tape.open, tape.high, tape.low, tape.close, tape.dividend)
+        if any(table.shape != shape for table in (*prices, schedule.buyable)) or tape.cash_rate.shape != shape[:1]:
+            raise ValueError(f"The tape's arrays do not all match its {shape[0]} dates and {shape[1]} symbols.")
+        packed = (np.ascontiguousarray(array, dtype=np.float64) for array in (*prices, tape.cash_rate))
+        tables = _checked[tape] = (*packed, schedule.last_bars, schedule.buyable)
+    return tables

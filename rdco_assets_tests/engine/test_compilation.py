@@ -56,3 +56,11 @@ def test_importing_the_engine_loads_neither_numba_nor_vectorbt():
         "print(*{'numba', 'vectorbt'} & set(sys.modules))"
     )
     assert run_python("-c", script) == []
+
+
+def test_the_cached_loop_loads_without_vectorbt():
+    script = (
+        "import sys; from rdco_assets.engine.kernel import run_bars;"
+        "print(sum(run_bars.stats.cache_hits.values()), 'vectorbt' in sys.modules)"
+    )
+    assert run_python("-c", script) == ["1", "False"]
