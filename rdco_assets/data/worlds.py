@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from scipy.signal import lfilter
 
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.data.calendar import sessions_after
@@ -63,6 +62,8 @@ def reversion_closes(bars: int, true_ir: float, random: np.random.Generator) -> 
 
 def hidden_drift(bars: int, true_ir: float, random: np.random.Generator) -> Floats:
     """A slow AR(1) drift. The IR is that of someone who could see its sign, as no strategy can."""
+    from scipy.signal import lfilter  # Takes a second to import.
+
     memory = 0.5 ** (1 / DRIFT_HALF_LIFE_BARS)
     shocks = random.standard_normal(bars)
     shocks[1:] *= np.sqrt(1 - memory**2)

@@ -29,6 +29,10 @@ def input_array(element: types.Type, dimensions: int, layout: Literal["C", "A"] 
     return types.Array(element, dimensions, layout, readonly=True)
 
 
+def tuple_of(members: tuple[object, ...]) -> object:
+    return types.Tuple(members)  # type: ignore[no-untyped-call]
+
+
 def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """`function` as a part of the loop that calls it, with no cache of its own to go stale."""
     return cast("Callable[Parameters, Result]", numba.njit(inline="always")(function))
@@ -51,14 +55,16 @@ def borrowed(function: Any) -> Any:
     return fused(copy)
 
 
-@intrinsic
-def stack_slot(_: Any, value: Any) -> Any:
-    """In compiled code, a pointer to a copy of `value` on the stack, which the compiler can keep in a register."""
-
+def _stack_slot(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once_value(builder, context.get_value_as_data(builder, value, arguments[0]))
+        data = context.get_value_as_data(builder, value, arguments[0])
+        return cgutils.alloca_once_value(builder, data)  # type: ignore[no-untyped-call]
 
-    return types.CPointer(types.unliteral(value))(types.unliteral(value)), generate
+    return types.CPointer(value)(value), generate  # type: ignore[no-untyped-call]
+
+
+# In compiled code, a pointer to a copy of a value on the stack, which the compiler can keep in a register.
+stack_slot: Any = intrinsic(_stack_slot)
 
 
 def compiled(function: Callable[Parameters, Result], arguments: tuple[object, ...]) -> Callable[Parameters, Result]:

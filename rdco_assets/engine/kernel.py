@@ -4,13 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import carray, types
+from numba import types
 from numba.extending import overload
+from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
 from rdco_assets.core.units import Floats
 from rdco_assets.engine import fills
-from rdco_assets.engine.compilation import borrowed, compiled, fused, inlined, input_array, stack_slot
+from rdco_assets.engine.compilation import borrowed, compiled, fused, inlined, input_array, stack_slot, tuple_of
 from rdco_assets.engine.fills import BUY, SELL
 
 # A trade worth no more than this share of equity is not made, unless it closes a holding.
@@ -59,6 +60,17 @@ def _record(journal: Floats, row: int, bar: np.uint64, symbol: int, quantity: fl
         journal[row, 3] = price
         journal[row, 4] = fee
     return row + 1
+
+
+@inlined
+def _target(weight: float) -> float:
+    return weight if weight > 0.0 else 0.0
+
+
+@inlined
+def _is_off(goal: float, value: float, band: float) -> bool:
+    """The band is under 1, so an entry or an exit is always outside it."""
+    return abs(goal - value) > band * goal
 
 
 @inlined
@@ -114,7 +126,8 @@ def _run_account(
     equity = cash
     fill_count = 0
     turnover = exposure = 0.0
-    for scored in range(bars - start):
+    scored = 0
+    while scored < bars - start:
         # Unsigned indices spare Numba's test for a negative one at every use.
         row, bar, before = np.uint64(scored), np.uint64(start + scored), np.uint64(start + scored - 1)
         # Until the bar is marked, `equity` and `marks` are those of the previous close, where orders are decided.
@@ -128,11 +141,8 @@ def _run_account(
         for symbol in range(symbols):
             held, mark = shares[symbol], marks[symbol]
             if deciding:
-                weight = weights[before, symbol]
-                targets[symbol] = weight if weight > 0.0 else 0.0
-                # The band is under 1, so an entry or an exit is always outside it.
-                goal = targets[symbol] * equity
-                wanted[symbol] = abs(goal - held * mark) > band * goal
+                targets[symbol] = _target(weights[before, symbol])
+                wanted[symbol] = _is_off(targets[symbol] * equity, held * mark, band)
             if held > 0.0:
                 earned += held * dividend[bar, symbol]
 
@@ -198,6 +208,26 @@ def _run_account(
             turnover += traded / previous
         if invested > 0.0:
             exposure += invested / equity
+        scored += 1
+
+        # The same steps in a tighter loop, for as long as a lone symbol has no order and no dividend.
+        if lone and not wanted[0]:
+            held, mark = shares[0], marks[0]
+            while start + scored <= last_bars[0] and equity > 0.0:
+                row, bar, before = np.uint64(scored), np.uint64(start + scored), np.uint64(start + scored - 1)
+                if decision_days[before] and _is_off(_target(weights[before, 0]) * equity, held * mark, band):
+                    break
+                if dividend[bar, 0] != 0.0:
+                    break
+                earned = cash * cash_rate[bar]
+                cash += earned
+                mark = mark if math.isnan(close[bar, 0]) else close[bar, 0]
+                previous, equity = equity, cash + held * mark
+                returns[row], income[row] = equity / previous - 1.0, earned
+                if held * mark > 0.0:
+                    exposure += held * mark / equity
+                scored += 1
+            marks[0] = mark
     return fill_count, turnover, exposure
 
 
@@ -211,7 +241,7 @@ def _run_bars(arguments: Any) -> tuple[int, float, float]:
 run_bars = compiled(
     _run_bars,
     (
-        types.Tuple(
+        tuple_of(
             (
                 *[input_array(types.float64, 2)] * 5,
                 input_array(types.float64, 1),

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
-from scipy.signal import lfilter
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
@@ -126,6 +125,8 @@ def measure_drift(bands: DriftBands, signal_returns: Floats, factors: Factors) -
 
 def _turbulence(shortfalls: Floats) -> Floats:
     """deviation_t over TRAIN's, along the last axis. It uses earlier days only, so a first shock counts in full."""
+    from scipy.signal import lfilter  # Takes a second to import, and every command loads this module.
+
     excess = lfilter([0.0, 1 - VARIANCE_MEMORY], [1.0, -VARIANCE_MEMORY], shortfalls**2 - 1)
     ratios: Floats = np.sqrt(1 + np.maximum(excess, 0.0))
     return ratios

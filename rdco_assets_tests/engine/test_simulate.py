@@ -1,6 +1,6 @@
 """The engine's rules, worked by hand on an account of $100,000, and the properties that any backtest must have."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.engine.schedule import decision_days
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate, statement
-from rdco_assets_tests.engine.markets import first_bars, random_tape, random_weights, reordered, table, tape_of
+from rdco_assets_tests.engine.markets import TABLES, first_bars, random_tape, random_weights, reordered, table, tape_of
 
 NAN = np.nan
 FREE = EngineSettings(cost_bps=0)
@@ -231,3 +231,19 @@ def test_arrays_of_the_wrong_shape_are_refused():
 def test_settings_out_of_bounds_are_refused(change):
     with pytest.raises(ValidationError, match=next(iter(change))):
         EngineSettings(**change)
+
+
+@pytest.mark.parametrize("horizon", ["daily", "weekly", "monthly"])
+@pytest.mark.parametrize("column", range(9))
+def test_a_lone_symbol_trades_exactly_as_it_does_beside_one_that_is_never_held(column, horizon):
+    """One symbol has a loop of its own."""
+    tape, settings = random_tape(column), EngineSettings(delisting_haircut=0.3)
+    rng = np.random.default_rng(column)
+    weights = np.column_stack([np.repeat(rng.choice([np.nan, 0, 0.4, 0.45, 1], 26), 10), np.zeros(260)])
+
+    def run(columns):
+        part = {name: getattr(tape, name)[:, columns].copy() for name in TABLES}
+        narrow = replace(tape, symbols=tuple(map(str, columns)), **part)
+        return astuple(simulate(narrow, weights[:, : len(columns)], horizon, settings, 5))
+
+    np.testing.assert_equal(run([column]), run([column, 0]))
