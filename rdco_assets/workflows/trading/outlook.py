@@ -110,8 +110,9 @@ def _regimes(live: Live) -> list[Regime]:
     situation, regimes = live.situation, []
     frozen = [(one.frozen, one.origin) for one in live.active if one.frozen and one.sleeve == "overlay"]
     cells = [
-        (load(situation.book.strategies[one.candidate.code_id].source), one.candidate.params, origin == "deployed")
+        (load(situation.book.strategies[cell.code_id].source), cell.params, origin == "deployed")
         for one, origin in frozen
+        for cell in one.candidate.cells
     ]
     if not cells:
         with suppress(RdcoError):
