@@ -27,5 +27,4 @@ class CrossSectionalMomentum(Strategy):
     def weights(self, market: Market) -> pd.DataFrame:
         strength = indicators.trailing_return(market, self.lookback, self.skip).where(market.members)
         places = (strength.count(axis=1) * self.top_share).round().clip(lower=1)
-        leaders = strength.rank(axis=1, ascending=False, method="min").le(places, axis=0)
-        return indicators.fully_invested(market, leaders)
+        return indicators.fully_invested(market, indicators.highest(strength, places))

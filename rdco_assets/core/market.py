@@ -53,6 +53,10 @@ class Market:
     def __post_init__(self) -> None:
         self.inputs.map(_lock)
 
+    def __reduce__(self) -> tuple[type["Market"], tuple[pd.DatetimeIndex, pd.Index, Inputs]]:
+        """Another process gets the arrays, read-only again, and none of the cache."""
+        return Market, (self.dates, self.symbols, self.inputs)
+
     def __repr__(self) -> str:
         return f"Market({len(self.symbols)} symbols, {self.dates[0]:%Y-%m-%d} to {self.dates[-1]:%Y-%m-%d})"
 

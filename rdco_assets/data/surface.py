@@ -100,18 +100,20 @@ def build_surface(
 def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, cash_rate: Floats) -> tuple[Tape, Floats]:
     """The tape, and volume. Rows on other dates and rows without a positive close are left out, but not their cash."""
     shape = (len(dates), len(symbols))
-    panels = {name: np.full(shape, np.nan) for name in ("open", "high", "low", "close", "volume")}
+    panels = {name: np.full(shape, np.nan, order="F") for name in ("open", "high", "low", "close", "volume")}
     dividend = np.zeros(shape)
     for column, rows in enumerate(series):
         days = rows["date"].to_numpy()
-        kept = np.isin(days, dates) & (rows["close"].to_numpy() > 0)
-        bars = np.searchsorted(dates, days[kept])
+        places = np.searchsorted(dates[:-1], days)
+        kept = (dates[places] == days) & (rows["close"].to_numpy() > 0)
+        bars = places[kept]
         for name, panel in panels.items():
             panel[bars, column] = rows[name].to_numpy()[kept]
-        paid_on = np.searchsorted(days[kept], days)
-        paid = (paid_on > 0) & (paid_on < len(bars))
-        np.add.at(dividend[:, column], bars[paid_on[paid]], rows["dividend"].to_numpy()[paid])
+        amounts, paid_on = rows["dividend"].to_numpy(), np.cumsum(kept) - kept
+        paid = (amounts != 0) & (paid_on > 0) & (paid_on < len(bars))
+        np.add.at(dividend[:, column], bars[paid_on[paid]], amounts[paid])
 
+    panels = {name: np.ascontiguousarray(panel) for name, panel in panels.items()}
     close = panels["close"]
     opening, high, low = (np.where(panels[name] > 0, panels[name], np.nan) for name in ("open", "high", "low"))
     high = np.fmax(high, np.maximum(opening, close)) + 0 * opening

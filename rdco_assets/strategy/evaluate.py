@@ -38,16 +38,19 @@ def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: r
             seen = market if end == len(market.dates) else market.head(end)
             first = max(begin, first_bar)
             frame = rule.weights(seen) if rule.defines("weights") else rule.signals(seen, first)
-            weights[first:end] = _conform(frame, seen, first)
+            _conform(frame, seen, first, weights[first:end])
         check_exits(cell.exit_class, weights, market, TOLERANCE)
-        return weights * _allowed(cell, market, first_bar)
+        weights *= _allowed(cell, market, first_bar)
+    return weights
 
 
 def last_signal(cell: Strategy, market: Market) -> Floats:
     """What the cell's own `signal` says at the last close, by symbol."""
     last = len(market.dates) - 1
+    weights = np.empty((1, len(market.symbols)))
     with strategy_code():
-        row: Floats = _conform(cell.signals(market, last), market, last)[0] * _allowed(cell, market, last)[last]
+        _conform(cell.signals(market, last), market, last, weights)
+        row: Floats = weights[0] * _allowed(cell, market, last)[last]
     return row
 
 
@@ -93,8 +96,8 @@ def _fitted(cell: Strategy, past: Market) -> Strategy:
     return fitted
 
 
-def _conform(frame: object, market: Market, first: int) -> Floats:
-    """The rows of an author's frame from bar `first` on."""
+def _conform(frame: object, market: Market, first: int, weights: Floats) -> None:
+    """Writes the rows of an author's frame from bar `first` on to `weights`."""
     if not isinstance(frame, pd.DataFrame):
         raise StrategyError(f"`weights` must return a DataFrame of dates by symbols, not {type(frame).__name__}.")
     if not (frame.index.equals(market.dates) and frame.columns.equals(market.symbols)):
@@ -103,15 +106,17 @@ def _conform(frame: object, market: Market, first: int) -> Floats:
         if frame.index.has_duplicates or not frame.index.isin(market.dates).all():
             raise StrategyError("The rows of its weights must be the market's own dates, each at most once.")
         frame = frame.reindex(index=market.dates, columns=market.symbols)
-    values = frame.iloc[first:].to_numpy(dtype=np.float64, na_value=np.nan)
-    values = np.where(np.isnan(values), 0.0, values)
+    values = frame.to_numpy()[first:]
+    if values.dtype != np.float64:
+        values = frame.iloc[first:].to_numpy(dtype=np.float64, na_value=np.nan)
+    np.fmax(values, 0.0, out=weights)
     for wrong, fault in (
         ((values < -TOLERANCE).any(axis=1), "a negative weight; strategies are long-only"),
-        (values.sum(axis=1) > 1 + TOLERANCE, "weights that sum to more than 1; there is no leverage"),
+        (weights.sum(axis=1) > 1 + TOLERANCE, "weights that sum to more than 1; there is no leverage"),
     ):
         if wrong.any():
             raise StrategyError(f"On {market.dates[first + int(wrong.argmax())]:%Y-%m-%d} it has {fault}.")
-    return np.where(values > TOLERANCE, values, 0.0)
+    weights *= weights > TOLERANCE
 
 
 def _allowed(cell: Strategy, market: Market, first_bar: int) -> Floats:

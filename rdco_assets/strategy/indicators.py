@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec, cast
+from typing import Any, Concatenate, ParamSpec, cast
 
 import numpy as np
 import pandas as pd
@@ -35,44 +35,76 @@ def trailing_return(market: Market, lookback: int, skip: int = 0) -> pd.DataFram
 @indicator
 def moving_average(market: Market, window: int) -> pd.DataFrame:
     """The mean of the last `window` closes."""
-    return market.close.rolling(window).mean()
+    return _by_symbol(market.close, lambda close: close.rolling(window).mean())
 
 
 @indicator
 def volatility(market: Market, window: int) -> pd.DataFrame:
     """The standard deviation of the last `window` returns, per year."""
-    return market.returns.rolling(window).std() * float(np.sqrt(BARS_PER_YEAR))
+    return _by_symbol(market.returns, lambda returns: returns.rolling(window).std()) * float(np.sqrt(BARS_PER_YEAR))
 
 
 @indicator
 def prior_high(market: Market, window: int) -> pd.DataFrame:
     """The highest of the `window` closes before this one."""
-    return market.close.rolling(window).max().shift(1)
+    return _prior_extreme(market, window, np.maximum)
 
 
 @indicator
 def prior_low(market: Market, window: int) -> pd.DataFrame:
     """The lowest of the `window` closes before this one."""
-    return market.close.rolling(window).min().shift(1)
+    return _prior_extreme(market, window, np.minimum)
 
 
 def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
     """True from each entry until the next exit. An exit wins over an entry on the same date."""
-    rows = np.arange(1, len(entries) + 1)[:, None]
-    last_entry, last_exit = (np.maximum.accumulate(rows * _flags(frame, entries), axis=0) for frame in (entries, exits))
-    return pd.DataFrame(last_entry > last_exit, entries.index, entries.columns)
+    entering, leaving = _flags(entries, entries), _flags(exits, entries)
+    held, silent = entering & ~leaving, ~(entering | leaving)
+    span = 1
+    while span < len(held):  # Each row knows its last `span` rows. If those are silent, the ones before them decide.
+        held[span:] |= held[:-span] & silent[span:]
+        silent[span:] &= silent[:-span]
+        span *= 2
+    return _like(entries, held)
+
+
+def highest(values: pd.DataFrame, places: "pd.Series[float]") -> pd.DataFrame:
+    """True for each date's highest values, as many as `places` gives for that date, and for any that tie with them."""
+    numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
+    counts = np.count_nonzero(~np.isnan(numbers), axis=1)
+    taken = np.minimum(places.reindex(values.index).fillna(0).clip(lower=0).to_numpy(), counts).astype(np.int64)
+    # Missing values sort last.
+    cutoffs = np.sort(numbers, axis=1)[np.arange(len(numbers)), counts - np.maximum(taken, 1)]
+    return _like(values, numbers >= np.where(taken > 0, cutoffs, np.nan)[:, None])
 
 
 def equal_slots(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     """Give each member an equal slot of equity, invested where `held` is true and in cash elsewhere."""
-    members = market.inputs.members
-    return _shares(market, members * _flags(held, market.close), members)
+    slots = market.cached(equal_slots, lambda: _shares(market.inputs.members))
+    return _like(market.close, slots * _flags(held, market.close))
 
 
 def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     """Split all equity equally among the members where `held` is true."""
-    chosen = market.inputs.members * _flags(held, market.close)
-    return _shares(market, chosen, chosen)
+    return _like(market.close, _shares(market.inputs.members * _flags(held, market.close)))
+
+
+def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    """pandas rolls fastest over whole columns, and everything else here is fastest if all frames have whole rows."""
+    rolled = roll(_like(frame, np.asfortranarray(frame.to_numpy())))
+    return _like(frame, np.ascontiguousarray(rolled.to_numpy()))
+
+
+def _prior_extreme(market: Market, window: int, pick: np.ufunc) -> pd.DataFrame:
+    """Joins spans of bars two at a time, so it takes log2(window) passes. A missing close blanks its windows."""
+    if window < 1:
+        raise ValueError(f"window must be at least 1, not {window}")
+    extremes, span = market.inputs.close[:-1], 1
+    while span < window:
+        step = min(span, window - span)
+        extremes, span = pick(extremes[step:], extremes[:-step]), span + step
+    unknown = np.full((len(market.dates) - len(extremes), len(market.symbols)), np.nan)
+    return _like(market.close, np.concatenate([unknown, extremes]))
 
 
 def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:
@@ -83,5 +115,10 @@ def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:
     return values if values.dtype == np.bool_ else frame.to_numpy(dtype=np.float64, na_value=0.0) != 0
 
 
-def _shares(market: Market, chosen: Floats, among: Floats) -> pd.DataFrame:
-    return pd.DataFrame(chosen / np.maximum(among.sum(axis=1, keepdims=True), 1), market.dates, market.symbols)
+def _shares(chosen: Floats) -> Floats:
+    shares: Floats = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    return shares
+
+
+def _like(frame: pd.DataFrame, values: NDArray[Any]) -> pd.DataFrame:
+    return pd.DataFrame(values, frame.index, frame.columns, copy=False)

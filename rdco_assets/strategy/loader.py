@@ -6,10 +6,11 @@ import math
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, fields
+from functools import lru_cache
 from importlib.util import decode_source
 from itertools import product
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import get_args
 
 import numpy as np
@@ -89,14 +90,13 @@ def parse(source: str) -> ast.Module:
 
 def load(source: str) -> Plugin:
     """Run the source, and return the one strategy that it defines."""
-    tree = parse(source)
-    identity = code_id(tree)
+    tree, identity = _identified(source)
     module = ModuleType(f"rdco_strategy_{identity}")
     sys.modules[module.__name__] = module  # dataclasses look a class's module up by name
     forbid_writes()
     with strategy_code():
         check_imports(tree)
-        exec(compile(tree, f"{SOURCE_PREFIX}{identity}>", "exec"), module.__dict__)
+        exec(_compiled(tree, identity), module.__dict__)
         strategy = _only_strategy(module)
         _check_metadata(strategy)
         if strategy.is_thesis():
@@ -104,6 +104,18 @@ def load(source: str) -> Plugin:
         else:
             _check_methods(strategy)
         return Plugin(source, identity, strategy, _grid(strategy))
+
+
+@lru_cache(maxsize=32)
+def _identified(source: str) -> tuple[ast.Module, str]:
+    """Kept, like the bytecode, because a lookahead check runs the same source afresh for every call."""
+    tree = parse(source)
+    return tree, code_id(tree)
+
+
+@lru_cache(maxsize=32)
+def _compiled(tree: ast.Module, identity: str) -> CodeType:
+    return compile(tree, f"{SOURCE_PREFIX}{identity}>", "exec")
 
 
 def _only_strategy(module: ModuleType) -> type[Strategy]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
@@ -90,8 +91,9 @@ def _telling_bars(
 
 
 def _first_difference(one: Floats, other: Floats) -> int | None:
-    differs = (np.abs(one - other) > TOLERANCE).any(axis=1)
-    return int(differs.argmax()) if differs.any() else None
+    rows = np.flatnonzero((one != other).any(axis=1))
+    rows = rows[(np.abs(one[rows] - other[rows]) > TOLERANCE).any(axis=1)]
+    return int(rows[0]) if len(rows) else None
 
 
 def _cut(market: Market, bars: int) -> Market:
@@ -102,13 +104,20 @@ def _cut(market: Market, bars: int) -> Market:
 def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
     """The first bars as they were, then every input sent on a wild random walk of its own and members redrawn."""
 
-    def scramble(values: Floats) -> Floats:
-        steps = random.normal(0.0, 0.03, values[bars:].shape)
-        steps[0] += random.choice([-0.5, 0.5], values.shape[1:])
-        return np.concatenate([values[:bars], values[bars:] * np.exp(steps.cumsum(axis=0))])
+    walks, stays = market.cached(_noise, lambda: _noise(*market.inputs.close.shape))
+    later = len(market.dates) - bars
 
-    members = market.inputs.members.copy()
-    members[bars:] *= random.random(members[bars:].shape) < 0.7
+    def scramble(values: Floats) -> Floats:
+        altered, first = np.empty(values.shape), random.integers(1, len(walks) - later)
+        altered[:bars] = values[:bars]
+        if values is market.inputs.members:
+            np.multiply(values[bars:], stays[first : first + later], out=altered[bars:])
+            return altered
+        walk = walks if values.ndim == 2 else walks[:, 0]
+        np.multiply(values[bars:], walk[first : first + later], out=altered[bars:])
+        altered[bars:] *= np.exp(random.choice([-0.5, 0.5], values.shape[1:])) / walk[first - 1]
+        return altered
+
     inputs = market.inputs.map(scramble)
     # A custom series may hold codes, such as a cycle's phases, so it is drawn again from its own values.
     features = dict(inputs.features) | {
@@ -116,4 +125,10 @@ def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
         for name, values in market.inputs.features.items()
         if is_custom(name)
     }
-    return Market(market.dates, market.symbols, replace(inputs, members=members, features=features))
+    return Market(market.dates, market.symbols, replace(inputs, features=features))
+
+
+def _noise(bars: int, symbols: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """Random walks, and who stays a member. Drawing them costs more than a strategy does, so inputs take stretches."""
+    random, shape = np.random.default_rng(1), (2 * bars, symbols)
+    return np.exp(random.normal(0.0, 0.03, shape).cumsum(axis=0)), random.random(shape) < 0.7

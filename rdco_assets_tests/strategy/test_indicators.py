@@ -1,6 +1,11 @@
-import pandas as pd
+from dataclasses import replace
 
-from rdco_assets import indicators
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from rdco_assets import Market, indicators
 from rdco_assets_tests.support import synthetic_surface
 
 MARKET = synthetic_surface(bars=300).market
@@ -28,3 +33,33 @@ def test_one_cells_edit_of_an_indicator_does_not_reach_the_next():
     spoiled = indicators.moving_average(MARKET, 3)
     spoiled.iloc[5] = -1.0
     assert (indicators.moving_average(MARKET, 3).iloc[5] > 0).all()
+
+
+def gappy_market():
+    close = MARKET.inputs.close.round(2)
+    close[np.random.default_rng(0).random(close.shape) < 0.02] = np.nan
+    close[:40] = np.nan
+    return Market(MARKET.dates, MARKET.symbols, replace(MARKET.inputs, close=close))
+
+
+@pytest.mark.parametrize("window", [1, 2, 3, 8, 21, 299, 300, 1000])
+def test_windows_equal_those_of_pandas(window):
+    market = gappy_market()
+    rolling = market.close.rolling(window)
+    assert_frame_equal(indicators.prior_high(market, window), rolling.max().shift(1), check_exact=True)
+    assert_frame_equal(indicators.prior_low(market, window), rolling.min().shift(1), check_exact=True)
+    assert_frame_equal(indicators.moving_average(market, window), rolling.mean(), check_exact=True)
+
+
+@pytest.mark.parametrize("often", [0.003, 0.3])
+def test_held_between_equals_carrying_the_last_event_forward(often):
+    entries, exits = (pd.DataFrame(draws < often) for draws in np.random.default_rng(0).random((2, 700, 20)))
+    last_event = (entries & ~exits).astype(float).where(entries | exits).ffill()
+    assert_frame_equal(indicators.held_between(entries, exits), last_event == 1)
+
+
+def test_highest_equals_ranking_with_ties_and_gaps():
+    close = gappy_market().close
+    places = pd.Series(np.random.default_rng(0).choice([np.nan, -1, 0, 1, 2, 2.5, 3, 9], 300), close.index)
+    ranks = close.rank(axis=1, ascending=False, method="min")
+    assert_frame_equal(indicators.highest(close, places), ranks.le(places, axis=0))
