@@ -142,8 +142,12 @@ class Jury:
         leaks = dict(self.leaks) | {
             e.trial.candidate.code_id: e.measurement.fault for e in self.entrants if e.measurement.status == "lookahead"
         }
-        faults = {e.trial.id: e.measurement.fault or leaks.get(e.trial.candidate.code_id) for e in self.entrants}
-        return {trial_id: fault for trial_id, fault in faults.items() if fault}
+        return {
+            e.trial.id: fault
+            for e in self.entrants
+            for cell in e.trial.candidate.cells
+            if (fault := e.measurement.fault or leaks.get(cell.code_id))
+        }
 
 
 def _prior_finding(entrant: Entrant) -> Finding:

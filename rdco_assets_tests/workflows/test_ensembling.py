@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.validation.dsr_gate import deflated
-from rdco_assets.workflows import declaring, ensembling, explain, judging, sweeping
+from rdco_assets.workflows import declaring, ensembling, explain, judging, submission, sweeping
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading import appointing
 from rdco_assets_tests import direct
@@ -218,6 +218,19 @@ def test_it_is_queried_and_traded_from_its_frozen_source(built):
     assert {1 / 3, 2 / 3} & set(live.values())
     assert built.sql("SELECT bool_and(signal_matches), (SELECT count(*) > 0 FROM fills) FROM drift") == [(True, True)]
     assert built.events("deployed")[0]["bands"]
+
+
+@pytest.mark.slow
+def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, monkeypatch):
+    def peeks(*_):
+        raise LookaheadError("It peeks.")
+
+    trial = the_ensemble(built)
+    monkeypatch.setattr(submission, "check_lookahead", peeks)
+    assert "daily failed its last check" in built.refused("holdout", "submit", trial.id, "--yes")
+    judging.judge(built.workspace)
+    assert built.sql("SELECT DISTINCT stage, reason FROM gate_results") == [("sweep", "It peeks.")]
+    assert "looked ahead" in built.refused("incubate", trial.id)
 
 
 @pytest.mark.slow
