@@ -63,13 +63,15 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
     for check in (one for one in failed_checks if one.name not in ("broker_reachable", "fetch_succeeded")):
         for finding in check.description.splitlines():
             say(f"Warning: {finding}")
+    if late := workflow.lateness(workspace):
+        say(f"Warning: {late}")
     show_orders(workspace)
 
 
 def show_orders(workspace: "Workspace") -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
-    from rdco_assets.cli.outlook import account_line, show_tickets
-    from rdco_assets.workflows.trading import health
+    from rdco_assets.cli.outlook import account_line, show_fills, show_tickets
+    from rdco_assets.workflows.trading import health, results
     from rdco_assets.workflows.trading.desk import load_desks
 
     desks = load_desks(workspace)
@@ -77,6 +79,7 @@ def show_orders(workspace: "Workspace") -> None:
         say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
     for desk in desks.values():
         say(account_line(desk))
+        show_fills(results.recent_fills(workspace, desk))
         show_tickets(desk, is_draft=False)
     if trouble := health.broker_reachable(workspace):
         raise RdcoError(" ".join(trouble))

@@ -29,6 +29,10 @@ def check(
     from rdco_assets.workflows.checking import check_draft
 
     checked = check_draft(file, comma_list(symbols))
+    if checked.is_thesis:
+        say(f"{file}: {checked.name} keeps the contract of a thesis. It is given no prices, so it cannot look ahead.")
+        say("It is never swept: `rdco thesis validate` tests it on TRAIN, as one trial.")
+        return
     say(
         f"{file}: {checked.name} keeps the contract, and no lookahead was found in "
         f"{counted(checked.cells_checked, 'sampled cell')}."

@@ -1,14 +1,19 @@
 """An account and its plan, as text."""
 
+from collections.abc import Sequence
+from datetime import date
+
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.calendar import sessions_after
+from rdco_assets.execution.netting import Fill
 from rdco_assets.sizing.words import dollars, limit_title, share_count
-from rdco_assets.strategy.thesis import Standing
+from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
 from rdco_assets.workflows.trading.desk import Desk
 from rdco_assets.workflows.trading.outlook import AccountOutlook, Outlook
 
 _NAMES = {"simulator": "Simulator", "alpaca": "Alpaca paper"}
+_FILL_KINDS = {"order": "", "cross": ", in a trade with another mandate", "delisting": ", as it was delisted"}
 
 
 def show_today(outlook: Outlook) -> None:
@@ -22,11 +27,12 @@ def show_today(outlook: Outlook) -> None:
         say(f"\n{account_line(account.desk)}")
         _show_mandates(account)
         _show_holdings(account.desk)
+        show_fills(account.fills)
         show_tickets(account.desk, is_draft=account.is_draft)
         _show_limits(account.desk)
         _show_problems(account.desk)
     for mandate, standing in outlook.theses.items():
-        _show_anchors(mandate, standing)
+        _show_anchors(mandate, standing, outlook.anchor_day)
 
 
 def show_dry_run(outlook: Outlook) -> None:
@@ -40,7 +46,7 @@ def show_dry_run(outlook: Outlook) -> None:
         for line in (line for line in account.desk.lines if line.symbol not in ordered):
             say(f"{line.symbol} for {line.mandate}: {line.why}", indent=2)
         _show_problems(account.desk)
-    say("This was a dry run: nothing was recorded or sent.")
+    say("This was a dry run: no order was recorded or sent.")
 
 
 def account_line(desk: Desk) -> str:
@@ -51,17 +57,22 @@ def account_line(desk: Desk) -> str:
     )
 
 
+def show_fills(fills: Sequence[Fill]) -> None:
+    for one in fills:
+        trade = f"{'bought' if one.quantity > 0 else 'sold'} {share_count(abs(one.quantity))} {one.symbol}"
+        say(f"On {one.day}, {one.mandate} {trade} at {dollars(one.price)}{_FILL_KINDS[one.kind]}.")
+
+
 def show_tickets(desk: Desk, *, is_draft: bool) -> None:
     [session] = sessions_after(desk.book.planned_on or desk.book.settled_on, 1)
     if not desk.tickets:
         say(f"No orders for {session}." if desk.book.planned_on == desk.book.settled_on else "No plan has been made.")
         return
-    say(f"Orders for {session}{', which `rdco daily` would place' * is_draft}:")
+    say(f"Orders for {session}{', as `rdco daily` would leave them' * is_draft}:")
     for ticket in desk.tickets:
         order, report = ticket.order, ticket.report
-        state = "" if is_draft else f" ({report.detail or report.state})" if report else " (not sent)"
-        limit = dollars(order.limit) if order.limit >= 1 else f"${order.limit:.4f}"
-        say(f"{order.side.capitalize()} {share_count(order.quantity)} {order.symbol}, limit {limit}{state}", indent=2)
+        state = f" ({report.detail or report.state})" if report else "" if is_draft else " (not sent)"
+        say(f"{order.terms}{state}", indent=2)
         for line in (line for line in desk.lines if line.symbol == order.symbol and line.wanted != line.held):
             say(f"{line.mandate}, {share_count(line.held)} to {share_count(line.wanted)} shares. {line.why}", indent=4)
     for warning in desk.warnings:
@@ -89,7 +100,7 @@ def _show_mandates(account: AccountOutlook) -> None:
     for found in account.assessments:
         score = found.drift.score[-1]
         drift = "has drifted" if found.drift.tripped_at is not None else f"is {score:.0%} of the way to a drift alarm"
-        say(f"{found.appointment.mandate} {drift}. {found.kelly_reason}", indent=2)
+        say(f"{found.appointment.mandate} {drift}. {found.kelly_reason}")
 
 
 def _show_holdings(desk: Desk) -> None:
@@ -128,13 +139,17 @@ def _show_limits(desk: Desk) -> None:
 def _show_problems(desk: Desk) -> None:
     for problem in (*filter(None, [desk.trouble]), *desk.stale):
         say(f"Warning: {problem}")
-    for one in desk.breaks:
+    for one in (one for one in desk.breaks if one.sentence != desk.trouble):
         say(f"Break: {one.sentence} Correct the account, or `rdco resolve`.")
     if desk.foreign:
         say(f"Not rdco's, and never traded: {listed(desk.foreign)}. `rdco adopt` takes shares in.")
 
 
-def _show_anchors(mandate: str, standing: Standing) -> None:
+def _show_anchors(mandate: str, standing: Standing, day: date) -> None:
     say(f"\nAnchors of {mandate}" + (f": the exit rule fired on {standing.exited_on}." if standing.exit_fired else ":"))
     rows = ((one.anchor.name, one.anchor.severity, one.state, one.on or "never recorded") for one in standing.anchors)
     table(("anchor", "severity", "state", "since"), rows)
+    broken = (one for one in standing.anchors if one.state == "broken" and one.anchor.severity == "high")
+    lapsed = [one.anchor.name for one in broken if one.on and one.on < (day - TWO_QUARTERS).date()]
+    if lapsed and not standing.exit_fired:
+        say(f"Too old to count toward an exit: {listed(lapsed)}. Record again what is still broken.")

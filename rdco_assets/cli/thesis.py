@@ -121,8 +121,16 @@ def _show_recording(done: "Recording") -> None:
             "holdout query counts each only from today."
         )
     say(_stance(done.after))
-    if done.after.standing.exit_fired and not done.before.standing.exit_fired:
-        say("Any position under this thesis is sold by the next `rdco daily`.")
+    for one in done.followers:
+        if not one.is_current:
+            say(
+                f"Warning: the mandate {one.mandate} follows an earlier version of the file, by which it is "
+                f"{'out' if one.is_out else 'held'}. To follow this one, retire it and start it again."
+            )
+        if one.is_out and not one.was_out:
+            say(f"The next `rdco daily` sells all that the mandate {one.mandate} holds.")
+        elif one.was_out and not one.is_out:
+            say(f"The next `rdco daily` calls off what has not filled of the sale for {one.mandate}.")
 
 
 def _stance(seen: "Overview") -> str:

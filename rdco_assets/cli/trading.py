@@ -21,6 +21,8 @@ Quiet = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a termin
 Unasked = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 
 _PLACES = {"simulator": "on the simulator", "alpaca": "at Alpaca paper"}
+_HALTED = " The account is halted, so it buys nothing until `rdco resume`."
+_EARLIEST_LOT = date(1900, 1, 1)
 _RULES = {
     "conviction-core": "No price will sell it",
     "satellite": "Stops will manage it",
@@ -42,8 +44,8 @@ def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
     proposal = appointing.propose_deploy(workspace, typed)
     _show(proposal, "trades")
     confirm("Deploy?", yes)
-    appointing.appoint(workspace, proposal)
-    say(f"Deployed as {proposal.row.mandate}.")
+    desk = appointing.appoint(workspace, proposal)
+    say(f"Deployed as {proposal.row.mandate}.{_HALTED * desk.book.halted}")
 
 
 def incubate(candidate: Id, yes: Quiet = False) -> None:
@@ -55,8 +57,8 @@ def incubate(candidate: Id, yes: Quiet = False) -> None:
     proposal = appointing.propose_incubation(workspace, candidate)
     _show(proposal, "follows, unvalidated,")
     confirm("Incubate?", yes or not at_terminal())
-    appointing.appoint(workspace, proposal)
-    say(f"Incubating as {proposal.row.mandate}, unvalidated.")
+    desk = appointing.appoint(workspace, proposal)
+    say(f"Incubating as {proposal.row.mandate}, unvalidated.{_HALTED * desk.book.halted}")
     say("Next: `rdco daily` after each close, and `rdco today` in the morning.")
 
 
@@ -82,10 +84,13 @@ def adopt(
     workspace, chosen = Workspace.open(), "conviction-core" if sleeve == "core" else sleeve
     if at_terminal() and (thesis or chosen != "conviction-core"):
         confirm("rdco may then sell these shares on paper. Adopt?", yes)
-    row = adopting.adopt(workspace, symbol, bought, chosen, thesis, broker)
+    done = adopting.adopt(workspace, symbol, bought, chosen, thesis, broker)
+    row = done.row
     rule = "Only its thesis's anchors, or you, will sell it" if thesis else _RULES[row.sleeve]
     shares = share_count(sum(lot.quantity for lot in bought))
     say(f"Adopted {shares} {row.symbol} {_PLACES[row.broker]}, as the mandate {row.mandate}. {rule}.")
+    for warning in done.warnings:
+        say(f"Warning: {warning}")
     say("Next: `rdco today`.")
 
 
@@ -117,16 +122,19 @@ def halt(
 
     workspace = Workspace.open()
     halted = overruling.halt(workspace, reason)
-    say(f"Halted: {listed(halted)}. The core is not sold." if halted else "Trading is already halted.")
+    effect = "Satellites are sold, and nothing is bought. The core, the index sleeve and overlays stay as they are."
+    say(f"Halted: {listed(halted)}. {effect}" if halted else "Trading is already halted.")
     _act_now(workspace)
 
 
 def resume(broker: Broker = None, yes: Unasked = False) -> None:
-    """End a halt. Today's equity becomes the peak that the kill switch measures from."""
+    """End a halt, and call off its unfilled sales. Today's equity becomes the kill switch's peak."""
     from rdco_assets.workflows.trading import overruling
     from rdco_assets.workspace import Workspace
 
-    say(f"Resumed: {listed(overruling.resume(Workspace.open(), broker))}. The next `rdco daily` plans afresh.")
+    workspace = Workspace.open()
+    say(f"Resumed: {listed(overruling.resume(workspace, broker))}.")
+    _act_now(workspace)
 
 
 def resolve(
@@ -163,10 +171,12 @@ def _show(proposal: "Proposal", verb: str) -> None:
 
 def _act_now(workspace: "Workspace") -> None:
     from rdco_assets.cli.daily import show_orders
-    from rdco_assets.workflows.trading import daily
+    from rdco_assets.workflows.trading import daily, health
 
     daily.run_stages(workspace)
     daily.close_day(workspace)
+    for finding in (*health.reconciliation(workspace), *health.fresh_data(workspace)):
+        say(f"Warning: {finding}")
     show_orders(workspace)
 
 
@@ -178,4 +188,6 @@ def _lot(text: str) -> tuple[float, float, date]:
         shares = price = math.nan
     if len(parts) != 3 or not (1e-6 <= shares < 1e9 and 0 <= price < 1e9):
         raise typer.BadParameter(f"{text!r} is not a lot such as 100,54.20,2023-01-05.", param_hint="--lot")
-    return round(shares, 9), price, arguments.day(parts[2], "--lot")
+    if (day := arguments.day(parts[2].strip(), "--lot")) < _EARLIEST_LOT:
+        raise typer.BadParameter(f"{text!r} is dated in the year {day.year}.", param_hint="--lot")
+    return round(shares, 9), price, day

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from rdco_assets.core.errors import RdcoError
 from rdco_assets.core.ids import content_id
+from rdco_assets.sizing.words import dollars, share_count
 
 Side = Literal["buy", "sell"]
 # "done" is any end but a refusal: filled, cancelled or expired, with whatever was filled by then.
@@ -46,6 +47,11 @@ class Order:
             raise OrderError(f"An order needs a symbol and a client id of 1 to {MAX_CLIENT_ID_LENGTH} characters.")
         if not (_is_amount(self.quantity) and _is_amount(self.limit)):
             raise OrderError(f"An order for {self.symbol} needs a quantity and a limit price above zero.")
+
+    @property
+    def terms(self) -> str:
+        limit = dollars(self.limit) if self.limit >= 1 else f"${self.limit:.4f}"
+        return f"{self.side.capitalize()} {share_count(self.quantity)} {self.symbol}, limit {limit}"
 
     @classmethod
     def of(cls, book_id: str, decided_on: date, symbol: str, side: Side, quantity: float, limit: float) -> "Order":

@@ -13,7 +13,8 @@ from rdco_assets.execution.settlement import Profit
 class Attribution:
     """Dollars, in whole cents. `pnl` = `realised` + `unrealised` + `income` - `fees`.
 
-    `unrealised` is the change in open profit, counted from the day of adoption for adopted shares.
+    `unrealised` is the change in open profit, counted from the day of adoption for adopted shares. `value`
+    is at the account's last close, so the rows' values add up to its equity.
     """
 
     mandate: str
@@ -33,18 +34,18 @@ def roll_up(profits: Iterable[Profit]) -> list[Attribution]:
     for profit in sorted(profits, key=lambda profit: (profit.day, profit.mandate)):
         groups[profit.mandate].append(profit)
     totals = _in_cents([math.fsum(profit.pnl for profit in rows) for rows in groups.values()])
-    attributions = [_attribution(rows, pnl) for rows, pnl in zip(groups.values(), totals, strict=True)]
+    latest = max((rows[-1].day for rows in groups.values()), default=date.min)
+    attributions = [_attribution(rows, pnl, latest) for rows, pnl in zip(groups.values(), totals, strict=True)]
     return sorted(attributions, key=lambda row: -row.pnl)
 
 
-def _attribution(rows: list[Profit], pnl: float) -> Attribution:
+def _attribution(rows: list[Profit], pnl: float, latest: date) -> Attribution:
     realised = round(math.fsum(row.realised for row in rows), 2)
     income, fees = round(math.fsum(row.income for row in rows), 2), round(math.fsum(row.fees for row in rows), 2)
     unrealised = round(pnl - realised - income + fees, 2) + 0.0
     last = rows[-1]
-    return Attribution(
-        last.mandate, rows[0].day, last.day, pnl, realised, unrealised, income, fees, round(last.value, 2)
-    )
+    value = round(last.value, 2) if last.day == latest else 0.0
+    return Attribution(last.mandate, rows[0].day, last.day, pnl, realised, unrealised, income, fees, value)
 
 
 def _in_cents(dollars: list[float]) -> list[float]:

@@ -42,6 +42,7 @@ class TradedRecord:
         bounds = [
             f"{_BOUNDS.get(bound, bound)} ({count / sum(traded.bounds.values()):.0%})"
             for bound, count in list(traded.bounds.items())[:MOST_BOUNDS_NAMED]
+            if count / sum(traded.bounds.values()) > 0.005
         ]
         return (
             f"Sized and managed as it would be traded, on TRAIN it grows {growth:.1%} a year against {cash:.1%} for "

@@ -12,8 +12,11 @@ def appoint(book: Book, mandate: Mandate) -> Book:
     if all(other.id != mandate.id for other in book.mandates):
         return book.but(mandates=(*book.mandates, mandate))
     known = book.mandate(mandate.id)
-    if known.sleeve != mandate.sleeve:
-        raise RefusedError(f"{mandate.id} is in the {known.sleeve} sleeve, not {mandate.sleeve}. Use another name.")
+    if known.sleeve != mandate.sleeve and not known.retired:
+        raise RefusedError(
+            f"{mandate.id} is in the {known.sleeve} sleeve, not {mandate.sleeve}. To move it, run "
+            f"`rdco retire {mandate.id} --keep-shares` and adopt its lots again."
+        )
     if known.retired and any(holding.mandate == known.id and holding.lots for holding in book.holdings):
         raise RefusedError(f"{mandate.id} is retired and still being sold. Try again once its orders have filled.")
     return _with(book, mandate if known.retired else known.but(origin=mandate.origin, horizon=mandate.horizon))

@@ -12,7 +12,7 @@ from rdco_assets.sizing.view import View
 
 # A goal is met once it is this many dollars away, unless it is to hold nothing.
 DUST = 1.0
-# Exits that no later signal calls off.
+# Exits that no later weight calls off.
 FINAL: frozenset[Cause] = frozenset({"stop", "halt", "anchors", "retirement"})
 
 
@@ -53,6 +53,8 @@ def manage(
     holdings += [Holding(mandate=mandate.id, symbol=symbol) for symbol in weights or () if symbol not in known]
 
     if mandate.sleeve == "conviction-core":
+        if signal and not signal.exit:  # The record that broke the thesis has been corrected.
+            holdings = [one.but(goal=None, cause=None) if one.cause == "anchors" else one for one in holdings]
         return _core(mandate, holdings, signal or Signal(), weights or {}, day)
     managed = []
     for holding in holdings:

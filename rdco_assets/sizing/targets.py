@@ -57,7 +57,7 @@ class Target:
         """A sentence or two for the owner."""
         if self.cause is None:
             core = self.sleeve == "conviction-core" and self.held
-            action = "Hold: only its anchors or the owner sell the core." if core else "Hold." if self.held else "Wait."
+            action = "Hold: no price sells the core." if core else "Hold." if self.held else "Wait."
         elif self.wanted == self.held:
             action = f"No order, though {CAUSES[self.cause]}."
         else:

@@ -31,11 +31,14 @@ class Checked:
     cells: int
     cells_checked: int
     warnings: list[str]
+    is_thesis: bool = False
 
 
 def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
     """Raise `StrategyError`, naming the class or the file, if the strategy would be refused or culled."""
     symbols, plugin = tuple(dict.fromkeys(map(normal_symbol, symbols))), load_draft(origin)
+    if plugin.strategy.is_thesis():  # It is given no prices, so loading it has checked all there is.
+        return Checked(plugin.name, plugin.size, 0, [], is_thesis=True)
     with named(origin):
         members = symbols or SYMBOLS + tuple(
             f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
@@ -48,7 +51,7 @@ def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
             null_result(plugin.cell(params), market)
             regime_labels(plugin.cell(params), market)
         invested = any(target_weights(plugin.cell(params), market, surface.start - 1).any() for params in sample)
-    return Checked(plugin.name, plugin.size, len(sample), [] if invested or plugin.strategy.is_thesis() else [IDLE])
+    return Checked(plugin.name, plugin.size, len(sample), [] if invested else [IDLE])
 
 
 def _synthetic_feed(symbols: tuple[str, ...], features: tuple[str, ...]) -> Feed:

@@ -16,10 +16,13 @@ from rdco_assets.workflows.plugins import load_listed
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading import health as trading_health
 from rdco_assets.workflows.trading.brokers import alpaca
+from rdco_assets.workflows.trading.daily import lateness
 from rdco_assets.workflows.trading.desk import load_desks
-from rdco_assets.workflows.trading.outlook import sessions_behind
 from rdco_assets.workflows.train import check_symbols
 from rdco_assets.workspace import Workspace
+
+# A missed run cannot be made up for, so it is named only for this long.
+RECENT_SESSIONS = 10
 
 Verdict = Literal["ok", "warning", "problem"]
 Findings = Iterator[tuple[Verdict, str]]
@@ -88,8 +91,8 @@ def _data(workspace: Workspace) -> Findings:
         return
     if situation.holdout.pin:
         yield "warning", f"The date is pinned at {situation.as_of}. `rdco daily --as-of latest` unpins it."
-    elif behind := sessions_behind(situation.as_of):
-        yield "warning", f"The bars end on {situation.as_of}, {counted(behind, 'session')} ago. Run `rdco fetch`."
+    elif late := lateness(workspace):
+        yield "warning", late
     else:
         yield "ok", f"{situation.benchmark} has the last finished session, {situation.as_of}."
     try:
@@ -107,12 +110,15 @@ def _sources(workspace: Workspace) -> Findings:
 
 
 def _broker(workspace: Workspace) -> Findings:
-    if workspace.config.trading.broker == "simulator" and "alpaca" not in load_desks(workspace):
+    desk = load_desks(workspace).get("alpaca")
+    if workspace.config.trading.broker == "simulator" and not desk:
         yield "ok", "It is the simulator, which needs no keys."
     else:
         with alpaca(workspace) as broker:
-            obstacle = broker.identity().obstacle
-        faults = [f"The paper account takes no orders: {obstacle}."] if obstacle else []
+            account = broker.identity()
+        faults = [f"The paper account takes no orders: {account.obstacle}."] if account.obstacle else []
+        if desk and desk.account_id != account.account_id:
+            faults.append("The keys open another paper account than the book's. Run `rdco daily` for the way out.")
         yield from _each("problem", faults, "The keys open a paper account that takes orders.")
     yield from (("problem", fault) for fault in trading_health.reconciliation(workspace))
 
@@ -126,7 +132,7 @@ def _runs(workspace: Workspace) -> Findings:
     faults = []
     for broker, desk in desks.items():
         with workspace.warehouse.read() as tables:
-            missed = [day for (day,) in tables.tuples(query, broker)]
+            missed = [day for (day,) in tables.tuples(query, broker) if day in sessions[-RECENT_SESSIONS:]]
         if missed:
             faults.append(
                 f"{broker}: no run was made on {counted(len(missed), 'session')}, the last being {missed[-1]}."
@@ -137,7 +143,7 @@ def _runs(workspace: Workspace) -> Findings:
             faults.append(f"{broker}: the day's orders have not gone out. Run `rdco daily`.")
     for check in (one for one in trading_health.CHECKS if one is not trading_health.reconciliation):
         faults += check(workspace)
-    yield from _each("warning", faults, "None has been missed." if desks else "Nothing is trading.")
+    yield from _each("warning", faults, "None has been missed lately." if desks else "Nothing is trading.")
 
 
 def _alerts(workspace: Workspace) -> Findings:

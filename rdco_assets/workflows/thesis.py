@@ -1,8 +1,9 @@
 """Finds and registers theses, and says how one stands. Nothing here reads a price or costs a trial."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.trial import Candidate
@@ -71,6 +72,16 @@ def frozen_copy(situation: Situation, code_id: str) -> FrozenThesis:
     if code_id not in situation.book.strategies:
         raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
     return _frozen(situation, situation.book.strategies[code_id])
+
+
+def today() -> date:
+    """In New York, so that a record made on one date is always made before the next date's open."""
+    return datetime.now(ZoneInfo("America/New_York")).date()
+
+
+def present(situation: Situation) -> date:
+    """The date that a new record gets, and through which records count. It need not be a session."""
+    return situation.holdout.pin or today()
 
 
 def standing(situation: Situation, code_id: str, day: date) -> Standing:

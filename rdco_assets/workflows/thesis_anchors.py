@@ -5,10 +5,9 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import cast, get_args
-from zoneinfo import ZoneInfo
 
 from rdco_assets.core.errors import DataError, RefusedError
 from rdco_assets.core.words import listed, suggestion
@@ -16,7 +15,8 @@ from rdco_assets.holdout.anchor_records import AnchorRecorded, as_dated
 from rdco_assets.strategy.anchors import AnchorState
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.situation import Situation, principal
-from rdco_assets.workflows.thesis import FrozenThesis, find, unrecorded
+from rdco_assets.workflows.thesis import FrozenThesis, find, present, standing, today, unrecorded
+from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workspace import Workspace
 
 MAX_NOTE_LENGTH = 2000
@@ -45,22 +45,27 @@ class Overview:
 
 
 @dataclass(frozen=True)
+class Follower:
+    """A mandate that trades by a frozen copy of the thesis. `is_current` unless the file has been edited since."""
+
+    mandate: str
+    is_current: bool
+    was_out: bool
+    is_out: bool
+
+
+@dataclass(frozen=True)
 class Recording:
     """`added` leaves out what was on record already. `hindsight` counts those that are back-dated past TRAIN."""
 
     added: list[AnchorRecorded]
     hindsight: int
-    before: Overview
     after: Overview
-
-
-def today() -> date:
-    """In New York, so that a record made on one date is always made before the next date's open."""
-    return datetime.now(ZoneInfo("America/New_York")).date()
+    followers: list[Follower]
 
 
 def overview(situation: Situation, found: FrozenThesis) -> Overview:
-    day, records = situation.holdout.pin or today(), list(situation.holdout.records_of(found.thesis.name).values())
+    day, records = present(situation), list(situation.holdout.records_of(found.thesis.name).values())
     return Overview(found, day, found.thesis.standing(as_dated(records), day), records)
 
 
@@ -74,10 +79,10 @@ def record(workspace: Workspace, typed: str, sightings: Sequence[Sighting]) -> R
         checked = [_checked(found.thesis, one, min(before.day, today())) for one in sightings]
         latest = {(one.anchor, one.on): one for one in checked}
         added = [one for key, one in latest.items() if on_record.get(key) != (one.state, one.note)]
-        situation = situation.record(*unrecorded(situation, found), *added)
+        earlier, situation = situation, situation.record(*unrecorded(situation, found), *added)
         train_end = situation.holdout.train_end or date.max
         hindsight = sum(one.is_back_dated and one.on > train_end for one in added)
-        return Recording(added, hindsight, before, overview(situation, found))
+        return Recording(added, hindsight, overview(situation, found), _followers(found, earlier, situation))
 
 
 def read_history(path: Path) -> list[Sighting]:
@@ -105,6 +110,21 @@ def read_history(path: Path) -> list[Sighting]:
             raise DataError(f"{place}write its date like 2020-01-31.") from None
         sightings.append(Sighting(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place))
     return sightings
+
+
+def _followers(found: FrozenThesis, before: Situation, after: Situation) -> list[Follower]:
+    copies = {key for key, one in before.book.strategies.items() if one.name == found.thesis.name}
+    followers = (
+        Follower(
+            one.mandate,
+            one.code_id == found.strategy.code_id,
+            was_out=standing(before, one.code_id, present(before)).exit_fired,
+            is_out=standing(after, one.code_id, present(after)).exit_fired,
+        )
+        for one in appointments(after.history)
+        if one.code_id and one.code_id in copies and not one.retired_on
+    )
+    return list(dict.fromkeys(followers))
 
 
 def _checked(thesis: Thesis, sighting: Sighting, default_day: date) -> AnchorRecorded:

@@ -11,12 +11,13 @@ import math
 import threading
 import uuid
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from decimal import ROUND_DOWN, Decimal, InvalidOperation
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
+from rdco_assets.data.calendar import sessions_after
 from rdco_assets.engine.fills import BUY, SELL, fill_price
 from rdco_assets.execution.settings import TradingSettings
 
@@ -290,7 +291,7 @@ class FakeAlpaca:
         return self.prices.get(symbol, Decimal(100))
 
     def _next_day(self):
-        return self.today + timedelta(days={4: 3, 5: 2}.get(self.today.weekday(), 1))
+        return sessions_after(self.today, 1)[0]
 
     def _now(self):
         return datetime.combine(self.today, time(12 if self.market_is_open else 18), NEW_YORK)

@@ -29,9 +29,11 @@ def deploy(user):
     return passed_id(user)
 
 
-def trade(user, day=None):
-    daily.set_date(user.workspace, day)
-    daily.run_stages(user.workspace)
+def trade(user, day=None, stages=daily.STAGES[:-1]):
+    """A day's round, by default without drift."""
+    if day:
+        daily.set_date(user.workspace, day)
+    daily.run_stages(user.workspace, stages)
     return desk(user)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rdco_assets.cli.daily import show_orders
+from rdco_assets.core.errors import RdcoError
 from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.orders import Order
 from rdco_assets.pipeline.graph import build_definitions
@@ -15,6 +17,7 @@ from rdco_assets.workflows.trading import daily, health
 from rdco_assets.workflows.trading.desk import Change, Ticket, commit, load_desks
 from rdco_assets_tests import direct
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
+from rdco_assets_tests.theses import SOURCE
 from rdco_assets_tests.trading.days import (
     DAYS,
     ENTRY,
@@ -60,7 +63,7 @@ def killed(user, *, after_sending):
 
     try:
         with mock.patch.object(AlpacaBroker, "send", dying):
-            daily.run_stages(user.workspace)
+            trade(user)
     except Killed:
         return True
     return False
@@ -94,6 +97,7 @@ def test_sixty_days_of_faults_lose_and_double_no_order(passed, fake):
     assert passed.sql("SELECT client_id, filled_quantity FROM orders ORDER BY date") == at_broker
     ends = passed.sql("SELECT DISTINCT filled_quantity > 0, filled_quantity = quantity FROM orders")
     assert set(ends) == {(False, False), (True, False), (True, True)}
+    daily.run_stages(passed.workspace, [daily.drift])
     [(profit,)] = passed.sql(f"SELECT sum(pnl) FROM attribution WHERE mandate = '{mandate}'")
     equity = float(fake.cash) + float(fake.positions.get("SYN", 0)) * bar(days[-1])[3]
     assert profit == pytest.approx(equity - 100_000, abs=0.005)
@@ -112,7 +116,9 @@ def test_an_order_that_landed_just_before_a_kill_is_settled_without_a_rerun(pass
 def test_an_outage_fails_the_command_and_the_next_run_sends_the_order(passed, fake):
     at_entry(passed, fake)
     fake.fail(500, "POST", times=9)
-    assert "did not confirm the order for SYN" in passed.refused("daily")
+    trade(passed)
+    with pytest.raises(RdcoError, match="did not confirm the order for SYN"):
+        show_orders(passed.workspace)
     fake.recover()
     assert orders_of(trade(passed)) == [("buy", "SYN", "open")]
     assert fake.accepted == 1
@@ -143,11 +149,11 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
     unpassed = passed.run("incubate", direct.survivors(passed)[1]).out.split("Incubating as ")[1].split(",")[0]
     daily.run_stages(passed.workspace)
     real = load_desks(passed.workspace)["alpaca"]
-    forged = {"SYN": passed_id(passed), "IDX": unpassed}
+    forged = {"SYN": passed_id(passed), "QQQ": unpassed, "IDX": "IDX"}  # The last is adopted, and may only sell.
     book = real.book.but(
         mandates=(
             *real.book.mandates,
-            *(Mandate(id=m, sleeve="satellite", origin="deployed") for m in forged.values()),
+            *(Mandate(id=m, sleeve="satellite", origin="deployed") for m in (forged["SYN"], unpassed)),
         ),
         legs=tuple(Leg(mandate=m, symbol=symbol, quantity=1, price=50) for symbol, m in forged.items()),
     )
@@ -160,7 +166,7 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
     job = build_definitions(passed.root).resolve_implicit_global_asset_job_def()
     assert job.execute_in_process(asset_selection=[dg.AssetKey("orders")]).success
     assert fake.accepted == 0
-    assert len(health.orders_accepted(passed.workspace)) == 3
+    assert len(health.orders_accepted(passed.workspace)) == 4
 
 
 def test_a_split_that_paper_ignores_is_a_break_until_it_is_resolved(passed, fake):
@@ -201,8 +207,51 @@ def test_a_reset_account_is_not_traded_until_the_owner_takes_it(passed, fake, mo
     for name, value in fake.environment.items():
         monkeypatch.setenv(name, value)
     assert ([one.kind for one in trade(passed).breaks], fake.accepted) == (["account"], 0)
+    assert "another paper account" in passed.attempt("doctor").out
     passed.run("resolve", "--yes")
     assert orders_of(trade(passed)) == [("buy", "SYN", "open")]
+
+
+def test_an_evening_with_another_accounts_keys_loses_no_fill(passed, fake):
+    at_entry(passed, fake)
+    trade(passed)
+    fake.run_session({"SYN": bar(DAYS[ENTRY + 1])[3]}, day=DAYS[ENTRY + 1])
+    with mock.patch.multiple(fake, account_id="another", orders=[], positions={}):
+        assert "another paper account" in trade(passed, DAYS[ENTRY + 1]).trouble
+    found = trade(passed)
+    assert (found.book.positions, found.breaks, found.foreign) == ({"SYN": float(fake.positions["SYN"])}, (), ())
+
+
+def test_a_thesis_incubated_on_the_simulator_buys_nothing_for_its_adopted_shares_at_alpaca(passed, fake):
+    land(passed, "Q", quiet_rows())
+    land(passed, "R", quiet_rows())
+    passed.add_strategy("cycle", SOURCE.replace('["SYN"]', '["Q", "R"]'))
+    fake.hold("Q", 10)
+    passed.run("adopt", "Q", "--lot", "10,80,2011-03-01", "--thesis", "cycle")
+    passed.run("incubate", "cycle")
+    daily.run_stages(passed.workspace)
+    desks = load_desks(passed.workspace)
+    assert orders_of(desks["simulator"]) == [("buy", "Q", "open"), ("buy", "R", "open")]
+    assert (desks["alpaca"].tickets, fake.accepted) == ((), 0)
+
+
+def test_an_order_that_is_slow_to_cancel_is_named_and_replaced_by_the_next_run(passed, fake):
+    at_entry(passed, fake)
+    trade(passed)
+    fake.run_session({"SYN": bar(DAYS[ENTRY + 1])[3]}, {"SYN": 0.5}, DAYS[ENTRY + 1])
+    assert orders_of(trade(passed, DAYS[ENTRY + 1])) == [("buy", "SYN", "open")]
+    fake.reads_until_cancelled = 9
+    assert "SYN waits: its last order is still being cancelled" in passed.run("halt").out
+    fake.reads_until_cancelled = 0
+    assert orders_of(trade(passed)) == [("sell", "SYN", "open")]
+
+
+def test_a_strategy_retired_as_its_first_order_fills_is_still_watched(passed, fake):
+    mandate = at_entry(passed, fake)
+    [ticket] = trade(passed).tickets
+    fake.fill(ticket.order.client_id, ticket.order.limit)
+    passed.run("retire", mandate)
+    assert passed.events("watch_ended") == []
 
 
 def test_a_yfinance_bar_prices_no_order_until_another_source_has_it(passed, fake):

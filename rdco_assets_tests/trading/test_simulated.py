@@ -1,21 +1,28 @@
 import json
+from unittest import mock
 
 import numpy as np
 import polars as pl
 import pytest
 
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.data.calendar import sessions_after
 from rdco_assets.data.series import Series
 from rdco_assets.data.synthetic import bar_rows
+from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.simulator import Simulator
 from rdco_assets.workflows import ingest
 from rdco_assets.workflows.trading import daily, health, overruling
 from rdco_assets_tests import direct
-from rdco_assets_tests.support import DATES, TREND
+from rdco_assets_tests.support import DATES, TREND, planted_rows
+from rdco_assets_tests.theses import SOURCE
 from rdco_assets_tests.trading.days import (
     DAYS,
     ENTRY,
     FIRST,
     SYN,
     add_settings,
+    bar,
     deploy,
     desk,
     land,
@@ -38,22 +45,34 @@ def rule(user):
 
 @pytest.mark.slow
 def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_brokers(passed):
+    # From forty sessions before every lookback first says sell, so that the signal has both of its values.
+    first = (
+        next(
+            place for place in range(ENTRY + 20, len(DAYS)) if SYN["close"][: FIRST + place + 1][-101:].arg_min() == 100
+        )
+        - 40
+    )
+    days = DAYS[first : first + 61]
+    direct.advance(passed, days[0])
     mandate = deploy(passed)
     adopt(passed, "SYN", "2,10,2011-03-01", "--sleeve", "satellite")
     opening = desk(passed).book.equity
-    passed.run("daily", "--replay", "--as-of", DAYS[60])
+    passed.run("daily", "--replay", "--as-of", days[-1])
 
     live, expected = dict(passed.sql("SELECT date, weight FROM live_signals")), rule(passed)
-    assert live == {day: expected[day] for day in DAYS[:61]}
+    assert set(live.values()) == {0, 1}
+    assert live == {day: expected[day] for day in days}
     assert passed.sql("SELECT count(*), bool_and(signal_matches) FROM drift") == [(60, True)]
-    assert passed.sql(f"SELECT count(*) > 0 FROM fills WHERE mandate = '{mandate}'") == [(True,)]
+    assert passed.sql(f"SELECT min(quantity) < 0, max(quantity) > 0 FROM fills WHERE mandate = '{mandate}'") == [
+        (True, True)
+    ]
     account = desk(passed).simulated
-    equity = account.cash + account.positions.get("SYN", 0) * SYN["close"][FIRST + 60]
+    equity = account.cash + account.positions.get("SYN", 0) * bar(days[-1])[3]
     exported = pl.read_csv(passed.run("attribution").out.encode())
     assert set(exported["mandate"]) == {mandate, "SYN", "(cash)"}
     assert round(exported["pnl"].sum(), 2) == round(equity - opening, 2)
 
-    assert json.loads((passed.root / "warehouse" / "daily.json").read_text())["as_of"] == str(DAYS[60])
+    assert json.loads((passed.root / "warehouse" / "daily.json").read_text())["as_of"] == str(days[-1])
     assert passed.status()["deployed"] == [mandate]
     passed.run("report")
     page = (passed.root / "report.html").read_text()
@@ -123,19 +142,19 @@ def test_a_split_between_downloads_is_no_loss_and_fires_no_stop(sealed):
     assert sealed.sql("SELECT round(sum(pnl), 6) FROM attribution WHERE mandate = 'Q'") == [(0,)]
 
 
+@pytest.mark.slow
 def test_the_kill_switch_closes_satellites_spares_the_core_and_is_announced_once(sealed, inbox):
     land(sealed, "CORE", quiet_rows(75, 75, 75))
     land(sealed, "SAT", quiet_rows(100, 100, 100))
     adopt(sealed, "CORE", "1000,80,2011-03-01")
     adopt(sealed, "SAT", "10,80,2011-03-01", "--sleeve", "satellite")
-    sealed.run("daily")
-    inbox.take()
+    trade(sealed)
     out = sealed.run("daily", "--as-of", DAYS[1]).out
     assert "The kill switch fired: equity is 12.4% under its peak" in out
     assert orders_of(desk(sealed)) == [("sell", "SAT", "open")]
     assert sum("kill switch fired" in alert for alert in inbox.received) == 1
-    assert sum("SAT for SAT. Sell" in alert for alert in inbox.take()) == 1
-    sealed.run("daily", "--as-of", DAYS[2])
+    assert sum("Sell 10 SAT, limit $95.00, for SAT" in alert for alert in inbox.take()) == 1
+    assert f"On {DAYS[2]}, SAT sold 10 SAT at $100.00." in sealed.run("daily", "--as-of", DAYS[2]).out
     assert (desk(sealed).book.positions, inbox.take()) == ({"CORE": 1000}, [])
     sealed.run("resume")
     assert not trade(sealed, DAYS[3]).book.halted
@@ -151,6 +170,79 @@ def test_a_halt_cancels_a_working_purchase_and_a_resume_places_it_under_a_new_id
     [second] = trade(passed).tickets
     assert (second.order.quantity, second.state) == (first.order.quantity, "open")
     assert passed.sql("SELECT detail FROM orders ORDER BY detail") == [("accepted",), ("canceled",)]
+
+
+def test_a_resume_calls_off_the_sales_of_the_halt(sealed):
+    land(sealed, "Q", quiet_rows(100))
+    adopt(sealed, "Q", "10,80,2011-03-01", "--sleeve", "satellite")
+    assert "Sell 10 Q" in sealed.run("halt").out
+    assert "No orders" in sealed.run("resume").out
+    assert trade(sealed, DAYS[1]).book.positions == {"Q": 10}
+
+
+def test_holdings_move_to_another_sleeve_the_way_that_the_refusal_says(sealed):
+    land(sealed, "Q", quiet_rows(110, 110))
+    adopt(sealed, "Q")
+    trade(sealed, DAYS[1])
+    move = ("adopt", "Q", "--lot", "100,80,2011-03-01", "--sleeve", "index")
+    assert "`rdco retire Q --keep-shares`" in sealed.refused(*move)
+    sealed.run("retire", "Q", "--keep-shares")
+    sealed.run(*move)
+    book = trade(sealed, DAYS[2]).book
+    assert (book.mandate("Q").sleeve, book.positions, desk(sealed).breaks) == ("index", {"Q": 100}, ())
+    assert sealed.sql("SELECT round(sum(pnl), 6) FROM attribution WHERE mandate = 'Q'") == [(1000,)]
+
+
+@pytest.mark.parametrize("close", [25, 400])
+def test_a_false_price_is_no_profit_sets_no_peak_and_fires_no_kill_switch(sealed, close):
+    rows = quiet_rows(close).with_columns(volume=1e6, open="close", high="close", low="close")
+    land(sealed, "Q", rows[:251])
+    adopt(sealed, "Q", "1000,80,2011-03-01")
+    land(sealed, "Q", rows)
+    book = trade(sealed, DAYS[1]).book
+    assert (book.halted, book.equity, book.peak) == (False, *[pytest.approx(200_000, abs=10)] * 2)
+    assert "`data.trusted`" in health.fresh_data(sealed.workspace)[0]
+
+
+def test_a_dividend_is_paid_though_its_bars_are_late_twice(sealed):
+    rows = quiet_rows(100, 100, 100).with_columns(dividend=np.where(np.arange(254) == 251, 1.0, 0.0))
+    land(sealed, "Q", rows[:251], basis="split")
+    adopt(sealed, "Q")
+    for day, landed in {1: 251, 2: 252, 3: 254}.items():
+        land(sealed, "Q", rows[:landed], basis="split")
+        trade(sealed, DAYS[day])
+    assert sealed.sql("SELECT sum(income) FROM attribution WHERE mandate = 'Q'") == [(100,)]
+
+
+def test_a_date_that_today_has_shown_cannot_be_taken_back(sealed):
+    daily.set_date(sealed.workspace, "latest")
+    adopt(sealed, "SYN", "1,10,2011-03-01")
+    later, index = sessions_after(DATES[-1], 2), planted_rows(0.0, 1)["close"][-20:].to_numpy()
+    land(sealed, "IDX", bar_rows([*DATES[-20:], *later], np.append(index, index[-2:]), np.random.default_rng(0)))
+    assert "sessions old" in sealed.run("today").out
+    with pytest.raises(RefusedError, match="never moves back"):
+        daily.set_date(sealed.workspace, later[0])
+
+
+def test_a_new_plan_does_not_spend_the_room_that_a_filled_purchase_has_taken(sealed):
+    """The cluster has room for two names. A third, planned beside them, would be given a third of it."""
+    add_settings(sealed, "[sizing]\nname_cap_r = 1.0\ncluster_cap_r = 2.0")
+    for symbol in "QRS":
+        land(sealed, symbol, quiet_rows())
+    for name, symbols in {"cycle": '["Q", "R"]', "later": '["S"]'}.items():
+        sealed.add_strategy(name, SOURCE.replace('["SYN"]', symbols).replace('name="cycle"', f'name="{name}"'))
+    sealed.run("incubate", "cycle")
+    first = {one.order.client_id: one.order for one in trade(sealed).tickets}
+    assert sum(order.quantity * order.limit for order in first.values()) == pytest.approx(10_000, abs=0.01)
+    sealed.run("incubate", "later")
+
+    def too_late(broker, client_id):
+        return OrderReport(client_id, "done", first[client_id].quantity, first[client_id].limit)
+
+    with mock.patch.object(Simulator, "cancel", too_late):
+        found = trade(sealed)
+    assert orders_of(found) == [("buy", "Q", "done"), ("buy", "R", "done")]
+    assert [line.why[:29] for line in found.lines if line.symbol == "S"] == ["No order until the next close"]
 
 
 def test_a_retired_strategy_is_sold_and_watched_until_then(passed):
@@ -184,6 +276,8 @@ def test_a_purchase_after_a_loss_warns_of_the_wash_sale(passed):
         (["adopt", "SYN", "--lot", "1,1,2013-01-03"], 1, "has not come yet"),
         (["adopt", "SYN", "--lot", "-1,1,2011-01-03"], 2, "is not a lot"),
         (["adopt", "SYN", "--lot", "nan,1,2011-01-03"], 2, "is not a lot"),
+        (["adopt", "SYN", "--lot", "1,1,0211-01-03"], 2, "in the year 211"),
+        (["adopt", "VIX", "--lot", "1,1,2011-01-03"], 1, "has no shares"),
         (["incubate", "t00000"], 1, "No trial has the id"),
         (["halt"], 1, "there is no account"),
         (["daily", "--replay"], 2, "how far to replay"),
@@ -198,12 +292,12 @@ def test_a_mistake_is_named_and_opens_no_account(sealed, arguments, code, messag
 def test_a_reversed_edge_trips_the_drift_check_and_revised_bars_the_signal_check(passed):
     mandate, entry = deploy(passed), ENTRY + FIRST
     trade(passed, DAYS[ENTRY])
-    trade(passed, DAYS[ENTRY + 1])
+    trade(passed, DAYS[ENTRY + 1], daily.STAGES)
     assert health.within_bands(passed.workspace) == health.signals_match(passed.workspace) == []
     falling = SYN["close"].to_numpy().copy()
     falling[entry - 1 :] = falling[entry - 2] * 0.9 * 0.99 ** np.arange(len(falling) - entry + 1)
     rows = bar_rows(DATES, falling, np.random.default_rng(0))[: entry + 200]
     ingest.import_series(passed.workspace, [Series("SYN", "bars", "total", "revised.csv", rows)], revise=True)
-    trade(passed, DAYS[ENTRY + 150])
+    trade(passed, DAYS[ENTRY + 150], [daily.settlement, daily.drift])
     assert f"{mandate} has drifted" in health.within_bands(passed.workspace)[0]
     assert "is not the backtest's" in health.signals_match(passed.workspace)[0]

@@ -12,9 +12,9 @@ from rdco_assets_tests.trading.days import DAYS
 
 @pytest.mark.slow
 def test_holding_mu_and_smh_and_incubating_one_idea(real_data, tmp_path):
-    user, prices = User(tmp_path), real_data / "prices"
-    user.run("init", tmp_path)
-    config = tmp_path / "rdco.toml"
+    user, prices = User(tmp_path / "workspace"), real_data / "prices"
+    user.run("init", user.root)
+    config = user.root / "rdco.toml"
     config.write_text(re.sub(r"strategies = .*", 'strategies = ["markov"]\nhorizons = ["weekly"]', config.read_text()))
     user.run("import", prices / "etfs.parquet", "--symbol", "SPY,SMH")
     user.run("import", prices / "chips_adjusted_close_only.parquet", "--symbol", "MU")
@@ -33,7 +33,8 @@ def test_holding_mu_and_smh_and_incubating_one_idea(real_data, tmp_path):
         assert re.search(r"Regime: \w+ for \d+ sessions?, by markov. A dashboard", out)
         assert re.search(r"Cluster MU, SMH +\$[\d,.]+ +\$20,000.00", out)
         assert "incubated, unvalidated" in out
-        assert "Hold: only its anchors or the owner sell the core." in out
+        assert "Hold: no price sells the core." in out
+        assert ("bought" in out) == (day == "2026-03-03")
     assert user.status()["trials"] == 12
 
 

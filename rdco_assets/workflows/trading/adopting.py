@@ -1,10 +1,12 @@
 """`rdco adopt`: shares that the owner already has come under a sleeve or a thesis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.simulator import Simulator
@@ -16,10 +18,17 @@ from rdco_assets.workflows import thesis
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workflows.trading.brokers import connected, synced
-from rdco_assets.workflows.trading.desk import Change, commit
+from rdco_assets.workflows.trading.desk import Change, Desk, commit
+from rdco_assets.workflows.trading.live import Live
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.settling import reconcile_desk
 from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Adoption:
+    row: Adopted
+    warnings: list[str]
 
 
 def adopt(
@@ -29,7 +38,7 @@ def adopt(
     sleeve: BookSleeve,
     thesis_name: str | None = None,
     broker: BrokerName | None = None,
-) -> Adopted:
+) -> Adoption:
     """On the simulator the shares are transferred in. At Alpaca they must be all of the symbol that is not rdco's."""
     symbol, broker = normal_symbol(typed_symbol), broker or workspace.config.trading.broker
     if sleeve != "conviction-core" and (thesis_name or symbol in workspace.config.sweep.core_symbols):
@@ -37,7 +46,10 @@ def adopt(
         raise RefusedError(f"{reason} belongs in the conviction core, where no price sells. Leave out --sleeve.")
     with workspace.lock():
         situation = Situation.of(workspace)
-        if symbol not in manifest(workspace.stores) or manifest(workspace.stores)[symbol].kind != "bars":
+        landed = manifest(workspace.stores).get(symbol)
+        if {symbol, f"^{symbol}"} & {VIX, BILL_RATE} or (landed and landed.kind != "bars"):
+            raise RefusedError(f"{symbol} is a series for strategies to read, and has no shares. Name a stock or fund.")
+        if landed is None:
             raise RefusedError(f"{symbol} has no bars. Run `rdco fetch --symbol {symbol}`, or import them.")
         found = thesis.find(situation, thesis_name) if thesis_name else None
         if found and symbol not in found.thesis.symbols:
@@ -45,7 +57,9 @@ def adopt(
         live, change = open_account(situation, broker, f"adopted {symbol}", [symbol])
         if live.last_bar(symbol) is None:
             raise RefusedError(f"{symbol} has no bars by the pipeline date, {live.day}.")
-        if late := [lot.bought_on for lot in lots if lot.bought_on > max(live.day, _today(situation))]:
+        if late := [
+            lot.bought_on for lot in lots if lot.bought_on > max(live.day, situation.holdout.pin or date.today())
+        ]:
             raise RefusedError(f"A lot is dated {late[0]}, which has not come yet. Correct its date.")
 
         code_id = found.strategy.code_id if found else None
@@ -53,8 +67,17 @@ def adopt(
         name = next((one.mandate for one in active if code_id and one.code_id == code_id), None)
         name = name or (found.thesis.name if found else symbol)
         desk, book = change.desk, change.desk.book
-        if any(lot in holding.lots for holding in book.holdings if holding.symbol == symbol for lot in lots):
-            raise RefusedError(f"The book already has that lot of {symbol}. Give only lots that it lacks.")
+        for holding in book.holdings:
+            if holding.symbol == symbol and any(lot in holding.lots for lot in lots):
+                raise RefusedError(
+                    f"The mandate {holding.mandate} already has that lot of {symbol}. Give only lots that the book "
+                    f"lacks, or to move it, first run `rdco retire {holding.mandate} --keep-shares`."
+                )
+        if any(one.mandate == name and one.code_id != code_id for one in active):
+            raise RefusedError(
+                f"The mandate {name} follows an earlier version of the thesis. Run `rdco retire {name} --keep-shares`, "
+                "then adopt all of the lots."
+            )
         if all(one.mandate != name for one in active) or book.mandate(name).sleeve != sleeve:
             book = changes.appoint(book, Mandate(id=name, sleeve=sleeve, origin="adopted"))
         scales = {symbol: live.served.scales[symbol]} | desk.scales
@@ -73,11 +96,18 @@ def adopt(
         )
         change.events += [*(thesis.unrecorded(situation, found) if found else ()), row]
         commit(workspace, change)
-        return row
+        return Adoption(row, list(_warnings(live, change.desk, row)))
 
 
-def _today(situation: Situation) -> date:
-    return situation.holdout.pin or date.today()
+def _warnings(live: Live, desk: Desk, row: Adopted) -> Iterator[str]:
+    if row.thesis:
+        situation = Situation.of(live.situation.workspace)
+        if broke_on := thesis.standing(situation, row.thesis, thesis.present(situation)).exited_on:
+            yield f"The thesis has been out since {broke_on}, so the next `rdco daily` sells these shares."
+    if desk.book.halted and row.sleeve == "satellite":
+        yield "The account is halted, so the next `rdco daily` sells these shares unless you `rdco resume` first."
+    if (last := live.last_bar(row.symbol)) != live.day:
+        yield f"The bars of {row.symbol} end on {last}, so its profit is counted from that close."
 
 
 def _bring_in(workspace: Workspace, day: date, change: Change, symbol: str, quantity: float) -> None:

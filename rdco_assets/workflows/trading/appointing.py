@@ -21,7 +21,7 @@ from rdco_assets.workflows import thesis
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.sweeping import leaking_code
 from rdco_assets.workflows.trading.appointments import appointments
-from rdco_assets.workflows.trading.desk import commit
+from rdco_assets.workflows.trading.desk import Desk, commit
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.rehearsing import rehearse
 from rdco_assets.workflows.train import judge_quality
@@ -87,7 +87,7 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
     return _propose(situation, Incubated, "simulator", subject, strategy)
 
 
-def appoint(workspace: Workspace, proposal: Proposal) -> None:
+def appoint(workspace: Workspace, proposal: Proposal) -> Desk:
     """The first orders are planned by the next daily run."""
     row = proposal.row
     with workspace.lock():
@@ -104,7 +104,7 @@ def appoint(workspace: Workspace, proposal: Proposal) -> None:
         ending = {event.candidate_id for event in change.events if isinstance(event, WatchEnded)}
         if row.candidate.id not in watched - ending:
             change.events.append(WatchStarted(**dict(row), candidate_id=row.candidate.id, since=row.on))
-        commit(workspace, change)
+        return commit(workspace, change)
 
 
 def _find(situation: Situation, typed: str) -> tuple[Candidate, str | None, StrategyRegistered]:

@@ -75,6 +75,15 @@ def authorized(situation: Situation, broker: BrokerName) -> set[str]:
     }
 
 
+def buyers(situation: Situation, broker: BrokerName) -> set[str]:
+    """Those of them that may buy. Adopted holdings only buy back what an overlay sold, which is never the core."""
+    return authorized(situation, broker) & {
+        one.mandate
+        for one in appointments(situation.history)
+        if one.broker == broker and not one.retired_on and (one.frozen or one.sleeve != "conviction-core")
+    }
+
+
 def find_active(situation: Situation, typed: str, broker: BrokerName | None) -> Appointment:
     """The active mandate that is meant by its own id, its strategy's name or any id of its candidate."""
     active = [one for one in appointments(situation.history) if not one.retired_on and broker in (None, one.broker)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock, finished_session
@@ -18,6 +19,7 @@ from rdco_assets.workflows.trading.brokers import TROUBLE
 from rdco_assets.workflows.trading.desk import Desk, commit, load_desks
 from rdco_assets.workflows.trading.drifting import publish_drift
 from rdco_assets.workflows.trading.live import DAILY_JOB, Live
+from rdco_assets.workflows.trading.outlook import sessions_behind
 from rdco_assets.workflows.trading.planning import needs_plan, plan_desk
 from rdco_assets.workflows.trading.sending import send_orders
 from rdco_assets.workflows.trading.settling import settle_desk
@@ -38,8 +40,11 @@ def settlement(live: Live, desks: list[Desk]) -> list[Desk]:
 
 
 def plan(live: Live, desks: list[Desk]) -> list[Desk]:
-    workspace, today = live.situation.workspace, todays_signals(live)
-    return [commit(workspace, plan_desk(live, d, today)) if needs_plan(live, d, today) else d for d in desks]
+    workspace, planned = live.situation.workspace, []
+    for desk in desks:
+        today = todays_signals(live, desk.broker)
+        planned.append(commit(workspace, plan_desk(live, desk, today)) if needs_plan(live, desk, today) else desk)
+    return planned
 
 
 def orders(live: Live, desks: list[Desk]) -> list[Desk]:
@@ -77,6 +82,14 @@ def reason_to_skip(workspace: Workspace, day: date) -> str | None:
     if not sessions(day, day):
         return "The exchange was closed today."
     return None if load_desks(workspace) else "Nothing is deployed, incubated or adopted."
+
+
+def lateness(workspace: Workspace) -> str | None:
+    """Says so if sessions have finished that the bars do not have, unless the date is pinned."""
+    situation = Situation.of(workspace)
+    if situation.holdout.pin or not situation.as_of or not (behind := sessions_behind(situation.as_of)):
+        return None
+    return f"The bars end on {situation.as_of}, {counted(behind, 'session')} ago. Run `rdco fetch`, or import newer."
 
 
 def close_day(workspace: Workspace) -> None:

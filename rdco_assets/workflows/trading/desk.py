@@ -62,7 +62,7 @@ class Desk(Stored):
     """By symbol, what turns a stored price into the book's dollars. A change in it is a split."""
 
     seen: dict[str, date] = Field(default_factory=dict)
-    """Each held symbol's newest bar at the last settlement. Dividends on bars that come late are paid late."""
+    """Each held symbol's newest bar whose dividend is paid. Dividends on bars that come late are paid late."""
 
     reconciled_on: date | None = None
     breaks: tuple[Break, ...] = ()

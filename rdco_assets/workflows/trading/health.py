@@ -21,6 +21,7 @@ def reconciliation(workspace: Workspace) -> list[str]:
         + f" Orders for what it touches wait for `rdco resolve{f' {one.symbol}' if one.symbol else ''}`."
         for desk in load_desks(workspace).values()
         for one in desk.breaks
+        if one.kind != "account"  # That is the broker's trouble.
     ]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.data.feed import Feed
+from rdco_assets.data.quality import price_faults
 from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.completeness import DELISTING_SLACK
 from rdco_assets.holdout.decisions import Appointed
@@ -21,6 +22,8 @@ from rdco_assets.workflows.trading.desk import Desk
 
 # The principal of the daily round, whoever launches it.
 DAILY_JOB = "daily_job"
+# The bars in which a false jump would upset a stop or a size.
+RECENT_BARS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,13 @@ class Live:
             return False
         recorded = self.feed.lists.renames.is_delisted(symbol, last - DELISTING_SLACK, last + DELISTING_SLACK)
         return recorded or symbol in self.situation.workspace.config.data.delisted
+
+    def price_fault(self, symbol: str, day: date) -> str | None:
+        """Why its prices up to `day` cannot be believed, unless the owner vouches for them."""
+        rows = self.feed.bars.get(symbol)
+        if rows is None or symbol in self.situation.workspace.config.data.trusted:
+            return None
+        return next(iter(price_faults(rows.filter(rows["date"] <= day)[-RECENT_BARS:])), None)
 
     def surface(self, frozen: Appointed) -> Surface | None:
         """The candidate's surface through today, or None if none of its members has bars."""

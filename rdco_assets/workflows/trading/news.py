@@ -36,19 +36,19 @@ def write_state(situation: Situation, desks: Sequence[Desk]) -> None:
 def announce(workspace: Workspace, desks: Sequence[Desk]) -> None:
     """An order that only reprices the last one is no news."""
     query = f"""
-        SELECT symbol, cause FROM {TARGET_POSITIONS} WHERE broker = $1 AND wanted != held
+        SELECT mandate, symbol, cause FROM {TARGET_POSITIONS} WHERE broker = $1 AND wanted != held
         AND date = (SELECT max(date) FROM {TARGET_POSITIONS} WHERE broker = $1 AND date < $2)
     """
     for desk in desks:
         with workspace.warehouse.read() as tables:
             under_way = set(tables.tuples(query, desk.broker, desk.book.planned_on))
         news = {
-            f"{ticket.order.client_id} {line.mandate}": f"{line.symbol} for {line.mandate}. {line.why}"
+            f"{ticket.order.client_id} {line.mandate}": f"{ticket.order.terms}, for {line.mandate}. {line.why}"
             for ticket in desk.tickets
             if ticket.report and ticket.report.state != "rejected"
             for line in desk.lines
             if line.symbol == ticket.order.symbol and line.wanted != line.held
-            if (line.symbol, line.cause) not in under_way
+            if (line.mandate, line.symbol, line.cause) not in under_way
         }
         warnings = {f"{desk.book.planned_on} {warning}": warning for warning in desk.warnings if news}
         alerts.announce_once(workspace, f"orders at {desk.broker}", news | warnings)

@@ -1,8 +1,8 @@
-"""`rdco today` and the dry run: the accounts as a daily run would leave them. Only the access log is written."""
+"""`rdco today` and the dry run: the accounts as a daily run would leave them. Only the look is recorded."""
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -11,6 +11,8 @@ from rdco_assets.core.errors import RdcoError, StrategyError
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.series import VIX
 from rdco_assets.data.vendors.timing import Clock, finished_session
+from rdco_assets.execution.netting import Fill
+from rdco_assets.execution.orders import OrderReport
 from rdco_assets.holdout.silence import silenced
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.strategy.evaluate import regime_labels
@@ -23,8 +25,8 @@ from rdco_assets.workflows.trading.appointments import Appointment, appointments
 from rdco_assets.workflows.trading.desk import Desk, load_desks
 from rdco_assets.workflows.trading.drifting import Assessment, assess
 from rdco_assets.workflows.trading.live import Live
-from rdco_assets.workflows.trading.planning import draft, needs_plan
-from rdco_assets.workflows.trading.results import stored_profits
+from rdco_assets.workflows.trading.planning import draft, needs_plan, replace_orders
+from rdco_assets.workflows.trading.results import recent_fills, stored_profits
 from rdco_assets.workflows.trading.settling import settle_desk
 from rdco_assets.workflows.trading.signals import todays_signals
 from rdco_assets.workspace import Workspace
@@ -42,11 +44,12 @@ class Regime:
 
 @dataclass(frozen=True, eq=False)
 class AccountOutlook:
-    """`is_draft` if the plan is not recorded yet."""
+    """`is_draft` if the plan is not recorded yet. `fills` are those since the last run on an earlier session."""
 
     desk: Desk
     is_draft: bool
     mandates: list[Appointment]
+    fills: list[Fill]
     profits: list[Attribution]
     assessments: list[Assessment]
 
@@ -56,6 +59,7 @@ class Outlook:
     """`behind` counts the finished sessions that the benchmark lacks; `late` has other series' last dates."""
 
     day: date
+    anchor_day: date
     pinned: bool
     behind: int
     late: dict[str, date]
@@ -66,28 +70,18 @@ class Outlook:
 
 def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
     with workspace.lock():
-        situation, desks = Situation.of(workspace), load_desks(workspace)
+        # What has been seen cannot be unseen, so the date is recorded and cannot then be pinned before it.
+        situation, desks = replace(Situation.of(workspace), amendment=None).record(), load_desks(workspace)
         live = Live.open(situation, desks.values(), principal(), purpose)
-        signals, accounts = todays_signals(live), []
-        for stored in desks.values():
-            change = settle_desk(live, stored, may_cancel=False)
-            desk = change.desk
-            if needs_plan(live, desk, signals):
-                desk = draft(live, desk, signals).desk
-            terms = [[(t.order.symbol, t.order.side, t.order.quantity) for t in one.tickets] for one in (desk, stored)]
-            is_draft = desk.book.planned_on != stored.book.planned_on or sorted(terms[0]) != sorted(terms[1])
-            own = [one for one in appointments(situation.history) if one.broker == desk.broker]
-            profits = roll_up([*stored_profits(workspace, desk.broker), *change.profits])
-            desk = desk if is_draft else desk.but(tickets=change.desk.tickets)
-            accounts.append(AccountOutlook(desk, is_draft, own, profits, assess(live, desk)))
-        day = situation.holdout.pin or max(live.day, date.today())
+        day = thesis.present(situation)
         return Outlook(
             day=live.day,
+            anchor_day=day,
             pinned=situation.holdout.pin is not None,
             behind=sessions_behind(live.day),
             late=_late(live, desks.values()),
             regimes=_regimes(live),
-            accounts=accounts,
+            accounts=[_account(live, desk) for desk in desks.values()],
             theses={
                 one.mandate: thesis.standing(situation, one.code_id, day)
                 for one in live.active
@@ -98,6 +92,28 @@ def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
 
 def sessions_behind(day: date) -> int:
     return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
+
+
+def _account(live: Live, stored: Desk) -> AccountOutlook:
+    workspace, signals = live.situation.workspace, todays_signals(live, stored.broker)
+    settled = settle_desk(live, stored, may_cancel=False)
+    desk = settled.desk
+    if needs_plan(live, desk, signals):
+        planned = draft(live, desk, signals)
+        cancelled: dict[str, OrderReport] = {
+            ticket.order.client_id: replace(ticket.report, state="done") for ticket in desk.tickets if ticket.report
+        }
+        replace_orders(desk, planned, cancelled.get)
+        desk = planned.desk
+    ids = [{ticket.order.client_id for ticket in one.tickets} for one in (desk, stored)]
+    return AccountOutlook(
+        desk=desk,
+        is_draft=desk.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
+        mandates=[one for one in appointments(live.situation.history) if one.broker == desk.broker],
+        fills=[*recent_fills(workspace, desk), *settled.fills],
+        profits=roll_up([*stored_profits(workspace, desk.broker), *settled.profits]),
+        assessments=assess(live, desk),
+    )
 
 
 def _late(live: Live, desks: Iterable[Desk]) -> dict[str, date]:

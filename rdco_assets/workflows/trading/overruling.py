@@ -6,13 +6,14 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break
 from rdco_assets.execution.simulator import Simulator
 from rdco_assets.holdout.decisions import BreaksResolved, Halted, Resumed, Retired
 from rdco_assets.sizing import changes
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.trading.appointments import Appointment, find_active
-from rdco_assets.workflows.trading.brokers import connected, synced
+from rdco_assets.workflows.trading.brokers import alpaca, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, commit, load_desks
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.settling import end_watches, reconcile_desk
@@ -73,18 +74,20 @@ def breaks_of(workspace: Workspace, names: Collection[str]) -> dict[BrokerName, 
     found = {broker: chosen for broker, desk in _desks(workspace).items() if (chosen := _chosen(desk, names))}
     if not found:
         which = f" in {listed(names)}" if names else ""
-        raise RefusedError(f"The last reconciliation found no break{which}. `rdco daily` makes a new one.")
+        raise RefusedError(f"The last reconciliation found no break{which}. `rdco daily` reconciles again.")
     return found
 
 
 def resolve(workspace: Workspace, broker: BrokerName, names: Collection[str]) -> list[Break]:
     """The book takes the broker's figures as they are now. That is neither profit nor loss."""
     with workspace.lock():
-        live, change = open_account(Situation.of(workspace), broker, "resolved breaks")
-        chosen = _chosen(change.desk, names)
-        is_new_account = any(one.kind == "account" for one in chosen)
-        desk = change.desk.but(tickets=(), book=change.desk.book.but(legs=())) if is_new_account else change.desk
-        book = desk.book
+        stored = _desks(workspace)[broker]
+        other_account = [one for one in _chosen(stored, names) if one.kind == "account"]
+        moved = _moved(workspace, stored) if other_account else Change(stored)
+        live, change = open_account(Situation.of(workspace), broker, "resolved breaks", desk=moved.desk)
+        change.ended += moved.ended
+        desk, book = change.desk, change.desk.book
+        chosen = [*other_account, *_chosen(desk, names)]
         for one in chosen:
             if one.symbol:
                 book = changes.restate_quantity(book, one.symbol, max(one.found, 0.0))
@@ -92,8 +95,7 @@ def resolve(workspace: Workspace, broker: BrokerName, names: Collection[str]) ->
                 book = changes.restate_cash(book, book.cash + one.found - one.expected)
         splits = {s: ratio for s, ratio in desk.splits.items() if all(one.symbol != s for one in chosen)}
         with connected(workspace, desk) as opened:
-            account_id = opened.identity().account_id if not isinstance(opened, Simulator) and is_new_account else None
-            change.desk = desk.but(book=book, splits=splits, account_id=account_id or desk.account_id)
+            change.desk = desk.but(book=book, splits=splits)
             reconcile_desk(live.day, change, opened)
         if chosen:
             sentences = tuple(one.sentence for one in chosen)
@@ -106,6 +108,18 @@ def _desks(workspace: Workspace) -> dict[BrokerName, Desk]:
     if desks := load_desks(workspace):
         return desks
     raise RefusedError("Nothing has been deployed, incubated or adopted, so there is no account.")
+
+
+def _moved(workspace: Workspace, desk: Desk) -> Change:
+    """The desk in the account that the keys open now. Its orders stay behind in the old one."""
+    with alpaca(workspace) as broker:
+        account_id = broker.identity().account_id
+    if account_id == desk.account_id:
+        return Change(desk)
+    left = [
+        t.but(report=OrderReport(t.order.client_id, "done", detail="left in the old account")) for t in desk.tickets
+    ]
+    return Change(desk.but(account_id=account_id, tickets=(), book=desk.book.but(legs=())), ended=left)
 
 
 def _chosen(desk: Desk, names: Collection[str]) -> list[Break]:

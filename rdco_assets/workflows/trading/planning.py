@@ -1,33 +1,34 @@
 """Plans an account's next orders. They are recorded with the book here, and sent in a step of their own."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
-from rdco_assets.data.quality import price_faults
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.execution.planner import Plan, plan_day
 from rdco_assets.holdout.decisions import Halted
 from rdco_assets.sizing import changes
-from rdco_assets.sizing.book import Holding, Leg
+from rdco_assets.sizing.book import Leg
+from rdco_assets.sizing.signal import starts_period
 from rdco_assets.sizing.targets import Target
 from rdco_assets.workflows.trading.appointments import authorized
-from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
+from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, Line, Ticket, finite
 from rdco_assets.workflows.trading.drifting import assess
 from rdco_assets.workflows.trading.live import DAILY_JOB, Live
+from rdco_assets.workflows.trading.settling import end_watches
 from rdco_assets.workflows.trading.signals import Signals
 
-# The bars in which a false jump would upset a stop or a size.
-RECENT_BARS = 30
+Part = TypeVar("Part", bound=Leg | Line)
 
-Part = TypeVar("Part", bound=Holding | Leg | Line)
+_WAITS = "No order until the next close: a purchase under today's earlier plan may be using the room under the caps."
 
 
 def needs_plan(live: Live, desk: Desk, signals: Signals) -> bool:
     """A day is planned once, and again only if the owner, the broker or late data has changed something."""
     if desk.trouble or desk.reconciled_on != live.day:
         return False
-    return desk.book.planned_on != live.day or desk.outdated or _exits_unheeded(desk, signals) or bool(desk.stale)
+    return desk.book.planned_on != live.day or desk.outdated or _anchors_unheeded(desk, signals) or bool(desk.stale)
 
 
 def draft(live: Live, desk: Desk, signals: Signals) -> Change:
@@ -40,7 +41,7 @@ def draft(live: Live, desk: Desk, signals: Signals) -> Change:
     unfit, cash_in_doubt = _unfit_data(live, desk, symbols), any(one.kind == "cash" for one in desk.breaks)
     gauges = live.gauges(desk, symbols)
     delisted = {symbol for symbol in symbols if live.is_delisted(symbol, live.day)}
-    frozen = {symbol: why for symbol, why in unfit.items() if symbol not in delisted} | _disputed(live, desk, symbols)
+    frozen = {symbol: why for symbol, why in unfit.items() if symbol not in delisted} | _disputed(live, desk)
     view = gauges.view(-1, frozen, signals.barred, delisted, cash_in_doubt)
 
     # An order that is cancelled keeps its client id, so a later plan for the same day needs ids of its own.
@@ -66,21 +67,21 @@ def draft(live: Live, desk: Desk, signals: Signals) -> Change:
 def plan_desk(live: Live, desk: Desk, signals: Signals) -> Change:
     """Working orders that the new plan repeats stay as they are. The others are cancelled first."""
     change = draft(live, desk, signals)
-    if not desk.tickets:
-        return change
     try:
-        with connected(live.situation.workspace, desk) as broker:
-            _replace_orders(desk, change, broker)
-            change.desk = synced(change.desk, broker)
+        if desk.tickets:
+            with connected(live.situation.workspace, desk) as broker:
+                replace_orders(desk, change, broker.cancel)
+                change.desk = synced(change.desk, broker)
     except TROUBLE as error:
         return Change(desk.but(trouble=str(error), outdated=True))
+    end_watches(live, change)
     return change
 
 
-def _replace_orders(old: Desk, change: Change, broker: OpenBroker) -> None:
-    """A symbol whose order has begun to fill keeps its old plan until that is settled."""
+def replace_orders(old: Desk, change: Change, cancel: Callable[[str], OrderReport | None]) -> None:
+    """A symbol whose order has begun to fill, or is not cancelled yet, keeps its old plan."""
     new = change.desk
-    tickets, begun = {ticket.order.symbol: ticket for ticket in new.tickets}, set()
+    tickets, begun, uncancelled = {ticket.order.symbol: ticket for ticket in new.tickets}, set(), []
     for ticket in old.tickets:
         symbol, wanted = ticket.order.symbol, tickets.get(ticket.order.symbol)
         is_spent = ticket.report and ticket.report.state != "open" and not ticket.report.filled_quantity
@@ -88,16 +89,36 @@ def _replace_orders(old: Desk, change: Change, broker: OpenBroker) -> None:
             tickets[symbol] = ticket
             continue
         unsent = ticket.report or OrderReport(ticket.order.client_id, "done", detail="withdrawn before it was sent")
-        report = broker.cancel(ticket.order.client_id) or unsent
+        report = cancel(ticket.order.client_id) or unsent
         if report.state == "open" or report.filled_quantity:
             tickets[symbol] = ticket.but(report=report)
             begun.add(symbol)
+            if report.state == "open":
+                uncancelled.append(f"{symbol} waits: its last order is still being cancelled. Run `rdco daily` again.")
         else:
             change.ended.append(ticket.but(report=report))
-    book = new.book.but(
-        holdings=_mixed(new.book.holdings, old.book.holdings, begun), legs=_mixed(new.book.legs, old.book.legs, begun)
+    kept = {(one.mandate, one.symbol): one for one in old.book.holdings if one.symbol in begun}
+    holdings = {(one.mandate, one.symbol): one for one in new.book.holdings} | kept
+    change.desk = new.but(
+        book=new.book.but(holdings=tuple(holdings.values()), legs=_mixed(new.book.legs, old.book.legs, begun)),
+        scales=old.scales | new.scales,
+        tickets=tuple(tickets.values()),
+        lines=_mixed(new.lines, old.lines, begun),
+        stale=(*new.stale, *uncancelled),
     )
-    change.desk = new.but(book=book, tickets=tuple(tickets.values()), lines=_mixed(new.lines, old.lines, begun))
+    if any(tickets[symbol].order.side == "buy" for symbol in begun):
+        change.desk = _without_new_purchases(change.desk, old)
+
+
+def _without_new_purchases(desk: Desk, old: Desk) -> Desk:
+    """They were fitted to the caps beside purchases that could not be changed after all. Their goals stand."""
+    earlier = {ticket.order.client_id for ticket in old.tickets}
+    waiting = {t.order.symbol for t in desk.tickets if t.order.side == "buy" and t.order.client_id not in earlier}
+    return desk.but(
+        book=desk.book.but(legs=tuple(leg for leg in desk.book.legs if leg.symbol not in waiting)),
+        tickets=tuple(ticket for ticket in desk.tickets if ticket.order.symbol not in waiting),
+        lines=tuple(line.but(wanted=line.held, why=_WAITS) if line.symbol in waiting else line for line in desk.lines),
+    )
 
 
 def _mixed(new: tuple[Part, ...], old: tuple[Part, ...], begun: set[str]) -> tuple[Part, ...]:
@@ -108,27 +129,30 @@ def _terms(order: Order) -> tuple[str, float, float]:
     return order.side, order.quantity, order.limit
 
 
-def _exits_unheeded(desk: Desk, signals: Signals) -> bool:
-    """Whether anchors have broken since the plan was made."""
-    ended = {mandate for mandate, signal in signals.today.items() if signal.exit}
-    return any(one.mandate in ended and one.lots and one.goal != 0 for one in desk.book.holdings)
+def _anchors_unheeded(desk: Desk, signals: Signals) -> bool:
+    """Whether a thesis has broken, been put right or been confirmed since the plan was made."""
+    for mandate in desk.book.mandates:
+        if mandate.sleeve == "conviction-core" and (signal := signals.today.get(mandate.id)):
+            own = [one for one in desk.book.holdings if one.mandate == mandate.id and (one.lots or one.goal)]
+            confirmed = signal.confirmed_on and starts_period("daily", mandate.confirmed_on, signal.confirmed_on)
+            if (confirmed and not desk.book.halted) or any(signal.exit != (one.cause == "anchors") for one in own):
+                return True
+    return False
 
 
 def _unfit_data(live: Live, desk: Desk, symbols: set[str]) -> dict[str, str]:
-    unfit, trusted = {}, live.situation.workspace.config.data.trusted
+    unfit = {}
     for symbol in symbols:
         if live.last_bar(symbol) != live.day:
             unfit[symbol] = "its bars are not up to date"
         elif desk.broker == "alpaca" and live.served.sources[symbol] == RESEARCH_ONLY_SOURCE:
             unfit[symbol] = f"its newest bar is from {RESEARCH_ONLY_SOURCE}, which never prices an Alpaca order"
-        elif symbol not in trusted and (faults := price_faults(live.feed.bars[symbol][-RECENT_BARS:])):
-            unfit[symbol] = f"in its recent bars, {faults[0]}"
+        elif fault := live.price_fault(symbol, live.day):
+            unfit[symbol] = f"in its recent bars, {fault}. Correct them with --revise, or list it in `data.trusted`"
     return unfit
 
 
-def _disputed(live: Live, desk: Desk, symbols: set[str]) -> dict[str, str]:
-    if any(one.kind == "account" for one in desk.breaks):
-        return dict.fromkeys(symbols, "the paper account has changed")
+def _disputed(live: Live, desk: Desk) -> dict[str, str]:
     allowed = authorized(live.situation, desk.broker)
     strays = {one.symbol for one in desk.book.holdings if one.mandate not in allowed}
     return (

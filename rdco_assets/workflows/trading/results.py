@@ -1,10 +1,11 @@
 """What trading has come to, from its tables alone."""
 
 from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.report.book_content import BookContent, DriftBand, MandateLine, PositionLine
-from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT
+from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE, DRIFT, FILLS
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workflows.trading.desk import Desk, load_desks
@@ -15,6 +16,16 @@ def stored_profits(workspace: Workspace, broker: BrokerName) -> list[Profit]:
     columns = "date, mandate, pnl, realised, income, fees, value, signal_return"
     with workspace.warehouse.read() as tables:
         return [Profit(*row) for row in tables.tuples(f"SELECT {columns} FROM {ATTRIBUTION} WHERE broker = ?", broker)]
+
+
+def recent_fills(workspace: Workspace, desk: Desk) -> list[Fill]:
+    """The stored fills since the last session before the book's on which the account was reconciled."""
+    query = f"""
+        SELECT date, mandate, symbol, quantity, price, fee, kind FROM {FILLS} WHERE broker = $1
+        AND date > ALL (SELECT date FROM {BROKER_STATE} WHERE broker = $1 AND date < $2) ORDER BY rowid
+    """
+    with workspace.warehouse.read() as tables:
+        return [Fill(*row) for row in tables.tuples(query, desk.broker, desk.book.settled_on)]
 
 
 def attribution(workspace: Workspace) -> dict[BrokerName, list[Attribution]]:
@@ -47,5 +58,5 @@ def _page(situation: Situation, desk: Desk) -> BookContent:
         limits=desk.limits,
         profits=stored_profits(workspace, desk.broker),
         bands=bands,
-        problems=[*([desk.trouble] if desk.trouble else []), *(one.sentence for one in desk.breaks), *desk.stale],
+        problems=list(dict.fromkeys(filter(None, [desk.trouble, *(one.sentence for one in desk.breaks), *desk.stale]))),
     )

@@ -9,7 +9,7 @@ from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.sizing.book import Book
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import authorized
+from rdco_assets.workflows.trading.appointments import authorized, buyers
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, commit
 
@@ -21,7 +21,7 @@ def send_orders(situation: Situation, desk: Desk) -> Desk:
     unsent = [place for place, ticket in enumerate(desk.tickets) if ticket.report is None]
     if not unsent or desk.outdated or desk.trouble or desk.passed_caps or desk.book.planned_on != situation.as_of:
         return desk
-    allowed, tickets = authorized(situation, desk.broker), list(desk.tickets)
+    may_sell, may_buy, tickets = authorized(situation, desk.broker), buyers(situation, desk.broker), list(desk.tickets)
     try:
         with connected(situation.workspace, desk) as broker:
             if isinstance(broker, AlpacaBroker):
@@ -29,7 +29,7 @@ def send_orders(situation: Situation, desk: Desk) -> Desk:
             for place in unsent:
                 order = tickets[place].order
                 refusal = OrderReport(order.client_id, "rejected", detail="the ledger has no decision that allows it")
-                report = broker.send(order) if _is_allowed(order, desk.book, allowed) else refusal
+                report = broker.send(order) if _is_allowed(order, desk.book, may_sell, may_buy) else refusal
                 tickets[place] = tickets[place].but(report=report)
             desk = synced(desk, broker)
     except TROUBLE as error:
@@ -50,7 +50,8 @@ def _check_account(broker: AlpacaBroker, desk: Desk, decided_on: date) -> None:
         )
 
 
-def _is_allowed(order: Order, book: Book, allowed: set[str]) -> bool:
+def _is_allowed(order: Order, book: Book, may_sell: set[str], may_buy: set[str]) -> bool:
     legs = [leg for leg in book.legs if leg.symbol == order.symbol]
     net = sum(leg.quantity for leg in legs) * (1 if order.side == "buy" else -1)
-    return all(leg.mandate in allowed for leg in legs) and order.quantity <= net + SHARE_TOLERANCE
+    allowed = all(leg.mandate in (may_buy if leg.quantity > 0 else may_sell) for leg in legs)
+    return allowed and order.quantity <= net + SHARE_TOLERANCE

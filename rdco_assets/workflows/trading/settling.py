@@ -4,6 +4,7 @@ import math
 from datetime import date
 from fractions import Fraction
 
+from rdco_assets.core.errors import RefusedError
 from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.orders import OrderReport
@@ -12,6 +13,7 @@ from rdco_assets.execution.settlement import settle
 from rdco_assets.execution.simulator import Simulator
 from rdco_assets.holdout.watching import WatchEnded
 from rdco_assets.sizing import changes
+from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
 from rdco_assets.workflows.trading.desk import Balance, Change, Desk, Ticket
@@ -22,7 +24,10 @@ SCALE_NOISE = 0.001
 # A smaller one is a dividend that the vendor has put in the price. The simulator reinvests it, and Alpaca pays none.
 SMALLEST_SPLIT = 1.2
 
-NEW_ACCOUNT = "The keys open another paper account than the one that the book was kept for, or it was reset."
+OTHER_ACCOUNT = (
+    "The keys open another paper account than the book's, or it was reset. Export the right keys, or run "
+    "`rdco resolve` to take this account's cash and shares into the book."
+)
 
 
 def settle_desk(live: Live, desk: Desk, *, may_cancel: bool = True) -> Change:
@@ -31,11 +36,15 @@ def settle_desk(live: Live, desk: Desk, *, may_cancel: bool = True) -> Change:
         return Change(desk.but(trouble=f"The book has reached {desk.book.settled_on}, past the pipeline date."))
     try:
         with connected(live.situation.workspace, desk) as broker:
+            if isinstance(broker, AlpacaBroker) and broker.identity().account_id != desk.account_id:
+                # It has never heard of the book's orders, and to settle on its word would lose their fills.
+                found = Break("account", None, desk.book.cash, broker.account().cash, OTHER_ACCOUNT)
+                return Change(desk.but(trouble=OTHER_ACCOUNT, breaks=(found,)))
             change = Change(_rescaled(live, desk, broker))
             _settle_sessions(live, change, broker, may_cancel)
             reconcile_desk(live.day, change, broker)
             change.desk = synced(change.desk, broker).but(trouble=None)
-    except TROUBLE as error:
+    except (*TROUBLE, RefusedError) as error:
         return Change(desk.but(trouble=str(error)))
     end_watches(live, change)
     return change
@@ -57,8 +66,6 @@ def reconcile_desk(day: date, change: Change, broker: OpenBroker) -> None:
     if isinstance(broker, AlpacaBroker):
         own = {one.order.client_id for one in (*tickets, *change.ended)}
         foreign |= {order.symbol for order in broker.open_orders() if order.client_id not in own}
-        if broker.identity().account_id != desk.account_id:
-            breaks = (Break("account", None, cash, account.cash, NEW_ACCOUNT), *breaks)
     change.desk = desk.but(
         tickets=tickets,
         reconciled_on=day,
@@ -74,10 +81,14 @@ def reconcile_desk(day: date, change: Change, broker: OpenBroker) -> None:
 
 
 def end_watches(live: Live, change: Change) -> None:
-    """A retired strategy is watched until its last share is sold."""
-    holding = {one.mandate for one in change.desk.book.holdings if one.lots}
-    retired = {one.id for one in change.desk.book.mandates if one.retired} - holding
-    watched = {watch.started.candidate_id for watch in live.situation.holdout.watches.values() if watch.through is None}
+    """A retired strategy is watched until its last share is sold, and it has no order that could buy one."""
+    book = change.desk.book
+    at_work = {one.mandate for one in book.holdings if one.lots} | {leg.mandate for leg in book.legs}
+    retired = {one.id for one in book.mandates if one.retired} - at_work
+    if not retired:
+        return
+    watches = Situation.of(live.situation.workspace).holdout.watches  # An earlier stage may have ended one.
+    watched = {watch.started.candidate_id for watch in watches.values() if watch.through is None}
     watched -= {event.candidate_id for event in change.events if isinstance(event, WatchEnded)}
     for one in appointments(live.situation.history):
         if one.broker == change.desk.broker and one.mandate in retired and one.frozen:
@@ -93,8 +104,9 @@ def _touched(breaks: tuple[Break, ...], foreign: set[str]) -> set[tuple[str, str
 
 def _rescaled(live: Live, desk: Desk, broker: OpenBroker) -> Desk:
     """The desk in the dollars of the newest quotes. A paper account applies no split, which shows as a break."""
-    book, scales, splits = desk.book, {}, dict(desk.splits)
-    for symbol in {holding.symbol for holding in book.holdings} & set(live.served.scales):
+    book, splits, held = desk.book, dict(desk.splits), {holding.symbol for holding in desk.book.holdings}
+    scales = {symbol: scale for symbol, scale in desk.scales.items() if symbol in held}
+    for symbol in held & set(live.served.scales):
         quoted = live.served.scales[symbol]
         ratio = desk.scales.get(symbol, quoted) / quoted
         scales[symbol] = quoted
@@ -109,7 +121,7 @@ def _rescaled(live: Live, desk: Desk, broker: OpenBroker) -> Desk:
             # The working order is still for the old number of shares.
             book = changes.split(book, symbol, ratio).but(legs=book.legs)
             splits[symbol] = splits.get(symbol, 1.0) * ratio
-    return desk.but(book=book, scales=desk.scales | scales, splits=splits)
+    return desk.but(book=book, scales=scales, splits=splits)
 
 
 def _tidy(ratio: float) -> float:
@@ -129,7 +141,9 @@ def _settle_sessions(live: Live, change: Change, broker: OpenBroker, may_cancel:
     for bar, day in enumerate(gauges.days):
         if day <= book.settled_on:
             continue
-        view = gauges.view(bar, delisted={symbol for symbol in held if live.is_delisted(symbol, day)})
+        # A false price must not become the mark: it would set the peak, or fire the kill switch.
+        doubted = {symbol: fault for symbol in held if (fault := live.price_fault(symbol, day))}
+        view = gauges.view(bar, doubted, delisted={symbol for symbol in held if live.is_delisted(symbol, day)})
         if isinstance(broker, Simulator):
             broker.run_session(view)
         ended = [ticket.but(report=_last_word(ticket, broker, may_cancel)) for ticket in tickets]
@@ -139,7 +153,8 @@ def _settle_sessions(live: Live, change: Change, broker: OpenBroker, may_cancel:
         change.ended += ended
         change.fills += settled.fills
         change.profits += settled.profits
-    seen = {symbol: last for symbol in book.positions if (last := live.last_bar(symbol))}
+    seen = {symbol: desk.seen.get(symbol, desk.book.settled_on) for symbol in book.positions}
+    seen |= {symbol: last for symbol in seen if (last := live.last_bar(symbol)) and last > desk.book.settled_on}
     change.desk = desk.but(book=book, tickets=(), revision=0, seen=seen)
 
 

@@ -12,6 +12,7 @@ from rdco_assets.core.units import Floats
 from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
+from rdco_assets.execution.broker import BrokerName
 from rdco_assets.holdout.decisions import Appointed
 from rdco_assets.holdout.silence import silenced
 from rdco_assets.sizing.signal import Signal
@@ -38,9 +39,10 @@ class Signals:
     silent: dict[str, str] = field(default_factory=dict)
 
 
-def todays_signals(live: Live) -> Signals:
+def todays_signals(live: Live, broker: BrokerName) -> Signals:
+    """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one."""
     signals = Signals()
-    for one in live.active:
+    for one in (one for one in live.active if one.broker == broker):
         try:
             if one.sleeve == "conviction-core" and one.code_id:
                 signals.today[one.mandate] = _thesis_signal(live, one, one.code_id)
@@ -67,7 +69,7 @@ def record_signals(live: Live) -> None:
                 else:
                     weights = _weights_on(live, frozen, _fresh_surface(live, frozen, day), day)
             except StrategyError:
-                break  # The plan reports it, and the next run tries again.
+                continue  # The plan reports it, and the next run tries again.
             held: dict[str | None, float] = {symbol: weight for symbol, weight in weights.items() if weight}
             rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
     if rows:
@@ -99,8 +101,7 @@ def backtest_weights(live: Live, frozen: Appointed, surface: Surface, first: dat
 
 def _thesis_signal(live: Live, one: Appointment, code_id: str) -> Signal:
     """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
-    day = live.day if live.situation.holdout.pin else max(live.day, date.today())
-    standing = thesis.standing(live.situation, code_id, day)
+    standing = thesis.standing(live.situation, code_id, thesis.present(live.situation))
     if not one.frozen:
         return Signal(exit=standing.exit_fired)
     is_news = standing.confirmed_on is not None and standing.confirmed_on > one.since
