@@ -20,3 +20,9 @@ def test_rounded_rows_still_add_up():
     rows = roll_up([Profit(MONDAY, name, pnl) for name, pnl in zip("abcd", [0.334, 0.333, 0.333, -2.0], strict=True)])
     assert [row.pnl for row in rows] == [0.34, 0.33, 0.33, -2.0]
     assert sum(row.pnl for row in rows) == pytest.approx(-1)
+
+
+def test_shares_that_have_left_the_book_keep_their_profit_and_have_no_value():
+    first, second = date(2024, 3, 1), date(2024, 3, 4)
+    rows = roll_up([Profit(first, "gone", 5.0, value=100.0), Profit(second, "kept", 1.0, value=100.0)])
+    assert [(row.mandate, row.pnl, row.value) for row in rows] == [("gone", 5, 0), ("kept", 1, 100)]

@@ -55,7 +55,7 @@ def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_br
     days = DAYS[first : first + 61]
     direct.advance(passed, days[0])
     mandate = deploy(passed)
-    adopt(passed, "SYN", "2,10,2011-03-01", "--sleeve", "satellite")
+    adopt(passed, "SYN", "0.5,10,2011-03-01", "--sleeve", "satellite")
     opening = desk(passed).book.equity
     passed.run("daily", "--replay", "--as-of", days[-1])
 

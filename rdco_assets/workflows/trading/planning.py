@@ -146,7 +146,10 @@ def _unfit_data(live: Live, desk: Desk, symbols: set[str]) -> dict[str, str]:
         if live.last_bar(symbol) != live.day:
             unfit[symbol] = "its bars are not up to date"
         elif desk.broker == "alpaca" and live.served.sources[symbol] == RESEARCH_ONLY_SOURCE:
-            unfit[symbol] = f"its newest bar is from {RESEARCH_ONLY_SOURCE}, which never prices an Alpaca order"
+            unfit[symbol] = (
+                f"its newest bar is from {RESEARCH_ONLY_SOURCE}, which never prices an Alpaca order. "
+                "Unless the date is pinned, `rdco daily` fetches Alpaca's own"
+            )
         elif fault := live.price_fault(symbol, live.day):
             unfit[symbol] = f"in its recent bars, {fault}. Correct them with --revise, or list it in `data.trusted`"
     return unfit
