@@ -17,6 +17,7 @@ from rdco_assets.validation.dsr_gate import needed_ir
 from rdco_assets.validation.results import TrialRow
 from rdco_assets.validation.settings import GateSettings
 from rdco_assets.workflows.clock import AsOf, move_clock
+from rdco_assets.workflows.clones import without_clones
 from rdco_assets.workflows.plugins import Shelf, file_name, load_listed, registration
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train import Train, check_symbols, load_train, serve
@@ -177,9 +178,14 @@ def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: 
     new = [trial for trial in every if trial.id not in book.trials]
     failed = failures(situation.workspace.stores, situation.holdout)
     allowed = [trial for trial in new if not blacklisting(trial.candidate, None, failed, 1.0)]
+    allowed = without_clones(situation, surface, allowed, failed)
     if barred := len(new) - len(allowed):
         plan.notes.append(
-            Note(subject, False, f"{counted(barred, 'cell')} skipped, for being at or next to a holdout FAIL.")
+            Note(
+                subject,
+                False,
+                f"{counted(barred, 'cell')} skipped, for being at, next to or a clone of a holdout FAIL.",
+            )
         )
     if allowed:
         plan.batches.append(Batch(registration(plugin, file, book), plugin.grid, allowed))

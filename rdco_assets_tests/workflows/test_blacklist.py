@@ -83,3 +83,15 @@ def test_a_neighbour_waiting_behind_a_fail_leaves_the_queue_free(doomed):
     [dropped] = doomed.events("submission_dropped")
     assert (dropped["candidate_id"], direct.state(doomed).sealed.spent) == (second, 1)
     assert "within one grid step" in dropped["reason"]
+
+
+@pytest.mark.slow
+def test_a_known_clone_is_not_swept_again(doomed):
+    _, lookback, _ = fail_the_best(doomed)
+    source = TREND.replace("name='trend'", "name='fresh'").replace("lookback", "span")
+    doomed.add_strategy("fresh", source.replace(str(LOOKBACKS), str([5, lookback])))
+    doomed.configure(["fresh"])
+    for as_of in (None, "2016-12-30", None):
+        direct.run(doomed, as_of)
+    planned = [[cell["params"]["span"] for cell in row["cells"]] for row in doomed.events("trials_planned")[1:]]
+    assert planned == [[5, lookback], [5]]
