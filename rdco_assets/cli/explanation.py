@@ -3,12 +3,20 @@
 from rdco_assets.cli.summary import verdict_line
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.validation.comparison import COMPARISON_HEADER
-from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
+from rdco_assets.validation.evidence_words import (
+    EPISODE_HEADER,
+    PERIOD_HEADER,
+    episode_cells,
+    evidence_lines,
+    period_cells,
+)
 from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.results import stage_name
 from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_sharpe
 from rdco_assets.workflows.explain import Explanation
 from rdco_assets.workspace import Config
+
+MODES = {"A": "a fixed rule", "B": "refitted each year"}
 
 
 def show_explanation(told: Explanation, config: Config) -> None:
@@ -16,6 +24,11 @@ def show_explanation(told: Explanation, config: Config) -> None:
     synthetic = result.surface in config.surfaces and config.surfaces[result.surface].synthetic
     say(f"{result.label} on {result.surface}{' (synthetic)' * synthetic}")
     say(f"Trial {result.trial_id} of candidate {result.candidate_id}, on TRAIN through {result.train_end}.", indent=2)
+    say(
+        f"Version {strategy.version}, of the {strategy.family} family and the {strategy.sleeve} sleeve. Mode "
+        f"{strategy.mode}: {MODES[strategy.mode]}. Exits: {strategy.exit_class}.",
+        indent=2,
+    )
     say(f"Prior ({strategy.prior_strength}): {strategy.economic_prior}", indent=2)
     if told.comparison:
         say("The walk-forward and CPCV choose each horizon's cell again in every split, and average them.", indent=2)
@@ -32,6 +45,8 @@ def show_explanation(told: Explanation, config: Config) -> None:
         if told.evidence.episodes:
             say()
             table(EPISODE_HEADER, map(episode_cells, told.evidence.episodes))
+        say()
+        table(PERIOD_HEADER, map(period_cells, told.evidence.periods))
     if told.comparison:
         say("\nBeside its constituents, on TRAIN")
         table(COMPARISON_HEADER, told.comparison.rows)

@@ -14,6 +14,7 @@ from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.validation.entrant import Entrant
 from rdco_assets.validation.episodes import Episode
 from rdco_assets.validation.gates import Jury
+from rdco_assets.validation.periods import Period, periods, total_returns
 from rdco_assets.validation.rehearsal import sharpe_without
 from rdco_assets.validation.sharpe import annual_sharpe
 from rdco_assets.validation.walk_forward import monthly_sums, own_residuals
@@ -28,7 +29,7 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True)
 class EpisodeLine:
-    """Total returns during a stress episode, and after-tax Sharpe ratios with it left out."""
+    """Total returns during a stress episode, and after-tax Sharpe ratios without it. `fills` are the trial's."""
 
     start: date
     end: date
@@ -38,6 +39,7 @@ class EpisodeLine:
     sharpe_without: float | None
     best_hold_without: float | None
     still_beats: bool
+    fills: int
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Evidence:
     delayed_ir: float | None
     neighbours: list[Neighbour]
     episodes: list[EpisodeLine]
+    periods: list[Period]
 
 
 def gather_evidence(jury: Jury, entrant: Entrant, grid: Mapping[str, Sequence[Param]]) -> Evidence:
@@ -91,6 +94,7 @@ def gather_evidence(jury: Jury, entrant: Entrant, grid: Mapping[str, Sequence[Pa
         delayed_ir=delayed_ir,
         neighbours=sorted(neighbours, key=lambda one: -np.inf if one.ir is None else one.ir, reverse=True),
         episodes=[_episode_line(jury, entrant, episode) for episode in jury.episodes],
+        periods=periods(entrant.track, yardstick, jury.replays.surface.cycle_starts),
     )
 
 
@@ -131,11 +135,8 @@ def break_even_cost(residuals: Floats, turnover: float, cost_bps: float) -> floa
 
 
 def _episode_line(jury: Jury, entrant: Entrant, episode: Episode) -> EpisodeLine:
-    yardstick, during = jury.yardstick, ~episode.others
-    strategy, surface, index = (
-        float(np.prod(1 + track.returns[during]) - 1)
-        for track in (entrant.track, yardstick.surface_hold, yardstick.index_hold)
-    )
+    yardstick = jury.yardstick
+    strategy, surface, index = total_returns(entrant.track, yardstick, ~episode.others)
     sharpe = sharpe_without(entrant, episode, jury.replays)
     return EpisodeLine(
         start=yardstick.dates[episode.first].item(),
@@ -146,4 +147,5 @@ def _episode_line(jury: Jury, entrant: Entrant, episode: Episode) -> EpisodeLine
         sharpe_without=sharpe,
         best_hold_without=max((hold for hold in episode.rest.hold_sharpes if hold is not None), default=None),
         still_beats=episode.rest.is_beaten_by(sharpe),
+        fills=entrant.measurement.fills,
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.validation.entrant import Entrant
+from rdco_assets.validation.periods import total_returns
 from rdco_assets.validation.residuals import fit_betas, residual_returns
 from rdco_assets.validation.settings import ConfirmSettings
 from rdco_assets.validation.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
@@ -55,12 +56,8 @@ def leave_each_out(entrant: Entrant, yardstick: Yardstick, cycles: Sequence[Mask
         ir, sharpe = annual_sharpe(own_residuals(track.returns, rest)), rest.after_tax_sharpe(track)
         index = rest.hold_sharpes[1]
         holds = ir is not None and sharpe is not None and index is not None and ir > 0 and sharpe > index
-        own, hold, broad = (
-            float(np.prod(1 + one.returns[cycle]) - 1)
-            for one in (entrant.track, yardstick.surface_hold, yardstick.index_hold)
-        )
         first, last = yardstick.dates[cycle][[0, -1]].tolist()
-        told.append(Cycle(first, last, own, hold, broad, ir, holds))
+        told.append(Cycle(first, last, *total_returns(entrant.track, yardstick, cycle), ir, holds))
     return told
 
 

@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.evidence import bootstrap_interval, gather_evidence, superior_ability
-from rdco_assets_tests.support import DATES, TREND, synthetic_surface
+from rdco_assets.validation.evidence_words import episode_cells, evidence_lines
+from rdco_assets_tests.support import DATES, TREND, strategy_source, synthetic_surface
 from rdco_assets_tests.validation.juries import jury_of
 
 SURFACE = synthetic_surface(["A"], bars=4000, true_ir=1.5)
@@ -45,3 +48,17 @@ def test_each_episode_is_a_deep_fall_of_the_index():
         fall = index[str(line.end)] / index.shift(1)[str(line.start)] - 1
         assert line.index_return == pytest.approx(fall, abs=1e-3)
         assert fall <= -0.15
+
+
+def test_under_ten_fills_none_of_its_ratios_has_decimals():
+    idle = jury_of(
+        strategy_source("idle", "return market.members.mul(market.dates.year < 2000, axis=0) * 1.0"), SURFACE
+    )
+    [entrant] = idle.entrants
+    evidence = gather_evidence(idle, entrant, {})
+    told = dict(evidence_lines(evidence, idle.rule(entrant).dsr))
+    assert entrant.measurement.fills == 2
+    assert re.fullmatch(r"At 95%, Sharpe -?\d to -?\d and IR -?\d to -?\d\.", told["Bootstrap intervals"])
+    assert re.search(r"from -?\d to -?\d\.$", told["One-day delay"])
+    assert re.fullmatch(r"-?\d", episode_cells(evidence.episodes[0])[4])
+    assert re.fullmatch(r"-?\d\.\d\d", episode_cells(EVIDENCE.episodes[0])[4])
