@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
     """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
-    from rdco_assets.cli.summary import verdict_line
+    from rdco_assets.cli.summary import show_funnel_table, verdict_line
     from rdco_assets.workflows import demo as workflow
     from rdco_assets.workflows.reporting import write_report
     from rdco_assets.workflows.status import status
@@ -49,6 +49,8 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     else:
         say("Nothing survived there, so no query is spent.")
 
+    say("\nThe funnel:")
+    show_funnel_table(status(workspace))
     command = "rdco" if shutil.which("rdco") else shlex.quote(str(Path(sys.executable).with_name("rdco")))
     say(f"\nThe report: {write_report(workspace, None)}")
     say(f"The UI:     cd {shlex.quote(str(workspace.root))} && {command} ui")

@@ -59,6 +59,23 @@ def show_funnels(status: Status, config: Config) -> None:
     say()
 
 
+def show_funnel_table(status: Status) -> None:
+    """Every surface's funnel side by side, down to the holdout and paper trading."""
+    funnels = {name: {s.title: s.left for s in funnel(results)} for name, results in by_surface(status.results).items()}
+    surface_of = {query.submission.candidate_id: query.submission.surface for query in status.queries}
+    passes = [query.submission.surface for query in status.queries if query.verdict == "PASS"]
+    deployed = [surface_of[m.frozen.candidate.id] for m in status.trading if m.frozen and m.origin == "deployed"]
+    titles = [title for title in next(iter(funnels.values()), {}) if all(title in own for own in funnels.values())]
+    later = {"Put to the holdout": list(surface_of.values()), "Passed it": passes, "Deployed on paper": deployed}
+    table(
+        ("", *funnels),
+        [
+            *((title, *(own[title] for own in funnels.values())) for title in titles),
+            *((title, *map(surfaces.count, funnels)) for title, surfaces in later.items()),
+        ],
+    )
+
+
 def show_survivors(survivors: Sequence[GateResult]) -> None:
     shown = survivors[:MOST_SURVIVORS_SHOWN]
     table(
@@ -93,7 +110,11 @@ def verdict_line(query: Query) -> str:
     who = f"{submission.candidate.label} on {submission.surface} ({submission.trial_id})"
     if answer is None:
         return f"QUEUED: {who}. It is frozen, and is answered in turn once a sealed block has budget."
-    return f"{answer.verdict}: {who}. Block {answer.block_id} gives {answer.interval} at 95%, one-sided."
+    line = f"{answer.verdict}: {who}. Block {answer.block_id} gives {answer.interval} at 95%, one-sided."
+    if debit := query.debit:
+        shaped = ", and an earlier verdict shaped it" * debit.adaptive
+        line += f" It was query {debit.query_number} of this workspace, at N = {debit.cumulative_n:,}{shaped}."
+    return line
 
 
 def count_line(status: Status) -> str:

@@ -25,6 +25,8 @@ def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[Surfa
         health.data_quality,
         health.vendors_agree,
         health.exceptions_signed_off,
+        health.access_log_complete,
+        health.few_survivors,
         health.leakage,
     ):
         caveats += check(workspace)
@@ -33,7 +35,7 @@ def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[Surfa
         f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
         "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
         for surface in surfaces
-        if len(surface.settings.symbols) > 1 and not surface.synthetic
+        if set(surface.settings.symbols) - {situation.benchmark} and not surface.synthetic
     ]
     for surface in surfaces:
         caveats += _index_caveats(situation, surface, surface.coverage) if surface.coverage else []
@@ -58,10 +60,19 @@ def _data_caveats(situation: Situation) -> list[str]:
     with workspace.warehouse.read() as reader:
         opens = reader.tuples(f"SELECT symbol, count(open) FROM {tables.BARS} GROUP BY symbol ORDER BY symbol")
         [(unrated,)] = reader.tuples(f"SELECT count(*) FROM {tables.FEATURES} WHERE bill_rate IS NULL")
+        gaps = reader.tuples(
+            f"SELECT symbol, missing_sessions FROM {tables.DATA_QUALITY} "
+            "WHERE missing_sessions > 0 AND fault IS NULL ORDER BY missing_sessions DESC, symbol"
+        )
     landed, train_end = manifest(workspace.stores), situation.require_train_end()
     caveats = []
     if close_only := [symbol for symbol, count in opens if not count]:
         caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
+    if gaps:
+        caveats.append(
+            f"Exchange sessions are missing from {listed(f'{symbol} ({count:,})' for symbol, count in gaps)}. "
+            "Nothing trades on them, and the next bar carries their return."
+        )
     if unknown := [symbol for symbol, _ in opens if symbol in landed and landed[symbol].basis == "unknown"]:
         caveats.append(
             f"{listed(unknown)} came with no adjusted close or dividends, so their returns may lack dividends."

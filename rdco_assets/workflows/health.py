@@ -3,10 +3,12 @@
 from datetime import date, timedelta
 
 from rdco_assets.core.words import counted
+from rdco_assets.holdout.access_audit import access_log_faults
 from rdco_assets.holdout.audit import budget_faults
 from rdco_assets.holdout.cross_checks import disputes
 from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
 from rdco_assets.storage import tables
+from rdco_assets.validation.stages import SUPERSEDED
 from rdco_assets.workflows.fetching import last_failures
 from rdco_assets.workflows.integrity import verify
 from rdco_assets.workflows.plugins import listed_files, present_code_id
@@ -16,6 +18,8 @@ from rdco_assets.workspace import Workspace
 # How long after a reseal's day its bars may take to be imported before that is worth a warning.
 GRACE = timedelta(days=7)
 MAX_MISSING_SHARE = 0.05
+# A search this wide has cells that even a real edge does not suit.
+WIDE_SEARCH = 50
 
 
 def ledger_integrity(workspace: Workspace) -> list[str]:
@@ -101,6 +105,29 @@ def lookahead(workspace: Workspace) -> list[str]:
 def strategies_run(workspace: Workspace) -> list[str]:
     """No cell of a listed strategy raised, or gave weights that break the contract."""
     return _sweep_faults(workspace, "crashed")
+
+
+def few_survivors(workspace: Workspace) -> list[str]:
+    """Most trials fail, as they should: on real prices, no more than half of a wide search survives."""
+    query = f"""
+        SELECT surface, count(*) FILTER (passed) AS survivors, count(*) AS trials FROM {tables.GATE_RESULTS}
+        WHERE stage IS DISTINCT FROM ? GROUP BY surface HAVING trials >= ? AND 2 * survivors > trials ORDER BY surface
+    """
+    invented = {name for name, surface in workspace.config.surfaces.items() if surface.synthetic}
+    with workspace.warehouse.read() as reader:
+        return [
+            f"{survivors:,} of {trials:,} trials survive on {surface}, where most should fail. Before a query, look "
+            "for stale or smoothed prices, costs that are too low, and a series that was not known on its dates."
+            for surface, survivors, trials in reader.tuples(query, SUPERSEDED, WIDE_SEARCH)
+            if surface not in invented
+        ]
+
+
+def access_log_complete(workspace: Workspace) -> list[str]:
+    """The access log has no gap in its numbering, and has every seal, query and look that the ledger has."""
+    history = workspace.stores.history()
+    with workspace.warehouse.read() as reader:
+        return access_log_faults(reader, history)
 
 
 def budget(workspace: Workspace) -> list[str]:

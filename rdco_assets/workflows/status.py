@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from rdco_assets.holdout.blocks import Block, Query
+from rdco_assets.holdout.capacity import next_budget_date
 from rdco_assets.holdout.news import amendment_text, headline
 from rdco_assets.holdout.timetable import next_reseal_date
 from rdco_assets.storage.tables import GATE_RESULTS, PLAN_NOTES
@@ -74,6 +75,8 @@ def _notes(situation: Situation, edited: list[str]) -> list[str]:
     ]
     if state.epoch:
         notes += studied_warnings(state.epoch.studied, state.epoch.first_block)
+    if not state.sealed and (day := next_budget_date(state, situation.sessions)):
+        notes.append(f"There is no holdout capacity in new dates until the reseal of {day}.")
     if situation.amendment:
         notes.append(amendment_text(situation.amendment))
     elif deferred := state.policy.differences(state.wanted(state.written)):
