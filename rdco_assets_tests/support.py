@@ -94,12 +94,12 @@ class User:
 
     root: Path
 
-    def attempt(self, *arguments):
+    def attempt(self, *arguments, stdin=None):
         """Run `rdco` in this process. An exception other than an exit is a traceback that a user would see."""
         out, err, code = io.StringIO(), io.StringIO(), 0
         with (
             mock.patch.dict(os.environ, RDCO_WORKSPACE=str(self.root)),
-            mock.patch.multiple(sys, argv=["rdco", *map(str, arguments)], stdin=io.StringIO()),
+            mock.patch.multiple(sys, argv=["rdco", *map(str, arguments)], stdin=stdin or io.StringIO()),
             mock.patch.object(logging.getLogger("rdco"), "handlers", []),
             redirect_stdout(out),
             redirect_stderr(err),

@@ -1,9 +1,13 @@
 """Whole journeys, from an empty folder."""
 
+import socket
+
 import polars as pl
 import pytest
 
+from rdco_assets.workflows import health, train
 from rdco_assets.workflows.notebook import trial_portfolio
+from rdco_assets_tests import direct
 from rdco_assets_tests.support import User
 
 SECTORS = "XLB,XLE,XLF,XLI,XLK,XLP,XLU,XLV,XLY"
@@ -25,6 +29,23 @@ def test_sector_funds_give_no_survivor_and_say_why(real_data, tmp_path):
     assert user.sql("SELECT count(DISTINCT symbol), max(date)::VARCHAR FROM bars") == [(10, status["train_end"])]
 
 
+@pytest.mark.slow
+def test_corrupt_stocks_are_quarantined_by_name_and_real_crashes_stop_nothing(real_data, tmp_path):
+    user, prices = User(tmp_path), real_data / "prices"
+    corrupt = sorted(set(pl.read_parquet(prices / "stocks_known_corrupt.parquet")["symbol"]))
+    user.run("init", tmp_path, "--symbols", ",".join(["AAPL", *corrupt]))
+    user.run("import", prices / "etfs.parquet", prices / "stocks_2000_2024.parquet", "--symbol", "SPY,AAPL")
+    user.run("import", prices / "stocks_known_corrupt.parquet", real_data / "vix" / "VIX_History.csv")
+    direct.seal(user, None, block_bars=300)
+    train.publish(user.workspace)
+
+    quarantined = [warning.partition(" is quarantined: ") for warning in health.data_quality(user.workspace)]
+    assert sorted(symbol for symbol, _, reason in quarantined if reason) == corrupt
+    crashes = "symbol || date IN ('AAPL2000-09-29', 'SPY2008-10-15', 'SPY2020-03-16')"
+    assert user.sql(f"SELECT count(DISTINCT symbol), count(*) FILTER ({crashes}) FROM bars") == [(2, 3)]
+    assert user.sql("SELECT count(*) - count(vix), max(vix) FROM features") == [(0, 82.69)]
+
+
 def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
     user = User(tmp_path)
     user.run("init", tmp_path)
@@ -42,7 +63,8 @@ def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_demo_reaches_a_verdict_and_is_safe_to_run_twice(tmp_path):
+def test_the_demo_reaches_a_verdict_and_is_safe_to_run_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("The demo used the network."))
     user = User(tmp_path / "demo")
     out = user.run("demo", user.root).out
     status = user.status()
@@ -51,6 +73,11 @@ def test_the_demo_reaches_a_verdict_and_is_safe_to_run_twice(tmp_path):
     assert verdict in ("PASS", "FAIL")
     assert user.sql("SELECT DISTINCT surface FROM survivors") == [("planted_synthetic",)]
     assert user.sql("SELECT count(DISTINCT surface) FROM gate_results") == [(2,)]
+    ending = [line.split() for line in out.rpartition("The funnel:")[2].splitlines()]
+    assert ["Put", "to", "the", "holdout", "0", "1"] in ending
+    assert ["Deployed", "on", "paper", "0", str(len(status["deployed"]))] in ending
+    assert len(status["deployed"]) == (verdict == "PASS")
+    assert user.sql("SELECT count(DISTINCT date) FROM attribution") == [(60 * len(status["deployed"]),)]
     user.run("demo", user.root)
     assert user.status() == status
 

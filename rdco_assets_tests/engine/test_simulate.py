@@ -131,8 +131,8 @@ def test_a_missing_weight_is_zero():
     assert_fills(expected, tape_of([[10, 20]] * 3), [[1, 0], [NAN, 1], [NAN, 1]])
 
 
-def test_weights_are_shares_of_equity_not_of_remaining_cash():
-    prices = [10, 20, 40, 50, 100]
+@pytest.mark.parametrize("prices", [[10, 20, 40, 50, 100], [100, 50, 40, 20, 10], [40, 100, 10, 50, 20]])
+def test_weights_are_shares_of_equity_not_of_remaining_cash(prices):
     expected = [(1, column, 20_000 / price, price) for column, price in enumerate(prices)]
     assert_fills(expected, tape_of([prices] * 2), [[0.2] * 5] * 2)
 

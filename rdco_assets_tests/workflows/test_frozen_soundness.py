@@ -20,6 +20,7 @@ def test_bad_bars_that_a_query_would_not_read_do_not_stop_it(swept, tmp_path, ye
     assert direct.submit(swept, direct.survivors(swept)[0]) == "PASS"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("year", "refused"), [(2010, True), (2020, False)])
 def test_a_symbol_imported_after_the_seal_is_judged_through_the_blocks_end(sealed, tmp_path, year, refused):
     direct.import_file(sealed, write_bars(tmp_path / "late.parquet", LATE=spiked(planted_rows(1.5, 0), year)))

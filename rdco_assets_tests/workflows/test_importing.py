@@ -6,6 +6,7 @@ import pytest
 from rdco_assets.holdout.landing import manifest, stored_series
 from rdco_assets.holdout.lists import read_lists
 from rdco_assets_tests import direct
+from rdco_assets_tests.support import User
 
 
 @pytest.fixture
@@ -119,3 +120,26 @@ def test_a_change_in_older_tickers_does_not_list_a_company_twice(imported, put):
     assert "disagree on 1 date" in put("--name", "x", a=LISTS, b=changes)
     assert "disagree" not in put("--name", "x", b=changes, c="old,new\nL,M\nM,A\n")
     assert len(members(imported)) == 2
+
+
+def test_a_web_page_saved_as_prices_is_named_and_nothing_is_written(imported, tmp_path):
+    (tmp_path / "QQQ.csv").write_text("date,close\n2024-01-12,5\n")
+    (tmp_path / "SPY.csv").write_text("<!DOCTYPE html><html><body>Too many requests.</body></html>")
+    before = imported.files()
+    assert "SPY.csv is an HTML" in imported.refused("import", tmp_path / "QQQ.csv", tmp_path / "SPY.csv")
+    assert imported.files() == before
+
+
+@pytest.mark.parametrize(
+    ("columns", "first", "second", "flags"),
+    [
+        ("Close,Adj Close", "100,99", "99,99", []),
+        ("Close,Dividends", "100,0", "99,1", ["--basis", "split"]),
+        ("Close,Dividends", "99,0", "99,1", ["--basis", "total"]),
+        ("Adj Close", "99", "99", []),
+    ],
+)
+def test_whatever_close_means_a_dividend_is_counted_once(tmp_path, columns, first, second, flags):
+    (tmp_path / "SPY.csv").write_text(f"Date,{columns}\n2024-01-11,{first}\n2024-01-12,{second}\n")
+    printed = User(tmp_path).run("convert", tmp_path / "SPY.csv", *flags).out
+    assert pl.read_csv(printed.encode())["adj_close"].pct_change()[1] == pytest.approx(0)

@@ -6,6 +6,7 @@ from rdco_assets import api
 from rdco_assets.discovery import sweep
 from rdco_assets.validation import replays
 from rdco_assets.workflows import judging, planning, sweeping
+from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
 
 
@@ -136,6 +137,8 @@ def test_explain_gives_every_stage_and_the_evidence(swept):
     assert (out.count("\n  pass  "), "FAIL  " in out) == (11, False)
     for title in ("Bootstrap", "SPA", "MinTRL", "Break-even", "delay", "Neighbourhood", "Stress episode", "tax takes"):
         assert title in out
+    assert "Mode A: a fixed rule. Exits: mechanical." in out
+    assert "\n  1999-01-04 to 1999-12-31  " in out
 
 
 def test_a_trial_opens_in_vectorbt_with_its_stored_returns(swept):
@@ -196,3 +199,15 @@ def test_an_import_that_changes_a_swept_train_says_so(swept, tmp_path):
     swept.configure(symbols=("SYN", "NEW"))
     assert f"NEW {note}" in swept.run("import", write_bars(tmp_path / "longer.parquet", NEW=rows)).out
     assert note not in swept.run("import", tmp_path / "longer.parquet").out
+
+
+def test_a_cell_that_never_trades_fails_alone_and_counts(sealed):
+    body = "return indicators.equal_slots(market, indicators.trailing_return(market, 63) > self.level)"
+    grid = {"level": [-0.02, -0.01, 0.0, 0.01, 0.02, 100.0]}
+    sealed.add_strategy("trend", strategy_source("trend", body, fields="level: float = 0", grid=grid))
+    direct.run(sealed)
+    assert sealed.sql("SELECT params, stage FROM gate_results WHERE dsr IS NULL") == [("level=100.0", "dsr")]
+    assert (sealed.sql("SELECT count(*) FROM gate_results WHERE isfinite(dsr)"), sealed.status()["trials"]) == (
+        [(5,)],
+        6,
+    )
