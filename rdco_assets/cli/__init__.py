@@ -82,5 +82,7 @@ def main() -> None:
         if isinstance(error, IntegrityError):
             ledger.alert_damage(error)
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory. Close other programs or use fewer symbols, and run it again.")
     except OSError as error:
         sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

@@ -107,6 +107,8 @@ def _execute(
     run_id, failure = str(uuid4()), None
     try:
         job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id, tags=COMMAND_TAGS)
+    except dg.DagsterExecutionInterruptedError:  # What Dagster makes of Ctrl-C and SIGTERM.
+        raise RdcoError("It was interrupted. Run the command again: it goes on, and counts nothing twice.") from None
     except Exception as error:
         failure = error
     outcomes = check_outcomes(instance, run_id)

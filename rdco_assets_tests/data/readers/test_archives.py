@@ -1,10 +1,11 @@
 import gzip
 import zipfile
 
+import pandas as pd
 import pytest
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers import ReadOptions, limits, read_paths
+from rdco_assets.data.readers import ReadOptions, json_tables, limits, read_paths, typed
 from rdco_assets_tests.data.readers.samples import BARS, closes, read, workbook, zipped
 
 BULK = {
@@ -82,3 +83,14 @@ def test_archives_that_are_refused(monkeypatch, cause):
     monkeypatch.setattr(limits, "MAX_MEMBERS", 20)
     with pytest.raises(DataError, match=cause):
         read(REFUSALS[cause]())
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "save"), [(typed, "MAX_ROWS", "to_parquet"), (json_tables, "MAX_CELLS", "to_json")]
+)
+def test_a_table_far_larger_than_its_file_is_refused(monkeypatch, module, limit, save):
+    table = pd.DataFrame({"date": pd.bdate_range("2020-01-02", periods=101).strftime("%Y-%m-%d"), "close": 5.0})
+    assert len(read(getattr(table, save)(), "SPY.csv")[0].rows) == 101
+    monkeypatch.setattr(module, limit, 100)
+    with pytest.raises(DataError, match="has over 100 "):
+        read(getattr(table, save)(), "SPY.csv")
