@@ -11,6 +11,7 @@ from rdco_assets.workflows import (
     planning,
     submission,
     sweeping,
+    symbol_blocks,
     train,
     verdicts,
 )
@@ -23,7 +24,7 @@ def state(user):
 
 
 def blocks(user):
-    return [(block.id, block.state) for block in state(user).blocks.values()]
+    return [(block.id, block.state) for block in state(user).all_blocks.values()]
 
 
 def survivors(user):
@@ -43,6 +44,12 @@ def do_due_work(user):
 def seal(user, as_of, block_bars=None):
     workspace = user.workspace
     epoch.register(workspace, epoch.propose(workspace, _day(as_of), block_bars, []))
+    do_due_work(user)
+
+
+def seal_symbols(user, symbols):
+    if proposal := symbol_blocks.propose(user.workspace, symbols):
+        symbol_blocks.reserve(user.workspace, proposal)
     do_due_work(user)
 
 

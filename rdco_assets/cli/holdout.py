@@ -74,10 +74,41 @@ def seal_workspace(
     say("Sealed.")
 
 
+@app.command("seal-symbols")
+def seal_symbols(
+    symbols: Annotated[list[str], typer.Argument(metavar="A,B,...", help="Symbols that research has never had.")],
+    yes: Yes = False,
+) -> None:
+    """Seal unused symbols as a block of their own, for more queries without waiting."""
+    from rdco_assets.workflows import symbol_blocks
+    from rdco_assets.workspace import Workspace
+
+    workspace = Workspace.open()
+    if proposal := symbol_blocks.propose(workspace, arguments.comma_list(symbols)):
+        block = proposal.reservation
+        say(f"Block {block.block_id:<4}{listed(block.symbols)}, {block.start} to {block.end}: {block.bars:,} bars")
+        say(
+            f"Worth     {block.effective_bars:,} bars, at a co-movement of {block.co_movement:.2f} with known symbols, "
+            f"for a budget of {counted(block.budget, 'query', 'queries')}"
+        )
+        say(f"To pass   an IR of about {proposal.needed_ir:.2f} there")
+        if at_terminal() and not yes:
+            say("If you have studied any of these symbols, or chose them for how they did, answer no.")
+        confirm("Seal? Nothing may study or trade them until the block has retired and joined TRAIN.", yes)
+    from rdco_assets.pipeline import launch
+
+    with workspace.lock():
+        if proposal:
+            symbol_blocks.reserve(workspace, proposal)
+        launch.run_holdout(workspace)
+    say("Sealed. `rdco status` shows the block, and `rdco holdout submit ID --block NAME` asks it.")
+
+
 @app.command()
 def submit(
     trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's trial or candidate id.")],
     adaptive: Annotated[bool, typer.Option("--adaptive", help="Record that an earlier verdict shaped it.")] = False,
+    block: Annotated[str | None, typer.Option(help="A symbol block, such as S1. Default: the date block.")] = None,
     as_json: Json = False,
     yes: Yes = False,
 ) -> None:
@@ -86,31 +117,37 @@ def submit(
     from rdco_assets.workflows.verdicts import VerdictRow
     from rdco_assets.workspace import Workspace
 
-    query = submit_candidate(Workspace.open(), trial, adaptive=adaptive, yes=yes, aside=as_json)
+    query = submit_candidate(Workspace.open(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block)
     if as_json:
         print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
     else:
         say(verdict_line(query))
 
 
-def submit_candidate(workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool) -> "Query":
+def submit_candidate(
+    workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool, block: str | None = None
+) -> "Query":
+    from rdco_assets.validation.stages import OFF_THE_SWEEP
     from rdco_assets.workflows import submission
     from rdco_assets.workflows.trading.rehearsing import rehearse_submission
 
-    proposal = submission.propose(workspace, typed_id, adaptive=adaptive)
+    proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
-        label, block = proposal.submission.candidate.label, proposal.block
+        label, asked = proposal.submission.candidate.label, proposal.block
         if record := rehearse_submission(workspace, proposal.submission):
             say(record.summary, aside=aside)
-        if block:
+        if asked:
+            is_thesis = proposal.submission.surface == OFF_THE_SWEEP
+            worth = "beat the index and at least tie its own buy-and-hold" if is_thesis else "beat both buy-and-holds"
             say(
-                f"This spends 1 of the {block.budget - block.spent} left in the budget of block {block.id} on {label}, "
-                f"which needs an IR of about {proposal.needed_ir:.2f} there and must beat both buy-and-holds.",
+                f"This spends 1 of the {asked.budget - asked.spent} left in the budget of block {asked.id} on {label}, "
+                f"which needs an IR of about {proposal.needed_ir:.2f} there and must {worth}.",
                 aside=aside,
             )
         else:
             say(
-                f"No block has budget now, so {label} is frozen and queued for the next one that is sealed.",
+                f"No date block has budget now, so {label} is frozen and queued for the next one that is sealed."
+                + (f" To ask other symbols now instead, add --block {proposal.others[0]}." if proposal.others else ""),
                 aside=aside,
             )
         confirm("A FAIL is permanent, for it and for its neighbours. Submit?", yes)
@@ -126,8 +163,8 @@ def submit_candidate(workspace: "Workspace", typed_id: str, *, adaptive: bool, y
 def view(
     reason: Annotated[str, typer.Option(help="Why the look is needed.")],
     owner: Annotated[str, typer.Option(help="Who answers for it.")],
-    block: Annotated[str | None, typer.Option(help="Default: the sealed block.")] = None,
-    symbol: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Default: the benchmark.")] = None,
+    block: Annotated[str | None, typer.Option(help="Default: the sealed date block.")] = None,
+    symbol: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Default: its own, or the benchmark.")] = None,
     start: Annotated[str | None, typer.Option(metavar="DATE")] = None,
     end: Annotated[str | None, typer.Option(metavar="DATE")] = None,
     yes: Yes = False,

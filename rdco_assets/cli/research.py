@@ -135,7 +135,13 @@ def _status_json(found: "Status") -> dict[str, object]:
         "deployed": [one.frozen.trial_id for one in found.trading if one.frozen and one.origin == "deployed"],
         "incubated": [one.mandate for one in found.trading if one.origin == "incubated"],
         "adopted": [one.mandate for one in found.trading if one.origin == "adopted"],
-        "blocks": [{key: getattr(block, key) for key in block_keys} for block in found.blocks],
+        "blocks": [
+            {
+                key: getattr(block, key)
+                for key in (*block_keys, *(("symbols", "effective_bars") if block.symbols else ()))
+            }
+            for block in found.blocks
+        ],
         "verdicts": {query.submission.trial_id: query.verdict for query in found.queries},
         "edited": found.edited,
         "notes": found.notes,

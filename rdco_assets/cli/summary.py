@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rdco_assets.cli.terminal import say, table
-from rdco_assets.core.words import counted
+from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
 from rdco_assets.validation.stages import spell, spell_percent, spell_probability, spell_sharpe
@@ -95,6 +95,9 @@ def show_blocks(blocks: Sequence[Block]) -> None:
         ("block", "state", "start", "end", "bars", "budget", "spent"),
         ((b.id, b.state, b.start, b.end, f"{b.bars:,}", b.budget, b.spent) for b in blocks),
     )
+    for block in blocks:
+        if block.symbols and block.state != "TRAIN":
+            say(f"{block.id} holds {listed(block.symbols, most=50)}. Its bars are worth {block.length:,}.")
 
 
 def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> None:

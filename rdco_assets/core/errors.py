@@ -22,7 +22,7 @@ class LookaheadError(StrategyError):
 
 
 class HoldoutAccessError(RdcoError):
-    """Research code asked for a date past the wall."""
+    """Research code asked for a date past the wall, or for a sealed symbol."""
 
 
 class RefusedError(RdcoError):

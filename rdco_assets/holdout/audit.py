@@ -53,7 +53,7 @@ def record_faults(history: History, state: HoldoutState) -> list[str]:
 def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
     """What is wrong with each block's, list's and score's file, by its name. It decrypts them, and shows nothing."""
     faults = {}
-    for block in state.blocks.values():
+    for block in state.all_blocks.values():
         for snapshot in (one for one in block.snapshots if one.object not in state.lost_objects):
             try:
                 check_file(stores, snapshot)

@@ -11,7 +11,10 @@ BlockState = Literal["ACCRUING", "SEALED", "RETIRED", "TRAIN"]
 
 @dataclass(frozen=True)
 class Block:
-    """A run of dates that moves one way: ACCRUING, SEALED, RETIRED, TRAIN. Its budget is set when it is sealed."""
+    """A run of dates that moves one way: ACCRUING, SEALED, RETIRED, TRAIN. Its budget is set when it is sealed.
+
+    With `symbols`, it holds only those, and its dates lie in TRAIN.
+    """
 
     id: str
     state: BlockState
@@ -24,6 +27,13 @@ class Block:
     quarantined: tuple[Span, ...] = ()
     # How many versions of lists had been imported when it was sealed.
     lists_frozen: int = 0
+    symbols: tuple[str, ...] = ()
+    effective_bars: int | None = None
+
+    @property
+    def length(self) -> int:
+        """The bars that it is worth, which for symbols is fewer than it has."""
+        return self.bars if self.effective_bars is None else self.effective_bars
 
     @property
     def content_hash(self) -> str | None:
@@ -32,13 +42,22 @@ class Block:
 
 @dataclass(frozen=True)
 class Query:
-    """A submission, made in ledger row `row`, and how far it has come."""
+    """A submission, made in ledger row `row`, and how far it has come.
+
+    `moved_to` is the symbol block that it was put to after it had begun to wait for a date block.
+    """
 
     submission: Submitted
     row: int
     debit: QueryDebited | None = None
     answer: QueryAnswered | None = None
     opened: ScoresOpened | None = None
+    moved_to: str | None = None
+
+    @property
+    def symbol_block(self) -> str | None:
+        """The block that its owner chose. With none, the date block answers."""
+        return self.moved_to or self.submission.symbol_block
 
     @property
     def verdict(self) -> Literal["PASS", "FAIL", "QUEUED"]:

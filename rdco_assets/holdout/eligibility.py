@@ -11,8 +11,10 @@ from rdco_assets.holdout.anchor_records import without_hindsight
 from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.completeness import missing_data
 from rdco_assets.holdout.events import Submitted
+from rdco_assets.holdout.snapshots import check_file
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.symbol_query import symbol_obstacle
 from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
 from rdco_assets.storage.trial_book import TrialBook
 from rdco_assets.storage.warehouse import Writer
@@ -23,7 +25,11 @@ from rdco_assets.validation.stages import OFF_THE_SWEEP
 
 
 def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:
-    """Why the submission cannot be answered on this block, if there is a reason."""
+    """Why the submission cannot be answered on this block, if there is a reason. Raises if it was altered."""
+    if block.state != "SEALED":
+        return f"Block {block.id} has no budget left."
+    for snapshot in block.snapshots:
+        check_file(stores, snapshot)
     residuals = Residuals.gathered(submission.candidate, submitted_residuals(stores))
     if barred := blacklisting(
         submission.candidate, residuals, failures(stores, state), state.policy.gates.clone_correlation
@@ -36,6 +42,8 @@ def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: T
         plugin.cell(submission.candidate.params)
     except StrategyError as error:
         return f"Its registered source no longer loads. {error}"
+    if block.symbols:
+        return symbol_obstacle(stores, state, submission, book, block)
     if plugin.strategy.is_thesis() and not _ever_holds(state, submission, Thesis.of(plugin.strategy), block):
         return (
             f"The thesis is out of its position throughout block {block.id}, since records made after those dates "

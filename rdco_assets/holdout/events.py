@@ -111,7 +111,26 @@ class Snapshot(BaseModel):
     faulty: tuple[str, ...]
 
 
+class SymbolsReserved(Event):
+    """Symbols that the wall refuses from now on, and the block that `holdout_job` is to make of them."""
+
+    kind = "symbols_reserved"
+
+    block_id: str
+    symbols: tuple[str, ...]
+    start: date
+    end: date
+    bars: int
+    compared_with: tuple[str, ...]
+    co_movement: float
+    effective_bars: int
+    budget: int
+    principal: str
+
+
 class BlockSealed(Event):
+    """Only a symbol block has `symbols`, `co_movement` and `effective_bars`."""
+
     kind = "block_sealed"
 
     block_id: str
@@ -121,6 +140,9 @@ class BlockSealed(Event):
     budget: int
     bar: str
     snapshot: Snapshot
+    symbols: tuple[str, ...] = ()
+    co_movement: float | None = None
+    effective_bars: int | None = None
 
 
 class BlockSupplemented(Event):
@@ -132,6 +154,8 @@ class BlockSupplemented(Event):
 
 
 class Resealed(Event):
+    """`promoted` are the date blocks that join TRAIN, and `released` the symbol blocks."""
+
     kind = "resealed"
 
     number: int
@@ -142,6 +166,7 @@ class Resealed(Event):
     bars_added: int
     promoted: tuple[str, ...]
     train_end: date
+    released: tuple[str, ...] = ()
 
 
 class Submitted(Event):
@@ -167,6 +192,18 @@ class Submitted(Event):
     train: TrainRecord
     cash_rate_percent: float
     adaptive: bool
+    principal: str
+    symbol_block: str | None = None
+
+
+class SubmissionMoved(Event):
+    """A queued submission is put to a symbol block or, for a `reason` and at no cost, back in its old place."""
+
+    kind = "submission_moved"
+
+    candidate_id: str
+    symbol_block: str | None
+    reason: str = ""
     principal: str
 
 
@@ -246,7 +283,10 @@ class SignedOff(Event):
 
 
 class Recovered(Counted):
-    """A loss. No block that starts on or before `sealed_through` answers again."""
+    """A loss. No block that starts on or before `sealed_through` answers again, and no symbol block.
+
+    If rows were lost, `unaccounted` are the symbols that they may have served.
+    """
 
     kind = "recovered"
 
@@ -256,6 +296,7 @@ class Recovered(Counted):
     sealed_through: date | None
     lost_objects: tuple[str, ...]
     failed: tuple[Submitted, ...]
+    unaccounted: tuple[str, ...] = ()
     principal: str
 
 

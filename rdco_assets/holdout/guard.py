@@ -6,7 +6,7 @@ from datetime import date
 from functools import partial
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.holdout import query, sealing
+from rdco_assets.holdout import query, sealing, symbol_sealing
 from rdco_assets.holdout.access_log import Access, log_refused
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.state import HoldoutState
@@ -37,9 +37,14 @@ def next_duty(
         if waiting.debit:
             finish = partial(query.answer, stores, state, book, waiting.submission, waiting.debit)
             return Duty(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
-    if state.queue and (block := state.sealed):
-        start = partial(query.debit, stores, state, book, state.queue[0], block, access)
-        return Duty(block.id, f"took {state.queue[0].submission.candidate_id} from the queue", start)
+    for reserved in state.symbol_blocks.values():
+        if reserved.state == "ACCRUING":
+            seal = partial(symbol_sealing.seal, stores, state, reserved.id, access)
+            return Duty(reserved.id, "sealed its symbols", seal)
+    for waiting in state.queue:
+        if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
+            start = partial(query.debit, stores, state, book, waiting, block, access)
+            return Duty(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
     if due := due_reseal(state, sessions):
         reseal = partial(sealing.reseal, stores, state, due, access)
         return Duty(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
@@ -48,7 +53,7 @@ def next_duty(
 
 def partitions(state: HoldoutState) -> list[str]:
     """The blocks that a run may name: those that exist, and the one that the next reseal adds to."""
-    return list(dict.fromkeys([*state.blocks, state.growing_id])) if state.epoch else []
+    return list(dict.fromkeys([*state.all_blocks, state.growing_id])) if state.epoch else []
 
 
 def authorize(
@@ -63,7 +68,7 @@ def authorize(
     if state.epoch is None:
         reason = "Nothing is sealed, and no seal is registered. Run `rdco seal`."
     elif block_id not in partitions(state):
-        reason = f"There is no block {block_id!r}. Blocks are made by the calendar, not by naming them."
+        reason = f"There is no block {block_id!r}. Blocks are made by the calendar or a seal, not by naming them."
     elif duty is None:
         reason = (
             f"Nothing is due: no query can be answered, and the next reseal is on {next_reseal_date(state, sessions)}."

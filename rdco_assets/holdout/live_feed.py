@@ -12,6 +12,7 @@ from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.symbol_wall import admitted
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ def live_feed(
     stores: Stores, state: HoldoutState, request: LiveRequest, cash_rate_percent: float, settings: AccessSettings
 ) -> LiveFeed:
     landed, lists = manifest(stores), read_lists(stores, state).through(request.day)
-    members = (lists.related(name, landed) for name in request.universes)
-    wanted = sorted({request.benchmark, BILL_RATE, VIX, *request.series}.union(*members) & set(landed))
+    members = {symbol for name in request.universes for symbol in lists.related(name, landed)}
+    allowed = admitted(state, lists.renames, request.series, members)
+    wanted = sorted({request.benchmark, BILL_RATE, VIX, *allowed} & set(landed))
     block = next((one.id for one in state.blocks.values() if one.start <= request.day <= one.end), None)
     access = Access(
         block or (state.growing_id if state.blocks else None),

@@ -20,8 +20,10 @@ def headline(entry: Entry) -> str | None:
     match entry.kind:
         case events.BlockSealed.kind:
             sealed = entry.event(events.BlockSealed)
+            held = f"{listed(sealed.symbols)} from " if sealed.symbols else ""
             return (
-                f"Block {sealed.block_id} is sealed: {sealed.start} to {sealed.sealed_through}, {sealed.bars:,} bars, "
+                f"Block {sealed.block_id} is sealed: {held}{sealed.start} to {sealed.sealed_through}, "
+                f"{sealed.bars:,} bars, "
                 f"with a budget of {counted(sealed.budget, 'query', 'queries')}."
             )
         case events.BlockSupplemented.kind:
@@ -33,10 +35,16 @@ def headline(entry: Entry) -> str | None:
             return (
                 f"Reseal {reseal.number}, of {reseal.on}, added {reseal.bars_added} bars to block {reseal.block_id}."
                 + (joined if reseal.promoted else "")
+                + (f" The symbols of {listed(reseal.released)} are now served." if reseal.released else "")
             )
         case events.Submitted.kind:
             submitted = entry.event(events.Submitted)
             return f"{submitted.principal} submitted {submitted.candidate_id}, {submitted.candidate.label}."
+        case events.SubmissionMoved.kind:
+            moved = entry.event(events.SubmissionMoved)
+            if moved.symbol_block:
+                return f"{moved.principal} moved {moved.candidate_id} from the queue to block {moved.symbol_block}."
+            return f"{moved.candidate_id} is back in the queue, at no cost. {moved.reason}"
         case events.SubmissionDropped.kind:
             dropped = entry.event(events.SubmissionDropped)
             return f"{dropped.candidate_id} left the queue unanswered, at no cost. {dropped.reason}"

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.audit import budget_faults, damaged_objects, damaged_series, record_faults
-from rdco_assets.holdout.events import QueryAnswered, QueryDebited, Recovered, Submitted
+from rdco_assets.holdout.events import Imported, QueryAnswered, QueryDebited, Recovered, Submitted
 from rdco_assets.holdout.landing import describe, stored_series, write_manifest
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
@@ -41,6 +41,7 @@ class Damage:
     sound: History = field(default_factory=History)
     faults: list[str] = field(default_factory=list)
     lost_objects: list[str] = field(default_factory=list)
+    rows_lost: bool = True
     warehouse_unreadable: bool = False
     key_lost: bool = False
 
@@ -62,6 +63,7 @@ def survey(stores: Stores) -> Damage:
         damage.faults.append(error.finding)
         return damage
     damage.sound = History(damage.stored.entries[: broken.sound_rows]) if broken else damage.stored
+    damage.rows_lost = bool(broken) or not damage.stored.entries
     if broken:
         damage.faults.append(f"The ledger cannot be trusted: {broken.fault}.")
     elif not damage.stored.entries:
@@ -96,10 +98,11 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     archive = _archive(stores, damage)
     stores.vault.create()
     state = HoldoutState.of(damage.sound)
-    in_use = [snapshot.object for block in state.blocks.values() for snapshot in block.snapshots]
+    in_use = [snapshot.object for block in state.all_blocks.values() for snapshot in block.snapshots]
     in_use += [query.answer.scores_object for query in state.queries.values() if query.answer]
     in_use += [version.object for version in state.lists]
-    present = set(stores.vault.names())
+    present, series = set(stores.vault.names()), _readable_series(stores)
+    symbols = {one.symbol for _, one in series} | {one.symbol for row in intact.of(Imported) for one in row.series}
     loss = Recovered(
         cumulative_n=n,
         faults=tuple(damage.faults),
@@ -108,9 +111,9 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
         sealed_through=sealed_through,
         lost_objects=tuple(name for name in in_use if name not in present),
         failed=_unresolved(intact, state),
+        unaccounted=tuple(sorted(symbols)) if damage.rows_lost else (),
         principal=principal,
     )
-    series = _readable_series(stores)
     with stores.warehouse.write() as writer:
         writer.create_missing_tables()
         # An interrupted import can leave a second file for a symbol. The one in the manifest is the one committed.

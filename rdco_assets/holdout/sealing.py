@@ -30,7 +30,7 @@ def reseal(stores: Stores, state: HoldoutState, due: Resealed, access: AccessSet
         (answer.block_id, open_scores(stores, answer))
         for query in state.queries.values()
         if (answer := query.answer)
-        and answer.block_id in due.promoted
+        and answer.block_id in (*due.promoted, *due.released)
         and answer.scores_object not in state.lost_objects
     ]
     with stores.ledger.transaction() as transaction:

@@ -1,11 +1,13 @@
 """The holdout as the ledger has it. Nothing else is believed: not a table, not a run's tags, not `rdco.toml`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 from rdco_assets.holdout import events
 from rdco_assets.holdout.anchor_records import AnchorRecorded
 from rdco_assets.holdout.blocks import Block, Query, block_id
+from rdco_assets.holdout.decisions import Adopted
 from rdco_assets.holdout.settings import Policy
 from rdco_assets.holdout.watching import Watch, WatchEnded, WatchStarted
 from rdco_assets.storage.chain import Entry, Event, History
@@ -14,7 +16,7 @@ _EVENTS: dict[str, type[Event]] = {
     model.kind: model
     for model in vars(events).values()
     if isinstance(model, type) and issubclass(model, Event) and model.__module__ == events.__name__
-} | {model.kind: model for model in (AnchorRecorded, WatchStarted, WatchEnded)}
+} | {model.kind: model for model in (Adopted, AnchorRecorded, WatchStarted, WatchEnded)}
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,10 @@ class RegisteredBar:
 
 @dataclass
 class HoldoutState:
-    """The result of applying the ledger's rows in order. `policy` is in force; `written` is `rdco.toml`'s last."""
+    """The result of applying the ledger's rows in order. `policy` is in force; `written` is `rdco.toml`'s last.
+
+    `blocks` are the date blocks, oldest first.
+    """
 
     epoch: events.EpochOpened | None = None
     epoch_row: int = 0
@@ -43,6 +48,10 @@ class HoldoutState:
     burned_through: date | None = None
     reseals: int = 0
     blocks: dict[str, Block] = field(default_factory=dict)
+    symbol_blocks: dict[str, Block] = field(default_factory=dict)
+    reservations: dict[str, tuple[int, events.SymbolsReserved]] = field(default_factory=dict)
+    served_symbols: set[str] = field(default_factory=set)
+    unaccounted: set[str] = field(default_factory=set)
     queries: dict[str, Query] = field(default_factory=dict)
     failed: dict[str, events.Submitted] = field(default_factory=dict)
     views: dict[int, events.Viewed] = field(default_factory=dict)
@@ -63,8 +72,17 @@ class HoldoutState:
 
     @property
     def sealed(self) -> Block | None:
-        """The block that answers queries now."""
+        """The date block that answers queries now."""
         return next((block for block in self.blocks.values() if block.state == "SEALED"), None)
+
+    @property
+    def all_blocks(self) -> dict[str, Block]:
+        return self.blocks | self.symbol_blocks
+
+    @property
+    def answering(self) -> list[Block]:
+        """The blocks of either kind that have budget."""
+        return [block for block in self.all_blocks.values() if block.state == "SEALED"]
 
     @property
     def growing_id(self) -> str:
@@ -104,6 +122,7 @@ class HoldoutState:
                 self.lists.append(event)
             case events.Served():
                 self.served_through = event.through
+                self._serve(event.symbols)
             case events.EpochOpened():
                 self.epoch, self.epoch_row, self.pin, self.as_of = event, entry.seq, event.pin, event.as_of
                 self.benchmark, self.written = event.benchmark, event.policy
@@ -112,6 +131,10 @@ class HoldoutState:
             case events.PolicyAmended():
                 self.written = event.policy
                 self._enforce(self.policy.tightened(self.wanted(event.policy)), event.bar, entry)
+            case events.SymbolsReserved():
+                self._reserve(entry, event)
+            case events.BlockSealed() if event.symbols:
+                self._seal_symbols(event)
             case events.BlockSealed():
                 self._seal(entry, event)
             case events.BlockSupplemented():
@@ -129,6 +152,9 @@ class HoldoutState:
                 self.anchor_records[entry.seq] = event
             case WatchStarted():
                 self.watches[entry.seq] = Watch(entry.seq, event)
+                self._serve(event.members)
+            case Adopted():
+                self._serve([event.symbol])
             case WatchEnded():
                 self.watches = {row: watch.after(event) for row, watch in self.watches.items()}
             case _:
@@ -138,11 +164,14 @@ class HoldoutState:
         match event:
             case events.Submitted():
                 self.queries[event.candidate_id] = Query(event, entry.seq)
+            case events.SubmissionMoved():
+                key = event.candidate_id
+                self.queries[key] = replace(self.queries[key], moved_to=event.symbol_block)
             case events.SubmissionDropped():
                 del self.queries[event.candidate_id]
             case events.QueryDebited():
                 self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], debit=event)
-                block = self.blocks[event.block_id]
+                block = self.all_blocks[event.block_id]
                 self._put(replace(block, spent=block.spent + 1))
             case events.QueryAnswered():
                 query = self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], answer=event)
@@ -155,8 +184,29 @@ class HoldoutState:
         self.policy = policy
         if bar != self.bar.text or entry.seq == self.epoch_row:
             self.bar = RegisteredBar(bar, entry.seq, entry.at)
-        if block := self.sealed:
-            self._put(replace(block, budget=max(block.spent, min(block.budget, policy.holdout.budget(block.bars)))))
+        for block in self.answering:
+            self._put(replace(block, budget=max(block.spent, min(block.budget, policy.holdout.budget(block.length)))))
+
+    def _serve(self, symbols: Collection[str]) -> None:
+        """The wall refuses a block's symbols. If one is served even so, the block is burned."""
+        self.served_symbols.update(symbols)
+        for block in self.symbol_blocks.values():
+            if not self.served_symbols.isdisjoint(block.symbols):
+                self._burn(block)
+
+    def _burn(self, block: Block) -> None:
+        if block.state != "TRAIN":
+            self._put(replace(block, state="RETIRED"))
+
+    def _reserve(self, entry: Entry, event: events.SymbolsReserved) -> None:
+        self.reservations[event.block_id] = entry.seq, event
+        block = Block(event.block_id, "ACCRUING", event.start, event.end, event.bars, symbols=event.symbols)
+        self._put(replace(block, effective_bars=event.effective_bars))
+
+    def _seal_symbols(self, event: events.BlockSealed) -> None:
+        """It retires no block and lets no looser policy in, since the owner chooses when it happens."""
+        block = replace(self.symbol_blocks[event.block_id], state="SEALED", effective_bars=event.effective_bars)
+        self._put(replace(block, budget=event.budget, snapshots=(event.snapshot,)))
 
     def _seal(self, entry: Entry, event: events.BlockSealed) -> None:
         if predecessor := self.sealed:
@@ -176,28 +226,31 @@ class HoldoutState:
         self.as_of = max(self.as_of or event.on, event.on)
         block = self.blocks.get(event.block_id) or Block(event.block_id, "ACCRUING", event.start, event.on, 0)
         self._put(replace(block, end=event.on, bars=event.bars))
-        for promoted in event.promoted:
-            self._put(replace(self.blocks[promoted], state="TRAIN"))
+        for promoted in (*event.promoted, *event.released):
+            self._put(replace(self.all_blocks[promoted], state="TRAIN"))
 
     def _view(self, entry: Entry, event: events.Viewed) -> None:
         self.views[entry.seq] = event
-        block = self.blocks[event.block_id]
+        block = self.all_blocks[event.block_id]
         if event.consequence == "burned":
-            self._put(replace(block, state="RETIRED"))
+            self._burn(block)
         elif event.consequence == "quarantined":
             self._put(replace(block, spent=block.spent + 1, quarantined=(*block.quarantined, event.span)))
 
     def _recover(self, event: events.Recovered) -> None:
         self.burned_through = event.sealed_through
         self.lost_objects |= set(event.lost_objects)
+        self.unaccounted |= set(event.unaccounted)
+        for block in self.symbol_blocks.values():
+            self._burn(block)
         self.failed |= {submission.candidate_id: submission for submission in event.failed}
         self.queries = {key: query for key, query in self.queries.items() if query.answer or key not in self.failed}
 
     def _retire_what_is_used_up(self) -> None:
-        if block := self.sealed:
-            burned = self.burned_through is not None and block.start <= self.burned_through
+        for block in self.answering:
+            burned = not block.symbols and self.burned_through is not None and block.start <= self.burned_through
             if burned or block.spent >= block.budget:
                 self._put(replace(block, state="RETIRED", budget=max(block.budget, block.spent)))
 
     def _put(self, block: Block) -> None:
-        self.blocks[block.id] = block
+        (self.symbol_blocks if block.symbols else self.blocks)[block.id] = block

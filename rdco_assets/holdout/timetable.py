@@ -81,6 +81,7 @@ def due_reseal(state: HoldoutState, sessions: Sequence[date]) -> Resealed | None
         bars_added=through - fresh,
         promoted=tuple(block.id for block in promoted),
         train_end=state.train_end if state.train_end and not promoted else before_gap,
+        released=tuple(block.id for block in state.symbol_blocks.values() if block.state == "RETIRED"),
     )
 
 

@@ -13,7 +13,7 @@ from rdco_assets.holdout.blocks import Block
 from rdco_assets.holdout.events import Span, Viewed
 from rdco_assets.holdout.landing import manifest, read_rows
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings
-from rdco_assets.holdout.snapshots import block_rows, check_file
+from rdco_assets.holdout.snapshots import block_rows, check_file, thaw
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
 
@@ -26,13 +26,14 @@ def consequence(
         return "none"
     seen = (*block.quarantined, span)
     seen_bars = sum(any(first <= day <= last for first, last in seen) for day in sessions)
-    length = block.bars if block.state == "SEALED" else settings.min_block_bars
-    return "quarantined" if settings.on_view == "exception" and length - seen_bars >= BARS_PER_YEAR else "burned"
+    length = block.bars if block.state == "SEALED" or block.symbols else settings.min_block_bars
+    unseen = (length - seen_bars) * block.length / block.bars
+    return "quarantined" if settings.on_view == "exception" and unseen >= BARS_PER_YEAR else "burned"
 
 
 def view(stores: Stores, state: HoldoutState, look: Viewed, access: AccessSettings) -> pl.DataFrame:
     """The bars as a query would get them: frozen where the block has them, else as they landed."""
-    block, (first, last) = state.blocks[look.block_id], look.span
+    block, (first, last) = state.all_blocks[look.block_id], look.span
     block = replace(block, snapshots=tuple(one for one in block.snapshots if one.object not in state.lost_objects))
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
@@ -41,7 +42,9 @@ def view(stores: Stores, state: HoldoutState, look: Viewed, access: AccessSettin
         seen = Access(block.id, look.principal, "raw view", f"{first} to {last}", look.symbols)
         log_granted(transaction.tables, seen, row, access)
     landed = [one for one in manifest(stores).values() if one.symbol in look.symbols]
-    frozen = block_rows(stores, block, landed)
+    frozen = (
+        thaw(stores, block.snapshots[0]) if block.symbols and block.snapshots else block_rows(stores, block, landed)
+    )
     frames = [
         pl.concat([frozen[symbol], rows])
         .unique("date", keep="first")

@@ -9,6 +9,7 @@ from rdco_assets.holdout.landing import manifest, read_rows
 from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.stores import Stores
+from rdco_assets.holdout.symbol_wall import admitted
 
 
 def train_feed(
@@ -19,8 +20,12 @@ def train_feed(
     cash_rate_percent: float,
     universes: Collection[str] = (),
 ) -> Feed:
-    """The symbols, the universes' members, the benchmark and all that is not bars, through the TRAIN end alone."""
+    """The symbols, the universes' members, the benchmark and all that is not bars, through the TRAIN end alone.
+
+    A symbol that a block holds back is refused, or left out if it is only a universe's member.
+    """
     landed, lists = manifest(stores), read_lists(stores, state).through(train_end)
-    wanted = {state.benchmark, BILL_RATE, VIX, *symbols}.union(*(lists.related(name, landed) for name in universes))
+    members = {symbol for name in universes for symbol in lists.related(name, landed)}
+    wanted = {state.benchmark, BILL_RATE, VIX, *admitted(state, lists.renames, symbols, members)}
     series = read_rows(stores, [one for one in landed.values() if one.symbol in wanted or one.kind == "series"])
     return Feed.of(series, train_end, state.benchmark, cash_rate_percent, lists)

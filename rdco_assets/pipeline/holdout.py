@@ -35,12 +35,13 @@ def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource
     for work in done:
         block = work.block
         figures = {"state": block.state, "bars": block.bars, "budget": block.budget, "spent": block.spent}
+        held = {"symbols": ", ".join(block.symbols)} if block.symbols else {}
         context.log_event(
             dg.AssetMaterialization(
                 HOLDOUT_BLOCKS.name,
                 description="; ".join(work.steps),
                 partition=block.id,
-                metadata={**table, **figures, "dates": f"{block.start} to {block.end}"},
+                metadata={**table, **figures, **held, "dates": f"{block.start} to {block.end}"},
             )
         )
 

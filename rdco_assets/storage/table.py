@@ -13,6 +13,7 @@ _FRAME_TYPES: dict[str, pl.DataType] = {
     "BOOLEAN": pl.Boolean(),
     "DATE": pl.Date(),
     "DOUBLE[]": pl.List(pl.Float64),
+    "VARCHAR[]": pl.List(pl.String),
     "DATE[]": pl.List(pl.Date),
 }
 

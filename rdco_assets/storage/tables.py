@@ -328,6 +328,8 @@ HOLDOUT_BLOCKS = table(
     budget=(WHOLE, "Queries that it may answer"),
     spent=(WHOLE, "Units used"),
     content_hash=(TEXT, "SHA-256 of its frozen bars"),
+    symbols=("VARCHAR[]", "What a symbol block holds; empty for a date block"),
+    effective_bars=(WHOLE, "A symbol block's length, discounted for co-movement"),
 )
 HOLDOUT_VERDICTS = table(
     "holdout_verdicts",

@@ -151,5 +151,7 @@ def bar_text(settings: VerdictSettings) -> str:
         f"Bar 2: IR >= TRAIN IR - SR0 - {settings.decay_allowance:g} * sqrt(252/L + 252/T), and relative volatility "
         f"at most {settings.max_volatility_ratio:g} times its TRAIN value. "
         "Bar 3: Sharpe after costs and tax above buy-and-hold of both the surface and the index. "
-        "A thesis is regressed on the index alone, and may tie its own buy-and-hold."
+        "A thesis is regressed on the index alone, and may tie its own buy-and-hold. "
+        "On a symbol block, betas are fitted there; Bar 1 must also hold with the candidate's return on its training "
+        "symbols, and its timing of the index, hedged out; and Bar 2 is scaled for a block with fewer symbols."
     )

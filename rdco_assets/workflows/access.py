@@ -13,6 +13,8 @@ from rdco_assets.holdout import viewing
 from rdco_assets.holdout.access_log import Logged, Tally, tallies
 from rdco_assets.holdout.events import SignedOff, Viewed
 from rdco_assets.holdout.landing import landed_dates
+from rdco_assets.holdout.lists import read_lists
+from rdco_assets.holdout.symbol_wall import admitted
 from rdco_assets.storage.tables import ACCESS_LOG
 from rdco_assets.workflows import verdicts
 from rdco_assets.workflows.alerts import announce_events
@@ -22,7 +24,7 @@ from rdco_assets.workspace import Workspace
 
 @dataclass(frozen=True)
 class ViewRequest:
-    """Left unset, the block is the sealed one, the symbol the benchmark, and the dates the block's."""
+    """Left unset, the block is the sealed one, the dates the block's, and the symbols its own or the benchmark."""
 
     reason: str
     owner: str
@@ -46,7 +48,7 @@ def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
     state = situation.holdout
     if not (request.reason.strip() and request.owner.strip()):
         raise RefusedError("A look at the holdout needs a --reason and an --owner who answers for it.")
-    outside = {key: block for key, block in state.blocks.items() if block.state != "TRAIN"}
+    outside = {key: block for key, block in state.all_blocks.items() if block.state != "TRAIN"}
     block = outside.get(request.block.upper()) if request.block else state.sealed
     if block is None:
         problem = f"{request.block} is not a block beyond the wall" if request.block else "No block is sealed now"
@@ -56,7 +58,11 @@ def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
         raise RefusedError(
             f"Those dates hold no bar of block {block.id}, which runs from {block.start} to {block.end}."
         )
-    symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or (situation.benchmark,)
+    symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or block.symbols or (situation.benchmark,)
+    if not block.symbols:
+        admitted(state, read_lists(workspace.stores, state).renames, symbols)
+    elif others := [symbol for symbol in symbols if symbol not in block.symbols]:
+        raise RefusedError(f"Block {block.id} holds {listed(block.symbols)}, and not {listed(others)}.")
     dates = landed_dates(workspace.stores, symbols)
     if absent := [s for s in symbols if not any(span[0] <= day <= span[1] for day in dates.get(s, []))]:
         raise RefusedError(

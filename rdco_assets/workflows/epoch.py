@@ -47,6 +47,8 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         )
     if state.epoch and state.views:
         raise RefusedError("The holdout has been viewed, so sealing it again would not make it unseen. Run `rdco run`.")
+    if state.symbol_blocks:
+        raise RefusedError("A symbol block rests on this seal's TRAIN, so the seal cannot be redone. Run `rdco run`.")
     if block_bars is not None and block_bars < (least := max(252, config.holdout.bars_per_query)):
         raise RefusedError(f"A block of {block_bars} bars has no budget. Give --block-bars {least} or more.")
     pin, benchmark, landed = pin_for(as_of, state.pin), config.data.benchmark, manifest(workspace.stores)

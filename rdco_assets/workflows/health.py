@@ -33,7 +33,7 @@ def fetch_succeeded(workspace: Workspace) -> list[str]:
 
 
 def wall(workspace: Workspace) -> list[str]:
-    """No table has a date after the TRAIN end, and no date that was served lies in a block beyond the wall."""
+    """No table has a date after the TRAIN end or a sealed symbol, and no served date is in a block past the wall."""
     situation = Situation.of(workspace)
     train_end, state = situation.require_train_end(), situation.holdout
     faults = []
@@ -41,6 +41,10 @@ def wall(workspace: Workspace) -> list[str]:
         for table in (tables.BARS, tables.FEATURES, tables.CUSTOM_FEATURES):
             if late := reader.tuples(f"SELECT count(*) FROM {table} WHERE date > ?", train_end)[0][0]:
                 faults.append(f"`{table}` has {late} rows after the TRAIN end, {train_end}.")
+        published = {symbol for (symbol,) in reader.tuples(f"SELECT DISTINCT symbol FROM {tables.BARS}")}
+    for block in state.symbol_blocks.values():
+        if block.state in ("SEALED", "ACCRUING") and not published.isdisjoint(block.symbols):
+            faults.append(f"`{tables.BARS}` has symbols of block {block.id}.")
     return faults + [
         f"Block {block.id} starts on {block.start}, but dates through {state.served_through} were served."
         for block in state.blocks.values()

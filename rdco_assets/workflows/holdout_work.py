@@ -47,7 +47,7 @@ def do_due_work(workspace: Workspace, block_id: str | None, launcher: str) -> li
             situation = Situation.of(workspace)
         verdicts.publish(workspace)
     announce_events(workspace)
-    return [Done(situation.holdout.blocks[key], taken) for key, taken in steps.items()]
+    return [Done(situation.holdout.all_blocks[key], taken) for key, taken in steps.items()]
 
 
 def log_stray_materialization(workspace: Workspace, partition: str | None) -> None:

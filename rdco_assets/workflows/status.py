@@ -1,10 +1,14 @@
 """`rdco status`: where the workspace stands, and what to do next."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import product
 
+from rdco_assets.core.words import listed
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.capacity import next_budget_date
+from rdco_assets.holdout.lists import read_lists
 from rdco_assets.holdout.news import amendment_text, headline
 from rdco_assets.holdout.timetable import next_reseal_date
 from rdco_assets.storage.tables import GATE_RESULTS, PLAN_NOTES
@@ -51,7 +55,7 @@ def status(workspace: Workspace) -> Status:
         train_end=state.train_end,
         n=situation.book.n,
         next_reseal=next_reseal_date(state, situation.sessions),
-        blocks=list(state.blocks.values()),
+        blocks=list(state.all_blocks.values()),
         results=results,
         survivors=survivors,
         queries=list(state.queries.values()),
@@ -81,7 +85,18 @@ def _notes(situation: Situation, edited: list[str]) -> list[str]:
         notes.append(amendment_text(situation.amendment))
     elif deferred := state.policy.differences(state.wanted(state.written)):
         notes.append(f"These edits to the policy wait for the next block: {'; '.join(deferred)}.")
-    return notes
+    return notes + list(_members_held_back(situation))
+
+
+def _members_held_back(situation: Situation) -> Iterator[str]:
+    workspace, state = situation.workspace, situation.holdout
+    blocks = [block for block in state.symbol_blocks.values() if block.state != "TRAIN"]
+    indexes = {name: one.universe for name, one in workspace.config.surfaces.items() if one.universe}
+    if blocks and indexes:
+        lists = read_lists(workspace.stores, state).through(state.train_end or date.min)
+        for (name, universe), block in product(indexes.items(), blocks):
+            if members := sorted(lists.related(universe, block.symbols)):
+                yield f"Block {block.id} holds back {listed(members)}, which the surface {name} counts as missing."
 
 
 def _next_step(situation: Situation, results: list[GateResult], survivors: list[GateResult]) -> str:
@@ -95,6 +110,9 @@ def _next_step(situation: Situation, results: list[GateResult], survivors: list[
     if not results:
         return "Sweep the listed strategies: `rdco run`."
     waiting = [result for result in survivors if result.candidate_id not in state.queries]
+    if state.queue and state.answering:
+        move = f"rdco holdout submit {state.queue[0].submission.trial_id} --block {state.answering[0].id}"
+        return f"The queue waits for the next date block. To ask other symbols now, in its place, `{move}`."
     if state.queue:
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
     mandates = appointments(situation.history)
@@ -107,7 +125,8 @@ def _next_step(situation: Situation, results: list[GateResult], survivors: list[
         return "`rdco daily` after each close, and `rdco today` in the morning."
     if waiting:
         best = waiting[0].trial_id
-        return f"Read `rdco explain {best}`; to ask the holdout, `rdco holdout submit {best}`."
+        choice = f" --block {state.answering[0].id}" if state.answering and not state.sealed else ""
+        return f"Read `rdco explain {best}`; to ask the holdout, `rdco holdout submit {best}{choice}`."
     return (
         f"See `rdco report`, or `rdco explain {results[0].trial_id}` for the closest trial. The holdout needs no query."
     )

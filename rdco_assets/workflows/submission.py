@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rdco_assets.core.errors import LookaheadError, RefusedError, StrategyError
 from rdco_assets.core.trial import Candidate, Trial
@@ -11,13 +11,13 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.eligibility import hindsight, keep_residuals, obstacle, watched_on
-from rdco_assets.holdout.events import SubmissionDropped, Submitted
-from rdco_assets.holdout.snapshots import check_file
+from rdco_assets.holdout.events import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.state import HoldoutState
 from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.strategy.lookahead import THOROUGH_DATES, check_lookahead
 from rdco_assets.validation.blacklist import Residuals
 from rdco_assets.validation.gates import Jury, Ruling
+from rdco_assets.validation.other_symbols import narrowed
 from rdco_assets.validation.results import stage_name
 from rdco_assets.validation.stages import OFF_THE_SWEEP
 from rdco_assets.validation.verdict import decay_floor, edge_floor, train_record
@@ -31,13 +31,17 @@ from rdco_assets.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A submission that is not made yet. With no `block` it would queue, and `needed_ir` is not known."""
+    """A submission that is not made yet. With no `block` it would queue, and `needed_ir` is not known.
+
+    With no `residuals`, it is in the queue already and would move to `block`. `others` could be asked instead.
+    """
 
     submission: Submitted
-    residuals: Residuals
+    residuals: Residuals | None
     ledger_head: str
-    block: Block | None
-    needed_ir: float | None
+    block: Block | None = None
+    needed_ir: float | None = None
+    others: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,26 +54,36 @@ class _Survivor:
     quarantined: tuple[str, ...] = ()
 
 
-def propose(workspace: Workspace, typed_id: str, *, adaptive: bool = False) -> Proposal | Query:
-    """What submitting would do, or the earlier submission if there is one. A refusal is put in the access log."""
+def propose(
+    workspace: Workspace, typed_id: str, *, adaptive: bool = False, block: str | None = None
+) -> Proposal | Query:
+    """What submitting would do, or the earlier submission if there is one. A refusal is put in the access log.
+
+    A symbol block is asked only if `block` names it.
+    """
     with workspace.lock():
         situation = Situation.of(workspace)
         situation.require_train_end()
         trials, state = situation.book.find(typed_id), situation.holdout
         key = trials[0].candidate.id
-        if earlier := state.queries.get(key):
+        earlier, named = state.queries.get(key), block.upper() if block else None
+        if earlier and (earlier.debit or earlier.symbol_block or not named):
             if earlier.answer:
                 with workspace.warehouse.write() as tables:
                     again = Access(earlier.answer.block_id, principal(), "metric read", f"stored verdict of {key}")
                     log_granted(tables, again, earlier.row, workspace.config.access)
             return earlier
         try:
-            return _propose(situation, trials, adaptive)
+            chosen = _chosen(state, named)
+            if not earlier:
+                return _propose(situation, trials, adaptive, chosen)
+            if chosen and chosen.symbols:
+                return _aimed(situation, Proposal(earlier.submission, None, situation.history.head), chosen)
+            return earlier
         except RefusedError as refusal:
+            meant = state.all_blocks.get(named) if named else state.sealed
             log_refused(
-                workspace.warehouse,
-                Access(state.sealed.id if state.sealed else None, principal(), "score", key),
-                str(refusal),
+                workspace.warehouse, Access(meant.id if meant else None, principal(), "score", key), str(refusal)
             )
             raise
 
@@ -78,10 +92,17 @@ def enqueue(workspace: Workspace, proposal: Proposal) -> None:
     with workspace.lock():
         situation, submission = Situation.of(workspace), proposal.submission
         if situation.history.head != proposal.ledger_head:  # Another process got in between: judge it again.
-            again = propose(workspace, submission.candidate_id, adaptive=submission.adaptive)
+            named = proposal.block.id if proposal.block and proposal.block.symbols else None
+            again = propose(workspace, submission.candidate_id, adaptive=submission.adaptive, block=named)
             if isinstance(again, Query):
                 return
             proposal = again
+        if proposal.residuals is None:
+            target = proposal.block.id if proposal.block else None
+            situation.record(
+                SubmissionMoved(candidate_id=submission.candidate_id, symbol_block=target, principal=principal())
+            )
+            return
         situation.record()
         with workspace.stores.ledger.transaction() as transaction:
             transaction.append(proposal.submission)
@@ -97,7 +118,17 @@ def outcome(workspace: Workspace, candidate_id: str) -> Query:
     raise RefusedError(f"{candidate_id} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
 
 
-def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Proposal:
+def _chosen(state: HoldoutState, named: str | None) -> Block | None:
+    answering = {block.id: block for block in state.answering}
+    if named and named not in answering:
+        known = state.all_blocks.get(named)
+        problem = f"Block {named} is {known.state}, and has no budget" if known else f"There is no block {named}"
+        advice = f"Choose {listed(answering)}" if answering else "Leave out --block to wait for the next date block"
+        raise RefusedError(f"{problem}. {advice}.")
+    return answering[named] if named else state.sealed
+
+
+def _propose(situation: Situation, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
     workspace, state, book = situation.workspace, situation.holdout, situation.book
     if due := due_reseal(state, situation.sessions):
         raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
@@ -125,20 +156,30 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool) -> Propo
         cash_rate_percent=data.cash_rate_percent,
         adaptive=adaptive or any(one.id in answered for one in trial.candidate.constituents),
         principal=principal(),
+        symbol_block=block.id if block and block.symbols else None,
     )
-    needed_ir = None
-    if block := state.sealed:
-        for snapshot in block.snapshots:
-            check_file(workspace.stores, snapshot)
-        if reason := obstacle(workspace.stores, state, submission, book, block):
-            raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
-        bars, settings = block.bars, state.policy.verdict
-        needed_ir = max(edge_floor(bars, settings), decay_floor(record, bars, settings))
-        for caution in _cautions(state, submission, block):
-            logging.getLogger("rdco").warning("Note: %s", caution)
-    elif (growing := state.blocks.get(state.growing_id)) and (seen := watched_on(state, submission, book, growing)):
+    others = tuple(one.id for one in state.answering if one.symbols and trial.surface != OFF_THE_SWEEP)
+    proposal = Proposal(submission, survivor.residuals, situation.history.head, others=others)
+    if block:
+        return _aimed(situation, proposal, block)
+    if (growing := state.blocks.get(state.growing_id)) and (seen := watched_on(state, submission, book, growing)):
         raise RefusedError(f"It would wait in the queue for nothing. {seen}")
-    return Proposal(submission, survivor.residuals, situation.history.head, block, needed_ir)
+    return proposal
+
+
+def _aimed(situation: Situation, proposal: Proposal, block: Block) -> Proposal:
+    state, submission = situation.holdout, proposal.submission
+    if reason := obstacle(situation.workspace.stores, state, submission, situation.book, block):
+        raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
+    for caution in _cautions(state, submission, block):
+        logging.getLogger("rdco").warning("Note: %s", caution)
+    settings, expected = state.policy.verdict, narrowed(submission.train, _breadth(submission, block))
+    needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
+    return replace(proposal, block=block, needed_ir=needed_ir)
+
+
+def _breadth(submission: Submitted, block: Block) -> float:
+    return min(1.0, len(block.symbols) / len(submission.members)) if block.symbols else 1.0
 
 
 def _swept(situation: Situation, candidate: Candidate) -> _Survivor:
@@ -188,6 +229,15 @@ def _surviving(ruling: Ruling) -> Ruling:
 
 
 def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
+    if block.symbols:
+        how = "on each of" if len(submission.members) == 1 else "on"
+        yield (
+            f"It is run {how} {listed(block.symbols)}, over dates that TRAIN has. Bar 1 gives no credit for what its "
+            "own symbols or its timing of the index explain, so an edge that lies in the whole market cannot pass here."
+        )
+        if _breadth(submission, block) < 1:
+            yield f"It was found on {len(submission.members)} symbols. With fewer, a real edge fails more often."
+        return
     if late := hindsight(state, submission, block):
         yield (
             f"The query takes {counted(len(late), 'back-dated anchor record')} only from the day of recording, since "

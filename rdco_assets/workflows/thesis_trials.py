@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rdco_assets.core.errors import RefusedError, StrategyError
+from rdco_assets.core.errors import HoldoutAccessError, RefusedError, StrategyError
 from rdco_assets.core.ids import content_id
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.units import Floats
@@ -131,7 +131,7 @@ def current_case(situation: Situation, code_id: str) -> Case | None:
     """The registered thesis on today's TRAIN, anchors and settings, if that trial has been counted."""
     try:
         case = prepare(situation, frozen_copy(situation, code_id))
-    except (RefusedError, StrategyError):
+    except (HoldoutAccessError, RefusedError, StrategyError):
         return None
     return case if case.trial.id in situation.book.trials else None
 

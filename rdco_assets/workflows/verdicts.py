@@ -51,6 +51,6 @@ def publish(workspace: Workspace) -> None:
     with workspace.lock():
         state = Situation.of(workspace).holdout
         with workspace.warehouse.write() as tables:
-            tables.replace(HOLDOUT_BLOCKS, state.blocks.values())
+            tables.replace(HOLDOUT_BLOCKS, state.all_blocks.values())
             tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, state.queries.values()))
         workspace.warehouse.publish_snapshot()

@@ -24,7 +24,7 @@ from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workflows.trading.desk import Desk, commit
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.rehearsing import rehearse
-from rdco_assets.workflows.train import judge_quality
+from rdco_assets.workflows.train import judge_quality, serve
 from rdco_assets.workspace import Workspace
 
 
@@ -84,6 +84,8 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
     served = {name: len(rows) for name, rows in feed.custom.items()} | {"vix": feed.features["vix"].count()}
     features = tuple(name for name in strategy.features if served.get(name))
     subject = _Subject(candidate, trial_id, members, index, quarantined, features)
+    with workspace.lock():  # Its backtest is shown even if the owner then says no.
+        situation = serve(Situation.of(workspace), feed)
     return _propose(situation, Incubated, "simulator", subject, strategy)
 
 
