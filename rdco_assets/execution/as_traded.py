@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,6 +87,7 @@ def backtest_as_traded(
     broker = Simulator(SimulatedAccount(day=book.settled_on, cash=cash), engine)
     rows, fills = [(cash, 0.0, 0.0)], list[Fill]()
     bounds, causes, halted_at = Counter[Bound](), Counter[Cause](), list[int]()
+    confirmed_on: date | None = None
     for bar in range(start - 1, len(tape.dates)):
         view = gauges.view(bar, barred=set(symbols[~members[bar]]), delisted=set(symbols[last_bars < bar]))
         if bar >= start:
@@ -97,7 +99,7 @@ def backtest_as_traded(
             book = changes.resume(book)
 
         today = dict(zip(symbols[wanted[bar]], weights[bar][wanted[bar]].tolist(), strict=True))
-        confirmed_on = view.day if confirmations is not None and confirmations[bar] else None
+        confirmed_on = view.day if confirmations is not None and confirmations[bar] else confirmed_on
         plan = plan_day(
             book, view, {MANDATE: Signal(today, exit=not today, confirmed_on=confirmed_on)}, settings, engine
         )

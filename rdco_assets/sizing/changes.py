@@ -47,6 +47,8 @@ def adopt(book: Book, mandate_id: str, symbol: str, lots: Iterable[Lot], price: 
         goal=None,
         cause=None,
     )
+    if old.goal and old.cause == "confirmation":  # An add is made once, so it must outlast this.
+        new = new.but(goal=shares(old.goal + new.quantity - old.quantity), cause=old.cause)
     return _transferred(book, book.but(holdings=(*others.values(), new)))
 
 

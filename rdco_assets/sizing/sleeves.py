@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from rdco_assets.sizing import stops
 from rdco_assets.sizing.book import Bound, Cause, Holding, Mandate, shares
@@ -53,8 +54,7 @@ def manage(
     holdings += [Holding(mandate=mandate.id, symbol=symbol) for symbol in weights or () if symbol not in known]
 
     if mandate.sleeve == "conviction-core":
-        if signal and not signal.exit:  # The record that broke the thesis has been corrected.
-            holdings = [one.but(goal=None, cause=None) if one.cause == "anchors" else one for one in holdings]
+        holdings = [h.but(goal=None, cause=None) if is_called_off(h, mandate, signal) else h for h in holdings]
         return _core(mandate, holdings, signal or Signal(), weights or {}, day)
     managed = []
     for holding in holdings:
@@ -66,6 +66,13 @@ def manage(
             weight = None if weights is None else weights.get(holding.symbol, 0.0)
             managed.append(_followed(holding, mandate, weight, exposure, day))
     return (mandate if exposure == mandate.exposure else mandate.but(exposure=exposure)), managed
+
+
+def is_called_off(holding: Holding, mandate: Mandate, signal: Signal | None) -> bool:
+    """Whether the record behind a thesis's unfinished trade has been corrected."""
+    if signal and holding.cause == "confirmation":
+        return (signal.confirmed_on or date.min) < (mandate.confirmed_on or date.min)
+    return bool(signal and holding.cause == "anchors" and not signal.exit)
 
 
 def _decided_weights(mandate: Mandate, signal: Signal) -> dict[str, float] | None:

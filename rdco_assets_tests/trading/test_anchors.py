@@ -47,6 +47,19 @@ def test_a_confirmation_after_the_days_plan_adds_at_once_and_only_once(owner):
     assert (after.book.positions["Q"], after.tickets) == (pytest.approx(held + add.order.quantity), ())
 
 
+def test_an_add_outlasts_an_adoption_but_not_a_correction(owner):
+    owner.run("incubate", "cycle")
+    trade(owner)
+    trade(owner, DAYS[1])
+    anchor(owner, "demand", "confirmed")
+    [add] = trade(owner).tickets
+    assert adopt(owner, "1,80,2011-03-01").code == 0
+    [again] = trade(owner).tickets
+    assert again.order.quantity == pytest.approx(add.order.quantity, abs=1)
+    anchor(owner, "demand", "intact")
+    assert orders_of(trade(owner)) == []
+
+
 def test_an_edited_file_promises_no_sale_that_the_frozen_copy_will_not_make(owner):
     adopt(owner)
     owner.add_strategy("cycle", SOURCE.replace('["SYN"]', '["Q"]').replace('"low"', '"high"'))

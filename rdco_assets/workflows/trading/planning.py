@@ -10,6 +10,7 @@ from rdco_assets.holdout.decisions import Halted
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Leg
 from rdco_assets.sizing.signal import starts_period
+from rdco_assets.sizing.sleeves import is_called_off
 from rdco_assets.sizing.targets import Target
 from rdco_assets.workflows.trading.appointments import authorized
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
@@ -135,7 +136,8 @@ def _anchors_unheeded(desk: Desk, signals: Signals) -> bool:
         if mandate.sleeve == "conviction-core" and (signal := signals.today.get(mandate.id)):
             own = [one for one in desk.book.holdings if one.mandate == mandate.id and (one.lots or one.goal)]
             confirmed = signal.confirmed_on and starts_period("daily", mandate.confirmed_on, signal.confirmed_on)
-            if (confirmed and not desk.book.halted) or any(signal.exit != (one.cause == "anchors") for one in own):
+            broken = signal.exit and any(one.cause != "anchors" for one in own)
+            if (confirmed and not desk.book.halted) or broken or any(is_called_off(h, mandate, signal) for h in own):
                 return True
     return False
 
