@@ -20,7 +20,7 @@ from rdco_assets.core.trial import Param, Params
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.series import is_custom
 from rdco_assets.strategy.code_id import code_id
-from rdco_assets.strategy.confinement import check_imports, forbid_writes
+from rdco_assets.strategy.confinement import check_imports, check_readers, confine
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
@@ -93,9 +93,10 @@ def load(source: str) -> Plugin:
     tree, identity = _identified(source)
     module = ModuleType(f"rdco_strategy_{identity}")
     sys.modules[module.__name__] = module  # dataclasses look a class's module up by name
-    forbid_writes()
+    confine()
     with strategy_code():
         check_imports(tree)
+        check_readers(tree)
         exec(_compiled(tree, identity), module.__dict__)
         strategy = _only_strategy(module)
         _check_metadata(strategy)

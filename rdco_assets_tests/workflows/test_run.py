@@ -164,7 +164,7 @@ def test_an_audit_alert_fails_its_check(swept):
 
 
 def test_a_cell_that_lacked_a_file_is_tried_again_at_no_cost(sealed, tmp_path):
-    needed = tmp_path / "needed.txt"
+    needed = tmp_path / "needed.so"
     sealed.add_strategy(
         "trend", TREND.replace("return indicators", f"open({str(needed)!r}).close(); return indicators")
     )
