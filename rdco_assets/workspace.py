@@ -18,7 +18,7 @@ from rdco_assets.core.settings import Settings
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
-from rdco_assets.discovery.settings import SweepSettings
+from rdco_assets.discovery.settings import ClusterSettings, SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.settings import TradingSettings
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
@@ -47,6 +47,7 @@ class Config(Settings):
     fetch: FetchSettings = FetchSettings()
     engine: EngineSettings = EngineSettings()
     sweep: SweepSettings = SweepSettings()
+    cluster: ClusterSettings = ClusterSettings()
     gates: GateSettings = GateSettings()
     verdict: VerdictSettings = VerdictSettings()
     holdout: HoldoutSettings = HoldoutSettings()

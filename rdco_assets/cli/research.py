@@ -45,6 +45,7 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
     from rdco_assets.cli import summary
     from rdco_assets.workflows import planning
     from rdco_assets.workflows.status import holdout_news, status
+    from rdco_assets.workflows.train import keeping_train
 
     seen = planning.begin_run(workspace, as_of, only)
     from rdco_assets.pipeline import launch
@@ -52,11 +53,12 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
     launch.run_holdout(workspace)
     for line in holdout_news(workspace, since=seen):
         say(line)
-    plan = planning.preview(workspace, only)
-    summary.show_plan(plan)
-    if plan.new_trials:
-        confirm("Each raises the bar for good. Go ahead?", yes=not ask)
-    failed_checks = launch.run_research(workspace, only)
+    with keeping_train():
+        plan = planning.preview(workspace, only)
+        summary.show_plan(plan)
+        if plan.new_trials:
+            confirm("Each raises the bar for good. Go ahead?", yes=not ask)
+        failed_checks = launch.run_research(workspace, only)
     after = status(workspace)
     summary.show_funnels(after, workspace.config)
     summary.show_notes(after, failed_checks)

@@ -42,3 +42,7 @@ class IntegrityError(RdcoError):
 
 class StorageError(RdcoError):
     """A write could not be made. The last good state stands."""
+
+
+class ClusterError(RdcoError):
+    """The Dask cluster cannot be reached, or cannot do the work."""

@@ -1,14 +1,25 @@
 """Runs cells through the engine."""
 
-from collections.abc import Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
+from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.spread import Result
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest, simulate
 from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import Plugin
+
+# On a smaller tape, handing a backtest to another thread costs about what it saves.
+PRICES_FOR_THREADS = 200_000
+# One thread makes the weights, and cannot keep more than this many busy.
+MOST_THREADS = 4
 
 
 def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, unseen: range = range(0)) -> Floats:
@@ -19,7 +30,40 @@ def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, un
 
 def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Surface) -> list[Backtest]:
     """Backtest candidates that are one cell at different horizons, and so share their weights."""
-    weights = candidate_weights(plugin, horizons[0], surface)
+    return _backtests(horizons, candidate_weights(plugin, horizons[0], surface), surface)
+
+
+def backtest_cells(
+    plugin: Plugin, cells: Iterable[Sequence[Candidate]], surface: Surface
+) -> Iterator[list[Backtest] | StrategyError]:
+    """`backtest_horizons` for each cell in turn, or what its strategy raised. Only a few cells' weights are kept."""
+
+    def jobs() -> Iterator[Callable[[], list[Backtest] | StrategyError]]:
+        for horizons in cells:
+            try:
+                yield partial(_backtests, horizons, candidate_weights(plugin, horizons[0], surface), surface)
+            except StrategyError as error:
+                yield partial(lambda raised: raised, error)
+
+    wide = surface.tape.close.size >= PRICES_FOR_THREADS
+    return on_threads(jobs(), min(os.cpu_count() or 1, MOST_THREADS) if wide else 1)
+
+
+def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
+    """Each job's result, in order. Jobs are drawn on this thread alone, as strategy code need not be thread-safe."""
+    if threads == 1:
+        yield from (job() for job in jobs)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for job in jobs:
+            running.append(pool.submit(job))
+            if len(running) > threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def _backtests(horizons: Sequence[Candidate], weights: Floats, surface: Surface) -> list[Backtest]:
     return [
         simulate(surface.tape, weights, candidate.horizon, EngineSettings(**candidate.engine), surface.start)
         for candidate in horizons

@@ -60,7 +60,7 @@ def confirm_family(
     """
     if not all(pools):
         return FamilyConfirmation(surface, family, fault="No cell has any returns.")
-    selectors = [Selector(np.column_stack([cell.returns for cell in cells]), yardstick.factors) for cells in pools]
+    selectors = [Selector([cell.returns for cell in cells], yardstick.factors) for cells in pools]
     holding_bars = max(HOLDING_BARS[cell.trial.candidate.horizon] for cells in pools for cell in cells)
     paths = np.mean([cpcv_returns(selector, holding_bars, settings) or [] for selector in selectors], axis=0)
     found = FamilyConfirmation(

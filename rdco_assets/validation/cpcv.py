@@ -17,7 +17,7 @@ def cpcv_returns(selector: Selector, holding_bars: int, settings: ConfirmSetting
 
     A bar's label runs for `holding_bars`, since a position that is taken on it lasts that long.
     """
-    bars = len(selector.returns)
+    bars = len(selector.factors.cash)
     rows = np.arange(bars)
     group_of = rows * settings.cpcv_groups // bars
     label_ends = np.minimum(rows + holding_bars, bars - 1)
@@ -25,5 +25,8 @@ def cpcv_returns(selector: Selector, holding_bars: int, settings: ConfirmSetting
     trains = [purged_train(label_ends, np.isin(group_of, held_out), settings.embargo_bars) for held_out in splits]
     if min(train.sum() for train in trains) < bars // settings.cpcv_groups // 2:
         return None
-    winners = np.array([selector.best(train) for train in trains])
-    return [selector.returns[rows, winners[path][group_of]] for path in paths]
+    winners = selector.best(np.array(trains))
+    return [
+        np.concatenate([selector.cells[cell][group_of == group] for group, cell in enumerate(winners[path])])
+        for path in paths
+    ]

@@ -117,7 +117,7 @@ class Jury:
         if parts := self.constituents(entrant):
             self.pbo[family] = joint_pbo(self.surface, family, [self._pbo(part) for part in parts])
         elif family not in self.pbo:
-            residuals = [self.residuals(cell).values for cell in self._cells(family)]
+            residuals = (self.residuals(cell).values for cell in self._cells(family))
             self.pbo[family] = judge_pbo(self.surface, family, residuals, self.settings)
         return self.pbo[family]
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.units import Floats
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
@@ -58,7 +57,6 @@ class Measurement:
         return residual_returns(returns, yardstick.factors, self.betas)
 
 
-@one_blas_thread()
 def measure(trial_id: str, backtest: Backtest, null: NullResult, yardstick: Yardstick) -> Measurement:
     returns = backtest.returns
     betas = fit_betas(returns, yardstick.factors)

@@ -3,6 +3,8 @@
 Bailey, Borwein, López de Prado and Zhu, "The Probability of Backtest Overfitting" (2017).
 """
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -30,8 +32,8 @@ class Overfitting:
     distinct_cells: int
 
 
-def probability_of_overfitting(returns: Floats, blocks: int) -> Overfitting:
-    """CSCV of daily `returns`, bars by cells, cut into an even number of equal contiguous `blocks`.
+def probability_of_overfitting(cells: Iterable[Floats], blocks: int) -> Overfitting:
+    """CSCV of each cell's daily returns, cut into an even number of equal contiguous `blocks`.
 
     For each choice of half the blocks, the cell with the best Sharpe ratio on them (the first, in a tie) is ranked on
     the other half, from 1 for the worst, with ties averaged. With w = rank / (N + 1), PBO is the share of splits where
@@ -40,11 +42,7 @@ def probability_of_overfitting(returns: Floats, blocks: int) -> Overfitting:
     The oldest bars that do not fill a block are dropped. Identical cells count once, so that copies cannot move a rank.
     A cell that is flat in a half has a Sharpe ratio of 0 there.
     """
-    _check(returns, blocks)
-    cells = _distinct_columns(returns[len(returns) % blocks :])
-    cell_count = cells.shape[1]
-    by_block = cells.reshape(blocks, -1, cell_count)
-    sums, squares = by_block.sum(axis=1), (by_block * by_block).sum(axis=1)
+    sums, squares, bars = _block_sums(cells, blocks)
 
     # In lexicographic order, the complements of the choices are the choices reversed.
     halves = np.array(list(combinations(range(blocks), blocks // 2)))
@@ -52,31 +50,34 @@ def probability_of_overfitting(returns: Floats, blocks: int) -> Overfitting:
     overfitted = losses = 0
     for first in range(0, splits, SPLITS_AT_ONCE):
         batch = slice(first, first + SPLITS_AT_ONCE)
-        in_sample = _sharpe_ratios(sums, squares, halves[batch], len(cells) // 2)
-        out_of_sample = _sharpe_ratios(sums, squares, halves[::-1][batch], len(cells) // 2)
+        in_sample = _sharpe_ratios(sums, squares, halves[batch], bars // 2)
+        out_of_sample = _sharpe_ratios(sums, squares, halves[::-1][batch], bars // 2)
         winners = np.take_along_axis(out_of_sample, in_sample.argmax(axis=1, keepdims=True), axis=1)
         # An averaged rank is at most (N + 1) / 2 exactly when no more cells lie below it than above.
         overfitted += int(((out_of_sample < winners).sum(axis=1) <= (out_of_sample > winners).sum(axis=1)).sum())
         losses += int((winners <= 0).sum())
-    return Overfitting(overfitted / splits, losses / splits, splits, cell_count)
+    return Overfitting(overfitted / splits, losses / splits, splits, sums.shape[1])
 
 
-def _check(returns: Floats, blocks: int) -> None:
+def _block_sums(cells: Iterable[Floats], blocks: int) -> tuple[Floats, Floats, int]:
+    """The sums of returns and of their squares, blocks by distinct cells, and the bars used. No returns are kept."""
     if blocks < 2 or blocks % 2:
         raise ValueError(f"blocks must be even and at least 2, not {blocks}.")
-    if returns.ndim != 2 or returns.shape[1] == 0:
-        raise ValueError(f"returns must be bars by cells, with at least one cell, not of shape {returns.shape}.")
-    if len(returns) < max(blocks, 4):
-        raise ValueError(f"{len(returns)} bars are too few for {blocks} blocks.")
-    if not np.isfinite(returns).all():
-        raise ValueError("Every return must be finite.")
-
-
-def _distinct_columns(returns: Floats) -> Floats:
-    firsts: dict[bytes, int] = {}
-    for cell, column in enumerate(returns.T):
-        firsts.setdefault((column + 0.0).tobytes(), cell)  # Adding zero turns -0.0 into 0.0.
-    return np.ascontiguousarray(returns[:, list(firsts.values())])
+    distinct, shapes = {}, set()
+    for returns in cells:
+        shapes.add(returns.shape)
+        if returns.ndim != 1 or len(shapes) > 1:
+            raise ValueError(f"Each cell must have one return for each of the same bars, not the shapes {shapes}.")
+        if len(returns) < max(blocks, 4):
+            raise ValueError(f"{len(returns)} bars are too few for {blocks} blocks.")
+        if not np.isfinite(returns).all():
+            raise ValueError("Every return must be finite.")
+        by_block = returns[len(returns) % blocks :].reshape(blocks, -1) + 0.0  # Adding zero turns -0.0 into 0.0.
+        distinct[hashlib.sha256(by_block.tobytes()).digest()] = by_block.sum(axis=1), (by_block**2).sum(axis=1)
+    if not distinct:
+        raise ValueError("There must be at least one cell.")
+    sums, squares = np.stack(list(distinct.values()), axis=2)
+    return sums, squares, by_block.size
 
 
 def _sharpe_ratios(sums: Floats, squares: Floats, halves: NDArray[np.int64], bars: int) -> Floats:

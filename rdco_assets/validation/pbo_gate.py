@@ -1,9 +1,8 @@
 """Gate 2: does picking a family's best cell on some dates pay on the others?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import chain
 
 from rdco_assets.core.units import Floats
 from rdco_assets.validation.overfitting import probability_of_overfitting
@@ -27,11 +26,12 @@ class PboResult:
     detail: str
 
 
-def judge_pbo(surface: str, family: str, residuals: Sequence[Floats], settings: GateSettings) -> PboResult:
+def judge_pbo(surface: str, family: str, residuals: Iterable[Floats], settings: GateSettings) -> PboResult:
     """`residuals` are those of all the family's cells on the surface that vary, whatever the other gates said."""
-    if not residuals:
+    cells = iter(residuals)
+    if (first := next(cells, None)) is None:
         return PboResult(surface, family, 0, None, None, False, f"No cell of the {family} family has any returns.")
-    found = probability_of_overfitting(np.column_stack(residuals), settings.pbo_blocks)
+    found = probability_of_overfitting(chain([first], cells), settings.pbo_blocks)
     pbo = found.pbo if found.distinct_cells >= INFORMATIVE_CELLS else None
     passed = found.loss_share <= settings.max_loss_share and (pbo is None or pbo <= settings.max_pbo)
     rank = (

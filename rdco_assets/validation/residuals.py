@@ -31,11 +31,20 @@ class Factors:
             raise ValueError("cash, index and surface must each hold one return for each of the same bars.")
 
     @cached_property
+    def over_cash(self) -> tuple[Floats, Floats]:
+        """The index's and the surface's returns over cash."""
+        return self.index - self.cash, self.surface - self.cash
+
+    @cached_property
+    def surface_deviation(self) -> float:
+        return float(self.surface.std())
+
+    @cached_property
     def estimator(self) -> Floats:
         """The two rows that turn returns over cash into betas. They are worked out once for a whole surface."""
         if len(self.cash) == 0:
             return np.zeros((2, 0))
-        index, surface = self.index - self.cash, self.surface - self.cash
+        index, surface = self.over_cash
         index, surface = index - index.mean(), surface - surface.mean()
         on_index = _slope_weights(index, ROUNDING_NOISE)
         overlap = on_index @ surface
@@ -62,8 +71,8 @@ def fit_betas(returns: Floats, factors: Factors) -> Betas:
 
 def residual_returns(returns: Floats, factors: Factors, betas: Betas) -> Floats:
     """Returns over cash, less what `betas` earn from the factors. The intercept stays in: it is the edge."""
-    hedge = betas.index * (factors.index - factors.cash) + betas.surface * (factors.surface - factors.cash)
-    return _over_cash(returns, factors) - hedge
+    index, surface = factors.over_cash
+    return _over_cash(returns, factors) - (betas.index * index + betas.surface * surface)
 
 
 def _over_cash(returns: Floats, factors: Factors) -> Floats:

@@ -1,23 +1,29 @@
 """Sweeps a strategy's trials under the lookahead check, and measures each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from rdco_assets.core.errors import LookaheadError, StrategyError
-from rdco_assets.core.trial import Trial
+from rdco_assets.core.trial import Params, Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.discovery.spread import Spread, here
+from rdco_assets.discovery.sweep import backtest_cells
+from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.evaluate import null_result
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.loader import Plugin, load
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
 from rdco_assets.validation.dsr_gate import deflated
 from rdco_assets.validation.measurement import Measurement, Status, measure
 from rdco_assets.validation.settings import LOWEST_DSR_BAR
 from rdco_assets.validation.yardstick import Yardstick
+
+# All that a process needs of TRAIN.
+Ground = tuple[Surface, Yardstick]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,37 +34,35 @@ class Swept:
     returns: Floats = field(default_factory=lambda: np.empty(0))
 
 
-def screen(plugin: Plugin, trials: Sequence[Trial], surface: Surface, yardstick: Yardstick, n: int) -> Iterator[Swept]:
-    """Yield each trial's result as it is computed. `n` is the ledger's N.
+def screen(
+    plugin: Plugin,
+    trials: Sequence[Trial],
+    surface: Surface,
+    yardstick: Yardstick,
+    n: int,
+    spread: Spread = here,
+    on_check: Callable[[int, int], None] = lambda checked, sampled: None,
+) -> Iterator[Swept]:
+    """Yield each trial's result as it is computed. `n` is the ledger's N, and `on_check` is told of progress.
 
     A sample of cells is checked for lookahead first, and a leak culls all the trials. A sample can miss the one cell
     that leaks, which is the very cell that would win, so every cell that could ever pass Gate 1 is checked too.
     """
-    market, first_bar = surface.market.with_features(plugin.features), surface.start - 1
-    cells, cleared = _by_cell(trials), []
-    for params in sample_cells([horizons[0].candidate.params for horizons in cells]):
-        try:
-            check_lookahead(plugin, params, market, first_bar)
-            cleared.append(params)
-        except LookaheadError as error:
+    cells, cleared, ground = _by_cell(trials), [], (surface, yardstick)
+    sample = sample_cells([horizons[0].candidate.params for horizons in cells])
+    for number, error in enumerate(spread(partial(_check_cells, plugin.source), ground, sample)):
+        if isinstance(error, LookaheadError):
             yield from culled(trials, error)
             return
-        except StrategyError:
-            continue  # A cell that raises fails alone, when its turn comes.
-
-    for horizons in cells:
-        params, results = horizons[0].candidate.params, _sweep_cell(plugin, horizons, surface, yardstick)
-        if params not in cleared and any((deflated(one.measurement, n) or 0) >= LOWEST_DSR_BAR for one in results):
-            try:
-                check_lookahead(plugin, params, market, first_bar)
-            except StrategyError as error:
-                results = culled(horizons, error)
-        yield from results
+        if error is None:  # A cell that raises fails alone, when its turn comes.
+            cleared.append(sample[number])
+        on_check(number + 1, len(sample))
+    yield from spread(partial(_screen_cells, plugin.source, cleared, n), ground, cells)
 
 
 def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, yardstick: Yardstick) -> list[Swept]:
     """The sweep alone, for calibration, which checks a strategy once and then runs it on many worlds."""
-    return [swept for horizons in _by_cell(trials) for swept in _sweep_cell(plugin, horizons, surface, yardstick)]
+    return [swept for results in _sweep_cells(plugin, _by_cell(trials), surface, yardstick) for swept in results]
 
 
 def culled(trials: Sequence[Trial], error: StrategyError) -> list[Swept]:
@@ -72,9 +76,46 @@ def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [list(horizons) for _, horizons in groupby(trials, key=lambda trial: trial.candidate.params)]
 
 
-def _sweep_cell(plugin: Plugin, horizons: Sequence[Trial], surface: Surface, yardstick: Yardstick) -> list[Swept]:
+def _check_cells(source: str, ground: Ground, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
+    plugin, (surface, _) = load(source), ground
+    return (_check(plugin, params, surface) for params in cells)
+
+
+def _check(plugin: Plugin, params: Params, surface: Surface) -> StrategyError | None:
     try:
-        backtests = backtest_horizons(plugin, [trial.candidate for trial in horizons], surface)
+        check_lookahead(plugin, params, surface.market.with_features(plugin.features), surface.start - 1)
+    except StrategyError as error:
+        return error
+    return None
+
+
+def _screen_cells(
+    source: str, cleared: Sequence[Params], n: int, ground: Ground, cells: Sequence[Sequence[Trial]]
+) -> Iterator[Swept]:
+    plugin, (surface, yardstick) = load(source), ground
+    for horizons, results in zip(cells, _sweep_cells(plugin, cells, surface, yardstick), strict=True):
+        params = horizons[0].candidate.params
+        unchecked = params not in cleared and any((deflated(s.measurement, n) or 0) >= LOWEST_DSR_BAR for s in results)
+        error = _check(plugin, params, surface) if unchecked else None
+        yield from culled(horizons, error) if error else results
+
+
+def _sweep_cells(
+    plugin: Plugin, cells: Sequence[Sequence[Trial]], surface: Surface, yardstick: Yardstick
+) -> Iterator[list[Swept]]:
+    candidates = ([trial.candidate for trial in horizons] for horizons in cells)
+    for horizons, ran in zip(cells, backtest_cells(plugin, candidates, surface), strict=True):
+        yield (
+            culled(horizons, ran)
+            if isinstance(ran, StrategyError)
+            else _measured(plugin, horizons, ran, surface, yardstick)
+        )
+
+
+def _measured(
+    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], surface: Surface, yardstick: Yardstick
+) -> list[Swept]:
+    try:
         null = null_result(plugin.cell(horizons[0].candidate.params), surface.market.with_features(plugin.features))
     except StrategyError as error:
         return culled(horizons, error)

@@ -10,6 +10,7 @@ Lo, "The Statistics of Sharpe Ratios" (2002).
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -44,14 +45,12 @@ def moments(returns: Floats) -> Moments | None:
 
     None if there are fewer than `MIN_BARS` returns, if any is not finite, or if they are constant up to rounding.
     """
-    standardised = _standardise(returns)
-    if standardised is None:
+    if (spread := _spread(returns)) is None:
         return None
-    scores, mean_over_deviation = standardised
-    bars = len(scores)
+    scores, bars = spread.centred * (1 / spread.deviation), len(returns)
     squares = scores * scores
     return Moments(
-        sharpe=mean_over_deviation * math.sqrt((bars - 1) / bars),
+        sharpe=spread.sharpe,
         skewness=float(squares @ scores) / bars,
         kurtosis=float(squares @ squares) / bars,
         bars=float(bars),
@@ -67,7 +66,7 @@ def annual(sharpe: float) -> float:
 
 def annual_sharpe(excess_returns: Floats) -> float | None:
     """The annual Sharpe ratio of returns over cash, or None where `moments` is."""
-    found = moments(excess_returns)
+    found = _spread(excess_returns)
     return None if found is None else annual(found.sharpe)
 
 
@@ -79,13 +78,11 @@ def effective_bars(returns: Floats) -> float:
     rho_l is the sample autocorrelation at lag l, under the Bartlett weights of Newey and West (1987). It is T where
     `moments` is None.
     """
-    standardised = _standardise(returns)
-    if standardised is None:
+    if (spread := _spread(returns)) is None:
         return float(len(returns))
-    scores, _ = standardised
-    bars = len(scores)
+    centred, bars = spread.centred, len(returns)
     inflation = 1 + 2 * sum(
-        (1 - lag / (AUTOCORRELATION_LAGS + 1)) * float(scores[lag:] @ scores[:-lag]) / bars
+        (1 - lag / (AUTOCORRELATION_LAGS + 1)) * float(centred[lag:] @ centred[:-lag]) / bars / spread.deviation**2
         for lag in range(1, AUTOCORRELATION_LAGS + 1)
     )
     return bars / max(1.0, inflation)
@@ -158,28 +155,34 @@ def annual_standard_error(bars: float) -> float:
 
 def annual_growth(returns: Floats) -> float:
     """Compound growth a year, as a fraction: prod(1 + r)^(252 / T) - 1. It is 0 with no returns and -1 after ruin."""
-    log_wealth = _log_wealth(returns)
     with np.errstate(over="ignore"):
-        return float(np.expm1(log_wealth[-1] * BARS_PER_YEAR / max(len(returns), 1)))
+        return float(np.expm1(_log_growth(returns).sum() * BARS_PER_YEAR / max(len(returns), 1)))
 
 
 def max_drawdown(returns: Floats) -> float:
     """The deepest fall of wealth from its running peak, between -1 and 0. The starting capital counts as a peak."""
-    log_wealth = _log_wealth(returns)
-    return float(np.expm1((log_wealth - np.maximum.accumulate(log_wealth)).min()))
+    log_wealth = np.concatenate(([0.0], _log_growth(returns).cumsum()))
+    return float(np.expm1((log_wealth - np.fmax.accumulate(log_wealth)).min()))
 
 
-def _standardise(returns: Floats) -> tuple[Floats, float] | None:
-    """The returns as scores of mean 0 and mean square 1, and their mean in the same unit."""
+class _Spread(NamedTuple):
+    """The returns less their mean, the root mean square of those, and the mean over the sample deviation."""
+
+    centred: Floats
+    deviation: float
+    sharpe: float
+
+
+def _spread(returns: Floats) -> _Spread | None:
     if len(returns) < MIN_BARS:
         return None
     with np.errstate(invalid="ignore", over="ignore"):
-        mean = float(returns.mean())
+        mean = float(returns.sum()) / len(returns)
         centred = returns - mean
         deviation = math.sqrt(float(centred @ centred) / len(returns))
     if not ROUNDING_NOISE * max(1.0, abs(mean)) < deviation < math.inf:
         return None
-    return centred / deviation, mean / deviation
+    return _Spread(centred, deviation, mean / deviation * math.sqrt((len(returns) - 1) / len(returns)))
 
 
 def _dispersion(moments: Moments) -> float:
@@ -188,12 +191,12 @@ def _dispersion(moments: Moments) -> float:
     return max(1 - moments.skewness * sharpe + (moments.kurtosis - 1) / 4 * sharpe * sharpe, ROUNDING_NOISE)
 
 
-def _log_wealth(returns: Floats) -> Floats:
-    """The log of what 1 has grown to, before the first bar and after each. Minus infinity from a total loss on."""
+def _log_growth(returns: Floats) -> Floats:
+    """The log of each bar's growth. Minus infinity for a total loss."""
     if not np.isfinite(returns).all():
         raise ValueError("Every return must be finite.")
     with np.errstate(divide="ignore"):
-        return np.concatenate(([0.0], np.log1p(np.maximum(returns, -1.0)).cumsum()))
+        return np.log1p(np.maximum(returns, -1.0))
 
 
 def _require_finite(*numbers: float) -> None:

@@ -10,7 +10,7 @@ from scipy.special import bdtr
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.validation.residuals import fit_betas, residual_returns
 from rdco_assets.validation.selection import Selector
-from rdco_assets.validation.yardstick import Mask, Yardstick
+from rdco_assets.validation.yardstick import Yardstick
 
 FOLDS = 4
 
@@ -45,25 +45,25 @@ def step_starts(dates: Dates, cycle_starts: Sequence[date], min_past_bars: int) 
 
 
 def choose_steps(selector: Selector, yardstick: Yardstick, starts: Sequence[int]) -> list[Step]:
-    rows = np.arange(len(yardstick.dates))
-    return [
-        Step(first, end, selector.best(rows < first), _cross_validated_hit_rate(selector, yardstick, rows < first))
-        for first, end in zip(starts, [*starts[1:], len(rows)], strict=True)
-    ]
-
-
-def _cross_validated_hit_rate(selector: Selector, yardstick: Yardstick, past: Mask) -> float:
-    """The share of past months won by the cell that is best on the past's other folds of months.
+    """A step's past hit rate is the share of past months won by the cell that is best on the past's other folds.
 
     The winner's own hit rate would not do: picking it inflates that, so even a steady edge would fall short of it.
     """
-    known = yardstick.where(past)
-    month = np.unique(yardstick.dates.astype("datetime64[M]"), return_inverse=True)[1]
-    hits = []
-    for fold in range(FOLDS):
-        cell = selector.best(past & (month % FOLDS != fold))
-        hits.append(monthly_sums(own_residuals(selector.returns[past, cell], known), known.dates)[fold::FOLDS] > 0)
-    return float(np.concatenate(hits).mean())
+    _, month_starts, month = np.unique(yardstick.dates.astype("datetime64[M]"), return_index=True, return_inverse=True)
+    pasts = np.arange(len(month)) < np.array(starts)[:, None]
+    # All the months, and then all but each fold.
+    months_used = np.vstack([np.ones(len(month), np.bool_), month % FOLDS != np.arange(FOLDS)[:, None]])
+    winners = selector.best((pasts[:, None] & months_used).reshape(-1, len(month))).reshape(len(starts), -1)
+
+    steps = []
+    for first, end, past, (cell, *by_fold) in zip(
+        starts, [*starts[1:], len(month)], pasts, winners.tolist(), strict=True
+    ):
+        known, months = yardstick.where(past), month_starts[month_starts < first]
+        sums = {one: np.add.reduceat(own_residuals(selector.cells[one][:first], known), months) for one in set(by_fold)}
+        hits = np.concatenate([sums[one][fold::FOLDS] > 0 for fold, one in enumerate(by_fold)])
+        steps.append(Step(first, end, cell, float(hits.mean())))
+    return steps
 
 
 def own_residuals(returns: Floats, yardstick: Yardstick) -> Floats:

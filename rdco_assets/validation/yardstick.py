@@ -87,5 +87,5 @@ class Yardstick:
 
     def relative_volatility(self, residuals: Floats) -> float | None:
         """The volatility of residual returns, as a share of the surface's own."""
-        surface = float(self.factors.surface.std())
+        surface = self.factors.surface_deviation
         return float(residuals.std()) / surface if surface > 0 else None

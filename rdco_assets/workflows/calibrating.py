@@ -8,15 +8,17 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.data.synthetic import DRIFT_FOR_IR
 from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
+from rdco_assets.discovery.settings import ClusterSettings
 from rdco_assets.strategy.loader import Plugin, load, read_source
 from rdco_assets.validation.calibration import Protocol, Rates, WorldOutcome, run_world
 from rdco_assets.workflows.checking import check_draft
+from rdco_assets.workflows.cluster import spreading
 from rdco_assets.workflows.initialise import BUILT_IN_STRATEGIES, template
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workspace import Config, Workspace
@@ -37,6 +39,16 @@ class Study:
     files: Sequence[Path] = ()
 
 
+@dataclass(frozen=True)
+class _Design:
+    """All that a process needs to run any of a study's worlds."""
+
+    world: WorldName
+    seed: int
+    sources: tuple[str, ...]
+    protocol: Protocol
+
+
 def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: Callable[[], None]) -> list[Rates]:
     """Under the policy in force, or the defaults where there is no workspace. `advance` is called after each world."""
     if study.world == "reference" and (odd := [f"{ir:g}" for ir in study.irs if ir not in DRIFT_FOR_IR]):
@@ -48,7 +60,8 @@ def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: 
     protocol, sources = _protocol(workspace), _sources(study)
     tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
     outcomes = []
-    for outcome in _run_all(partial(_run_one, study, sources, protocol), tasks, workers):
+    cluster = workspace.config.cluster if workspace else ClusterSettings()
+    for outcome in _run_all(_Design(study.world, study.seed, sources, protocol), tasks, workers, cluster):
         outcomes.append(outcome)
         advance()
     return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
@@ -75,29 +88,31 @@ def _sources(study: Study) -> tuple[str, ...]:
 
 
 def _run_all(
-    run: Callable[[tuple[float, int]], WorldOutcome], tasks: Sequence[tuple[float, int]], workers: int
+    design: _Design, tasks: Sequence[tuple[float, int]], workers: int, cluster: ClusterSettings
 ) -> Iterator[WorldOutcome]:
     workers = min(workers, len(tasks) // WORLDS_FOR_A_WORKER)
-    if workers < 2:
-        yield from map(run, tasks)
+    if cluster.scheduler or workers < 2:
+        with spreading(cluster) as spread:
+            yield from spread(_run_each, design, tasks)
         return
     # A forked worker could inherit a lock that one of Polars' threads holds.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
     try:
-        yield from pool.map(run, tasks)
+        yield from pool.map(partial(_run_one, design), tasks)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _one_thread() -> None:
-    threadpool_limits(1)
+def _run_each(design: _Design, tasks: Sequence[tuple[float, int]]) -> Iterator[WorldOutcome]:
+    return (_run_one(design, task) for task in tasks)
 
 
-def _run_one(study: Study, sources: tuple[str, ...], protocol: Protocol, task: tuple[float, int]) -> WorldOutcome:
+@one_blas_thread()
+def _run_one(design: _Design, task: tuple[float, int]) -> WorldOutcome:
     """A world depends on the seed and its own number alone, so the result is the same for any number of workers."""
     ir, number = task
-    world = make_world(study.world, ir, np.random.default_rng([study.seed, number]))
-    return run_world(world, _plugins(sources), protocol)
+    world = make_world(design.world, ir, np.random.default_rng([design.seed, number]))
+    return run_world(world, _plugins(design.sources), design.protocol)
 
 
 @cache

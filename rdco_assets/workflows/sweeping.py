@@ -1,26 +1,33 @@
 """Computes the trials that are planned and have no result, and stores them in batches."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby, islice
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
 
 import polars as pl
 
+from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.units import Floats
-from rdco_assets.data.surface import Surface
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIAL_RETURNS, TRIALS
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.screening import Swept, culled, screen
 from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.workflows.cluster import spreading
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train import current_trials, load_train
 from rdco_assets.workspace import Workspace
 
+# Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
 BATCH_TRIALS = 200
+BATCH_SECONDS = 10.0
 
 
+@one_blas_thread()
 def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
     with workspace.lock():
@@ -28,20 +35,59 @@ def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
         train, book = load_train(situation), situation.book
         with workspace.warehouse.read() as tables:
             done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
-        computed = 0
-        for name, trials in current_trials(situation, train).items():
-            pending = [trial for trial in trials if trial.id not in done]
-            if not pending:
-                continue
-            yardstick = Yardstick.of(train.surfaces[name], workspace.config.engine)
-            for code_id, group in groupby(pending, key=lambda trial: trial.candidate.code_id):
-                own, strategy = list(group), book.strategies[code_id]
-                tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
-                results = iter(_results(strategy.source, own, train.surfaces[name], yardstick, book.n))
-                while batch := list(islice(results, BATCH_TRIALS)):
-                    _store(workspace, batch)
-            computed += len(pending)
-        return computed
+        current = current_trials(situation, train)
+        pending = {name: own for name in current if (own := [t for t in current[name] if t.id not in done])}
+        if not pending:
+            return 0
+        recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
+        with spreading(workspace.config.cluster) as spread, closing(recorder):
+            for name, trials in pending.items():
+                surface = train.surfaces[name]
+                yardstick = Yardstick.of(surface, workspace.config.engine)
+                for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
+                    own, strategy = list(group), book.strategies[code_id]
+                    tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
+                    try:
+                        plugin = load(strategy.source)
+                    except StrategyError as error:
+                        recorder.add(culled(own, error))
+                    else:
+                        recorder.add(screen(plugin, own, surface, yardstick, book.n, spread, recorder.on_check))
+        return recorder.total
+
+
+@dataclass
+class _Recorder:
+    """The one writer of results. Closing it stores what it has, so an interrupted sweep loses no finished trial."""
+
+    workspace: Workspace
+    tell: Callable[[str], None]
+    total: int
+    finished: int = 0
+    batch: list[Swept] = field(default_factory=list)
+    last_told: float = field(default_factory=time.monotonic)
+
+    def add(self, results: Iterable[Swept]) -> None:
+        for swept in results:
+            self.batch.append(swept)
+            self.finished += 1
+            if len(self.batch) >= BATCH_TRIALS:
+                self.close()
+            self._now_and_then(f"  {self.finished:,} of the run's {self.total:,} trials are stored")
+
+    def on_check(self, checked: int, sampled: int) -> None:
+        self._now_and_then(f"  {checked} of {sampled} sampled cells are checked for lookahead")
+
+    def close(self) -> None:
+        batch, self.batch = self.batch, []
+        if batch:
+            _store(self.workspace, batch)
+
+    def _now_and_then(self, progress: str) -> None:
+        if time.monotonic() - self.last_told >= BATCH_SECONDS:
+            self.close()
+            self.tell(progress)
+            self.last_told = time.monotonic()
 
 
 def leaking_code(tables: Reader) -> dict[str, str]:
@@ -59,14 +105,6 @@ def stored_returns(tables: Reader, trial_ids: Sequence[str]) -> dict[str, Floats
     """The daily net returns of those of the trials that ran."""
     frame = tables.frame(f"FROM {TRIAL_RETURNS} WHERE trial_id IN (SELECT unnest(?::VARCHAR[]))", list(trial_ids))
     return {trial_id: returns.to_numpy() for trial_id, returns in zip(frame["trial_id"], frame["returns"], strict=True)}
-
-
-def _results(source: str, trials: list[Trial], surface: Surface, yardstick: Yardstick, n: int) -> Iterable[Swept]:
-    try:
-        plugin = load(source)
-    except StrategyError as error:
-        return culled(trials, error)
-    return screen(plugin, trials, surface, yardstick, n)
 
 
 def _store(workspace: Workspace, batch: Sequence[Swept]) -> None:

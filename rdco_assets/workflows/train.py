@@ -1,7 +1,10 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import astuple, dataclass, replace
+from datetime import date
 
 import polars as pl
 
@@ -39,6 +42,9 @@ class Train:
         return [found.symbol for found in self.quality if found.faults]
 
 
+_kept: ContextVar[list[tuple[object, Train]] | None] = ContextVar("train", default=None)
+
+
 def check_symbols(workspace: Workspace) -> None:
     """Refuse a configuration that names a symbol with no bars or an index with no list, which is most likely a typo."""
     landed = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
@@ -64,8 +70,33 @@ def check_symbols(workspace: Workspace) -> None:
 def load_train(situation: Situation) -> Train:
     """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `serve` first."""
     workspace, train_end = situation.workspace, situation.require_train_end()
-    config = workspace.config
     check_symbols(workspace)
+    if (kept := _kept.get()) is None:
+        return _read_train(situation, train_end)
+    sources = (
+        workspace,
+        train_end,
+        manifest(workspace.stores),
+        situation.holdout.newest_lists,
+        disputes(workspace.stores),
+    )
+    if not kept or kept[0][0] != sources:
+        kept[:] = [(sources, _read_train(situation, train_end))]
+    return kept[0][1]
+
+
+@contextmanager
+def keeping_train() -> Iterator[None]:
+    """Within this, the steps of a run share one TRAIN, for as long as all that it is built from stays the same."""
+    token = _kept.set([])
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
+def _read_train(situation: Situation, train_end: date) -> Train:
+    workspace, config = situation.workspace, situation.workspace.config
     symbols = {symbol for surface in config.surfaces.values() for symbol in surface.symbols}
     universes = {surface.universe for surface in config.surfaces.values() if surface.universe}
     feed = train_feed(workspace.stores, situation.holdout, train_end, symbols, config.data.cash_rate_percent, universes)

@@ -8,7 +8,7 @@ from scipy import stats
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.cpcv import cpcv_returns
-from rdco_assets.validation.residuals import Factors
+from rdco_assets.validation.residuals import Factors, fit_betas, residual_returns
 from rdco_assets.validation.selection import Selector
 from rdco_assets.validation.settings import ConfirmSettings
 from rdco_assets.validation.walk_forward import Step, choose_steps, hit_rate, step_starts
@@ -34,14 +34,34 @@ def test_selection_matches_a_regression_on_the_chosen_rows_alone():
     excess = (returns - factors.cash[:, None])[rows, :4]
     residuals = excess - design[:, :2] @ np.linalg.lstsq(design, excess)[0][:2]
     expected = [*(residuals.mean(axis=0) / residuals.std(axis=0)), -np.inf]
-    np.testing.assert_allclose(Selector(returns, factors).ratios(rows), expected, rtol=1e-9)
+    np.testing.assert_allclose(Selector(returns.T, factors).ratios(rows[None])[0], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("tracking", [0, 1e-7, 1e-3, 1])
+@pytest.mark.parametrize("index_moves", [True, False])
+def test_selection_drops_the_same_factors_as_the_gates_do(tracking, index_moves):
+    returns, factors = noise(400, 3)
+    index = factors.index if index_moves else factors.cash + 0.001
+    factors = Factors(factors.cash, index, index + tracking * (factors.surface - factors.index))
+    subsets = np.random.default_rng(1).random((4, 20)).repeat(20, axis=1) < 0.6
+    for rows, ratios in zip(subsets, Selector(returns.T, factors).ratios(subsets), strict=True):
+        known = Factors(factors.cash[rows], factors.index[rows], factors.surface[rows])
+        residuals = np.array([residual_returns(cell, known, fit_betas(cell, known)) for cell in returns[rows].T])
+        np.testing.assert_allclose(ratios, residuals.mean(axis=1) / residuals.std(axis=1), rtol=1e-6)
+
+
+def test_cells_that_differ_only_on_other_bars_tie_and_the_first_wins():
+    returns, factors = noise(400, 1)
+    cells = np.repeat(returns.T, 37, axis=0)
+    cells[:, 300:] += np.arange(37)[:, None] / 1000
+    assert Selector(cells, factors).best(np.arange(400) < np.array([[100], [300], [400]])).tolist()[:2] == [0, 0]
 
 
 def test_a_cell_that_shines_in_one_group_is_never_chosen_for_that_group():
     returns, factors = noise(1200, 2)
     returns[:, 0] += 0.003
     returns[400:600, 1] += 0.05
-    paths = cpcv_returns(Selector(returns, factors), 21, ConfirmSettings())
+    paths = cpcv_returns(Selector(returns.T, factors), 21, ConfirmSettings())
     assert len(paths) == 5
     assert all((path[400:600] == returns[400:600, 0]).all() for path in paths)
     assert sum((path[:200] == returns[:200, 1]).all() for path in paths) == 4  # All splits but the one without it.
@@ -54,7 +74,7 @@ def test_cpcv_does_not_choose_on_the_purged_or_embargoed_bars():
     returns[600:640, 1] += 0.05
 
     def third_group_is_the_steady_cell(holding_bars, embargo):
-        paths = cpcv_returns(Selector(returns, factors), holding_bars, ConfirmSettings(embargo_bars=embargo))
+        paths = cpcv_returns(Selector(returns.T, factors), holding_bars, ConfirmSettings(embargo_bars=embargo))
         return all((path[400:600] == returns[400:600, 0]).all() for path in paths)
 
     assert [third_group_is_the_steady_cell(*gaps) for gaps in [(21, 21), (21, 0), (1, 41)]] == [True, False, False]
@@ -71,7 +91,7 @@ def test_a_step_is_chosen_on_the_bars_before_it_alone():
     returns = np.random.default_rng(0).normal(0, 0.01, (len(yardstick.dates), 2))
     returns[:1000, 0] += 0.003
     returns[1000:, 1] += 0.02
-    steps = choose_steps(Selector(returns, yardstick.factors), yardstick, [1000, 2000])
+    steps = choose_steps(Selector(returns.T, yardstick.factors), yardstick, [1000, 2000])
     assert [(step.first, step.end, step.cell) for step in steps] == [(1000, 2000, 0), (2000, 3748, 1)]
 
 
@@ -116,7 +136,7 @@ def test_a_walk_forward_that_cannot_be_computed_fails_with_its_reason():
 def test_picking_the_best_of_much_noise_predicts_no_more_than_chance():
     yardstick = jury_of(TREND, PLANTED).yardstick
     searches = (np.random.default_rng(seed).normal(8e-5, 0.01, (len(yardstick.dates), 200)) for seed in range(30))
-    predictions = [choose_steps(Selector(r, yardstick.factors), yardstick, [1260])[0].past_hit_rate for r in searches]
+    predictions = [choose_steps(Selector(r.T, yardstick.factors), yardstick, [1260])[0].past_hit_rate for r in searches]
     assert np.mean(predictions) == pytest.approx(0.5, abs=0.04)  # The winners' own rate is above 0.6.
 
 

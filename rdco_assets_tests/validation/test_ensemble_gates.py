@@ -89,7 +89,7 @@ def test_confirmation_averages_what_each_horizons_own_search_would_have_chosen()
     for pool in pools:
         legs = [(s, max(pool, key=lambda one, s=s: ir(one.returns[:s], slice(s))).trial) for s in starts]
         accounts.append(jury.replays.walk_forward(legs).returns)
-        paths.append(cpcv_returns(Selector(np.column_stack([one.returns for one in pool]), factors), 21, settings))
+        paths.append(cpcv_returns(Selector([one.returns for one in pool], factors), 21, settings))
     found = confirm_family("test", "both", pools, jury.yardstick, jury.replays, settings)
     assert found.walk_forward_ir == pytest.approx(ir(sum(accounts) / 2, slice(starts[0], None)), rel=2e-3)
     assert found.path_irs == pytest.approx(

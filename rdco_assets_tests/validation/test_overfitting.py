@@ -40,7 +40,7 @@ def noise(seed, bars, cells):
 
 
 def test_the_worked_example():
-    assert probability_of_overfitting(WORKED_EXAMPLE, 4) == Overfitting(4 / 6, 1 / 6, splits=6, distinct_cells=4)
+    assert probability_of_overfitting(WORKED_EXAMPLE.T, 4) == Overfitting(4 / 6, 1 / 6, splits=6, distinct_cells=4)
 
 
 def test_the_slow_twin_gives_each_split_of_the_worked_example():
@@ -63,7 +63,7 @@ def test_against_the_slow_twin_with_flat_stretches_and_ties(blocks, cells):
     returns[:180, 2] = returns[:180, 3]
     _, _, logits, tested = np.array(list(slow_splits(returns, blocks))).T
     expected = Overfitting(np.mean(logits <= 0), np.mean(tested <= 0), len(logits), cells)
-    assert probability_of_overfitting(returns, blocks) == expected
+    assert probability_of_overfitting(returns.T, blocks) == expected
 
 
 @pytest.mark.parametrize("annual_sharpe", [0, 1.5])
@@ -72,7 +72,7 @@ def test_equally_good_cells_average_a_half_whatever_their_edge(annual_sharpe):
     draws = []
     for _ in range(200):
         shocks = (rng.normal(size=(500, 1)) + rng.normal(size=(500, 30))) / math.sqrt(2)
-        draws.append(probability_of_overfitting(0.01 * (shocks + annual_sharpe / math.sqrt(252)), 10).pbo)
+        draws.append(probability_of_overfitting(0.01 * (shocks + annual_sharpe / math.sqrt(252)).T, 10).pbo)
     # One draw has a standard deviation near 0.17, so this is four standard errors.
     assert np.mean(draws) == pytest.approx(0.5, abs=0.05)
 
@@ -80,30 +80,30 @@ def test_equally_good_cells_average_a_half_whatever_their_edge(annual_sharpe):
 def test_a_cell_that_is_truly_best_is_not_overfitted():
     returns = noise(0, 1000, 20)
     returns[:, 7] += 0.005
-    assert probability_of_overfitting(returns, 10) == Overfitting(0, 0, 252, 20)
+    assert probability_of_overfitting(returns.T, 10) == Overfitting(0, 0, 252, 20)
 
 
 def test_copies_of_a_cell_count_once():
     padded = np.hstack([WORKED_EXAMPLE, *[WORKED_EXAMPLE[:, 3:]] * 9, np.where(WORKED_EXAMPLE, WORKED_EXAMPLE, -0.0)])
-    assert probability_of_overfitting(padded, 4) == probability_of_overfitting(WORKED_EXAMPLE, 4)
+    assert probability_of_overfitting(padded.T, 4) == probability_of_overfitting(WORKED_EXAMPLE.T, 4)
 
 
 def test_the_oldest_spare_bars_are_dropped():
     longer = np.vstack([100 * noise(0, 3, 4), WORKED_EXAMPLE])
-    assert probability_of_overfitting(longer, 4) == probability_of_overfitting(WORKED_EXAMPLE, 4)
+    assert probability_of_overfitting(longer.T, 4) == probability_of_overfitting(WORKED_EXAMPLE.T, 4)
 
 
 @pytest.mark.parametrize("copies", [1, 3])
 def test_one_distinct_cell_still_has_a_loss_share(copies):
     returns = np.tile(noise(0, 1000, 1) + 0.005, copies)
-    assert probability_of_overfitting(returns, 10) == Overfitting(1, 0, 252, distinct_cells=1)
-    assert probability_of_overfitting(-returns, 10).loss_share == 1
+    assert probability_of_overfitting(returns.T, 10) == Overfitting(1, 0, 252, distinct_cells=1)
+    assert probability_of_overfitting(-returns.T, 10).loss_share == 1
 
 
 def test_rounding_noise_does_not_win():
     steady = 0.0001 + 1e-14 * noise(0, 1000, 1)
-    assert probability_of_overfitting(steady, 10).loss_share == 1
-    assert probability_of_overfitting(1e-14 * (noise(0, 1000, 1) + 0.01), 10).loss_share == 1
+    assert probability_of_overfitting(steady.T, 10).loss_share == 1
+    assert probability_of_overfitting(1e-14 * (noise(0, 1000, 1) + 0.01).T, 10).loss_share == 1
 
 
 @pytest.mark.parametrize(
@@ -113,10 +113,10 @@ def test_rounding_noise_does_not_win():
         (WORKED_EXAMPLE, 0, "even"),
         (WORKED_EXAMPLE, 10, "too few"),
         (WORKED_EXAMPLE[:, :0], 4, "at least one cell"),
-        (WORKED_EXAMPLE[:, 0], 4, "bars by cells"),
+        (WORKED_EXAMPLE[:, 0], 4, "same bars"),
         (WORKED_EXAMPLE * np.nan, 4, "finite"),
     ],
 )
 def test_bad_input_is_refused(returns, blocks, message):
     with pytest.raises(ValueError, match=message):
-        probability_of_overfitting(returns, blocks)
+        probability_of_overfitting(returns.T, blocks)

@@ -4,8 +4,9 @@ import pytest
 
 from rdco_assets import api
 from rdco_assets.discovery import sweep
-from rdco_assets.validation import replays
-from rdco_assets.workflows import judging, planning, sweeping
+from rdco_assets.validation import replays, screening
+from rdco_assets.workflows import judging, planning, sweeping, train
+from rdco_assets.workflows.situation import Situation
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
 
@@ -211,3 +212,39 @@ def test_a_cell_that_never_trades_fails_alone_and_counts(sealed):
         [(5,)],
         6,
     )
+
+
+def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sealed, monkeypatch):
+    planning.register(sealed.workspace)
+    told, measure = [], screening.measure
+    calls = iter(range(5))
+
+    def measure_until_interrupted(*arguments):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return measure(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(screening, "measure", measure_until_interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            sweeping.sweep(sealed.workspace, told.append)
+    monkeypatch.setattr(sweeping, "BATCH_SECONDS", 0)
+    assert sweeping.sweep(sealed.workspace, told.append) == 3
+    assert "  1 of 3 sampled cells are checked for lookahead" in told
+    assert told[-1] == "  3 of the run's 3 trials are stored"
+    assert sealed.sql("SELECT count(*), count(DISTINCT trial_id) FROM trial_returns") == [(8, 8)]
+
+
+def test_a_run_keeps_train_only_while_its_sources_stay_the_same(sealed, tmp_path):
+    def load():
+        return train.load_train(Situation.of(sealed.workspace))
+
+    with train.keeping_train():
+        first = load()
+        assert load() is first
+        sealed.run("import", write_bars(tmp_path / "other.parquet", SYN=planted_rows(1.5, 5)), "--revise")
+        revised = load()
+        assert revised.surfaces["main"].version != first.surfaces["main"].version
+        sealed.configure(more="[sweep]\nwarmup_bars = 300")
+        assert load().surfaces["main"].start == 300
+    assert load() is not load()
