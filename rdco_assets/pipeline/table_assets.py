@@ -1,12 +1,14 @@
 """Presents a warehouse table as an asset: its description, its columns, its length and its first rows."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 
 import dagster as dg
 
 from rdco_assets.storage.table import Table
-from rdco_assets.workflows.reading import preview
+from rdco_assets.workflows.previews import exhibits
+from rdco_assets.workflows.reading import Rows, preview
 from rdco_assets.workspace import Workspace
 
 Results = Iterator[dg.MaterializeResult[None]]
@@ -40,10 +42,16 @@ def materialized(
 
 def table_metadata(workspace: Workspace, table: Table, order: str) -> dict[str, int | dg.MarkdownMetadataValue]:
     length, first = preview(workspace, table, order)
-    lines = [[_cell(name) for name in first.columns], ["---"] * len(first.columns)]
-    lines += [[_cell(value) for value in row] for row in first.values]
-    markdown = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    return {"dagster/row_count": length, "preview": dg.MetadataValue.md(markdown)}
+    shown = {one.title: _shown(one.content) for one in exhibits(workspace, table)}
+    return {"dagster/row_count": length, **shown, "preview": _shown(first)}
+
+
+def _shown(content: bytes | Rows) -> dg.MarkdownMetadataValue:
+    if isinstance(content, bytes):
+        return dg.MetadataValue.md(f"![chart](data:image/png;base64,{b64encode(content).decode()})")
+    lines = [[_cell(name) for name in content.columns], ["---"] * len(content.columns)]
+    lines += [[_cell(value) for value in row] for row in content.values]
+    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
 def as_markdown(text: str) -> str:

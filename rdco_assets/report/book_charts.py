@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.report.book_content import BookContent, DriftBand
-from rdco_assets.report.charts import COLOURS, GREY, INK, blank_figure, label_text
+from rdco_assets.report.charts import blank_figure, label_text
+from rdco_assets.report.palette import COLOURS, GREY, INK
 
 
 def profit_curves(page: BookContent) -> go.Figure:

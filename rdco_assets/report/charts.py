@@ -8,11 +8,9 @@ from plotly.colors import sample_colorscale
 
 from rdco_assets.core.units import Floats
 from rdco_assets.report.content import SurfaceContent
+from rdco_assets.report.palette import COLOURS, GREY, INK
 from rdco_assets.validation.results import fates
 
-# Okabe and Ito's palette, which stays distinct under colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-INK, GREY = "#1c2330", "#8a93a3"
 REGIME_SCALE = ["rgb(222,238,247)", "rgb(250,246,226)", "rgb(250,205,140)", "rgb(230,115,80)"]
 HISTOGRAM_BINS = 40
 
@@ -52,6 +50,21 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
         figure.add_scatter(x=[x, x], y=[0, tallest], name=name, mode="lines", line={"color": COLOURS[1], "dash": dash})
     figure.update_xaxes(title="Annual ratio", hoverformat=".2f", range=[edges[0] - 0.05, edges[-1] + 0.05])
     return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
+
+
+def walk_forward(surface: SurfaceContent) -> go.Figure:
+    """The running sum of each family's residual returns out of sample."""
+    figure = blank_figure(height=300)
+    for number, found in enumerate(one for one in surface.confirmations.values() if one.steps):
+        figure.add_scatter(
+            x=np.datetime_as_string(surface.yardstick.dates[-len(found.residuals) :], unit="D").tolist(),
+            y=np.cumsum(found.residuals).astype(np.float32),
+            name=label_text(found.family),
+            mode="lines",
+            line={"color": COLOURS[number % len(COLOURS)], "width": 1.2},
+        )
+    figure.update_yaxes(title="Residual return, summed", tickformat=".0%", zerolinecolor=GREY)
+    return figure.update_layout(hovermode="x unified", showlegend=True)
 
 
 def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
@@ -15,6 +16,7 @@ from rdco_assets.validation.evidence import Evidence
 from rdco_assets.validation.gates import Ruling
 from rdco_assets.validation.pbo_gate import PboResult
 from rdco_assets.validation.results import GateResult
+from rdco_assets.validation.settings import GateSettings
 from rdco_assets.validation.yardstick import Mask, Yardstick
 
 
@@ -34,7 +36,9 @@ class SurfaceContent:
 
     name: str
     settings: SurfaceSettings
+    gates: GateSettings
     results: Sequence[GateResult]
+    candidates: Mapping[str, Candidate]
     dsr: Mapping[str, DsrResult]
     pbo: Mapping[str, PboResult]
     confirmations: Mapping[str, FamilyConfirmation]
@@ -100,6 +104,7 @@ class ReportContent:
     workspace: str
     benchmark: str
     as_of: date | None
+    train_start: date | None
     train_end: date | None
     next_reseal: date | None
     count: TrialCount

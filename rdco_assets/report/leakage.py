@@ -9,7 +9,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from rdco_assets.core.words import counted
-from rdco_assets.report.charts import COLOURS, GREY, INK
+from rdco_assets.report.palette import COLOURS, GREY, INK
 from rdco_assets.validation.leakage.result import LOCKED, Audit, spell_points
 from rdco_assets.validation.leakage.settings import AuditSettings
 

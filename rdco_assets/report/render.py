@@ -7,11 +7,26 @@ from plotly.offline import get_plotlyjs
 
 from rdco_assets.core.words import counted, listed
 from rdco_assets.report import book_charts, charts
-from rdco_assets.report.content import ReportContent
+from rdco_assets.report.content import ReportContent, SurfaceContent
+from rdco_assets.report.heat_maps import heat_maps
+from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
 from rdco_assets.validation.results import fates, funnel, stage_name
 from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
+
+PLAIN_REASONS = {
+    "sweep": "it crashed or looked ahead",
+    "prior": "the market does not show the effect that it claims",
+    "dsr": "its record is too weak to tell from the luckiest of so many tries",
+    "pbo": "picking the best parameters on some dates does not pay on the others",
+    "benchmarks": "buying and holding did better, after costs and tax",
+    "walk_forward": "the same search, made year by year, would not have paid",
+    "cpcv": "the same search fails on too many splits of the dates",
+    "hit_rate": "it won fewer months than its past predicted",
+    "stress": "its lead depends on one market crisis",
+    "blacklist": "it is too like a candidate that failed the holdout",
+}
 
 
 def render(content: ReportContent) -> str:
@@ -20,6 +35,8 @@ def render(content: ReportContent) -> str:
         counted,
         listed,
         fates,
+        heat_maps,
+        holdout_timeline,
         funnel,
         stage_name,
         spell,
@@ -35,6 +52,7 @@ def render(content: ReportContent) -> str:
     return environment.get_template("report.html").render(
         report=content,
         answer=answer(content),
+        reasons=[reason(surface) for surface in content.surfaces],
         charts=charts,
         book_charts=book_charts,
         stage_titles=STAGE_TITLES,
@@ -67,6 +85,15 @@ def answer(content: ReportContent) -> str:
     if passes and all(line.surface in synthetic for line in passes):
         return f"{sentence}, on synthetic prices."
     return f"{sentence}."
+
+
+def reason(surface: SurfaceContent) -> str:
+    """A surface's result in a line, for a reader who knows none of the gates."""
+    best, trials = surface.results[0], counted(len(surface.results), "trial")
+    if best.passed:
+        return f"{len(surface.survivors):,} of {trials} survived every gate. The best is {best.label}."
+    why = PLAIN_REASONS.get(best.stage or "", f"it stopped at {stage_name(best.stage)}")
+    return f"None of {trials} survived. The closest was {best.label}, but {why}."
 
 
 def _embed(figure: Figure) -> Markup:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.core.units import BARS_PER_YEAR, Horizon
+from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
 from rdco_assets.core.words import counted
 from rdco_assets.validation.cpcv import cpcv_returns
 from rdco_assets.validation.entrant import Entrant
@@ -39,6 +39,8 @@ class FamilyConfirmation:
     predicted_hit_rate: float | None = None
     hit_rate_floor: float | None = None
     path_irs: list[float] = field(default_factory=list)
+    # The walk-forward's own, which end with the scored dates. They are drawn, and not stored.
+    residuals: Floats = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
     @property
     def positive_paths(self) -> int:
@@ -90,6 +92,7 @@ def confirm_family(
         hit_rate=hits.realised,
         predicted_hit_rate=hits.predicted,
         hit_rate_floor=hits.floor,
+        residuals=residuals,
     )
 
 

@@ -55,6 +55,7 @@ def gather(workspace: Workspace) -> ReportContent:
         workspace=workspace.root.name,
         benchmark=situation.benchmark,
         as_of=found.as_of,
+        train_start=next(iter(situation.sessions), None),
         train_end=found.train_end,
         next_reseal=found.next_reseal,
         count=TrialCount(book.n, len(book.trials), len(list(situation.history.of(QueryDebited))), book.declared),
@@ -93,7 +94,9 @@ def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
     return SurfaceContent(
         name=jury.surface,
         settings=situation.workspace.config.surfaces[jury.surface],
+        gates=jury.settings,
         results=results,
+        candidates={entrant.trial.id: entrant.trial.candidate for entrant in jury.entrants},
         dsr={trial_id: ruling.dsr for trial_id, ruling in rulings.items() if ruling.dsr},
         pbo=jury.pbo,
         confirmations=jury.confirmations,

@@ -1,0 +1,60 @@
+"""Small still charts, as PNG, for places where no script runs."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from io import BytesIO
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rdco_assets.report.palette import COLOURS, GREY
+
+Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
+
+
+def bars(title: str, counts: Mapping[str, int]) -> bytes:
+    axes = _axes(title)
+    axes.bar_label(axes.barh([_plain(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
+    axes.invert_yaxis()
+    return _png(axes)
+
+
+def histogram(title: str, values: Sequence[float], marks: Mapping[str, float]) -> bytes:
+    axes = _axes(title)
+    axes.hist(values, bins=40, color=COLOURS[0])
+    for (name, x), dashes in zip(marks.items(), (":", "--"), strict=False):
+        axes.axvline(x, color=COLOURS[1], linestyle=dashes, label=name)
+    axes.legend(frameon=False)
+    return _png(axes)
+
+
+def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
+    axes, colours = _axes(title), (*COLOURS, GREY)
+    drawn = [
+        axes.plot(np.array(days), values, color=colours[number % len(colours)], linewidth=1.1)[0]
+        for number, (days, values) in enumerate(curves.values())
+    ]
+    axes.set_yscale("log" if log else "linear")
+    axes.tick_params(axis="x", labelrotation=20)
+    axes.legend(drawn, map(_plain, curves), frameon=False, fontsize="small")
+    return _png(axes)
+
+
+def _axes(title: str) -> Axes:
+    axes = Figure(figsize=(7, 3.2), layout="constrained").add_subplot()
+    axes.set_title(_plain(title), loc="left", fontsize="medium")
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _plain(text: str) -> str:
+    """Matplotlib reads what lies between dollar signs as mathematics."""
+    return text[:70].replace("$", r"\$")
+
+
+def _png(axes: Axes) -> bytes:
+    figure, content = axes.get_figure(root=True), BytesIO()
+    assert figure is not None
+    figure.savefig(content, format="png", dpi=90)
+    return content.getvalue()

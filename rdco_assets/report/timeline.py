@@ -1,0 +1,53 @@
+"""The holdout's blocks on the calendar."""
+
+from datetime import date, timedelta
+
+import plotly.graph_objects as go
+
+from rdco_assets.report.charts import blank_figure, label_text
+from rdco_assets.report.content import BlockLine, ReportContent
+from rdco_assets.report.palette import COLOURS, GREY, INK
+
+STATE_COLOURS = {"TRAIN": GREY, "RETIRED": COLOURS[4], "SEALED": COLOURS[0], "ACCRUING": COLOURS[5]}
+# TRAIN is drawn from this long before the first block at most, so that the blocks have room.
+TRAIN_SHOWN = timedelta(days=4 * 365)
+
+
+def holdout_timeline(report: ReportContent) -> go.Figure:
+    """A row for TRAIN and one for each block, with the pipeline date and the next reseal."""
+    figure = blank_figure(height=120 + 30 * len(report.blocks))
+
+    def draw(row: str, start: date, end: date, state: str, text: str) -> None:
+        figure.add_bar(
+            y=[label_text(row)],
+            base=[start.isoformat()],
+            x=[(end - start) / timedelta(milliseconds=1)],
+            orientation="h",
+            marker_color=STATE_COLOURS[state],
+            text=[text],
+            textangle=0,
+            insidetextanchor="middle",
+            hoverinfo="text",
+            hovertext=f"{label_text(row)}: {text}, to {end}",
+            showlegend=False,
+        )
+
+    if report.train_end:
+        start = min(report.train_end, *(block.start for block in report.blocks)) - TRAIN_SHOWN
+        draw("TRAIN", max(start, report.train_start or start), report.train_end, "TRAIN", "open to research")
+    for block in report.blocks:
+        draw(block.id, block.start, block.end, block.state, _standing(block))
+    for name, day, dash in (("Pipeline date", report.as_of, "dot"), ("Next reseal", report.next_reseal, "dash")):
+        if day:
+            line = {"color": INK if dash == "dot" else COLOURS[1], "dash": dash, "width": 1.5}
+            figure.add_shape(
+                type="line", x0=day, x1=day, y0=0, y1=1, yref="paper", line=line, name=f"{name}, {day}", showlegend=True
+            )
+    return figure.update_xaxes(type="date").update_yaxes(autorange="reversed").update_layout(barmode="overlay")
+
+
+def _standing(block: BlockLine) -> str:
+    if block.state == "ACCRUING":
+        return f"accruing: {block.bars:,} bars"
+    state = "now in TRAIN" if block.state == "TRAIN" else block.state.lower()
+    return f"{state}: {block.spent} of {block.budget} spent"
