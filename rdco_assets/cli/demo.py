@@ -68,5 +68,5 @@ def _trade(workspace: "Workspace", query: "Query", found: "Status") -> None:
         if not found.trading:
             deploy_candidate(workspace, query.submission.trial_id, yes=True)
         run_daily(workspace, "latest", replay=True)
-    say("\nThis is `rdco today`:")
+    say("\nThis is `rdco today`. The demo's prices end in 2022, so it finds them old.")
     show_today(look_ahead(workspace, "the demo"))

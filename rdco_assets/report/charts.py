@@ -92,6 +92,7 @@ def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
         yaxis="y2",
     )
     wealth_axis = {"overlaying": "y", "type": "log", "title": "Growth of 1 (log scale)", "showgrid": False}
+    wealth_axis["minorloglabels"] = "complete"
     return figure.update_layout(
         yaxis={"visible": False, "range": [0, 1]}, yaxis2=wealth_axis, legend_traceorder="normal"
     )

@@ -6,9 +6,9 @@ import plotly.graph_objects as go
 
 from rdco_assets.report.charts import blank_figure, label_text
 from rdco_assets.report.content import BlockLine, ReportContent
-from rdco_assets.report.palette import COLOURS, GREY, INK
+from rdco_assets.report.palette import COLOURS, INK
 
-STATE_COLOURS = {"TRAIN": GREY, "RETIRED": COLOURS[4], "SEALED": COLOURS[0], "ACCRUING": COLOURS[5]}
+STATE_COLOURS = {"TRAIN": "#c9ced8", "RETIRED": COLOURS[4], "SEALED": COLOURS[0], "ACCRUING": COLOURS[5]}
 # TRAIN is drawn from this long before the first block at most, so that the blocks have room.
 TRAIN_SHOWN = timedelta(days=4 * 365)
 
@@ -34,7 +34,8 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
 
     if report.train_end:
         start = min(report.train_end, *(block.start for block in report.blocks)) - TRAIN_SHOWN
-        draw("TRAIN", max(start, report.train_start or start), report.train_end, "TRAIN", "open to research")
+        first = report.train_start or start
+        draw("TRAIN", max(start, first), report.train_end, "TRAIN", f"open, from {first}")
     for block in report.blocks:
         draw(block.id, block.start, block.end, block.state, _standing(block))
     for name, day, dash in (("Pipeline date", report.as_of, "dot"), ("Next reseal", report.next_reseal, "dash")):

@@ -34,6 +34,7 @@ class Explanation:
 def explain(workspace: Workspace, typed_id: str) -> Explanation:
     """Judged at today's N. A trial id means that trial; a candidate id means its current trial, else its last."""
     situation = Situation.of(workspace)
+    situation.require_epoch()
     trials = situation.book.find(typed_id)
     meant = [trial for trial in trials if trial.id.startswith(typed_id.strip().lower())] or trials
     strategy, query = situation.book.strategy_of(meant[0]), situation.holdout.queries.get(meant[0].candidate.id)

@@ -1,5 +1,8 @@
+import base64
+
 import dagster as dg
 
+from rdco_assets.pipeline.checks import CHECKS
 from rdco_assets.pipeline.graph import build_definitions
 from rdco_assets.storage.tables import TABLES
 
@@ -33,6 +36,17 @@ def test_the_lineage_and_that_each_asset_is_a_described_table():
     assert {s.key.path[0]: sorted(dep.asset_key.path[0] for dep in s.deps) for s in specs} == LINEAGE
     described = {table.name: table.description for table in TABLES}
     assert all(spec.description == described[spec.key.path[0]] for spec in specs)
+    assert {spec.group_name for spec in specs} == {
+        "data",
+        "audit",
+        "discovery",
+        "gates",
+        "holdout",
+        "trading",
+        "monitoring",
+    }
+    assert all(column.description for table in TABLES for column in table.columns)
+    assert all(spec.description for check in CHECKS for spec in check.check_specs)
 
 
 def test_materializing_everything_succeeds_and_leaves_the_blocks_alone(sealed):
@@ -45,6 +59,16 @@ def test_materializing_everything_succeeds_and_leaves_the_blocks_alone(sealed):
     for name, metadata in done.items():
         assert [(metadata["dagster/row_count"].value,)] == sealed.sql(f"SELECT count(*) FROM {name}")
         assert isinstance(metadata["preview"], dg.MarkdownMetadataValue)
+    for name, title in {
+        "dsr_gate": "IR against luck",
+        "gate_results": "The funnel",
+        "survivors": "The best survivor",
+    }.items():
+        png = base64.b64decode(done[name][f"{title} on main"].value.partition("base64,")[2].rstrip(")"))
+        assert png.startswith(b"\x89PNG")
+    assert (
+        f"{len(sealed.status()['survivors'])} of 8 trials survived" in done["gate_results"]["By strategy on main"].value
+    )
     checks = {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
     assert (
         checks.items()
