@@ -14,7 +14,7 @@ import polars as pl
 
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
-from rdco_assets.workflows import checking, declaring, drafting, notebook, planning, reporting, submission
+from rdco_assets.workflows import checking, declaring, drafting, ensembling, notebook, planning, reporting, submission
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ __all__ = [
     "check",
     "cost",
     "declare",
+    "ensemble",
     "explain",
     "market",
     "portfolio",
@@ -72,6 +73,14 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
     for outcome in launch.run_research(opened, _names(only)):
         warnings.warn(outcome.description, stacklevel=2)
     return notebook.current_results(opened)
+
+
+def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, workspace: Folder = None) -> str:
+    """Average these survivors, else the best of each horizon, as one more trial. Returns its id."""
+    opened = Workspace.open(workspace)
+    proposal = ensembling.propose(opened, _names(trial_ids), surface)
+    ensembling.carry_out(opened, proposal)
+    return proposal.trial.id
 
 
 def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:

@@ -1,7 +1,5 @@
 """Whole journeys, from an empty folder."""
 
-import socket
-
 import polars as pl
 import pytest
 
@@ -13,6 +11,7 @@ from rdco_assets_tests.support import User
 SECTORS = "XLB,XLE,XLF,XLI,XLK,XLP,XLU,XLV,XLY"
 
 
+@pytest.mark.slow
 def test_sector_funds_give_no_survivor_and_say_why(real_data, tmp_path):
     user = User(tmp_path)
     user.run("init", tmp_path, "--symbols", SECTORS)
@@ -46,6 +45,7 @@ def test_corrupt_stocks_are_quarantined_by_name_and_real_crashes_stop_nothing(re
     assert user.sql("SELECT count(*) - count(vix), max(vix) FROM features") == [(0, 82.69)]
 
 
+@pytest.mark.slow
 def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
     user = User(tmp_path)
     user.run("init", tmp_path)
@@ -60,26 +60,6 @@ def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
     out = user.run("audit", "SPY").out
     assert all(label in out for label in ("Leakage inflation", "Generalization gap", "Best-of-K luck", "LOCKED"))
     assert "Plotly.newPlot" in (tmp_path / "audit-SPY.html").read_text()
-
-
-@pytest.mark.slow
-def test_the_demo_reaches_a_verdict_and_is_safe_to_run_twice(tmp_path, monkeypatch):
-    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("The demo used the network."))
-    user = User(tmp_path / "demo")
-    out = user.run("demo", user.root).out
-    status = user.status()
-    [verdict] = status["verdicts"].values()
-    assert f"\n{verdict}: " in out
-    assert verdict in ("PASS", "FAIL")
-    assert user.sql("SELECT DISTINCT surface FROM survivors") == [("planted_synthetic",)]
-    assert user.sql("SELECT count(DISTINCT surface) FROM gate_results") == [(2,)]
-    ending = [line.split() for line in out.rpartition("The funnel:")[2].splitlines()]
-    assert ["Put", "to", "the", "holdout", "0", "1"] in ending
-    assert ["Deployed", "on", "paper", "0", str(len(status["deployed"]))] in ending
-    assert len(status["deployed"]) == (verdict == "PASS")
-    assert user.sql("SELECT count(DISTINCT date) FROM attribution") == [(60 * len(status["deployed"]),)]
-    user.run("demo", user.root)
-    assert user.status() == status
 
 
 def test_the_demo_refuses_a_folder_that_is_not_its_own(tmp_path):

@@ -10,14 +10,17 @@ from rdco_assets.cli.terminal import say
 from rdco_assets.core.words import counted
 
 
-def new(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    prior: Annotated[str, typer.Option(metavar="TEXT", help="Why the edge should exist. You can write it later.")] = "",
+) -> None:
     """Start a strategy in strategies/NAME.py."""
     from rdco_assets.workflows.drafting import new_strategy
     from rdco_assets.workspace import Workspace
 
-    path = new_strategy(Workspace.open(), name)
+    path = new_strategy(Workspace.open(), name, prior)
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-    say(f"Wrote {shown}. Put in your rule and its economic prior.")
+    say(f"Wrote {shown}. Put in your rule{'' if prior.strip() else ' and its economic prior'}.")
     say(f"Next: `rdco check {shown}`, then `rdco add {path.stem}` and `rdco run`.")
 
 

@@ -21,6 +21,8 @@ from rdco_assets.workspace import Workspace
 
 # Dagster's own record of a run goes to the instance. The command prints the result.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# A job's page in the UI lists only the runs that name its code location, as `workspace.yaml` spells it.
+_LOCATION = {".dagster/repository": "__repository__@rdco"}
 
 
 def prepare_home(workspace: Workspace) -> None:
@@ -105,8 +107,9 @@ def _execute(
 ) -> list[CheckOutcome]:
     job = build_definitions(workspace.root).resolve_job_def(name)
     run_id, failure = str(uuid4()), None
+    tags = COMMAND_TAGS | _LOCATION | ({"dagster/partition_set": f"{name}_partition_set"} if block else {})
     try:
-        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id, tags=COMMAND_TAGS)
+        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id, tags=tags)
     except dg.DagsterExecutionInterruptedError:  # What Dagster makes of Ctrl-C and SIGTERM.
         raise RdcoError("It was interrupted. Run the command again: it goes on, and counts nothing twice.") from None
     except Exception as error:

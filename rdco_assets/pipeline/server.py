@@ -27,7 +27,7 @@ def serve(workspace: Workspace, port: int) -> NoReturn:
     """Become `dagster dev`."""
     prepare_home(workspace)
     close_earlier_runs(workspace)
-    os.chdir(workspace.root)
+    os.chdir(workspace.dagster_home)  # Anywhere else, Dagster warns that it ignores the workspace's dagster.yaml.
     # `dagster dev` ignores SIGTERM if it inherits an ignored SIGINT, as a shell's background job does.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     environment = os.environ | {
@@ -35,5 +35,6 @@ def serve(workspace: Workspace, port: int) -> NoReturn:
         ROOT_VARIABLE: str(workspace.root),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
     }
-    arguments = ["dev", "--workspace", "workspace.yaml", "--host", HOST, "--port", str(port), "--log-level", "warning"]
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)
+    dagster = [sys.executable, "-W", "ignore:Function `dev_command` is superseded", "-m", "dagster"]
+    where = ["--workspace", str(workspace.root / "workspace.yaml"), "--host", HOST, "--port", str(port)]
+    os.execve(sys.executable, [*dagster, "dev", *where, "--log-level", "warning"], environment)

@@ -10,6 +10,7 @@ from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.report.book_content import BookContent
+from rdco_assets.validation.comparison import Comparison
 from rdco_assets.validation.confirm import FamilyConfirmation
 from rdco_assets.validation.dsr_gate import DsrResult
 from rdco_assets.validation.evidence import Evidence
@@ -27,7 +28,8 @@ class CloseUp:
     why: str
     ruling: Ruling
     evidence: Evidence
-    as_traded: TradedRecord | None = None
+    comparison: Comparison | None
+    as_traded: TradedRecord | None
 
 
 @dataclass(frozen=True, eq=False)

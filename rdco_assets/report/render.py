@@ -11,6 +11,7 @@ from rdco_assets.report.content import ReportContent, SurfaceContent
 from rdco_assets.report.heat_maps import heat_maps
 from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.sizing.words import dollars, limit_title, share_count
+from rdco_assets.validation.comparison import COMPARISON_HEADER
 from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
 from rdco_assets.validation.results import fates, funnel, stage_name
 from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
@@ -56,6 +57,7 @@ def render(content: ReportContent) -> str:
         charts=charts,
         book_charts=book_charts,
         stage_titles=STAGE_TITLES,
+        comparison_header=COMPARISON_HEADER,
         episode_header=EPISODE_HEADER,
         embed=_embed,
         plotly=Markup(get_plotlyjs()),

@@ -1,5 +1,6 @@
 """`rdco new` and `rdco add`: a strategy's way from a draft to a surface's list. Neither costs a trial."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,8 +32,8 @@ class Added:
     trials: int
 
 
-def new_strategy(workspace: Workspace, name: str) -> Path:
-    """A draft with an empty prior, which is refused until its author has written one."""
+def new_strategy(workspace: Workspace, name: str, prior: str) -> Path:
+    """A draft. With an empty prior it is refused until its author has written one."""
     name = name.removesuffix(".py")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
         raise RefusedError(f"{name!r} cannot name a strategy. Use up to 60 letters, digits, _ and -, a letter first.")
@@ -42,7 +43,8 @@ def new_strategy(workspace: Workspace, name: str) -> Path:
     class_name = re.sub(r"[_-]", "", name.title()) + "Rule"
     template = Template((TEMPLATES / "strategy.txt").read_text(encoding="utf-8"))
     workspace.strategies_folder.mkdir(exist_ok=True)
-    write_whole(path, template.substitute(name=name, class_name=class_name).encode())
+    text = template.substitute(name=name, class_name=class_name, prior=json.dumps(prior, ensure_ascii=False))
+    write_whole(path, text.encode(errors="replace"))
     return path
 
 

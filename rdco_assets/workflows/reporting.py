@@ -16,6 +16,7 @@ from rdco_assets.report.content import (
 from rdco_assets.report.render import render
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.evaluate import regime_labels
+from rdco_assets.validation.comparison import compare_with_constituents
 from rdco_assets.validation.entrant import Entrant
 from rdco_assets.validation.evidence import gather_evidence
 from rdco_assets.validation.gates import Jury, Ruling
@@ -91,6 +92,9 @@ def _surface(situation: Situation, jury: Jury) -> SurfaceContent:
         if one.candidate_id in situation.holdout.queries
     }
     featured.setdefault(results[0].trial_id, "It is the best survivor." if results[0].passed else "It came closest.")
+    for one in results:
+        if rulings[one.trial_id].entrant.trial.candidate.constituents:
+            featured.setdefault(one.trial_id, "It is an ensemble.")
     return SurfaceContent(
         name=jury.surface,
         settings=situation.workspace.config.surfaces[jury.surface],
@@ -119,7 +123,7 @@ def _close_up(situation: Situation, jury: Jury, ruling: Ruling, why: str) -> Clo
     evidence, as_traded = gather_evidence(jury, ruling.entrant, book.grids[trial.id]), None
     if ruling.stop is None or trial.candidate.id in situation.holdout.queries:
         as_traded = rehearse_on(situation, jury.replays.surface, trial.candidate, book.strategy_of(trial).source)
-    return CloseUp(why, ruling, evidence, as_traded)
+    return CloseUp(why, ruling, evidence, compare_with_constituents(jury, ruling.entrant), as_traded)
 
 
 def _theses(situation: Situation) -> list[ThesisContent]:

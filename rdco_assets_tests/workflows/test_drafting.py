@@ -8,7 +8,7 @@ import pytest
 
 from rdco_assets import Metadata, Strategy, api, indicators
 from rdco_assets.strategy.class_source import class_source
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.workspace import parse_config
 from rdco_assets_tests.support import TREND, User, synthetic_surface
 
@@ -60,6 +60,12 @@ def test_a_new_strategy_is_short_and_needs_only_its_prior(user):
     assert "no lookahead was found" in user.run("check", path).out
     assert "already exists" in user.refused("new", "above-average.py")
     assert "Slow news" in path.read_text()
+
+
+def test_a_prior_stays_text(user):
+    prior = 'It\'s "slow" news \\ $name,\nin a café 📈'
+    user.run("new", "mine", "--prior", prior)
+    assert load(read_source(user.root / "strategies" / "mine.py")).strategy.metadata.economic_prior == prior
 
 
 @pytest.mark.parametrize("name", ["../up", "two words", "", 'quo"te', "9lives"])

@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture
+def page(tmp_path):
+    """A page that can reach only files and loopback. `page.strays` has what else it asked for."""
+    path = next(filter(None, map(shutil.which, NAMES)), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
+        page = browser.new_page(viewport={"width": 1500, "height": 900})
+        page.set_default_timeout(PATIENCE_MS)
+        page.strays, page.errors = [], []
+        page.on("pageerror", lambda error: page.errors.append(error.message))
+        page.route(
+            lambda url: not url.startswith(("file:", "http://127.0.0.1:")),
+            lambda route: (page.strays.append(route.request.url), route.abort()),
+        )
+        yield page
+        page.screenshot(path=tmp_path / "last.png")

@@ -1,0 +1,99 @@
+"""The built wheel, installed away from the checkout with only what it declares, and used as the manual says.
+
+`RDCO_TEST_PYTHON` names another interpreter to install it for, and `RDCO_TEST_SOURCE` something else to install, such
+as `git+file:///path/to/checkout`.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import date
+
+import polars as pl
+import pytest
+
+from rdco_assets_tests.manual import blocks
+from rdco_assets_tests.support import CHECKOUT, DATES, User, planted_rows
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
+
+OFFLINE = "import os, sys; sys.addaudithook(lambda event, _: event == 'socket.connect' and os._exit(9))"
+
+
+def call(*line, **options):
+    done = subprocess.run(list(map(str, line)), capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The `bin` folder of a new environment."""
+    uv = shutil.which("uv", path=os.pathsep.join([str(CHECKOUT / ".tools" / "bin"), os.environ["PATH"]]))
+    assert uv, "uv is missing. `make test-slow` installs it."
+    folder = tmp_path_factory.mktemp("installed")
+    call(uv, "build", "--python", sys.executable, "--no-build-isolation", "--out-dir", folder, CHECKOUT)
+    source = os.environ.get("RDCO_TEST_SOURCE") or next(folder.glob("*.whl"))
+    call(uv, "venv", "--python", os.environ.get("RDCO_TEST_PYTHON", sys.executable), folder / "venv")
+    call(uv, "pip", "install", "--python", folder / "venv", "--constraint", CHECKOUT / "requirements.txt", source)
+    return folder / "venv" / "bin"
+
+
+@pytest.fixture
+def shell(installed, tmp_path):
+    """Runs a script in a folder under the test's own home."""
+    kept = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    environment = kept | {"HOME": str(tmp_path), "PATH": os.pathsep.join([str(installed), os.defpath])}
+    return lambda script, folder=".": call("bash", "-ec", script, cwd=tmp_path / folder, env=environment)
+
+
+def write_prices(path, first, **irs):
+    dates = [day for day in DATES if day >= first]
+    rows = (planted_rows(ir, seed, dates).with_columns(symbol=pl.lit(s)) for seed, (s, ir) in enumerate(irs.items()))
+    pl.concat(rows).drop("dividend").with_columns(adj_close="close").write_csv(path)
+
+
+def test_the_wheel_installs_one_package(shell):
+    code = "import importlib.metadata as m; print(*sorted({f.parts[0] for f in m.files('rdco')}))"
+    assert [name for name in shell(f'python -c "{code}"').split() if "dist-info" not in name] == ["..", "rdco_assets"]
+
+
+def test_the_demo_prints_what_the_readme_shows_and_is_safe_to_run_twice(shell, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(OFFLINE)
+    out, user = shell("PYTHONPATH=~ rdco demo"), User(tmp_path / "rdco-demo")
+    status = user.status()
+    [verdict] = status["verdicts"].values()
+    assert f"\n{verdict}: " in out
+    assert len(status["deployed"]) == (verdict == "PASS")
+    assert user.sql("SELECT DISTINCT surface FROM survivors") == [("planted_synthetic",)]
+    assert user.sql("SELECT count(DISTINCT date) FROM attribution") == [(60 * len(status["deployed"]),)]
+    ending = [line.split() for line in out.rpartition("The funnel:")[2].splitlines()]
+    assert ["Put", "to", "the", "holdout", "0", "1"] in ending
+    [shown] = blocks("README.md", "text")
+    for excerpt in shown.split("..."):
+        assert " ".join(excerpt.split()) in " ".join(out.split())
+    shell("rdco demo")
+    assert user.status() == status
+
+
+def test_the_readmes_commands(shell, tmp_path):
+    make, install, use = blocks("README.md", "sh")
+    for line in (*make.splitlines(), install.splitlines()[0]):  # The CI script and the demo's test run them in full.
+        call("make", "--dry-run", line.split()[1], cwd=CHECKOUT)
+    write_prices(tmp_path / "prices.csv", date(2015, 1, 1), SPY=0, XLE=0, XLF=0, XLK=0, XLV=0)
+    assert "No survivor. Why:" in shell(use)
+    assert "<h1>Nothing passed." in (tmp_path / "research" / "report.html").read_text()
+
+
+def test_the_quick_start_ends_in_a_paper_trade(shell, tmp_path):
+    write_prices(tmp_path / "prices.csv", DATES[0], QQQ=1.5, SPY=0)
+    first, *rest = blocks("docs/quick-start.md", "sh")
+    shell(first)
+    user, best = User(tmp_path / "research"), None
+    for script in rest:
+        if " ID" in script:
+            best = best or user.sql("SELECT trial_id FROM survivors WHERE strategy = 'above_average' LIMIT 1")[0][0]
+        out = shell(script.replace(" ID", f" {best}"), "research")
+    assert (user.status()["verdicts"], user.status()["deployed"]) == ({best: "PASS"}, [best])
+    assert best in out
