@@ -1,11 +1,12 @@
 # Needs only Python 3.11+ and make. Every target installs what it lacks into .venv, from requirements.txt.
 PYTHON ?= python3
 UV_VERSION := 0.13.15
+VECTORBT_RUST_VERSION := 1.2.0
 UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-slow lint pins
+.PHONY: install demo test test-slow bench lint pins
 
 install: $(INSTALLED)
 
@@ -17,6 +18,11 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup -m slow
+
+# vectorbt's Rust engine stays out of the environment, where it would become vectorbt's default. It is optional.
+bench: $(INSTALLED)
+	-$(UV) pip install --quiet --python .venv --target .venv/peer --no-deps vectorbt-rust==$(VECTORBT_RUST_VERSION)
+	PYTHONPATH=.venv/peer $(BIN)/python -m benchmarks $(ONLY)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Prints the table of costs in `docs/tax.md`: `python -m rdco_assets_tests.engine.time_tax`."""
+"""Prints the table of costs in `docs/tax.md`: `python -m benchmarks.tax_cost`."""
 
 from functools import partial
 from timeit import repeat

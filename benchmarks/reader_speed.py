@@ -1,4 +1,4 @@
-"""Times the file readers on generated bars, at two sizes ten times apart. A script, not a test."""
+"""Prints the timings in `docs/files.md`: `python -m benchmarks.reader_speed`."""
 
 import io
 import time

@@ -1,0 +1,40 @@
+"""Reading and verifying a ledger, working out N and the holdout's state, and appending a row, at two lengths."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.measuring import show, timed
+from rdco_assets.core.ids import canonical_json
+from rdco_assets.storage.chain import GENESIS, Entry, History, row_hash
+from rdco_assets.storage.ledger import now
+from rdco_assets.storage.tables import LEDGER
+from rdco_assets.storage.trial_book import TrialsDeclared
+from rdco_assets.workflows.situation import Situation
+from rdco_assets.workspace import Config, Workspace
+
+
+def declaration(n: int) -> TrialsDeclared:
+    return TrialsDeclared(count=1, note="A trial run elsewhere.", principal="user:bench", cumulative_n=n)
+
+
+def seconds(rows: int) -> float:
+    entries, head, at = [], GENESIS, now()
+    for seq in range(1, rows + 1):
+        row = (seq, at, TrialsDeclared.kind, canonical_json(declaration(seq).model_dump()), head)
+        entries.append(Entry(*row, head := row_hash(*row)))
+    with TemporaryDirectory() as folder:
+        workspace = Workspace(Path(folder), Config())
+        with workspace.warehouse.write() as tables:
+            tables.insert(LEDGER, entries)
+        workspace.stores.ledger.move_anchor(History(tuple(entries)))
+        del entries
+        taken, book = timed(lambda: Situation.of(workspace).record(declaration(rows + 1)).book)
+    if (book.n, book.declared) != (rows + 1, rows + 1):
+        raise SystemExit(f"N is {book.n}, not {rows + 1}.")
+    return taken
+
+
+if __name__ == "__main__":
+    seconds(10)
+    short, long = seconds(10_000), seconds(100_000)
+    show("Ten times the rows", long / short, f"{short:.2f} s for 10,000 and {long:.2f} s for 100,000.", most=12)
