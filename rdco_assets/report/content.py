@@ -26,6 +26,7 @@ class CloseUp:
     """One trial in full, and why it is shown."""
 
     why: str
+    prior: str
     ruling: Ruling
     evidence: Evidence
     comparison: Comparison | None

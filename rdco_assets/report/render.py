@@ -12,7 +12,13 @@ from rdco_assets.report.heat_maps import heat_maps
 from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.validation.comparison import COMPARISON_HEADER
-from rdco_assets.validation.evidence_words import EPISODE_HEADER, episode_cells, evidence_lines
+from rdco_assets.validation.evidence_words import (
+    EPISODE_HEADER,
+    PERIOD_HEADER,
+    episode_cells,
+    evidence_lines,
+    period_cells,
+)
 from rdco_assets.validation.results import fates, funnel, stage_name
 from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
 
@@ -46,6 +52,7 @@ def render(content: ReportContent) -> str:
         spell_sharpe,
         evidence_lines,
         episode_cells,
+        period_cells,
         dollars,
         limit_title,
         share_count,
@@ -59,6 +66,7 @@ def render(content: ReportContent) -> str:
         stage_titles=STAGE_TITLES,
         comparison_header=COMPARISON_HEADER,
         episode_header=EPISODE_HEADER,
+        period_header=PERIOD_HEADER,
         embed=_embed,
         plotly=Markup(get_plotlyjs()),
         **{helper.__name__: helper for helper in helpers},

@@ -13,7 +13,7 @@ from rdco_assets.report.palette import COLOURS, GREY
 Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
 
 
-def bars(title: str, counts: Mapping[str, int]) -> bytes:
+def bars(title: str, counts: Mapping[str, float]) -> bytes:
     axes = _axes(title)
     axes.bar_label(axes.barh([_plain(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
     axes.invert_yaxis()

@@ -8,7 +8,7 @@ import numpy as np
 
 from rdco_assets.report import thumbnails
 from rdco_assets.storage.table import Table
-from rdco_assets.storage.tables import BENCHMARK_RETURNS, DSR_GATE, GATE_RESULTS, SURVIVORS
+from rdco_assets.storage.tables import BENCHMARK_RETURNS, DSR_GATE, GATE_RESULTS, LEAKAGE_AUDIT, SURVIVORS
 from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.validation.dsr_gate import DsrResult
@@ -71,6 +71,18 @@ def _equity(tables: Reader, titled: Titled) -> Iterator[Exhibit]:
         yield Exhibit(title, thumbnails.lines(f"{title}: growth of 1", curves, log=True))
 
 
+def _flattery(tables: Reader, titled: Titled) -> Iterator[Exhibit]:
+    names = {
+        "leakage_inflation": "Leakage inflation",
+        "generalization_gap": "Generalization gap",
+        "best_of_k_luck": "Best-of-K luck",
+    }
+    for row in tables.frame(f"FROM {LEAKAGE_AUDIT} WHERE fault IS NULL").iter_rows(named=True):
+        title = f"What flatters a model of {row['symbol']}"
+        points = {name: round(row[column], 1) for column, name in names.items() if row[column] is not None}
+        yield Exhibit(title, thumbnails.bars(f"{title}, in points of accuracy", points))
+
+
 def _profit(tables: Reader, titled: Titled) -> Iterator[Exhibit]:
     query = f"SELECT broker, mandate, list(date ORDER BY date), list(pnl ORDER BY date) FROM {ATTRIBUTION} GROUP BY ALL"
     rows = sorted(tables.tuples(query))
@@ -89,6 +101,7 @@ _MAKERS = {
     DSR_GATE.name: _luck,
     GATE_RESULTS.name: _funnels,
     SURVIVORS.name: _equity,
+    LEAKAGE_AUDIT.name: _flattery,
     ATTRIBUTION.name: _profit,
     DRIFT.name: _bands,
 }

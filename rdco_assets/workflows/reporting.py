@@ -123,7 +123,8 @@ def _close_up(situation: Situation, jury: Jury, ruling: Ruling, why: str) -> Clo
     evidence, as_traded = gather_evidence(jury, ruling.entrant, book.grids[trial.id]), None
     if ruling.stop is None or trial.candidate.id in situation.holdout.queries:
         as_traded = rehearse_on(situation, jury.replays.surface, trial.candidate, book.strategy_of(trial).source)
-    return CloseUp(why, ruling, evidence, compare_with_constituents(jury, ruling.entrant), as_traded)
+    prior = book.strategy_of(trial).economic_prior
+    return CloseUp(why, prior, ruling, evidence, compare_with_constituents(jury, ruling.entrant), as_traded)
 
 
 def _theses(situation: Situation) -> list[ThesisContent]:

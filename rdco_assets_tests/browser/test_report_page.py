@@ -23,7 +23,7 @@ def test_the_report_draws_offline_in_a_narrow_window_and_in_print(sealed, page):
     config = sealed.root / "rdco.toml"
     config.write_text(config.read_text().replace('["daily"]', '["daily", "weekly"]'))
     direct.run(sealed)
-    assert direct.submit(sealed, api.ensemble(workspace=sealed.root)) == "PASS"
+    assert api.submit(api.ensemble(workspace=sealed.root), yes=True, workspace=sealed.root) == "PASS"
     page.goto(api.report(workspace=sealed.root).as_uri())
 
     expect(page.locator("h1")).to_have_text("1 candidate passed the holdout.")
