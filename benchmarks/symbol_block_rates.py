@@ -29,7 +29,7 @@ from rdco_assets.validation.calibration import wilson_interval
 from rdco_assets.validation.measurement import measure
 from rdco_assets.validation.other_symbols import Transfer
 from rdco_assets.validation.settings import VerdictSettings
-from rdco_assets.validation.sharpe import annual_standard_error, expected_maximum
+from rdco_assets.validation.sharpe import ROUNDING_NOISE, annual_standard_error, expected_maximum
 from rdco_assets.validation.verdict import TrainRecord, score_candidate
 from rdco_assets.validation.yardstick import Yardstick
 
@@ -141,7 +141,7 @@ def _best_cell(closes: Floats) -> dict[str, int]:
     returns = np.vstack([trends, _calendars()[:, (days - 1) // 21] * surface])
     centred = surface - surface.mean()
     residuals = returns - np.outer(returns @ centred / (centred @ centred), surface)
-    best = int((residuals.mean(axis=1) / residuals.std(axis=1)).argmax())
+    best = int((residuals.mean(axis=1) / np.maximum(residuals.std(axis=1), ROUNDING_NOISE)).argmax())
     if best < len(LOOKBACKS):
         return {"lookback": LOOKBACKS[best], "calendar": 0}
     return {"lookback": 0, "calendar": best - len(LOOKBACKS)}

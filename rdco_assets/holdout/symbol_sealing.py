@@ -12,6 +12,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import inspect
 from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.access_log import JOB, Access, log_granted
+from rdco_assets.holdout.cross_checks import disputes
 from rdco_assets.holdout.events import BlockSealed, SymbolsReserved
 from rdco_assets.holdout.landing import manifest, read_rows
 from rdco_assets.holdout.lists import read_lists
@@ -44,6 +45,7 @@ def assess(stores: Stores, state: HoldoutState, request: SymbolRequest, access: 
         read = Access(None, request.principal, "metric read", "co-movement, before a seal", symbols)
         log_granted(tables, read, state.epoch_row, access)
     feed = _feed(stores, state, [*symbols, *known], request.train_end)
+    _check_bars(stores, feed, request)
     sessions = _scored_sessions(feed, request)
     if len(sessions) < settings.min_block_bars:
         raise RefusedError(
@@ -136,16 +138,22 @@ def _feed(stores: Stores, state: HoldoutState, symbols: Collection[str], end: da
     return Feed.of(series, end, state.benchmark, 0.0, read_lists(stores, state))
 
 
-def _scored_sessions(feed: Feed, request: SymbolRequest) -> list[date]:
-    """The benchmark's dates from the symbols' first bar to their last, less the warm-up. Refuses unsound bars."""
+def _check_bars(stores: Stores, feed: Feed, request: SymbolRequest) -> None:
+    """Refuse a symbol that is too young, or that research would quarantine."""
     if short := [symbol for symbol in request.symbols if feed.history_bars([symbol]) <= BARS_PER_YEAR]:
         raise RefusedError(f"{listed(short)} must have over a year of bars in TRAIN, which ends on {feed.end}.")
+    disputed = {check.symbol for check in disputes(stores) if check.binding and check.comparison.contradicts(feed.end)}
     for symbol in request.symbols:
-        if symbol not in request.trusted and (faults := inspect(symbol, feed.bars[symbol]).faults):
+        faults = [*inspect(symbol, feed.bars[symbol]).faults, *["its sources disagree"] * (symbol in disputed)]
+        if faults and symbol not in request.trusted:
             raise RefusedError(
                 f"{symbol} cannot be trusted: {'; '.join(faults)}. Once sealed, its bars cannot be mended. Import "
                 "better ones with `rdco import --revise`, name it in `data.trusted`, or leave it out."
             )
+
+
+def _scored_sessions(feed: Feed, request: SymbolRequest) -> list[date]:
+    """The benchmark's dates from the symbols' first bar to their last, less the warm-up."""
     first, last = (pick(feed.bars[s]["date"][at] for s in request.symbols) for pick, at in ((min, 0), (max, -1)))
     return [day for day in feed.features["date"] if first <= day <= last][request.warmup_bars :]
 

@@ -116,10 +116,15 @@ class Showing:
         return replace(card, psr=psr, edge_holds=psr >= settings.min_psr)
 
     def _news(self) -> Floats:
-        """Returns over cash, less their regression on the factors and the known returns. The intercept stays in."""
+        """Returns over cash, less their regression on the factors and the known returns. The intercept stays in.
+
+        The known returns of the days before and after count too, as in Dimson (1979), since a symbol that trades thinly
+        or closes at another hour shows the same news a day apart.
+        """
         factors = self.yardstick.factors
         excess = self.track.returns - factors.cash
-        hedges = np.column_stack([factors.index - factors.cash, factors.surface - factors.cash, *self.known])
+        known = (np.roll(returns, days) for returns in self.known for days in (-1, 0, 1))
+        hedges = np.column_stack([factors.index - factors.cash, factors.surface - factors.cash, *known])
         news: Floats = excess - hedges @ np.linalg.lstsq(hedges - hedges.mean(axis=0), excess, rcond=COLLINEAR)[0]
         return news
 

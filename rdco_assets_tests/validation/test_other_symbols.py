@@ -67,9 +67,10 @@ def test_the_discounted_length_has_the_power_of_the_hedged_returns():
     assert 4000 * (hedged.mean() / hedged.std()) ** 2 == pytest.approx(1000, rel=0.03)
 
 
-def test_a_gain_that_the_training_symbols_explain_is_no_edge():
+@pytest.mark.parametrize("days_late", [-1, 0, 1])
+def test_a_gain_that_the_training_symbols_explain_is_no_edge(days_late):
     own = noise(0, 1.5)
-    echo = 0.7 * own + 0.7 * noise(1)
+    echo = 0.7 * np.roll(own, days_late) + 0.7 * noise(1)
     assert score(showing(echo, [])).edge_holds
     assert not score(showing(echo, [own])).edge_holds
     assert score(showing(0.7 * own + 0.7 * noise(1, 1.0), [own])).edge_holds

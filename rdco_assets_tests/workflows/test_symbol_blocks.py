@@ -152,7 +152,8 @@ def test_only_fresh_symbols_with_sound_bars_can_be_sealed(held):
     rows = planted_rows(0.0, 21)
     broken = rows.with_columns(close=pl.when(pl.int_range(pl.len()) == 900).then(-1.0).otherwise("close"))
     land(held, renames(("OLD", "SYN")), OLD=rows, SEEN=rows, NEXT=rows, YOUNG=rows[3000:], LATE=rows[4000:], BAD=broken)
-    land(held, COPY=planted_rows(1.5, 11))
+    land(held, COPY=planted_rows(1.5, 11), TORN=rows)
+    ingest.import_series(held.workspace, [Series("TORN", "bars", "total", "second.csv", planted_rows(0.0, 22))])
     held.configure(symbols=("SYN", "SEEN"))
     notebook.train_market(held.workspace, None, None)
     held.configure(symbols=("SYN", "NEXT"))
@@ -168,10 +169,11 @@ def test_only_fresh_symbols_with_sound_bars_can_be_sealed(held):
         "LATE": "over a year of bars in TRAIN",
         "YOUNG": "a block needs 1,000",
         "BAD": "BAD cannot be trusted",
+        "TORN": "its sources disagree",
     }.items():
         assert words in refusal(symbol_blocks.propose, held.workspace, [symbol])
     assert held.workspace.stores.history().head == head
-    assert held.sql("SELECT count(*) FROM access_log WHERE type = 'seal' AND NOT granted") == [(10,)]
+    assert held.sql("SELECT count(*) FROM access_log WHERE type = 'seal' AND NOT granted") == [(11,)]
 
 
 @slow
