@@ -10,7 +10,7 @@ from rdco_assets.workflows.trading import appointing
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.ensembles import averaged, trend_weights
-from rdco_assets_tests.support import TREND, strategy_source
+from rdco_assets_tests.support import TREND, planted_rows, strategy_source, write_bars
 from rdco_assets_tests.trading.days import DAYS, SYN, deploy, trade
 
 CELLS = 24
@@ -289,3 +289,12 @@ def test_behind_a_constituents_fail_it_leaves_the_queue_free(doomed_ensemble):
     [dropped] = user.events("submission_dropped")
     assert (dropped["candidate_id"], direct.state(user).sealed.spent) == (trial.candidate.id, 1)
     assert dropped["reason"].startswith("Its constituent")
+
+
+@pytest.mark.slow
+def test_a_symbol_block_answers_an_ensemble_and_its_pass_is_deployed_on_its_own_symbols(built, tmp_path):
+    direct.import_file(built, write_bars(tmp_path / "spare.parquet", SPARE=planted_rows(1.5, 11)))
+    direct.seal_symbols(built, ["SPARE"])
+    candidate = the_ensemble(built).candidate.id
+    assert direct.submit(built, candidate, block="S1") == "PASS"
+    assert appointing.propose_deploy(built.workspace, candidate).row.members == ("SYN",)

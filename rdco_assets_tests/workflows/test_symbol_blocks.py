@@ -148,6 +148,7 @@ def test_the_budget_comes_from_a_discounted_length(spare):
     assert "TWIN correlates 0.99 with SYN" in refusal(symbol_blocks.propose, spare.workspace, ["TWIN", "UP1"])
 
 
+@slow
 def test_only_fresh_symbols_with_sound_bars_can_be_sealed(held):
     rows = planted_rows(0.0, 21)
     broken = rows.with_columns(close=pl.when(pl.int_range(pl.len()) == 900).then(-1.0).otherwise("close"))
@@ -294,6 +295,7 @@ def test_a_candidate_from_an_index_runs_on_the_block_as_a_list(held):
     assert direct.submit(held, cell(held, 63, ("universe x",)), block="S1") == "PASS"
 
 
+@slow
 def test_neither_a_revision_nor_a_date_past_the_wall_changes_a_score(held, tmp_path):
     best, untouched = cell(held, 63), copy_of(held, tmp_path / "untouched")
     direct.enqueue(held, best, block="S1")

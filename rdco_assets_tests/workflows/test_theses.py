@@ -9,7 +9,7 @@ from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.thesis_anchors import Sighting
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
-from rdco_assets_tests.support import imported_workspace
+from rdco_assets_tests.support import imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE, cyclical_rows, turns
 
 # TRAIN ends in late 2007, in the slump. The block then has the slump of 2011.
@@ -185,5 +185,15 @@ def test_the_ordinary_command_submits_a_thesis_from_a_workspace_with_nothing_to_
     result = owner.run("holdout", "submit", trial_id, "--yes", "--json")
     assert result.json["verdict"] == "FAIL"
     assert "4 back-dated anchor records" in result.err
+    assert "must beat the index and at least tie its own buy-and-hold" in result.err
     assert owner.status()["survivors"] == []
     owner.run("ledger", "verify")
+
+
+@pytest.mark.slow
+def test_a_symbol_block_refuses_a_thesis_free(owner, tmp_path):
+    direct.import_file(owner, write_bars(tmp_path / "spare.parquet", SPARE=planted_rows(0.0, 11)))
+    direct.seal_symbols(owner, ["SPARE"])
+    with pytest.raises(RefusedError, match="about its own symbols"):
+        direct.submit(owner, validate(owner).candidate_id, block="S1")
+    assert owner.events("submitted") == []
