@@ -56,8 +56,14 @@ def add(strategy: type | Path | str, surface: str | None = None, *, workspace: F
 
 
 def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.DataFrame:
-    """The trials that `run` would add, and the IR needed to pass before and after. It changes nothing."""
-    return notebook.cost_table(Workspace.open(workspace), _names(only))
+    """The trials that `run` would add, and the IR needed to pass before and after. It changes nothing.
+
+    What the table leaves out, a broken strategy or a reseal that is due, is a warning.
+    """
+    plan = planning.preview(Workspace.open(workspace), _names(only))
+    for note in (one for one in plan.notes if one.is_fault):
+        warnings.warn(f"{note.subject}: {note.detail}", stacklevel=2)
+    return notebook.cost_table(plan)
 
 
 def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, workspace: Folder = None) -> pl.DataFrame:
@@ -93,12 +99,17 @@ def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
     return notebook.trial_portfolio(Workspace.open(workspace), trial_id)
 
 
-def submit(trial_id: str, *, yes: bool = False, adaptive: bool = False, workspace: Folder = None) -> str:
-    """Spend one holdout query on a survivor: `PASS`, `FAIL` or `QUEUED`. Asking again returns the stored answer."""
+def submit(
+    trial_id: str, *, yes: bool = False, adaptive: bool = False, block: str | None = None, workspace: Folder = None
+) -> str:
+    """Spend one holdout query on a survivor: `PASS`, `FAIL` or `QUEUED`. Asking again returns the stored answer.
+
+    `block` names a symbol block to ask in place of the date block.
+    """
     from rdco_assets.pipeline import launch
 
     opened = Workspace.open(workspace)
-    proposal = submission.propose(opened, trial_id, adaptive=adaptive)
+    proposal = submission.propose(opened, trial_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal) and not yes:
         raise RefusedError(
             f"This spends a query on {proposal.submission.candidate.label}, and a FAIL is permanent, for it and for "

@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 from nbformat import v4
 
 from rdco_assets import api
+from rdco_assets.workflows import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.manual import blocks
 from rdco_assets_tests.support import CHECKOUT, TREND
@@ -27,6 +28,13 @@ def test_an_open_snapshot_blocks_no_run_and_keeps_its_rows(swept):
         before.execute("DELETE FROM trials")
 
 
+def test_a_cost_of_nothing_warns_of_the_reseal_that_will_make_every_cell_new(swept):
+    planning.begin_run(swept.workspace, "latest", [])
+    with pytest.warns(UserWarning, match="every cell is a new trial"):
+        assert api.cost(workspace=swept.root).is_empty()
+    assert "Warning: the reseal of 2013" in swept.run("run", "--dry-run").out
+
+
 def test_explain_gives_the_figures_that_the_run_stored(swept):
     [(trial_id, dsr)] = swept.sql("SELECT trial_id, dsr FROM survivors LIMIT 1")
     findings = api.explain(trial_id, workspace=swept.root)
@@ -42,6 +50,8 @@ def test_nothing_is_spent_without_a_yes_and_n_never_falls(swept):
         api.declare(-5, "undo", workspace=swept.root)
     with pytest.raises(api.RdcoError, match="Give a date"):
         api.run(as_of="soon", workspace=swept.root)
+    with pytest.raises(api.RdcoError, match="There is no block S1"):
+        api.submit(before["survivors"][0], yes=True, block="S1", workspace=swept.root)
     assert swept.status() == before
     assert api.declare(3, "by hand", workspace=swept.root) == swept.status()["trials"] == 11
 

@@ -34,7 +34,7 @@ def _gather(definition: Definition, home: str, imports: set[str], blocks: list[s
         if isinstance(value, type | FunctionType) and value.__module__ == home and value.__name__ == name:
             _gather(value, home, imports, blocks, seen)
         elif line := _import_line(name, value, home):
-            imports.add(line)
+            imports.update([line, *_submodule_imports(name, text)])
         else:
             blocks.append(f"{name} = {_literal(name, value)}")
     blocks.append(text)
@@ -80,14 +80,31 @@ def _import_line(name: str, value: object, home: str) -> str | None:
     return None
 
 
+def _submodule_imports(name: str, text: str) -> Iterator[str]:
+    """`import a.b` binds only `a`. In another process, `import a` alone need not bring `a.b` with it."""
+    for node in ast.walk(ast.parse(text)):
+        path = ast.unparse(node) if isinstance(node, ast.Attribute) else ""
+        if path.startswith(f"{name}.") and path in sys.modules:
+            yield f"import {path}"
+
+
 def _literal(name: str, value: object) -> str:
     text = repr(value)
     try:
         if len(text) <= LONGEST_CONSTANT and type(ast.literal_eval(text)) is type(value):
-            return text
+            return _with_sorted_sets(text)
     except (SyntaxError, ValueError):
         pass
     raise StrategyError(
         f"It uses `{name}`, a {type(value).__name__} from outside the class. A strategy may use imports, functions and "
         "short constants, and gets its data from the `market` argument alone."
     )
+
+
+def _with_sorted_sets(literal: str) -> str:
+    """A set of strings prints in another order in each process, which would make the same class new code."""
+    tree = ast.parse(literal)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Set):
+            node.elts.sort(key=ast.unparse)
+    return ast.unparse(tree)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,14 +63,18 @@ def add_strategy(workspace: Workspace, strategy: type | str | Path, surface: str
             if present and not (isinstance(origin, type) and present.startswith(FROM_NOTEBOOK)):
                 raise RefusedError(f"{file_name(stem)} exists, with other code. Use another name, or delete it.")
             workspace.strategies_folder.mkdir(exist_ok=True)
-            write_whole(path, plugin.source.encode())
+            write_whole(path, origin.read_bytes() if isinstance(origin, Path) else plugin.source.encode())
         _list_on(workspace.root / CONFIG_NAME, surface, stem)
     return Added(plugin.name, path, surface, plugin.size * len(workspace.config.surfaces[surface].horizons))
 
 
 def load_draft(origin: type | Path) -> Plugin:
     with named(origin):
-        return load(read_source(origin) if isinstance(origin, Path) else FROM_NOTEBOOK + class_source(origin))
+        if isinstance(origin, Path):
+            return load(read_source(origin))
+        plugin = load(FROM_NOTEBOOK + class_source(origin))
+        _require_same(origin, plugin)
+        return plugin
 
 
 @contextmanager
@@ -90,6 +94,20 @@ def find_file(workspace: Workspace, typed: str | Path) -> Path:
     known = sorted(path.stem for path in workspace.strategies_folder.glob("*.py"))
     hint = suggestion(Path(typed).stem, known) or f" In strategies/ there are {listed(known) or 'none'}."
     raise RefusedError(f"There is no strategy file {str(typed)!r}.{hint}")
+
+
+def _require_same(strategy: type, plugin: Plugin) -> None:
+    """The source is what is swept, and it knows nothing of what a later cell has assigned to the class."""
+    space = getattr(strategy, "param_space", {})
+    grid = {
+        name: tuple(dict.fromkeys(values)) if isinstance(values, Collection) else plugin.grid.get(name)
+        for name, values in space.items()
+    }
+    if grid != plugin.grid or getattr(strategy, "metadata", None) != plugin.strategy.metadata:
+        raise StrategyError(
+            "Its `param_space` or `metadata` is no longer what its definition gives. Edit the class, and run its "
+            "cell again."
+        )
 
 
 def _list_on(path: Path, surface: str, stem: str) -> None:

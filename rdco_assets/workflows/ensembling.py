@@ -10,7 +10,6 @@ from rdco_assets.core.units import HORIZONS
 from rdco_assets.core.words import listed
 from rdco_assets.discovery.ensembles import NAME, ensemble_source, weakest
 from rdco_assets.discovery.neighbourhood import joint_grid
-from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.storage.tables import PLAN_NOTES
 from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook
 from rdco_assets.strategy.loader import load
@@ -43,8 +42,7 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
     with workspace.lock():
         situation = Situation.of(workspace)
         train, book = load_train(situation), situation.book
-        if due := due_reseal(situation.holdout, situation.sessions):
-            raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
+        situation.require_no_reseal_due()
         if surface is not None and surface not in train.surfaces:
             why = train.refused.get(surface) or f"The surfaces are {listed(workspace.config.surfaces)}."
             raise RefusedError(f"The surface {surface!r} has no survivors. {why}")
@@ -68,14 +66,14 @@ def carry_out(workspace: Workspace, proposal: Proposal, tell: Callable[[str], No
     """Count the trial, then sweep it and judge everything at the new N. Any run finishes an interrupted one."""
     with workspace.lock():
         situation = Situation.of(workspace)
-        if situation.history.head != proposal.ledger_head:
-            raise RefusedError("The workspace changed while this was being considered. Run the command again.")
+        situation.require_head(proposal.ledger_head)
         situation.record()
         with workspace.stores.ledger.transaction() as transaction:
             planning.enter(transaction, proposal.plan)
             transaction.tables.delete(PLAN_NOTES, "subject", [proposal.trial.candidate.id])
         sweeping.sweep(workspace, tell)
         judging.judge(workspace)
+        workspace.warehouse.publish_snapshot()
 
 
 def _cells(book: TrialBook, typed: str) -> tuple[Candidate, ...]:

@@ -1,6 +1,5 @@
 """What a notebook may have: TRAIN, the backtests that are already counted, and results as tables."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date, datetime
 from typing import TYPE_CHECKING, get_type_hints
@@ -13,7 +12,7 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
 from rdco_assets.strategy.loader import load
-from rdco_assets.validation.stages import SUPERSEDED
+from rdco_assets.validation.stages import OFF_THE_SWEEP, SUPERSEDED
 from rdco_assets.workflows import planning
 from rdco_assets.workflows.clock import AsOf
 from rdco_assets.workflows.explain import explain
@@ -38,19 +37,21 @@ def train_market(workspace: Workspace, surface: str | None, end: date | str | No
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
     situation = Situation.of(workspace)
-    wanted, train = situation.book.find(typed_id)[0].candidate, load_train(situation)
+    found = situation.book.find(typed_id)[0]
+    if found.surface == OFF_THE_SWEEP:
+        raise RefusedError(f"{found.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
+    wanted, train = found.candidate, load_train(situation)
     for name, trials in current_trials(situation, train).items():
         if any(trial.candidate.id == wanted.id for trial in trials):
             surface = train.surfaces[name]
             weights = candidate_weights(load(situation.book.strategies[wanted.code_id].source), wanted, surface)
             return as_portfolio(surface.tape, weights, wanted.horizon, workspace.config.engine, surface.start)
-    raise RefusedError(f"{wanted.label} has no trial on today's TRAIN and settings. Run `rdco run`.")
+    again = f"ensemble {wanted.id}" if wanted.constituents else "run"
+    raise RefusedError(f"{wanted.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
 
 
-def cost_table(workspace: Workspace, only: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [asdict(cost) for cost in planning.preview(workspace, only).costs], get_type_hints(planning.Cost)
-    )
+def cost_table(plan: planning.Plan) -> pl.DataFrame:
+    return pl.DataFrame([asdict(cost) for cost in plan.costs], get_type_hints(planning.Cost))
 
 
 def current_results(workspace: Workspace) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted, listed, suggestion
 from rdco_assets.discovery.plan import grid_trials, strategy_refusal
 from rdco_assets.holdout.eligibility import failures
+from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.storage.ledger import Transaction
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.storage.trial_book import StrategyRegistered, TrialBook, TrialsPlanned
@@ -85,9 +86,13 @@ def begin_run(workspace: Workspace, as_of: AsOf, only: Collection[str]) -> int:
 
 
 def preview(workspace: Workspace, only: Collection[str] = ()) -> Plan:
-    """What a run would add. It changes nothing."""
+    """What a run would add on today's TRAIN. It changes nothing."""
     situation = Situation.of(workspace)
-    return _plan(situation, load_train(situation), only)
+    plan = _plan(situation, load_train(situation), only)
+    if due := due_reseal(situation.holdout, situation.sessions):
+        detail = "It is due, and a run makes it first. If TRAIN then grows, every cell is a new trial."
+        plan.notes.append(Note(f"the reseal of {due.on}", True, detail))
+    return plan
 
 
 def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
@@ -143,13 +148,13 @@ def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
 
 
 def _outdated_ensembles(plan: Plan, book: TrialBook) -> list[Note]:
-    """Those whose constituents this run tries again. No run spends a trial on an ensemble."""
+    """Those with a constituent that this run tries again. No run spends a trial on an ensemble."""
     again = {trial.candidate.id for batch in plan.batches for trial in batch.trials}
     ensembles = {trial.candidate.id: trial.candidate for trial in book.trials.values() if trial.candidate.constituents}
     return [
         Note(key, False, f"A run does not sweep {one.label} again. `rdco ensemble {key}` does, for one trial.")
         for key, one in ensembles.items()
-        if all(cell.id in again for cell in one.constituents)
+        if any(cell.id in again for cell in one.constituents)
     ]
 
 
@@ -168,7 +173,7 @@ def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: 
     if len(surface.tape.symbols) < plugin.strategy.min_symbols:
         plan.notes.append(Note(subject, False, f"Skipped, as it needs {plugin.strategy.min_symbols} symbols or more."))
         return
-    if refusal := strategy_refusal(plugin, surface, config.sweep):
+    if refusal := strategy_refusal(plugin, surface, config.sweep) or _name_refusal(plugin, book):
         plan.notes.append(Note(subject, True, refusal))
         return
     if plugin.size > config.sweep.max_new_trials + len(book.trials):  # Refused without listing a vast grid.
@@ -189,6 +194,13 @@ def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: 
         )
     if allowed:
         plan.batches.append(Batch(registration(plugin, file, book), plugin.grid, allowed))
+
+
+def _name_refusal(plugin: Plugin, book: TrialBook) -> str | None:
+    """A thesis's records, its prior and its one query go by its name, so nothing else may take that."""
+    if any(one.name == plugin.name and one.sleeve == "conviction-core" for one in book.strategies.values()):
+        return f"A thesis is already called {plugin.name}. Change `metadata.name`."
+    return None
 
 
 def _chosen(shelf: Shelf, only: Collection[str]) -> set[str]:

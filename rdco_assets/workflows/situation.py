@@ -11,6 +11,7 @@ from rdco_assets.holdout.guard import Duty, next_duty
 from rdco_assets.holdout.landing import landed_dates
 from rdco_assets.holdout.settings import Policy
 from rdco_assets.holdout.state import HoldoutState
+from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.storage.chain import Event, History
 from rdco_assets.storage.ledger import now
 from rdco_assets.storage.trial_book import TrialBook
@@ -82,6 +83,16 @@ class Situation:
         if self.holdout.train_end is None:
             raise RefusedError("The seal was registered but not finished. Run `rdco run`, which finishes it.")
         return self.holdout.train_end
+
+    def require_no_reseal_due(self) -> None:
+        """Before anything is spent on a TRAIN that may be about to grow."""
+        if due := due_reseal(self.holdout, self.sessions):
+            raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
+
+    def require_head(self, ledger_head: str) -> None:
+        """Before acting on a proposal that was made when the ledger had this head."""
+        if self.history.head != ledger_head:
+            raise RefusedError("The workspace changed while this was being considered. Run the command again.")
 
     def record(self, *events: Event) -> "Situation":
         """Put any amendment, any move of the pipeline date, and then these events in the ledger."""

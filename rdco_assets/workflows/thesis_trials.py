@@ -65,7 +65,9 @@ def validate(workspace: Workspace, typed: str) -> tuple[Hearing, bool]:
     with workspace.lock():
         situation = Situation.of(workspace)
         case = prepare(situation, find(situation, typed))
-        situation, is_new = serve(situation, case.feed), case.trial.id not in situation.book.trials
+        if is_new := case.trial.id not in situation.book.trials:
+            situation.require_no_reseal_due()
+        situation = serve(situation, case.feed)
         if is_new:
             planned = TrialsPlanned.of([case.trial], {}, situation.book.n + 1)
             situation = situation.record(*unrecorded(situation, case.found), planned)

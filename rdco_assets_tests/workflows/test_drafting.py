@@ -1,5 +1,8 @@
 import math as maths
 import re
+import subprocess
+import sys
+import xml.sax.saxutils
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +16,7 @@ from rdco_assets.workspace import parse_config
 from rdco_assets_tests.support import TREND, User, synthetic_surface
 
 WINDOWS = [20, 40]
+DEFENSIVE = {"TLT", "GLD", "IEF", "BIL", "SHY", "TIP", "AGG", "XLU"}
 PRICES = pd.Series([1.0, 2.0])
 METADATA = {"family": "trend", "name": "mine", "economic_prior": "Slow news.", "prior_strength": "med"}
 
@@ -42,6 +46,10 @@ class Smuggler(Mine):
 class Peeker(Mine):
     def weights(self, market):
         return indicators.equal_slots(market, market.returns.shift(-1) > 0)
+
+
+def defensive(symbols):
+    return [xml.sax.saxutils.escape(symbol) for symbol in symbols if symbol in DEFENSIVE]
 
 
 @pytest.fixture
@@ -124,3 +132,25 @@ def test_a_class_with_no_source_is_refused():
 def test_a_class_that_peeks_is_caught():
     with pytest.raises(api.RdcoError, match=r"(?i)Peeker: .*(ahead|later|after)"):
         api.check(Peeker)
+
+
+def test_the_source_is_the_same_in_every_process_and_runs_in_a_fresh_one():
+    source = class_source(defensive)
+    assert "DEFENSIVE = {'AGG', 'BIL', 'GLD', 'IEF', 'SHY', 'TIP', 'TLT', 'XLU'}" in source
+    fresh = subprocess.run([sys.executable, "-I", "-c", f"{source}print(defensive(['A', 'TLT']))"], capture_output=True)
+    assert fresh.stdout.strip() == b"['TLT']"
+
+
+@pytest.mark.parametrize(
+    "change", [{"param_space": {"window": [5]}}, {"metadata": Metadata(**METADATA | {"prior_strength": "low"})}]
+)
+def test_a_class_that_a_later_cell_changed_is_refused(user, monkeypatch, change):
+    monkeypatch.setattr(Mine, *next(iter(change.items())))
+    with pytest.raises(api.RdcoError, match="run its cell again"):
+        api.add(Mine, workspace=user.root)
+
+
+def test_a_file_is_copied_in_its_own_encoding(user, tmp_path):
+    outside = tmp_path / "trend.py"
+    outside.write_text("# coding: latin-1\n" + TREND.replace("Why.", "Café."), encoding="latin-1")
+    assert load(read_source(api.add(outside, workspace=user.root))).strategy.metadata.economic_prior == "Café."

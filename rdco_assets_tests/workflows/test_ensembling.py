@@ -1,10 +1,11 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.validation.dsr_gate import deflated
-from rdco_assets.workflows import declaring, ensembling, explain, judging, submission, sweeping
+from rdco_assets.workflows import declaring, ensembling, explain, judging, notebook, planning, submission, sweeping
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading import appointing
 from rdco_assets_tests import direct
@@ -239,6 +240,19 @@ def test_after_a_constituents_verdict_its_query_is_recorded_as_adaptive(built):
     assert direct.submit(built, trial.candidate.constituents[0].id) == "PASS"
     direct.enqueue(built, trial.id)
     assert [row["adaptive"] for row in built.events("submitted")] == [False, True]
+
+
+def test_readers_of_the_snapshot_see_it(built):
+    with duckdb.connect(built.workspace.warehouse.snapshot_path, read_only=True) as tables:
+        assert tables.sql("SELECT count(*) FROM gate_results").fetchall() == [(CELLS + 1,)]
+
+
+def test_it_is_named_as_outdated_once_any_constituent_is_tried_again(built):
+    old, config = the_ensemble(built), built.root / "rdco.toml"
+    config.write_text(config.read_text() + 'horizons = ["weekly"]\n[sweep]\nwarmup_bars = 300\n')
+    assert [note.subject for note in planning.preview(built.workspace).notes] == [old.candidate.id]
+    with pytest.raises(RefusedError, match=f"rdco ensemble {old.candidate.id}"):
+        notebook.trial_portfolio(built.workspace, old.id)
 
 
 @pytest.mark.slow

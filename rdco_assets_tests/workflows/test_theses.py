@@ -4,12 +4,12 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.watching import WatchStarted
-from rdco_assets.workflows import judging, thesis, thesis_anchors, thesis_trials
+from rdco_assets.workflows import judging, notebook, planning, thesis, thesis_anchors, thesis_trials
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.thesis_anchors import Sighting
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
-from rdco_assets_tests.support import imported_workspace, planted_rows, write_bars
+from rdco_assets_tests.support import TREND, imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE, cyclical_rows, turns
 
 # TRAIN ends in late 2007, in the slump. The block then has the slump of 2011.
@@ -79,6 +79,25 @@ def test_a_validation_is_one_trial_and_each_change_to_its_history_is_another(own
     }
     assert "superseded" in owner.run("explain", first.trial_id).out
     assert "leave one cycle out" in owner.run("explain", first.candidate_id).out
+
+
+def test_no_trial_is_spent_on_it_over_a_reseal_that_is_due(owner):
+    first = validate(owner)
+    with pytest.raises(RefusedError, match="is a thesis"):
+        notebook.trial_portfolio(owner.workspace, first.trial_id)
+    planning.begin_run(owner.workspace, "latest", [])
+    assert validate(owner) == first
+    record(owner, [(date(1997, 1, 2), "demand", "confirmed")])
+    with pytest.raises(RefusedError, match="is due"):
+        validate(owner)
+    assert n(owner) == 1
+
+
+def test_a_swept_strategy_cannot_take_its_name_and_so_lock_its_anchors(owner):
+    owner.configure()
+    owner.add_strategy("trend", TREND.replace("name='trend'", "name='cycle'"))
+    assert "A thesis is already called cycle" in planning.register(owner.workspace).notes[-1].detail
+    assert (len(record(owner, turns(2011)).added), n(owner)) == (4, 0)
 
 
 def test_anchors_recorded_on_time_earn_a_pass_and_there_is_no_second_query(owner, monkeypatch):

@@ -94,8 +94,7 @@ def appoint(workspace: Workspace, proposal: Proposal) -> Desk:
     row = proposal.row
     with workspace.lock():
         situation = Situation.of(workspace)
-        if situation.history.head != proposal.ledger_head:
-            raise RefusedError("The workspace changed while this was being considered. Run the command again.")
+        situation.require_head(proposal.ledger_head)
         _, change = open_account(situation, row.broker, f"{row.kind} {row.mandate}")
         origin: Origin = "deployed" if isinstance(row, Deployed) else "incubated"
         mandate = Mandate(id=row.mandate, sleeve=row.sleeve, origin=origin, horizon=row.candidate.horizon)
