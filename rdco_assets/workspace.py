@@ -1,6 +1,5 @@
 """A workspace: its folder, its validated `rdco.toml`, its stores and its lock."""
 
-import codecs
 import json
 import os
 import tomllib
@@ -15,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from rdco_assets.core.errors import ConfigError
 from rdco_assets.core.settings import Settings
+from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
@@ -62,6 +62,21 @@ class Config(Settings):
     @property
     def policy(self) -> Policy:
         return Policy(gates=self.gates, verdict=self.verdict, holdout=self.holdout)
+
+    @property
+    def listed_symbols(self) -> list[str]:
+        """The symbols that the surfaces name, each once."""
+        return list(dict.fromkeys(symbol for surface in self.surfaces.values() for symbol in surface.symbols))
+
+    @property
+    def invented_symbols(self) -> set[str]:
+        """Those of the synthetic surfaces. They may by chance be real tickers."""
+        return {symbol for surface in self.surfaces.values() if surface.synthetic for symbol in surface.symbols}
+
+    @property
+    def universes(self) -> set[str]:
+        """The indexes that the surfaces follow."""
+        return {surface.universe for surface in self.surfaces.values() if surface.universe}
 
     def surface_name(self, typed: str | None) -> str:
         """The surface that is meant. None means the only one."""
@@ -134,16 +149,8 @@ class Workspace:
             yield
 
 
-def decode_config(content: bytes) -> str:
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
-
-
 def parse_config(content: bytes) -> Config:
-    text = decode_config(content)
+    text = decode(content)
     try:
         # By way of JSON, strict validation takes a list for a tuple but not `true` for a number.
         return Config.model_validate_json(json.dumps(tomllib.loads(text), default=str), strict=True)

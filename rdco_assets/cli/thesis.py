@@ -42,7 +42,8 @@ def anchor(
 @app.command()
 def history(thesis: ThesisText, file: Path) -> None:
     """Record many anchor states from a CSV of date, anchor, state and note. Repeating it adds nothing."""
-    from rdco_assets.workflows.thesis_anchors import read_history, record
+    from rdco_assets.workflows.anchor_history import read_history
+    from rdco_assets.workflows.thesis_anchors import record
     from rdco_assets.workspace import Workspace
 
     _show_recording(record(Workspace.open(), thesis, read_history(file)))

@@ -8,6 +8,7 @@ from rdco_assets.core.errors import DataError
 from rdco_assets.data.join import Joined
 from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, RENAMES_SCHEMA, Listing
 from rdco_assets.data.renames import Renames
+from rdco_assets.data.symbols import undotted
 
 
 def join_listings(
@@ -67,7 +68,7 @@ def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series, ren
             members = lists[day]
             continue
         added, gone = steps[day]
-        after = sorted({*(one for one in members if one.replace(".", "") not in gone), *added})
+        after = sorted({*(one for one in members if undotted(one) not in gone), *added})
         if day > last:
             lists[day] = members = after
         elif {*map(renames.company, after)} != {*map(renames.company, members)}:
@@ -95,5 +96,4 @@ def _join_renames(stored: pl.DataFrame | None, incoming: pl.DataFrame, revise: b
 
 
 def _bare(tickers: Iterable[str]) -> set[str]:
-    """Some sources write BRK.B as BRKB."""
-    return {ticker.replace(".", "") for ticker in tickers}
+    return {undotted(ticker) for ticker in tickers}

@@ -19,3 +19,8 @@ def normal_symbol(text: str) -> str:
     if not symbol.isprintable():
         raise DataError("A symbol contains a control character. Give a plain ticker such as SPY.")
     return symbol
+
+
+def undotted(ticker: str) -> str:
+    """For comparing tickers, since some sources write BRK.B as BRKB."""
+    return ticker.replace(".", "")

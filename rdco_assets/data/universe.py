@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rdco_assets.core.units import Dates
 from rdco_assets.data.renames import Link, Renames
+from rdco_assets.data.symbols import undotted
 
 Span = tuple[date, date]
 NO_BARS = -1
@@ -114,5 +115,5 @@ class Lists:
 
 def _speller(symbols: Collection[str]) -> Callable[[str], str | None]:
     """Finds a ticker among the symbols, also where one side writes BRK.B as BRKB."""
-    exact, bare = set(symbols), {symbol.replace(".", ""): symbol for symbol in symbols}
-    return lambda ticker: ticker if ticker in exact else bare.get(ticker.replace(".", ""))
+    exact, bare = set(symbols), {undotted(symbol): symbol for symbol in symbols}
+    return lambda ticker: ticker if ticker in exact else bare.get(undotted(ticker))

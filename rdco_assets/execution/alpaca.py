@@ -11,7 +11,7 @@ from urllib.parse import quote
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.alpaca_client import AlpacaClient, DeclinedError, OutageError
 from rdco_assets.execution.alpaca_replies import AccountReply, AssetReply, ClockReply, OrderReply, PositionReply
-from rdco_assets.execution.broker import Account, BrokerError
+from rdco_assets.execution.broker import Account, Broker, BrokerError
 from rdco_assets.execution.orders import QUANTITY_DECIMALS, Order, OrderReport, decimal_text
 from rdco_assets.execution.settings import TradingSettings
 
@@ -46,7 +46,7 @@ class MarketClock:
     next_close: datetime
 
 
-class AlpacaBroker:
+class AlpacaBroker(Broker):
     """Opening one sends nothing. It raises `ConfigError` for missing keys, or a host that is not paper or loopback."""
 
     def __init__(

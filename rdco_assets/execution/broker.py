@@ -1,4 +1,4 @@
-"""What every broker does. The simulator and Alpaca paper are both used through this."""
+"""What the simulator and an Alpaca paper account both do."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -9,10 +9,7 @@ from typing import Literal
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.fills import BUY, SELL, limit_price
 from rdco_assets.execution.orders import Order, OrderReport, Side, is_placeable
-from rdco_assets.sizing.book import Leg, apportion, shares
-
-# A broker's count may pass the legs' by its rounding.
-SHARE_TOLERANCE = 1e-6
+from rdco_assets.sizing.book import SHARE_TOLERANCE, Leg, apportion, shares
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rdco_assets.execution.broker import Account
+from rdco_assets.sizing.book import SHARE_TOLERANCE
 
 BreakKind = Literal["quantity", "split", "cash", "account"]
 
-SHARE_TOLERANCE = 1e-6
 # A broker rounds every fill to the cent, and those cents add up.
 CASH_TOLERANCE = 1.0
 

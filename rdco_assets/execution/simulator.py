@@ -10,7 +10,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.fills import BUY, SELL, fill_price
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution.broker import Account
+from rdco_assets.execution.broker import Account, Broker
 from rdco_assets.execution.orders import Order, OrderReport, is_placeable
 from rdco_assets.execution.settlement import delisting_price
 from rdco_assets.sizing.book import SHARE_DECIMALS, Stored, shares
@@ -30,8 +30,8 @@ class SimulatedAccount(Stored):
     reports: tuple[OrderReport, ...] = ()
 
 
-class Simulator:
-    """A `Broker` that starts from a stored account. `state` is the account to store afterwards."""
+class Simulator(Broker):
+    """It starts from a stored account. `state` is the account to store afterwards."""
 
     def __init__(self, state: SimulatedAccount, engine: EngineSettings) -> None:
         self._engine, self._cost = engine, engine.cost_bps * BASIS_POINT
@@ -72,12 +72,6 @@ class Simulator:
         if not 0 <= shares(self._positions.get(symbol, 0.0) + quantity) < math.inf:
             raise RefusedError(f"The simulated account does not hold {-quantity:g} shares of {symbol} to move out.")
         self._move(symbol, quantity)
-
-    def deposit(self, cash: float) -> None:
-        """Pays cash in, or out with a negative amount."""
-        if not 0 <= self._cash + cash < math.inf:
-            raise RefusedError("The simulated account does not have that much cash to pay out.")
-        self._cash += cash
 
     def split(self, symbol: str, ratio: float) -> None:
         """Each share becomes `ratio` shares, in the position and in open orders."""

@@ -12,6 +12,8 @@ from rdco_assets.core.words import suggestion
 
 # Brokers count shares to this many decimals.
 SHARE_DECIMALS = 9
+# Two counts of shares that differ by no more than this differ by a broker's rounding.
+SHARE_TOLERANCE = 1e-6
 
 BookSleeve = Literal["satellite", "overlay", "conviction-core", "index"]
 Origin = Literal["deployed", "incubated", "adopted"]

@@ -7,7 +7,7 @@ import numpy as np
 from rdco_assets.core.units import Floats
 from rdco_assets.validation.dsr_gate import deflated
 from rdco_assets.validation.entrant import Entrant
-from rdco_assets.validation.evidence import BLOCK_BARS, RESAMPLES, Range
+from rdco_assets.validation.evidence import Range, percentile_interval
 from rdco_assets.validation.gates import Jury
 from rdco_assets.validation.measurement import Measurement
 from rdco_assets.validation.sharpe import annual_sharpe
@@ -79,18 +79,13 @@ def compare_with_constituents(jury: Jury, entrant: Entrant) -> Comparison | None
     best = max(parts, key=lambda part: part.measurement.ir or 0.0)
     pair = np.column_stack([own.values, jury.residuals(best).values])
     return Comparison(
-        compared(entrant, "the ensemble"), list(lines.values()), lines[best], _gain(pair), _interval(pair)
+        compared(entrant, "the ensemble"),
+        list(lines.values()),
+        lines[best],
+        _gain(pair),
+        percentile_interval(pair, _gain),
     )
 
 
 def _gain(pair: Floats) -> float:
     return (annual_sharpe(pair[:, 0]) or 0.0) - (annual_sharpe(pair[:, 1]) or 0.0)
-
-
-def _interval(pair: Floats) -> Range:
-    """A percentile interval by the stationary bootstrap. Both series are drawn on the same dates."""
-    from arch.bootstrap import StationaryBootstrap  # Takes a second to import.
-
-    samples = StationaryBootstrap(BLOCK_BARS, pair, seed=0).bootstrap(RESAMPLES)
-    low, high = np.quantile([_gain(np.asarray(data[0])) for data, _ in samples], [0.025, 0.975])
-    return float(low), float(high)

@@ -16,8 +16,8 @@ from rdco_assets.validation.selection import Selector
 from rdco_assets.validation.settings import ConfirmSettings
 from rdco_assets.validation.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 from rdco_assets.validation.stages import Finding, spell, spell_probability
-from rdco_assets.validation.walk_forward import choose_steps, hit_rate, own_residuals, step_starts
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.walk_forward import choose_steps, hit_rate, step_starts
+from rdco_assets.validation.yardstick import Yardstick, own_residuals
 
 HOLDING_BARS: dict[Horizon, int] = {"daily": 1, "weekly": 5, "monthly": 21}
 # A walk-forward shorter than this says nothing.

@@ -1,6 +1,6 @@
 """What else is worth knowing about one trial. None of it is gated, and none of it adds to N."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -17,7 +17,8 @@ from rdco_assets.validation.gates import Jury
 from rdco_assets.validation.periods import Period, periods, total_returns
 from rdco_assets.validation.rehearsal import sharpe_without
 from rdco_assets.validation.sharpe import annual_sharpe
-from rdco_assets.validation.walk_forward import monthly_sums, own_residuals
+from rdco_assets.validation.walk_forward import monthly_sums
+from rdco_assets.validation.yardstick import own_residuals
 
 RESAMPLES = 1000
 # The mean length of a resampled run: a month of bars, and a quarter of months.
@@ -99,16 +100,18 @@ def gather_evidence(jury: Jury, entrant: Entrant, grid: Mapping[str, Sequence[Pa
 
 
 def bootstrap_interval(excess_returns: Floats) -> Range | None:
-    """A percentile interval for the annual Sharpe ratio, by the stationary bootstrap of Politis and Romano (1994).
-
-    It knows nothing of how the trial was picked, so it is too kind to the best of many.
-    """
-    from arch.bootstrap import StationaryBootstrap  # Takes a second to import.
-
+    """For the annual Sharpe ratio. It ignores how the trial was picked, so it is too kind to the best of many."""
     if annual_sharpe(excess_returns) is None:
         return None
-    samples = StationaryBootstrap(BLOCK_BARS, excess_returns, seed=0).bootstrap(RESAMPLES)
-    low, high = np.quantile([annual_sharpe(np.asarray(data[0])) or 0.0 for data, _ in samples], [0.025, 0.975])
+    return percentile_interval(excess_returns, lambda sample: annual_sharpe(sample) or 0.0)
+
+
+def percentile_interval(rows: Floats, statistic: Callable[[Floats], float]) -> Range:
+    """Two-sided, at 95%, by the stationary bootstrap of Politis and Romano (1994). A row's columns stay together."""
+    from arch.bootstrap import StationaryBootstrap  # Takes a second to import.
+
+    samples = StationaryBootstrap(BLOCK_BARS, rows, seed=0).bootstrap(RESAMPLES)
+    low, high = np.quantile([statistic(np.asarray(data[0])) for data, _ in samples], [0.025, 0.975])
     return float(low), float(high)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rdco_assets.validation import rehearsal
-from rdco_assets.validation.blacklist import Failure, Residuals, blacklisting
+from rdco_assets.validation.blacklist import Failure, Residuals, blacklist_finding, blacklisting
 from rdco_assets.validation.confirm import FamilyConfirmation, confirm_family, cpcv_finding, walk_forward_finding
 from rdco_assets.validation.dsr_gate import DsrResult, dsr_finding, judge_dsr
 from rdco_assets.validation.ensemble_gates import constituents_finding, joint_pbo
@@ -103,9 +103,7 @@ class Jury:
             yield rehearsal.stress_finding(entrant, self.episodes, self.replays, settings.confirm)
         own = self.residuals(entrant) if self.failures else None
         barred = blacklisting(trial.candidate, own, self.failures, settings.clone_correlation)
-        yield Finding(
-            trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
-        )
+        yield blacklist_finding(trial.id, barred)
         if parts := self.constituents(entrant):
             stops = {one.trial.candidate.label: self.rule(one, go_on=False).stop for one in parts}
             yield constituents_finding(trial.id, stops)
@@ -170,5 +168,4 @@ def _benchmark_finding(entrant: Entrant, yardstick: Yardstick) -> Finding:
         f"{'beats' if passed else 'does not beat'} both buy-and-holds: the surface has {spell(surface)} and the index "
         f"{spell(index)}."
     )
-    bar = None if surface is None or index is None else max(surface, index)
-    return Finding(entrant.trial.id, "benchmarks", passed, sharpe, bar, detail)
+    return Finding(entrant.trial.id, "benchmarks", passed, sharpe, yardstick.best_hold, detail)

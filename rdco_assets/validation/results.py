@@ -31,14 +31,13 @@ class TrialRow:
     @classmethod
     def of(cls, trial: Trial, family: str) -> "TrialRow":
         one = trial.candidate
-        params = one.arguments
         return cls(
             trial.id,
             one.id,
             one.strategy,
             family,
             trial.surface,
-            params,
+            one.arguments,
             one.horizon,
             one.code_id,
             trial.train_end,
@@ -72,14 +71,13 @@ class GateResult:
     @classmethod
     def superseded(cls, trial: Trial, family: str, reason: str) -> "GateResult":
         one = trial.candidate
-        params = one.arguments
         return cls(
             trial.id,
             one.id,
             one.strategy,
             family,
             trial.surface,
-            params,
+            one.arguments,
             one.horizon,
             trial.train_end,
             SUPERSEDED,

@@ -14,8 +14,8 @@ from rdco_assets.validation.residuals import fit_betas, residual_returns
 from rdco_assets.validation.settings import ConfirmSettings
 from rdco_assets.validation.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 from rdco_assets.validation.stages import Finding, spell, spell_probability, spell_sharpe
-from rdco_assets.validation.walk_forward import own_residuals, step_starts
-from rdco_assets.validation.yardstick import Mask, Yardstick
+from rdco_assets.validation.walk_forward import step_starts
+from rdco_assets.validation.yardstick import Mask, Yardstick, own_residuals
 
 MIN_CYCLES = 3
 
@@ -69,8 +69,7 @@ def worth_finding(entrant: Entrant, yardstick: Yardstick) -> Finding:
         f"{'meets' if passed else 'falls short of'} its bar: above the index's {spell(index)}, and not under the "
         f"{spell(own)} of buying and holding its symbols."
     )
-    bar = None if own is None or index is None else max(own, index)
-    return Finding(entrant.trial.id, "worth", passed, sharpe, bar, detail)
+    return Finding(entrant.trial.id, "worth", passed, sharpe, yardstick.best_hold, detail)
 
 
 def walk_finding(entrant: Entrant, yardstick: Yardstick, cycles: Sequence[Mask], settings: ConfirmSettings) -> Finding:

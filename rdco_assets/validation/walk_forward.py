@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import bdtr
 
 from rdco_assets.core.units import Dates, Floats
-from rdco_assets.validation.residuals import fit_betas, residual_returns
 from rdco_assets.validation.selection import Selector
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.yardstick import Yardstick, own_residuals
 
 FOLDS = 4
 
@@ -64,11 +63,6 @@ def choose_steps(selector: Selector, yardstick: Yardstick, starts: Sequence[int]
         hits = np.concatenate([sums[one][fold::FOLDS] > 0 for fold, one in enumerate(by_fold)])
         steps.append(Step(first, end, cell, float(hits.mean())))
     return steps
-
-
-def own_residuals(returns: Floats, yardstick: Yardstick) -> Floats:
-    """Residual returns, with betas fitted on these same dates."""
-    return residual_returns(returns, yardstick.factors, fit_betas(returns, yardstick.factors))
 
 
 def monthly_sums(returns: Floats, dates: Dates) -> Floats:

@@ -12,7 +12,7 @@ from rdco_assets.engine.benchmarks import buy_and_hold
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.engine.tax import cash_drag
-from rdco_assets.validation.residuals import Factors
+from rdco_assets.validation.residuals import Factors, fit_betas, residual_returns
 from rdco_assets.validation.sharpe import annual_sharpe
 
 Mask = NDArray[np.bool_]
@@ -51,7 +51,7 @@ class Yardstick:
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Yardstick":
         scored = slice(surface.start, None)
-        index = np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)
+        index = index_returns(surface)
         return cls(
             dates=surface.scored_dates,
             factors=Factors(surface.tape.cash_rate[scored], index[scored], surface.equal_weight_returns()[scored]),
@@ -78,6 +78,12 @@ class Yardstick:
         """The after-tax Sharpe ratios of the surface's buy-and-hold and of the index's."""
         return self.after_tax_sharpe(self.surface_hold), self.after_tax_sharpe(self.index_hold)
 
+    @property
+    def best_hold(self) -> float | None:
+        """The higher of the two, or None if either cannot be computed."""
+        surface, index = self.hold_sharpes
+        return None if surface is None or index is None else max(surface, index)
+
     def is_beaten_by(self, after_tax_sharpe: float | None) -> bool:
         """Whether it is above both buy-and-holds'. A figure that cannot be computed loses."""
         surface, index = self.hold_sharpes
@@ -89,3 +95,13 @@ class Yardstick:
         """The volatility of residual returns, as a share of the surface's own."""
         surface = self.factors.surface_deviation
         return float(residuals.std()) / surface if surface > 0 else None
+
+
+def own_residuals(returns: Floats, yardstick: Yardstick) -> Floats:
+    """Residual returns, with betas fitted on these same dates."""
+    return residual_returns(returns, yardstick.factors, fit_betas(returns, yardstick.factors))
+
+
+def index_returns(surface: Surface) -> Floats:
+    """The broad index's total return on each of the surface's bars."""
+    return np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)

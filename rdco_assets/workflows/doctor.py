@@ -11,7 +11,7 @@ from rdco_assets.core.words import counted, listed
 from rdco_assets.data.vendors.keys import missing_keys
 from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE
 from rdco_assets.workflows import fetching, health
-from rdco_assets.workflows.alerts import address_faults
+from rdco_assets.workflows.outbox import address_faults
 from rdco_assets.workflows.plugins import load_listed
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading import health as trading_health

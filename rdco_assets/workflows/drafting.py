@@ -11,13 +11,14 @@ from string import Template
 import tomlkit
 
 from rdco_assets.core.errors import RefusedError, StrategyError
+from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.class_source import class_source
 from rdco_assets.strategy.loader import Plugin, load, read_source
 from rdco_assets.workflows.initialise import TEMPLATES
 from rdco_assets.workflows.plugins import file_name
-from rdco_assets.workspace import CONFIG_NAME, Workspace, decode_config, parse_config
+from rdco_assets.workspace import CONFIG_NAME, Workspace, parse_config
 
 FROM_NOTEBOOK = "# Written by `api.add`, which replaces it when the class is added again.\n"
 
@@ -115,6 +116,6 @@ def _list_on(path: Path, surface: str, stem: str) -> None:
     content = path.read_bytes()
     settings = parse_config(content).surfaces[surface]
     if file_name(stem) not in map(file_name, settings.strategies):
-        document = tomlkit.parse(decode_config(content))
+        document = tomlkit.parse(decode(content))
         document["surfaces"][surface].setdefault("strategies", list(settings.strategies)).append(stem)
         write_whole(path, tomlkit.dumps(document).encode())

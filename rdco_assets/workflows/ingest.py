@@ -9,10 +9,9 @@ from rdco_assets.data.listing import Listing
 from rdco_assets.data.readers import ReadOptions, read_paths
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.landing import Landing, land
-from rdco_assets.holdout.lists import ListLanding, read_lists
-from rdco_assets.holdout.state import HoldoutState
-from rdco_assets.workflows.trading.symbols import traded_symbols
+from rdco_assets.holdout.lists import ListLanding
 from rdco_assets.workflows.train_changes import change_notes, swept_through, train_rows
+from rdco_assets.workflows.wanted import wanted_symbols
 from rdco_assets.workspace import Workspace
 
 
@@ -63,29 +62,3 @@ def import_series(
     grown = sorted(symbol for symbol, count in after.items() if count != before.get(symbol, 0))
     revised = [one.landed.symbol for one in landings if revise and one.disagreements and one.landed.symbol in reaching]
     return Import(landings, lists, grown, revised)
-
-
-def wanted_symbols(workspace: Workspace) -> list[str]:
-    """The benchmark, the surfaces' symbols, what is traded, the indexes' members, and last the past members."""
-    config = workspace.config
-    present, past = _members(workspace)
-    named = (symbol for surface in config.surfaces.values() for symbol in surface.symbols)
-    traded = sorted(traded_symbols(workspace))
-    return list(dict.fromkeys([config.data.benchmark, *named, *traded, *sorted(present), *sorted(past)]))
-
-
-def past_members(workspace: Workspace) -> set[str]:
-    """The wanted symbols that have left their index or stopped trading, which a vendor may well lack."""
-    config = workspace.config
-    named = {config.data.benchmark, *(symbol for surface in config.surfaces.values() for symbol in surface.symbols)}
-    return (_members(workspace)[1] - named) | set(config.data.delisted)
-
-
-def _members(workspace: Workspace) -> tuple[set[str], set[str]]:
-    """Today's members of the surfaces' indexes, and the others that there have been, under their newest tickers."""
-    lists = read_lists(workspace.stores, HoldoutState.of(workspace.stores.history()))
-    names = {surface.universe for surface in workspace.config.surfaces.values()}
-    indexes = {name: rows for name, rows in lists.memberships.items() if name in names}
-    present = {ticker for rows in indexes.values() for ticker in rows["tickers"][-1]}
-    past = {lists.renames.newest(ticker) for name in indexes for ticker in lists.tickers(name) if ticker not in present}
-    return present, past - present

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.words import suggestion
+from rdco_assets.data.vendors.timing import NEW_YORK
 from rdco_assets.holdout.anchor_records import as_dated
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.trial_book import SHORTEST_ID, StrategyRegistered
@@ -76,7 +76,7 @@ def frozen_copy(situation: Situation, code_id: str) -> FrozenThesis:
 
 def today() -> date:
     """In New York, so that a record made on one date is always made before the next date's open."""
-    return datetime.now(ZoneInfo("America/New_York")).date()
+    return datetime.now(NEW_YORK).date()
 
 
 def present(situation: Situation) -> date:

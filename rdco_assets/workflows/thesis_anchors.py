@@ -1,26 +1,21 @@
 """`rdco anchor` and `rdco thesis history`: the owner's record of a thesis's anchors."""
 
-import codecs
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import cast, get_args
 
-from rdco_assets.core.errors import DataError, RefusedError
+from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.holdout.anchor_records import AnchorRecorded, as_dated
 from rdco_assets.strategy.anchors import AnchorState
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.thesis import FrozenThesis, find, present, standing, today, unrecorded
-from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.appointments import active_appointments
 from rdco_assets.workspace import Workspace
 
 MAX_NOTE_LENGTH = 2000
-_COLUMNS = ("date", "anchor", "state")
 
 
 @dataclass(frozen=True)
@@ -85,33 +80,6 @@ def record(workspace: Workspace, typed: str, sightings: Sequence[Sighting]) -> R
         return Recording(added, hindsight, overview(situation, found), _followers(found, earlier, situation))
 
 
-def read_history(path: Path) -> list[Sighting]:
-    """A CSV with the columns date, anchor and state, and optionally note."""
-    content = path.read_bytes()
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    text = content.decode(encoding, errors="replace")
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-    try:
-        header = [name.strip().lower() for name in next(reader, [])]
-        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise DataError(f"{path} cannot be read as CSV: {error}. Save it as plain text.") from error
-    if not (rows and set(_COLUMNS) <= set(header)):
-        raise DataError(f"{path} needs a header with {listed(_COLUMNS)} and optionally note, and rows under it.")
-    sightings = []
-    for line, row in rows:
-        place, cells = f"{path}, line {line}: ", dict(zip(header, map(str.strip, row), strict=False))
-        if len(row) > len(header):
-            raise DataError(f"{place}it has more cells than the header. Put quotes around a note that has a comma.")
-        try:
-            on = date.fromisoformat(cells.get("date", ""))
-        except ValueError:
-            raise DataError(f"{place}write its date like 2020-01-31.") from None
-        sightings.append(Sighting(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place))
-    return sightings
-
-
 def _followers(found: FrozenThesis, before: Situation, after: Situation) -> list[Follower]:
     copies = {key for key, one in before.book.strategies.items() if one.name == found.thesis.name}
     followers = (
@@ -121,8 +89,8 @@ def _followers(found: FrozenThesis, before: Situation, after: Situation) -> list
             was_out=standing(before, one.code_id, present(before)).exit_fired,
             is_out=standing(after, one.code_id, present(after)).exit_fired,
         )
-        for one in appointments(after.history)
-        if one.code_id and one.code_id in copies and not one.retired_on
+        for one in active_appointments(after.history)
+        if one.code_id and one.code_id in copies
     )
     return list(dict.fromkeys(followers))
 

@@ -18,7 +18,7 @@ from rdco_assets.storage import tables
 from rdco_assets.storage.trial_book import TrialsPlanned
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.validation import thesis_gates
-from rdco_assets.validation.blacklist import Residuals, blacklisting
+from rdco_assets.validation.blacklist import Residuals, blacklist_finding, blacklisting
 from rdco_assets.validation.dsr_gate import judge_dsr
 from rdco_assets.validation.entrant import Entrant
 from rdco_assets.validation.gates import Ruling
@@ -123,7 +123,7 @@ def hear(situation: Situation, case: Case) -> Hearing:
         thesis_gates.worth_finding(entrant, yardstick),
         thesis_gates.walk_finding(entrant, yardstick, case.cycles, gates.confirm),
         thesis_gates.cycles_finding(trial.id, cycles),
-        Finding(trial.id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."),
+        blacklist_finding(trial.id, barred),
     )
     dsr = judge_dsr(measured, strategy.prior_strength, situation.book.n, None, gates)
     return Hearing(Ruling(entrant, findings, dsr), cycles, residuals)

@@ -97,8 +97,7 @@ def keeping_train() -> Iterator[None]:
 
 def _read_train(situation: Situation, train_end: date) -> Train:
     workspace, config = situation.workspace, situation.workspace.config
-    symbols = {symbol for surface in config.surfaces.values() for symbol in surface.symbols}
-    universes = {surface.universe for surface in config.surfaces.values() if surface.universe}
+    symbols, universes = config.listed_symbols, config.universes
     feed = train_feed(workspace.stores, situation.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
     quality = judge_quality(workspace, feed)
     faults = {found.symbol: found.faults for found in quality if found.faults}

@@ -94,5 +94,3 @@ def test_a_split_adjusts_the_position_and_its_open_order():
 def test_transfers_cannot_go_short():
     with pytest.raises(RefusedError, match="does not hold"):
         broker(S0=1).transfer("S0", -2)
-    with pytest.raises(RefusedError, match="that much cash"):
-        broker().deposit(-2000)

@@ -53,6 +53,10 @@ class Desk:
         self.broker = Simulator(SimulatedAccount(day=self.view.day, cash=cash), engine)
         self.profits, self.fills = [], []
 
+    def deposit(self, cash):
+        self.broker = Simulator(self.broker.state.but(cash=self.broker.state.cash + cash), self.engine)
+        self.book = changes.restate_cash(self.book, self.book.cash + cash)
+
     def adopt(self, mandate, symbol, quantity, cost=None):
         price = self.view.quote(symbol).price
         lot = Lot(bought_on=self.gauges.days[0], quantity=quantity, price=cost or price)

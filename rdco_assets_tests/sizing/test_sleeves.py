@@ -54,11 +54,9 @@ def test_a_scale_out_sells_once_and_is_not_bought_back():
 def test_size_is_reviewed_weekly_and_only_outside_the_band():
     desk = Desk(tape_after(FLAT), kill_drawdown=1)
     desk.days(1, s=weights(A=0.05))
-    desk.broker.deposit(20_000)
-    desk.book = changes.restate_cash(desk.book, 115_000)
+    desk.deposit(20_000)
     desk.days(5, s=weights(A=0.05))  # 50 shares are within 20% of 60.
-    desk.broker.deposit(20_000)
-    desk.book = changes.restate_cash(desk.book, 135_000)
+    desk.deposit(20_000)
     desk.days(6, s=weights(A=0.05))
     assert trades(desk) == [(1, 50), (11, 20)]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rdco_assets.workflows import alerts
+from rdco_assets.workflows import alerts, outbox
 from rdco_assets.workflows.alerts import CheckOutcome
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, strategy_source
@@ -70,7 +70,7 @@ def test_an_address_that_is_down_gets_its_alert_later_and_the_others_once(import
 
 
 def test_an_interruption_repeats_no_alert_that_was_delivered(imported, inbox, monkeypatch):
-    notify = alerts._notify
+    notify = outbox._notify
 
     def interrupted(url, alert):
         if alert.body == "second":
@@ -78,9 +78,9 @@ def test_an_interruption_repeats_no_alert_that_was_delivered(imported, inbox, mo
         return notify(url, alert)
 
     outcomes = [CheckOutcome(name, False, name, 1) for name in ("first", "second")]
-    monkeypatch.setattr(alerts, "_notify", interrupted)
+    monkeypatch.setattr(outbox, "_notify", interrupted)
     with pytest.raises(KeyboardInterrupt):
         alerts.announce_checks(imported.workspace, outcomes)
-    monkeypatch.setattr(alerts, "_notify", notify)
+    monkeypatch.setattr(outbox, "_notify", notify)
     alerts.announce_checks(imported.workspace, outcomes)
     assert_says(inbox.take(), "first", "second")

@@ -5,6 +5,7 @@ import pytest
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.watching import WatchStarted
 from rdco_assets.workflows import judging, notebook, planning, thesis, thesis_anchors, thesis_trials
+from rdco_assets.workflows.anchor_history import read_history
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.thesis_anchors import Sighting
 from rdco_assets_tests import direct
@@ -216,3 +217,9 @@ def test_a_symbol_block_refuses_a_thesis_free(owner, tmp_path):
     with pytest.raises(RefusedError, match="about its own symbols"):
         direct.submit(owner, validate(owner).candidate_id, block="S1")
     assert owner.events("submitted") == []
+
+
+def test_a_history_that_a_spreadsheet_saved_keeps_its_notes(tmp_path):
+    path = tmp_path / "history.csv"
+    path.write_text("date;anchor;state;note\n2020-01-31;price;broken;Fell to €3\n", encoding="cp1252")
+    assert [(one.on, one.note) for one in read_history(path)] == [(date(2020, 1, 31), "Fell to €3")]

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers.delimited import decode, read_delimited
+from rdco_assets.core.text import decode
+from rdco_assets.data.readers.delimited import read_delimited
 from rdco_assets.data.readers.entries import GZIP, ZIP, Entry, gunzip
 from rdco_assets.data.readers.file_names import symbol_in_name
 from rdco_assets.data.readers.json_tables import read_json

@@ -19,9 +19,9 @@ from rdco_assets.workflows.fetching.outcome import Outcome
 from rdco_assets.workflows.fetching.plan import Errand, Wanted
 from rdco_assets.workflows.fetching.record import editing_record
 from rdco_assets.workflows.fetching.series import fetch_series
-from rdco_assets.workflows.ingest import past_members, wanted_symbols
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.train_changes import swept_through
+from rdco_assets.workflows.wanted import past_members, wanted_symbols
 from rdco_assets.workspace import Workspace
 
 LEVELS: dict[LevelVendor, str] = {"cboe": VIX, "fred": BILL_RATE}
@@ -95,8 +95,7 @@ def _from_configured(errand: Errand, chosen: tuple[str, ...]) -> Iterator[Outcom
     bars = tuple(symbol for symbol in chosen if symbol not in LEVELS.values())
     if bars and settings.bars == "none":
         raise RefusedError("`fetch.bars` names no source. Give one there, or with --source.")
-    is_followed = any(surface.universe == INDEX for surface in errand.workspace.config.surfaces.values())
-    if is_followed and not chosen and settings.membership != "none":
+    if INDEX in errand.workspace.config.universes and not chosen and settings.membership != "none":
         yield fetch_members(errand, settings.membership)  # First, since it says whose bars are wanted.
     wanted = Wanted(bars) if chosen else _wanted_bars(errand.workspace)
     if wanted.symbols and settings.bars != "none":
@@ -110,9 +109,8 @@ def _from_configured(errand: Errand, chosen: tuple[str, ...]) -> Iterator[Outcom
 
 
 def _wanted_bars(workspace: Workspace) -> Wanted:
-    """A synthetic surface's symbols are made up, and may by chance be real tickers."""
-    made_up = {symbol for one in workspace.config.surfaces.values() if one.synthetic for symbol in one.symbols}
-    symbols = (symbol for symbol in wanted_symbols(workspace) if symbol not in {*made_up, *LEVELS.values()})
+    unwanted = {*workspace.config.invented_symbols, *LEVELS.values()}
+    symbols = (symbol for symbol in wanted_symbols(workspace) if symbol not in unwanted)
     return Wanted(tuple(symbols), optional=past_members(workspace))
 
 

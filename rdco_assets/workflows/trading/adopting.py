@@ -16,7 +16,7 @@ from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import BookSleeve, Lot, Mandate
 from rdco_assets.workflows import thesis
 from rdco_assets.workflows.situation import Situation, principal
-from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.appointments import active_appointments
 from rdco_assets.workflows.trading.brokers import connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, commit
 from rdco_assets.workflows.trading.live import Live
@@ -63,7 +63,7 @@ def adopt(
             raise RefusedError(f"A lot is dated {late[0]}, which has not come yet. Correct its date.")
 
         code_id = found.strategy.code_id if found else None
-        active = [one for one in appointments(situation.history) if one.broker == broker and not one.retired_on]
+        active = active_appointments(situation.history, broker)
         name = next((one.mandate for one in active if code_id and one.code_id == code_id), None)
         name = name or (found.thesis.name if found else symbol)
         desk, book = change.desk, change.desk.book

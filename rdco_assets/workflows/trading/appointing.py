@@ -10,7 +10,6 @@ from rdco_assets.execution.broker import BrokerName
 from rdco_assets.holdout.decisions import Appointed, Deployed, Incubated
 from rdco_assets.holdout.landing import manifest
 from rdco_assets.holdout.wall import train_feed
-from rdco_assets.holdout.watching import WatchEnded, WatchStarted
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Mandate, Origin
@@ -20,10 +19,11 @@ from rdco_assets.strategy.loader import load
 from rdco_assets.workflows import thesis
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workflows.sweeping import leaking_code
-from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.appointments import active_appointments
 from rdco_assets.workflows.trading.desk import Desk, commit
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.rehearsing import rehearse
+from rdco_assets.workflows.trading.watches import start_watch
 from rdco_assets.workflows.train import judge_quality, serve
 from rdco_assets.workspace import Workspace
 
@@ -101,10 +101,7 @@ def appoint(workspace: Workspace, proposal: Proposal) -> Desk:
         change.desk = change.desk.but(book=changes.appoint(change.desk.book, mandate))
         change.events += [] if row.candidate.code_id in situation.book.strategies else [proposal.strategy]
         change.events.append(row)
-        watched = {one.started.candidate_id for one in situation.holdout.watches.values() if one.through is None}
-        ending = {event.candidate_id for event in change.events if isinstance(event, WatchEnded)}
-        if row.candidate.id not in watched - ending:
-            change.events.append(WatchStarted(**dict(row), candidate_id=row.candidate.id, since=row.on))
+        start_watch(situation, change, row)
         return commit(workspace, change)
 
 
@@ -129,7 +126,7 @@ def _propose(
     mandate, day = subject.trial_id or strategy.name, situation.as_of
     if day is None:
         raise RefusedError(f"{situation.benchmark} has no bars. Run `rdco fetch`, or `rdco import FILE`.")
-    for one in (one for one in appointments(situation.history) if not one.retired_on):
+    for one in active_appointments(situation.history):
         same = one.frozen.candidate.id == candidate.id if one.frozen else one.code_id == candidate.code_id
         if same and one.frozen and (one.origin == "deployed" or decision is Incubated):
             raise RefusedError(f"{candidate.label} is already {one.origin}, as {one.mandate}.")
@@ -139,8 +136,7 @@ def _propose(
             raise RefusedError(f"An earlier version is trading as {mandate}. End that first: `rdco retire {mandate}`.")
         if same and one.broker == broker:
             mandate = one.mandate  # Its holdings carry over.
-    invented = {symbol for one in workspace.config.surfaces.values() if one.synthetic for symbol in one.symbols}
-    synthetic = bool(invented & set(subject.members))
+    synthetic = bool(workspace.config.invented_symbols & set(subject.members))
     if synthetic and broker == "alpaca":
         raise RefusedError("Its surface is synthetic, so it can trade only on the simulator. Change `trading.broker`.")
     record = rehearse(situation, subject, strategy.source)

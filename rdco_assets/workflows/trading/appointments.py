@@ -62,6 +62,11 @@ def appointments(history: History) -> list[Appointment]:
     return list(found.values())
 
 
+def active_appointments(history: History, broker: BrokerName | None = None) -> list[Appointment]:
+    """Those that are not retired, at one broker or at both."""
+    return [one for one in appointments(history) if not one.retired_on and broker in (None, one.broker)]
+
+
 def authorized(situation: Situation, broker: BrokerName) -> set[str]:
     """The mandates whose orders may go to a broker. At Alpaca, a strategy needs both a PASS and a deploy."""
     passed = {key for key, query in situation.holdout.queries.items() if query.verdict == "PASS"}
@@ -79,14 +84,14 @@ def buyers(situation: Situation, broker: BrokerName) -> set[str]:
     """Those of them that may buy. Adopted holdings only buy back what an overlay sold, which is never the core."""
     return authorized(situation, broker) & {
         one.mandate
-        for one in appointments(situation.history)
-        if one.broker == broker and not one.retired_on and (one.frozen or one.sleeve != "conviction-core")
+        for one in active_appointments(situation.history, broker)
+        if one.frozen or one.sleeve != "conviction-core"
     }
 
 
 def find_active(situation: Situation, typed: str, broker: BrokerName | None) -> Appointment:
     """The active mandate that is meant by its own id, its strategy's name or any id of its candidate."""
-    active = [one for one in appointments(situation.history) if not one.retired_on and broker in (None, one.broker)]
+    active = active_appointments(situation.history, broker)
     meant = [one for one in active if one.mandate.lower() == typed.strip().lower()]
     meant = meant or [one for one in active if one.frozen and one.frozen.candidate.strategy == typed.strip()]
     if not meant:

@@ -3,7 +3,7 @@
 from rdco_assets.sizing.words import limit_title
 from rdco_assets.storage.trading_tables import DRIFT
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import appointments
+from rdco_assets.workflows.trading.appointments import active_appointments
 from rdco_assets.workflows.trading.desk import load_desks
 from rdco_assets.workspace import Workspace
 
@@ -76,7 +76,7 @@ def signals_match(workspace: Workspace) -> list[str]:
 
 
 def _first_days(workspace: Workspace, condition: str) -> list[tuple[str, object]]:
-    active = {one.mandate: one.since for one in appointments(Situation.of(workspace).history) if not one.retired_on}
+    active = {one.mandate: one.since for one in active_appointments(Situation.of(workspace).history)}
     with workspace.warehouse.read() as tables:
         rows = tables.tuples(f"SELECT mandate, min(date) FROM {DRIFT} WHERE {condition} GROUP BY 1 ORDER BY 1")
     return [(mandate, day) for mandate, day in rows if mandate in active and day > active[mandate]]

@@ -17,7 +17,7 @@ from rdco_assets.holdout.decisions import Appointed
 from rdco_assets.holdout.live_feed import LiveFeed, LiveRequest, live_feed
 from rdco_assets.sizing.view import Gauges
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import Appointment, appointments
+from rdco_assets.workflows.trading.appointments import Appointment, active_appointments, appointments
 from rdco_assets.workflows.trading.desk import Desk
 
 # The principal of the daily round, whoever launches it.
@@ -58,7 +58,7 @@ class Live:
 
     @cached_property
     def active(self) -> list[Appointment]:
-        return [one for one in appointments(self.situation.history) if not one.retired_on]
+        return active_appointments(self.situation.history)
 
     def last_bar(self, symbol: str) -> date | None:
         rows = self.feed.bars.get(symbol)

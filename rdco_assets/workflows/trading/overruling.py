@@ -16,7 +16,8 @@ from rdco_assets.workflows.trading.appointments import Appointment, find_active
 from rdco_assets.workflows.trading.brokers import alpaca, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, commit, load_desks
 from rdco_assets.workflows.trading.opening import open_account
-from rdco_assets.workflows.trading.settling import end_watches, reconcile_desk
+from rdco_assets.workflows.trading.settling import reconcile_desk
+from rdco_assets.workflows.trading.watches import end_watches
 from rdco_assets.workspace import Workspace
 
 

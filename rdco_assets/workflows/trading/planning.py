@@ -17,8 +17,8 @@ from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, Line, Ticket, finite
 from rdco_assets.workflows.trading.drifting import assess
 from rdco_assets.workflows.trading.live import DAILY_JOB, Live
-from rdco_assets.workflows.trading.settling import end_watches
 from rdco_assets.workflows.trading.signals import Signals
+from rdco_assets.workflows.trading.watches import end_watches
 
 Part = TypeVar("Part", bound=Leg | Line)
 

@@ -18,6 +18,7 @@ from rdco_assets.sizing.book import BookSleeve
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.residuals import Factors
+from rdco_assets.validation.yardstick import index_returns
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading.live import frozen_surface
 from rdco_assets.workspace import Workspace
@@ -80,6 +81,6 @@ def rehearse_on(situation: Situation, surface: Surface, candidate: Candidate, so
 
 def factors_on(surface: Surface, sleeve: BookSleeve, bars: NDArray[np.intp]) -> Factors:
     """A thesis is measured against the index alone, as in its query."""
-    index = np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)
+    index = index_returns(surface)
     own = index if sleeve == "conviction-core" else surface.equal_weight_returns()
     return Factors(surface.tape.cash_rate[bars], index[bars], own[bars])

@@ -7,13 +7,11 @@ from rdco_assets.data.vendors.timing import NEW_YORK
 from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.orders import Order, OrderReport
-from rdco_assets.sizing.book import Book
+from rdco_assets.sizing.book import SHARE_TOLERANCE, Book
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading.appointments import authorized, buyers
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
 from rdco_assets.workflows.trading.desk import Change, Desk, commit
-
-SHARE_TOLERANCE = 1e-6
 
 
 def send_orders(situation: Situation, desk: Desk) -> Desk:

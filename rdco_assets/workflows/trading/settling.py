@@ -11,13 +11,11 @@ from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break, reconcile
 from rdco_assets.execution.settlement import settle
 from rdco_assets.execution.simulator import Simulator
-from rdco_assets.holdout.watching import WatchEnded
 from rdco_assets.sizing import changes
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import appointments
 from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
 from rdco_assets.workflows.trading.desk import Balance, Change, Desk, Ticket
 from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.watches import end_watches
 
 # A smaller change in a symbol's price scale is two vendors' rounding.
 SCALE_NOISE = 0.001
@@ -78,24 +76,6 @@ def reconcile_desk(day: date, change: Change, broker: OpenBroker) -> None:
         Balance(symbol, account.positions.get(symbol, 0.0), shares.get(symbol), symbol in found.broken_symbols)
         for symbol in sorted({*shares, *account.positions})
     ]
-
-
-def end_watches(live: Live, change: Change) -> None:
-    """A retired strategy is watched until its last share is sold, and it has no order that could buy one."""
-    book = change.desk.book
-    at_work = {one.mandate for one in book.holdings if one.lots} | {leg.mandate for leg in book.legs}
-    retired = {one.id for one in book.mandates if one.retired} - at_work
-    if not retired:
-        return
-    watches = Situation.of(live.situation.workspace).holdout.watches  # An earlier stage may have ended one.
-    watched = {watch.started.candidate_id for watch in watches.values() if watch.through is None}
-    watched -= {event.candidate_id for event in change.events if isinstance(event, WatchEnded)}
-    for one in appointments(live.situation.history):
-        if one.broker == change.desk.broker and one.mandate in retired and one.frozen:
-            key = one.frozen.candidate.id
-            elsewhere = any(o.frozen and o.frozen.candidate.id == key and o.broker != one.broker for o in live.active)
-            if key in watched and not elsewhere:
-                change.events.append(WatchEnded(candidate_id=key, through=live.day))
 
 
 def _touched(breaks: tuple[Break, ...], foreign: set[str]) -> set[tuple[str, str | None]]:
