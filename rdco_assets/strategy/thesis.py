@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdco_assets.core.errors import DataError, StrategyError
 from rdco_assets.core.units import Dates, Floats
@@ -98,6 +99,12 @@ class Thesis:
         stakes = np.array([self.standing(observations, day).stake for day in changes], dtype=np.float64)
         return stakes[np.searchsorted(np.array(changes, dtype="datetime64[D]"), dates, side="right") - 1]
 
+    def confirmations(self, observations: Sequence[Observation], dates: Dates) -> NDArray[np.bool_]:
+        """The closes at which trading hears of a confirmation. It adds for each, at a full stake too."""
+        days = {self.standing(observations, max(one.on, one.known_on)).confirmed_on for one in observations}
+        bars = np.searchsorted(dates, np.array(sorted(filter(None, days)), dtype="datetime64[D]"))
+        return np.isin(np.arange(len(dates)), bars)
+
     def _after(self, before: Standing, day: date, news: Mapping[str, Observation]) -> Standing:
         anchors = tuple(
             AnchorStanding(one.anchor, news[one.anchor.name].state, day) if one.anchor.name in news else one
@@ -111,7 +118,7 @@ class Thesis:
                 return replace(now, stake=self.first_stake, exited_on=None, confirmed_on=day)
         elif sum(pd.Timestamp(on) + TWO_QUARTERS >= pd.Timestamp(day) for on in breaks) >= BREAKS_TO_EXIT:
             return replace(now, stake=0.0, exited_on=day)
-        elif confirmed and not breaks:
+        elif confirmed and self.add_stake and not breaks:
             return replace(now, stake=min(1.0, before.stake + self.add_stake), confirmed_on=day)
         return now
 

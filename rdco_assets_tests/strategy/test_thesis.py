@@ -46,6 +46,19 @@ def test_confirmations_add_up_to_a_full_position_but_not_while_a_high_anchor_is_
     assert [(one.state, one.on.month) for one in march.anchors] == [("broken", 2), ("confirmed", 3), ("confirmed", 1)]
 
 
+def test_the_as_traded_backtest_hears_of_the_confirmations_that_trading_does():
+    history = seen("2020-01-02 demand confirmed; 2020-01-04 price confirmed; 2020-01-08 supply confirmed")
+    dates = np.array(["2020-01-01", "2020-01-02", "2020-01-03", "2020-01-06", "2020-01-07", "2020-01-08"], "M8[D]")
+    assert THESIS.stakes(history, dates).tolist() == [0.5, 0.75, 0.75, 1, 1, 1]
+    assert THESIS.standing(history, date(2020, 1, 8)).confirmed_on == date(2020, 1, 8)
+    assert np.flatnonzero(THESIS.confirmations(history, dates)).tolist() == [1, 3, 5]
+
+
+def test_with_no_add_stake_a_confirmation_calls_for_no_purchase():
+    steady = Thesis.of(load(f"{SOURCE}    add_stake = 0\n").strategy)
+    assert standing("2020-01-02 demand confirmed", thesis=steady).confirmed_on is None
+
+
 def test_a_high_confirmation_enters_again_unless_the_exit_killed_the_thesis():
     history = "2020-01-02 price broken; 2020-01-02 supply broken; 2021-01-04 demand confirmed"
     assert standing(history).exit_fired

@@ -60,9 +60,10 @@ def rehearse_on(situation: Situation, surface: Surface, candidate: Candidate, so
     sleeve, confirmations = plugin.strategy.metadata.sleeve, None
     if plugin.strategy.is_thesis():
         thesis = Thesis.of(plugin.strategy)
-        stakes = thesis.stakes(as_dated(situation.holdout.records_of(thesis.name).values()), surface.tape.dates)
+        known = as_dated(situation.holdout.records_of(thesis.name).values())
+        stakes = thesis.stakes(known, surface.tape.dates)
         weights = stakes[:, None] * np.array([thesis.mix[symbol] for symbol in surface.tape.symbols])
-        confirmations = np.diff(stakes, prepend=stakes[0]) > 0
+        confirmations = thesis.confirmations(known, surface.tape.dates)
     else:
         weights = candidate_weights(plugin, candidate, surface)
     traded = backtest_as_traded(
