@@ -55,7 +55,8 @@ def check_lookahead(
     random = np.random.default_rng(0)
     for bar in _telling_bars(weights, market.dates, first_bar, dates_of_each_kind, random):
         day = f"{market.dates[bar]:%Y-%m-%d}"
-        past = _cut(market, bar + 1)
+        altered = _altered(market, bar + 1, random)
+        past = altered.head(bar + 1)  # These views hold no reference to the true future.
         if cell.mode == "A" and cell.defines("signal"):
             if _first_difference(weights[[bar]], last_signal(fresh_cell(), past)[None]) is not None:
                 raise LookaheadError(
@@ -63,7 +64,7 @@ def check_lookahead(
                 )
             if not cell.defines("weights"):
                 continue  # Its weights are made of such calls, each of which sees only its own past.
-        for how, changed in (("cut off", past), ("altered", _altered(market, bar + 1, random))):
+        for how, changed in (("cut off", past), ("altered", altered)):
             moved = _first_difference(weights[: bar + 1], target_weights(fresh_cell(), changed, first_bar)[: bar + 1])
             if moved is not None:
                 raise LookaheadError(
