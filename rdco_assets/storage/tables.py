@@ -184,9 +184,10 @@ SWEEP_RESULTS = table(
 )
 TRIAL_RETURNS = table(
     "trial_returns",
-    "Each trial's daily net returns, so that nothing is simulated twice.",
+    "Each trial's daily net returns, a quarter to a row, so that nothing is simulated twice.",
     trial_id=_TRIAL_ID,
-    returns=("DOUBLE[]", "One for each scored bar, ending on the trial's TRAIN end"),
+    first_bar=(WHOLE, "How many of the trial's returns come before this row's"),
+    returns=("DOUBLE[]", "One for each scored bar. The trial's last is on its TRAIN end"),
 )
 BENCHMARK_RETURNS = table(
     "benchmark_returns",

@@ -42,6 +42,10 @@ class Reader:
         frame: pl.DataFrame = self.connection.sql(query, params=list(params) or None).pl()
         return frame
 
+    def frames(self, query: str, *params: object) -> Iterator[pl.DataFrame]:
+        """A long result, a few thousand rows at a time."""
+        return map(pl.DataFrame, self.connection.sql(query, params=list(params) or None).to_arrow_reader(4096))
+
     def tuples(self, query: str, *params: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, list(params)).fetchall()
 

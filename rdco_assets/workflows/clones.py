@@ -6,10 +6,10 @@ import numpy as np
 
 from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
+from rdco_assets.storage.returns import stored_returns
 from rdco_assets.validation.blacklist import Failure, Residuals, blacklisting
 from rdco_assets.validation.yardstick import Yardstick, own_residuals
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.sweeping import stored_returns
 
 
 def without_clones(

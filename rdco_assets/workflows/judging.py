@@ -9,6 +9,7 @@ import polars as pl
 from rdco_assets.core.trial import Trial
 from rdco_assets.holdout.eligibility import failures
 from rdco_assets.storage import tables
+from rdco_assets.storage.returns import stored_returns
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.entrant import Entrant
@@ -21,7 +22,7 @@ from rdco_assets.validation.yardstick import Track, Yardstick
 from rdco_assets.workflows import thesis_trials
 from rdco_assets.workflows.plugins import unlisted_code
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.sweeping import leaking_code, stored_returns
+from rdco_assets.workflows.sweeping import leaking_code
 from rdco_assets.workflows.train import Train, current_trials, load_train
 from rdco_assets.workspace import Workspace
 

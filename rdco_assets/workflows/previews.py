@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 import numpy as np
 
 from rdco_assets.report import thumbnails
+from rdco_assets.storage.returns import stored_returns
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import BENCHMARK_RETURNS, DSR_GATE, GATE_RESULTS, LEAKAGE_AUDIT, SURVIVORS
 from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT
@@ -14,7 +15,6 @@ from rdco_assets.storage.warehouse import Reader
 from rdco_assets.validation.dsr_gate import DsrResult
 from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
 from rdco_assets.workflows.reading import Rows
-from rdco_assets.workflows.sweeping import stored_returns
 from rdco_assets.workspace import Workspace
 
 MOST_EXHIBITS = 8

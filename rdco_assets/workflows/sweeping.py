@@ -6,13 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
 
-import polars as pl
-
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.units import Floats
-from rdco_assets.storage.tables import SWEEP_RESULTS, TRIAL_RETURNS, TRIALS
+from rdco_assets.storage.returns import store_returns
+from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.screening import Swept, culled, screen
@@ -101,16 +99,8 @@ def record_leak(workspace: Workspace, trial: Trial, error: LookaheadError) -> No
     _store(workspace, culled([trial], error))
 
 
-def stored_returns(tables: Reader, trial_ids: Sequence[str]) -> dict[str, Floats]:
-    """The daily net returns of those of the trials that ran."""
-    frame = tables.frame(f"FROM {TRIAL_RETURNS} WHERE trial_id IN (SELECT unnest(?::VARCHAR[]))", list(trial_ids))
-    return {trial_id: returns.to_numpy() for trial_id, returns in zip(frame["trial_id"], frame["returns"], strict=True)}
-
-
 def _store(workspace: Workspace, batch: Sequence[Swept]) -> None:
-    ran = [swept for swept in batch if len(swept.returns)]
-    returns = {"trial_id": [s.measurement.trial_id for s in ran], "returns": [pl.Series(s.returns) for s in ran]}
     with workspace.warehouse.write() as tables:
         tables.delete(SWEEP_RESULTS, "trial_id", [swept.measurement.trial_id for swept in batch])
         tables.insert(SWEEP_RESULTS, (swept.measurement for swept in batch))
-        tables.insert(TRIAL_RETURNS, pl.DataFrame(returns, TRIAL_RETURNS.schema))
+        store_returns(tables, {swept.measurement.trial_id: swept.returns for swept in batch})

@@ -43,7 +43,7 @@ STRATEGIES = {
         "crash", "return market.close * 0 / self.by ** -1", fields="by: int = 1", grid={"by": [0, 1]}
     ),
 }
-TABLES = ("sweep_results", "trial_returns", "gate_results", "family_confirmations")
+TABLES = ("sweep_results", "trial_returns ORDER BY ALL", "gate_results", "family_confirmations")
 
 
 class Loopback(ExitStack):

@@ -139,7 +139,8 @@ def test_different_strategies_make_an_ensemble_with_the_weakest_frozen_prior_but
 def test_the_comparison_is_that_of_the_stored_returns(built):
     trial = the_ensemble(built)
     comparison = explain.explain(built.workspace, trial.id).comparison
-    returns = {key: np.array(values) for key, values in built.sql("SELECT trial_id, returns FROM trial_returns")}
+    stored = built.sql("SELECT trial_id, flatten(list(returns ORDER BY first_bar)) FROM trial_returns GROUP BY 1")
+    returns = {key: np.array(values) for key, values in stored}
     cash = np.array([rate for (rate,) in built.sql("SELECT cash FROM benchmark_returns ORDER BY date")])
     closes = pd.DataFrame(built.sql("SELECT date, symbol, close FROM bars")).pivot(index=0, columns=1, values=2)
     factors = closes.pct_change().to_numpy()[252:] - cash[:, None]

@@ -143,7 +143,9 @@ def test_explain_gives_every_stage_and_the_evidence(swept):
 
 
 def test_a_trial_opens_in_vectorbt_with_its_stored_returns(swept):
-    [(trial_id, returns)] = swept.sql("FROM trial_returns LIMIT 1")
+    [(trial_id, returns)] = swept.sql(
+        "SELECT trial_id, flatten(list(returns ORDER BY first_bar)) FROM trial_returns GROUP BY 1 LIMIT 1"
+    )
     np.testing.assert_allclose(api.portfolio(trial_id, workspace=swept.root).returns(), returns, atol=1e-12)
 
 
@@ -232,7 +234,7 @@ def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sea
     assert sweeping.sweep(sealed.workspace, told.append) == 3
     assert "  1 of 3 sampled cells are checked for lookahead" in told
     assert told[-1] == "  3 of the run's 3 trials are stored"
-    assert sealed.sql("SELECT count(*), count(DISTINCT trial_id) FROM trial_returns") == [(8, 8)]
+    assert sealed.sql("SELECT count(*), count(DISTINCT trial_id) FROM trial_returns WHERE first_bar = 0") == [(8, 8)]
 
 
 def test_a_run_keeps_train_only_while_its_sources_stay_the_same(sealed, tmp_path):
