@@ -184,7 +184,7 @@ SWEEP_RESULTS = table(
 )
 TRIAL_RETURNS = table(
     "trial_returns",
-    "Each trial's daily net returns, a quarter to a row, so that nothing is simulated twice.",
+    "Each trial's daily net returns, a month to a row, so that nothing is simulated twice.",
     trial_id=_TRIAL_ID,
     first_bar=(WHOLE, "How many of the trial's returns come before this row's"),
     returns=("DOUBLE[]", "One for each scored bar. The trial's last is on its TRAIN end"),

@@ -43,8 +43,8 @@ class Reader:
         return frame
 
     def frames(self, query: str, *params: object) -> Iterator[pl.DataFrame]:
-        """A long result, a few thousand rows at a time."""
-        return map(pl.DataFrame, self.connection.sql(query, params=list(params) or None).to_arrow_reader(4096))
+        """A long result, some thousands of rows at a time."""
+        return map(pl.DataFrame, self.connection.sql(query, params=list(params) or None).to_arrow_reader(16_384))
 
     def tuples(self, query: str, *params: object) -> list[tuple[Any, ...]]:
         return self.connection.execute(query, list(params)).fetchall()

@@ -6,7 +6,7 @@ from rdco_assets.storage.warehouse import Warehouse
 
 def test_returns_of_any_length_come_back_as_they_went_in_whatever_the_order_of_rows(tmp_path):
     random, warehouse = np.random.default_rng(0), Warehouse(tmp_path)
-    returns = {f"t{bars}": random.normal(size=bars) for bars in (1, 62, 63, 0, 64, 126, 7001, 300_000)}
+    returns = {f"t{bars}": random.normal(size=bars) for bars in (1, 62, 63, 0, 64, 126, 7001, 400_000)}
     with warehouse.write() as tables:
         store_returns(tables, returns)
         store_returns(tables, {"crashed": np.empty(0)})
