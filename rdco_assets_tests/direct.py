@@ -43,7 +43,7 @@ def do_due_work(user):
 
 def seal(user, as_of, block_bars=None):
     workspace = user.workspace
-    epoch.register(workspace, epoch.propose(workspace, _day(as_of), block_bars, []))
+    epoch.register(workspace, epoch.propose(workspace, day(as_of), block_bars, []))
     do_due_work(user)
 
 
@@ -55,7 +55,7 @@ def seal_symbols(user, symbols):
 
 def advance(user, as_of=None):
     """The part of a run that comes before research: the clock, reseals and the queue."""
-    planning.begin_run(user.workspace, _day(as_of), [])
+    planning.begin_run(user.workspace, day(as_of), [])
     do_due_work(user)
 
 
@@ -100,5 +100,5 @@ def vault_file(user, shelf):
     return min((user.root / "warehouse" / "vault").glob(f"{shelf}-*"))
 
 
-def _day(as_of):
+def day(as_of):
     return date.fromisoformat(as_of) if isinstance(as_of, str) and as_of != "latest" else as_of
