@@ -68,6 +68,8 @@ class ThesisContent:
 
 @dataclass(frozen=True)
 class BlockLine:
+    """`symbols` are a symbol block's, and `length` the bars that it is worth."""
+
     id: str
     state: str
     start: date
@@ -75,6 +77,8 @@ class BlockLine:
     bars: int
     budget: int
     spent: int
+    symbols: Sequence[str]
+    length: int
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from datetime import date, timedelta
 
 import plotly.graph_objects as go
 
+from rdco_assets.core.words import counted
 from rdco_assets.report.charts import blank_figure, label_text
 from rdco_assets.report.content import BlockLine, ReportContent
 from rdco_assets.report.palette import COLOURS, INK
 
 STATE_COLOURS = {"TRAIN": "#c9ced8", "RETIRED": COLOURS[4], "SEALED": COLOURS[0], "ACCRUING": COLOURS[5]}
-# TRAIN is drawn from this long before the first block at most, so that the blocks have room.
+# Unless a block starts earlier, only this much of TRAIN is drawn, so that the blocks have room.
 TRAIN_SHOWN = timedelta(days=4 * 365)
 
 
@@ -33,7 +34,7 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
         )
 
     if report.train_end:
-        start = min(report.train_end, *(block.start for block in report.blocks)) - TRAIN_SHOWN
+        start = min([report.train_end - TRAIN_SHOWN, *(block.start for block in report.blocks)])
         first = report.train_start or start
         draw("TRAIN", max(start, first), report.train_end, "TRAIN", f"open, from {first}")
     for block in report.blocks:
@@ -51,4 +52,5 @@ def _standing(block: BlockLine) -> str:
     if block.state == "ACCRUING":
         return f"accruing: {block.bars:,} bars"
     state = "now in TRAIN" if block.state == "TRAIN" else block.state.lower()
+    state += f" ({counted(len(block.symbols), 'symbol')})" if block.symbols else ""
     return f"{state}: {block.spent} of {block.budget} spent"

@@ -61,7 +61,10 @@ def gather(workspace: Workspace) -> ReportContent:
         next_reseal=found.next_reseal,
         count=TrialCount(book.n, len(book.trials), len(list(situation.history.of(QueryDebited))), book.declared),
         surfaces=surfaces,
-        blocks=[BlockLine(b.id, b.state, b.start, b.end, b.bars, b.budget, b.spent) for b in found.blocks],
+        blocks=[
+            BlockLine(b.id, b.state, b.start, b.end, b.bars, b.budget, b.spent, b.symbols, b.length)
+            for b in found.blocks
+        ],
         verdicts=[
             VerdictLine(
                 query.submission.trial_id,

@@ -34,7 +34,7 @@ SEAL, TRAIN_END, TRADED = "2007-06-29", date(2002, 5, 24), "2008-08-29"
 
 
 def write_files(folder):
-    edges = {"IDX": (0.0, 1), "SYN": (1.5, 0), "UPA": (1.5, 2), "UPB": (1.5, 3)}
+    edges = {"IDX": (0.0, 1), "SYN": (1.5, 4), "UPA": (1.5, 2), "UPB": (1.5, 3)}
     series = {symbol: planted_rows(*edge) for symbol, edge in edges.items()} | {"END": edge_that_ends(TRAIN_END)}
     for symbol, rows in series.items():
         columns = ["open", "high", "low", "close"] if symbol == "SYN" else ["close"]

@@ -48,9 +48,10 @@ def test_it_runs_with_no_new_trial_and_goes_on_trading_querying_and_resealing(sa
     assert user.sql("SELECT count(*) FROM broker_state WHERE is_break") == [(0,)]
     assert user.sql("SELECT DISTINCT signal_matches FROM drift WHERE signal_matches NOT NULL") == [(True,)]
 
-    [(ensemble,)] = user.sql("SELECT candidate_id FROM survivors WHERE params = ''")
+    [(ensemble,)] = user.sql("SELECT candidate_id FROM survivors WHERE strategy LIKE 'ensemble%'")
     assert direct.submit(user, ensemble, block="S1") in ("PASS", "FAIL")
     user.run("report")
+    assert "tested on other symbols and not on later dates" in (user.root / "report.html").read_text()
     direct.run(user, "latest")
     assert direct.state(user).blocks["B1"].state == "TRAIN"
     assert user.sql("SELECT count(sharpe) FROM holdout_verdicts WHERE block = 'B1'") == [(2,)]
