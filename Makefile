@@ -5,6 +5,8 @@ VECTORBT_RUST_VERSION := 1.2.0
 UV := .tools/bin/uv
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test test-slow bench lint pins
 

@@ -43,7 +43,7 @@ def installed(tmp_path_factory):
 @pytest.fixture
 def shell(installed, tmp_path):
     """Runs a script in a folder under the test's own home."""
-    kept = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
     environment = kept | {"HOME": str(tmp_path), "PATH": os.pathsep.join([str(installed), os.defpath])}
     return lambda script, folder=".": call("bash", "-ec", script, cwd=tmp_path / folder, env=environment)
 

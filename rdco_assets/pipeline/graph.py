@@ -12,6 +12,8 @@ from rdco_assets.pipeline.sensors import SENSORS
 
 # Dagster passes this argument itself when it binds a sensor's job to resources, and then warns about it.
 warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning)
+# In a notebook an event loop is already running, so Dagster cannot wind down its own, which it never used.
+warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens' was never awaited", RuntimeWarning)
 
 research_job = dg.define_asset_job(
     "research_job",

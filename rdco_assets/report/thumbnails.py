@@ -14,7 +14,7 @@ Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
 
 
 def bars(title: str, counts: Mapping[str, float]) -> bytes:
-    axes = _axes(title)
+    axes = _axes(title, left=0.36)
     axes.bar_label(axes.barh([_plain(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
     axes.invert_yaxis()
     return _png(axes)
@@ -41,9 +41,11 @@ def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
     return _png(axes)
 
 
-def _axes(title: str) -> Axes:
-    axes = Figure(figsize=(7, 3.2), layout="constrained").add_subplot()
-    axes.set_title(_plain(title), loc="left", fontsize="medium")
+def _axes(title: str, left: float = 0.11) -> Axes:
+    axes = Figure(figsize=(7, 3.2)).add_axes(
+        (left, 0.16, 0.95 - left, 0.74)
+    )  # Fitting the margins would draw it twice.
+    axes.figure.text(0.02, 0.94, _plain(title))
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 

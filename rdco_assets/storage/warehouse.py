@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +15,7 @@ import polars as pl
 
 from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import migrations
+from rdco_assets.storage.connections import SEALED_OFF, attach, attached
 from rdco_assets.storage.files import locked, replacing
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import TABLES
@@ -24,12 +25,6 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row", bound="DataclassInstance")
 
-# No downloads of extensions, and no reading or writing of other files from SQL.
-_CONFIG: dict[str, Any] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "enable_external_access": False,
-}
 # Faults of the machine, for which recording a loss would burn a block for nothing.
 _NOT_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
 
@@ -107,7 +102,7 @@ class Warehouse:
         """A read-only connection. A warehouse that was never written reads as empty tables."""
         with self.lock():
             if not self.path.exists():
-                with closing(duckdb.connect(config=_CONFIG)) as connection:
+                with closing(duckdb.connect(config=SEALED_OFF)) as connection:
                     migrations.create(connection)
                     yield Reader(connection)
                 return
@@ -149,22 +144,24 @@ class Warehouse:
         """A fresh snapshot. It is attached, since connecting by path would reuse any older one that is still open."""
         with self.lock():
             self.publish_snapshot()
-            connection = duckdb.connect(config={**_CONFIG, "enable_external_access": True})
-            quoted = str(self.snapshot_path).replace("'", "''")
-            return connection.execute(f"ATTACH '{quoted}' AS snapshot (READ_ONLY); USE snapshot")
+            connection = duckdb.connect(config=SEALED_OFF | {"enable_external_access": True})
+            attach(connection, self.snapshot_path, "snapshot")
+            return connection
 
     def _create(self) -> None:
         with replacing(self.path) as scratch:
             for stale in self.folder.glob(f"{scratch.name}*"):
                 stale.unlink()
-            with closing(duckdb.connect(scratch, config=_CONFIG)) as connection:
+            with closing(duckdb.connect(scratch, config=SEALED_OFF)) as connection:
                 migrations.create(connection)
                 connection.execute("CHECKPOINT")
 
     @contextmanager
     def _connect(self, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+        stack = ExitStack()
         try:
-            connection = duckdb.connect(self.path, read_only=read_only, config=_CONFIG)
+            opening = attached(self.path) if read_only else closing(duckdb.connect(self.path, config=SEALED_OFF))
+            connection = stack.enter_context(opening)
         except duckdb.Error as error:
             if isinstance(error, duckdb.ConnectionException) or "lock" in str(error).lower().split():
                 raise StorageError(
@@ -173,7 +170,7 @@ class Warehouse:
             if any(os.strerror(code) in str(error) for code in _NOT_DAMAGE):
                 raise StorageError(f"{self.path} cannot be opened, and is unchanged: {first_line(error)}") from error
             raise IntegrityError(f"{self.path} cannot be opened ({first_line(error)}).") from error
-        with closing(connection):
+        with stack:
             try:
                 yield connection
             except duckdb.CatalogException as error:

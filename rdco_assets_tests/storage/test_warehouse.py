@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 
 import duckdb
 import pytest
@@ -68,3 +70,15 @@ def test_a_file_that_is_written_in_part_leaves_the_old_one(tmp_path):
     with pytest.raises(StorageError, match="No space"):
         write_part()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_read_sees_the_file_as_it_is_now_and_leaves_it_free(warehouse, tmp_path):
+    older = warehouse.path.read_bytes()
+    add_note(warehouse)
+    assert read(warehouse) == [(2,)]
+    warehouse.path.write_bytes(older)
+    with warehouse.read():
+        assert read(warehouse) == [(1,)]
+    writer = f"import duckdb; duckdb.connect({str(warehouse.path)!r}).execute('DELETE FROM plan_notes')"
+    subprocess.run([sys.executable, "-c", writer], check=True)
+    assert read(warehouse) == [(0,)]

@@ -1,0 +1,52 @@
+"""Read-only connections to a DuckDB file, made by attaching it. That is several times quicker than opening it."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+# No downloads of extensions, and no reading or writing of other files from SQL.
+SEALED_OFF: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_access": False,
+}
+# The file, and the logs that DuckDB may keep beside it.
+_SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal", ".recovery.wal")
+
+
+def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> None:
+    quoted = str(path).replace("'", "''")
+    connection.execute(f"ATTACH '{quoted}' AS {name} (READ_ONLY, TYPE duckdb); USE {name}")
+
+
+@contextmanager
+def attached(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The file is open only within the block, and nothing of it is cached after. The caller holds its lock."""
+    idle = _idle_engines(path)
+    engine = idle.pop() if idle else _engine(path)
+    try:
+        with closing(engine.cursor()) as connection:
+            attach(connection, path, "rdco")
+            yield connection
+        engine.execute("DETACH rdco")
+    except BaseException:
+        engine.close()
+        raise
+    idle.append(engine)
+
+
+@lru_cache(maxsize=2)
+def _idle_engines(path: Path) -> list[duckdb.DuckDBPyConnection]:
+    return []
+
+
+def _engine(path: Path) -> duckdb.DuckDBPyConnection:
+    """An empty database that can reach this file and no other."""
+    engine = duckdb.connect(config=SEALED_OFF | {"enable_external_access": True, "enable_external_file_cache": False})
+    engine.execute("SET allowed_paths = ?", [[f"{path}{suffix}" for suffix in _SUFFIXES]])
+    engine.execute("SET temp_directory = ?", [f"{path}.tmp"])
+    return engine.execute("SET enable_external_access = false")
