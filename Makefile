@@ -23,7 +23,7 @@ test-slow: $(INSTALLED)
 
 # vectorbt's Rust engine stays out of the environment, where it would become vectorbt's default. It is optional.
 bench: $(INSTALLED)
-	-$(UV) pip install --quiet --python .venv --target .venv/peer --no-deps vectorbt-rust==$(VECTORBT_RUST_VERSION)
+	-$(UV) pip install --quiet --python $(BIN)/python --target .venv/peer --no-deps vectorbt-rust==$(VECTORBT_RUST_VERSION)
 	PYTHONPATH=.venv/peer $(BIN)/python -m benchmarks $(ONLY)
 
 lint: $(INSTALLED)
