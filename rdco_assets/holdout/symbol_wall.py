@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from rdco_assets.core.errors import HoldoutAccessError
 from rdco_assets.core.words import listed
 from rdco_assets.data.renames import Renames
+from rdco_assets.data.symbols import undotted
 from rdco_assets.holdout.state import HoldoutState
 
 
@@ -33,6 +34,6 @@ def admitted(state: HoldoutState, renames: Renames, named: Collection[str], memb
 
 
 def _names(symbol: str, renames: Renames) -> set[str]:
-    """Its tickers over time, without dots, since BRK.B is also written BRKB."""
+    """Its tickers over time."""
     links = [*renames.successors(symbol), *renames.predecessors(symbol)]
-    return {name.replace(".", "") for name in (symbol, *(ticker for ticker, _ in links))}
+    return {undotted(name) for name in (symbol, *(ticker for ticker, _ in links))}

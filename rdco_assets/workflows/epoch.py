@@ -97,7 +97,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
             warnings.append(
                 f"The surface {name} has {counted(bars, 'bar')} in TRAIN and needs {needed:,}, so it will not be swept."
             )
-    used = {benchmark, *(symbol for surface in config.surfaces.values() for symbol in surface.symbols)}
+    used = {benchmark, *config.listed_symbols}
     if absent := sorted(used - set(landed)):
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
     if faulty := [symbol for symbol, one in landed.items() if one.fault and symbol in used - set(config.data.trusted)]:
@@ -127,8 +127,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
 
 def register(workspace: Workspace, proposal: SealProposal) -> None:
     with workspace.lock():
-        if workspace.stores.history().head != proposal.ledger_head:
-            raise RefusedError("The workspace changed while the seal was being considered. Run `rdco seal` again.")
+        Situation.of(workspace).require_head(proposal.ledger_head)
         workspace.stores.ledger.append(proposal.epoch)
 
 

@@ -17,7 +17,7 @@ from rdco_assets.workflows.epoch import studied_warnings
 from rdco_assets.workflows.planning import Note
 from rdco_assets.workflows.plugins import edited_files
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import Appointment, appointments
+from rdco_assets.workflows.trading.appointments import Appointment, active_appointments, appointments
 from rdco_assets.workspace import Workspace
 
 
@@ -48,7 +48,7 @@ def status(workspace: Workspace) -> Status:
         plan_notes = tables.rows(PLAN_NOTES, Note, "NOT is_fault")
     survivors = [result for result in results if result.passed and result.candidate_id not in state.failed]
     edited = edited_files(workspace, situation.book)
-    trading = [one for one in appointments(situation.history) if not one.retired_on]
+    trading = active_appointments(situation.history)
     return Status(
         as_of=situation.as_of,
         pinned=state.pin is not None,

@@ -4,28 +4,20 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rdco_assets.core.errors import LookaheadError, RefusedError, StrategyError
-from rdco_assets.core.trial import Candidate, Trial
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted, listed
-from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.holdout.eligibility import hindsight, keep_residuals, obstacle, watched_on
 from rdco_assets.holdout.events import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.state import HoldoutState
-from rdco_assets.holdout.timetable import due_reseal
-from rdco_assets.strategy.lookahead import THOROUGH_DATES, check_lookahead
 from rdco_assets.validation.blacklist import Residuals
-from rdco_assets.validation.gates import Jury, Ruling
 from rdco_assets.validation.other_symbols import narrowed
-from rdco_assets.validation.results import stage_name
 from rdco_assets.validation.stages import OFF_THE_SWEEP
 from rdco_assets.validation.verdict import decay_floor, edge_floor, train_record
-from rdco_assets.workflows import thesis_trials
-from rdco_assets.workflows.judging import UNSWEPT, convene_for
+from rdco_assets.workflows.last_check import require_survivor
 from rdco_assets.workflows.situation import Situation, principal
-from rdco_assets.workflows.sweeping import record_leak
-from rdco_assets.workflows.train import load_train
 from rdco_assets.workspace import Workspace
 
 
@@ -42,16 +34,6 @@ class Proposal:
     block: Block | None = None
     needed_ir: float | None = None
     others: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class _Survivor:
-    ruling: Ruling
-    surface_name: str
-    surface: Surface
-    residuals: Residuals
-    universe: str | None = None
-    quarantined: tuple[str, ...] = ()
 
 
 def propose(
@@ -130,9 +112,8 @@ def _chosen(state: HoldoutState, named: str | None) -> Block | None:
 
 def _propose(situation: Situation, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
     workspace, state, book = situation.workspace, situation.holdout, situation.book
-    if due := due_reseal(state, situation.sessions):
-        raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
-    survivor = (_thesis if trials[0].surface == OFF_THE_SWEEP else _swept)(situation, trials[0].candidate)
+    situation.require_no_reseal_due()
+    survivor = require_survivor(situation, trials[0])
     trial, surface, data = survivor.ruling.entrant.trial, survivor.surface, workspace.config.data
     if (record := train_record(survivor.ruling)) is None:
         raise RefusedError(
@@ -182,52 +163,6 @@ def _breadth(submission: Submitted, block: Block) -> float:
     return min(1.0, len(block.symbols) / len(submission.members)) if block.symbols else 1.0
 
 
-def _swept(situation: Situation, candidate: Candidate) -> _Survivor:
-    train = load_train(situation)
-    convened = convene_for(situation, train, candidate.id)
-    if convened is None:
-        again = f"ensemble {candidate.id}" if candidate.constituents else "run"
-        raise RefusedError(
-            f"{candidate.label} has no trial on today's TRAIN and settings, so it is not a survivor. "
-            f"Run `rdco {again}`."
-        )
-    jury, entrant = convened
-    if any(other.measurement.fault == UNSWEPT for other in jury.entrants):
-        raise RefusedError(f"The sweep of {jury.surface} is unfinished. Run `rdco run` first.")
-    ruling = _surviving(jury.rule(entrant, go_on=False))
-    for cell in jury.constituents(entrant) or [entrant]:
-        _check_closely(situation, jury, cell.trial)
-    universe = situation.workspace.config.surfaces[jury.surface].universe
-    surface, residuals = jury.replays.surface, jury.residuals(entrant)
-    return _Survivor(ruling, jury.surface, surface, residuals, universe, tuple(train.quarantined))
-
-
-def _thesis(situation: Situation, candidate: Candidate) -> _Survivor:
-    for query in situation.holdout.queries.values():
-        if query.submission.surface == OFF_THE_SWEEP and query.submission.candidate.strategy == candidate.strategy:
-            raise RefusedError(
-                f"A thesis gets one query, and {candidate.strategy} has had it as {query.submission.candidate_id} "
-                f"({query.verdict})."
-            )
-    case = thesis_trials.current_case(situation, candidate.code_id)
-    if case is None or case.trial.candidate.id != candidate.id:
-        raise RefusedError(
-            f"{candidate.strategy} has no trial on today's TRAIN, anchors and settings. "
-            f"Run `rdco thesis validate {candidate.strategy}`."
-        )
-    hearing = thesis_trials.hear(situation, case)
-    return _Survivor(_surviving(hearing.ruling), OFF_THE_SWEEP, case.surface, hearing.residuals)
-
-
-def _surviving(ruling: Ruling) -> Ruling:
-    if stop := ruling.stop:
-        raise RefusedError(
-            f"Only a survivor may query the holdout, and {ruling.entrant.trial.candidate.label} stopped at "
-            f"{stage_name(stop.stage)}. {stop.detail}"
-        )
-    return ruling
-
-
 def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
     if block.symbols:
         how = "on each of" if len(submission.members) == 1 else "on"
@@ -245,16 +180,3 @@ def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Itera
         )
     if watched := {w.started.candidate.label for w in state.watches.values() if w.within(block.start, block.end)}:
         yield f"Bar 1 gives no credit for what the watched P&L of {listed(sorted(watched))} explains."
-
-
-def _check_closely(situation: Situation, jury: Jury, trial: Trial) -> None:
-    """Repeat the lookahead check on many more dates, since nothing checks for a peek on the holdout itself."""
-    candidate, surface = trial.candidate, jury.replays.surface
-    try:
-        plugin = jury.replays.plugin_of(candidate.code_id)
-        market = surface.market.with_features(plugin.features)
-        check_lookahead(plugin, candidate.params, market, surface.start - 1, THOROUGH_DATES)
-    except StrategyError as error:
-        if isinstance(error, LookaheadError):
-            record_leak(situation.workspace, trial, error)
-        raise RefusedError(f"{candidate.label} failed its last check, and nothing was spent. {error}") from error

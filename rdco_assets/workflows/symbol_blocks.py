@@ -8,7 +8,6 @@ from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.holdout.access_log import Access, log_refused
 from rdco_assets.holdout.events import SymbolsReserved
 from rdco_assets.holdout.symbol_sealing import SymbolRequest, assess
-from rdco_assets.holdout.timetable import due_reseal
 from rdco_assets.validation.verdict import edge_floor
 from rdco_assets.workflows.situation import Situation, principal
 from rdco_assets.workspace import Workspace
@@ -30,16 +29,15 @@ def propose(workspace: Workspace, typed: Sequence[str]) -> SymbolProposal | None
         raise RefusedError("Name the symbols to seal, as in `rdco holdout seal-symbols A,B`.")
     with workspace.lock():
         situation = Situation.of(workspace)
-        train_end, state, surfaces = situation.require_train_end(), situation.holdout, config.surfaces.values()
+        train_end, state = situation.require_train_end(), situation.holdout
         if any(block.state == "ACCRUING" and block.symbols == symbols for block in state.symbol_blocks.values()):
             return None
-        if due := due_reseal(state, situation.sessions):
-            raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
+        situation.require_no_reseal_due()
         request = SymbolRequest(
             symbols=symbols,
             train_end=train_end,
-            listed_symbols={symbol for surface in surfaces for symbol in surface.symbols},
-            universes={surface.universe for surface in surfaces if surface.universe},
+            listed_symbols=config.listed_symbols,
+            universes=config.universes,
             trusted=config.data.trusted,
             warmup_bars=config.sweep.warmup_bars,
             principal=principal(),
@@ -57,6 +55,5 @@ def reserve(workspace: Workspace, proposal: SymbolProposal) -> None:
     """From this row on, the wall refuses the symbols."""
     with workspace.lock():
         situation = Situation.of(workspace)
-        if situation.history.head != proposal.ledger_head:
-            raise RefusedError("The workspace changed while the seal was being considered. Run the command again.")
+        situation.require_head(proposal.ledger_head)
         situation.record(proposal.reservation)

@@ -5,7 +5,16 @@ import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.validation.dsr_gate import deflated
-from rdco_assets.workflows import declaring, ensembling, explain, judging, notebook, planning, submission, sweeping
+from rdco_assets.workflows import (
+    declaring,
+    ensembling,
+    explain,
+    judging,
+    last_check,
+    notebook,
+    planning,
+    sweeping,
+)
 from rdco_assets.workflows.situation import Situation
 from rdco_assets.workflows.trading import appointing
 from rdco_assets_tests import direct
@@ -228,7 +237,7 @@ def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, 
         raise LookaheadError("It peeks.")
 
     trial = the_ensemble(built)
-    monkeypatch.setattr(submission, "check_lookahead", peeks)
+    monkeypatch.setattr(last_check, "check_lookahead", peeks)
     assert "daily failed its last check" in built.refused("holdout", "submit", trial.id, "--yes")
     judging.judge(built.workspace)
     assert built.sql("SELECT DISTINCT stage, reason FROM gate_results") == [("sweep", "It peeks.")]
