@@ -7,7 +7,7 @@ from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.blocks import Block, Query
 from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
 from rdco_assets.validation.stages import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workflows.outbox import CheckOutcome
 from rdco_assets.workflows.planning import Plan
 from rdco_assets.workflows.status import Status
 from rdco_assets.workspace import Config

@@ -1,6 +1,5 @@
 """Runs a submission on a block's bars, beside the candidates whose P&L was watched on them."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -40,7 +39,7 @@ class Scorer:
         """The scorecard, and the number of bars that it rests on."""
         submission = query.submission
         candidate, train, n = submission.candidate, submission.train, charge.cumulative_n
-        surface = self._surface(submission, submission.quarantined)
+        surface = self._surface(submission)
         unseen = np.ones(len(surface.scored_dates), dtype=np.bool_)
         for first, last in charge.quarantined:
             unseen &= ~_between(surface.scored_dates, first, last)
@@ -64,7 +63,7 @@ class Scorer:
         candidate = started.candidate
         if candidate.code_id not in self.book.strategies or not self._has_bars(started):
             return Watched(seen, None)
-        surface = self._surface(started, ())
+        surface = self._surface(started)
         if not np.isin(dates[seen], surface.scored_dates).all():
             return Watched(seen, None)
         try:
@@ -85,13 +84,13 @@ class Scorer:
     def _has_bars(self, started: WatchStarted) -> bool:
         if started.universe:
             known = started.universe in self.feed.lists.memberships
-            return known and bool(self.feed.roster(started.universe).symbols)
+            return known and bool(self.feed.roster(started.universe, started.quarantined).symbols)
         rows = [self.feed.bars.get(symbol) for symbol in started.members]
         return bool(rows) and all(own is not None and len(own) > 1 for own in rows)
 
-    def _surface(self, traded: Submitted | WatchStarted, barred: Collection[str]) -> Surface:
+    def _surface(self, traded: Submitted | WatchStarted) -> Surface:
         if traded.universe:
-            surface = self.feed.index_surface(self.feed.roster(traded.universe, barred), warmup=1)
+            surface = self.feed.index_surface(self.feed.roster(traded.universe, traded.quarantined), warmup=1)
         else:
             surface = self.feed.surface(traded.members, warmup=1)
         start = max(1, int(np.searchsorted(surface.tape.dates, np.datetime64(self.block.start))))

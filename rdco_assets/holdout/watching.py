@@ -12,7 +12,7 @@ from rdco_assets.storage.chain import Event
 class WatchStarted(Event):
     """A candidate was deployed or incubated at the close of `since`, so its P&L is seen on every later date.
 
-    `members`, `universe` and `features` say what it trades and is served, as in a submission.
+    `members`, `universe`, `quarantined` and `features` say what it trades and is served, as in a submission.
     """
 
     kind = "watch_started"
@@ -21,6 +21,7 @@ class WatchStarted(Event):
     candidate: Candidate
     members: tuple[str, ...]
     universe: str | None = None
+    quarantined: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
     since: date
 

@@ -16,7 +16,7 @@ from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
 from rdco_assets.pipeline.trading import daily_job
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workflows import alerts, holdout_work, submission
-from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workflows.outbox import CheckOutcome
 from rdco_assets.workspace import Workspace
 
 # Dagster's own record of a run goes to the instance. The command prints the result.

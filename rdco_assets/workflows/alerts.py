@@ -7,8 +7,7 @@ from contextlib import suppress
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.core.ids import content_id
 from rdco_assets.holdout.news import headline
-from rdco_assets.workflows.outbox import CheckOutcome as CheckOutcome
-from rdco_assets.workflows.outbox import open_outbox, post
+from rdco_assets.workflows.outbox import CheckOutcome, open_outbox, post
 from rdco_assets.workspace import Workspace
 
 

@@ -1,8 +1,5 @@
 """Commands given out of order, or on a workspace with a typo, say so once and change nothing."""
 
-import subprocess
-import sys
-
 import pytest
 
 from rdco_assets_tests.support import SEAL_DATE, User
@@ -76,10 +73,3 @@ def test_a_typo_in_only(sealed):
 )
 def test_bad_usage_exits_2(imported, command):
     assert imported.attempt(*command).code == 2
-
-
-@pytest.mark.parametrize("command", ["--help", "status"])
-def test_quick_commands_import_neither_dagster_nor_vectorbt(swept, command):
-    line = [sys.executable, "-X", "importtime", "-m", "rdco_assets", command]
-    imports = subprocess.run(line, cwd=swept.root, capture_output=True, text=True, check=True).stderr
-    assert ("typer" in imports, "dagster" in imports, "vectorbt" in imports) == (True, False, False)

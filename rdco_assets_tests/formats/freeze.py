@@ -11,8 +11,10 @@ from contextlib import chdir
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from rdco_assets.data.synthetic import bar_rows, garch_surprises, ruled_closes
 from rdco_assets.storage.migrations import latest_version
 from rdco_assets_tests import direct, theses
 from rdco_assets_tests.formats.summary import summary
@@ -34,8 +36,12 @@ SEAL, TRAIN_END, TRADED = "2007-06-29", date(2002, 5, 24), "2008-08-29"
 
 
 def write_files(folder):
-    edges = {"IDX": (0.0, 1), "SYN": (1.5, 4), "UPA": (1.5, 2), "UPB": (1.5, 3)}
-    series = {symbol: planted_rows(*edge) for symbol, edge in edges.items()} | {"END": edge_that_ends(TRAIN_END)}
+    series = {"IDX": planted_rows(0.0, 1), "END": edge_that_ends(TRAIN_END)}
+    for seed, symbol in enumerate(("SYN", "UPA", "UPB"), 2):
+        random = np.random.default_rng(seed)
+        flat = garch_surprises(len(DATES), random) - 0.08 / 252  # With no rise to hold, only timing pays.
+        closes = ruled_closes(flat, np.full(len(DATES), 2 * 0.16 / 252), lookback=21)
+        series[symbol] = bar_rows(DATES, closes, random)
     for symbol, rows in series.items():
         columns = ["open", "high", "low", "close"] if symbol == "SYN" else ["close"]
         rows = rows.filter(pl.col("date") <= LAST).select("date", pl.col(columns).round(2))
@@ -48,8 +54,12 @@ def write_files(folder):
 
 
 def best(user, surface, horizon):
-    query = f"SELECT candidate_id FROM survivors WHERE surface = '{surface}' AND horizon = '{horizon}' LIMIT 1"
-    return user.sql(query)[0][0]
+    query = (
+        f"SELECT candidate_id, passed, reason FROM gate_results WHERE surface = '{surface}' AND horizon = '{horizon}'"
+    )
+    candidate, passed, reason = user.sql(query)[0]
+    assert passed, f"{surface}: {reason}"
+    return candidate
 
 
 def build(user):
@@ -57,7 +67,7 @@ def build(user):
     for built_in in (user.root / "strategies").iterdir():
         built_in.unlink()
     (user.root / "rdco.toml").write_text(CONFIG)
-    user.add_strategy("trend", TREND.replace("[42, 50, 56, 63, 70, 77, 84, 100]", "[42, 63, 84]"))
+    user.add_strategy("trend", TREND.replace("[42, 50, 56, 63, 70, 77, 84, 100]", "[15, 21, 63]"))
     user.add_strategy("cycle", theses.SOURCE)
     for path in sorted(Path().glob("*.csv")):
         user.run("import", path, *["--name", path.stem] * (path.stem in ("club", "phase")))

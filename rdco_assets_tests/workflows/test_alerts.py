@@ -1,7 +1,7 @@
 import pytest
 
 from rdco_assets.workflows import alerts, outbox
-from rdco_assets.workflows.alerts import CheckOutcome
+from rdco_assets.workflows.outbox import CheckOutcome
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, strategy_source
 

@@ -154,7 +154,8 @@ def test_the_daily_view_needs_no_trial_and_runs_the_frozen_copy(owner):
     found = thesis.register(owner.workspace, "cycle")
     owner.run("anchor", "cycle", "price", "--state", "broken", "--on", "2012-05-01", "--note", "Prices fell.")
     owner.add_strategy("cycle", SOURCE.replace('"SYN"', '"IDX"'))
-    assert "is sold" in owner.run("anchor", found.candidate.id, "supply", "--state", "BROKEN", "--on", "2012-06-01").out
+    said = owner.run("anchor", found.candidate.id, "supply", "--state", "BROKEN", "--on", "2012-06-01").out
+    assert ("cycle is out" in said, "sells" in said) == (True, False)  # Nothing is held under it.
     situation = Situation.of(owner.workspace)
     before, after = (thesis.standing(situation, found.strategy.code_id, date(2012, month, 1)) for month in (5, 6))
     assert (before.weights, before.confirmed_on) == ({"SYN": 0.5}, date(2007, 12, 3))
