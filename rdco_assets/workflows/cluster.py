@@ -39,7 +39,7 @@ def spreading(settings: ClusterSettings) -> Iterator[Spread]:
     except ImportError:
         raise ConfigError(
             "rdco.toml names a `cluster.scheduler`, but Dask is not installed. "
-            "Run `pip install 'rdco[dask]'`, or remove that setting."
+            "Install rdco's `dask` extra (`pip install distributed`), or remove that setting."
         ) from None
     connect: Any = distributed.Client
     try:

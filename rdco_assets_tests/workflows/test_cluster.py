@@ -164,7 +164,7 @@ def test_a_scheduler_that_is_not_there_is_named_and_the_trials_wait(sealed):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ConfigError, match=r"rdco\[dask\]"), cluster.spreading(ClusterSettings(scheduler="127.0.0.1:0")):
+    with pytest.raises(ConfigError, match="`dask` extra"), cluster.spreading(ClusterSettings(scheduler="127.0.0.1:0")):
         pass
 
 
