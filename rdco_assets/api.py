@@ -14,7 +14,17 @@ import polars as pl
 
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
-from rdco_assets.workflows import checking, declaring, drafting, ensembling, notebook, planning, reporting, submission
+from rdco_assets.workflows import (
+    checking,
+    declaring,
+    drafting,
+    ensembling,
+    notebook,
+    planning,
+    reporting,
+    submission,
+    train,
+)
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -76,7 +86,9 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
     opened = Workspace.open(workspace)
     planning.begin_run(opened, notebook.as_of_date(as_of), _names(only))
     launch.run_holdout(opened)
-    for outcome in launch.run_research(opened, _names(only)):
+    with train.keeping_train():
+        failed_checks = launch.run_research(opened, _names(only))
+    for outcome in failed_checks:
         warnings.warn(outcome.description, stacklevel=2)
     return notebook.current_results(opened)
 

@@ -16,7 +16,7 @@ from rdco_assets.workflows import (
     sweeping,
 )
 from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading import appointing
+from rdco_assets.workflows.trading import appointing, daily
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.ensembles import averaged, trend_weights
@@ -223,7 +223,7 @@ def test_it_is_queried_and_traded_from_its_frozen_source(built):
     direct.advance(built, days[0])
     assert deploy(built) == trial.id
     for day in days[::8]:
-        trade(built, day)
+        trade(built, day, daily.STAGES)
     live = dict(built.sql("SELECT date, weight FROM live_signals"))
     assert live == pytest.approx({day: expected[str(day)] for day in days})
     assert {1 / 3, 2 / 3} & set(live.values())
