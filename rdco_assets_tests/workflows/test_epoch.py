@@ -3,6 +3,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
+from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, imported_workspace, planted_rows
 
 
@@ -43,7 +44,7 @@ def test_six_years_have_no_capacity_until_the_block_is_shortened(six_years, tmp_
     assert ("no holdout capacity" in message, "--block-bars 300" in message, "520 more bars" in message) == (True,) * 3
     assert "no budget" in user.refused("seal", "--block-bars", 100, "--yes")
     user.run("seal", "--block-bars", 300, "--yes")
-    user.run("run")
+    direct.run(user)
     status = user.status()
     assert ([(block["bars"], block["budget"]) for block in status["blocks"]], status["trials"]) == ([(300, 1)], 8)
 

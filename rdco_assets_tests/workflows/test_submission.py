@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from rdco_assets.validation import screening
+from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, TREND, imported_workspace, planted_rows, strategy_source, write_bars
 
 
@@ -46,7 +47,7 @@ def test_without_a_terminal_it_needs_yes(swept):
 def test_only_a_survivor_may_ask(swept):
     swept.add_strategy("idle", strategy_source("idle", "return market.close * 0"))
     swept.configure(["trend", "idle"])
-    swept.run("run")
+    direct.run(swept)
     [(idle,)] = swept.sql("SELECT trial_id FROM gate_results WHERE strategy = 'idle'")
     ledger = swept.sql("FROM ledger")
     assert "Only a survivor" in swept.refused("holdout", "submit", idle, "--yes")
@@ -79,7 +80,7 @@ def test_a_surface_that_lacks_the_blocks_bars_is_refused_free(sealed, tmp_path):
     rows = planted_rows(1.5, 0)
     sealed.run("import", write_bars(tmp_path / "short.parquet", SHORT=rows[:4200]))
     sealed.configure(symbols=["SHORT"])
-    sealed.run("run")
+    direct.run(sealed)
     before = sealed.status()
     assert "nothing was spent. SHORT must have" in sealed.refused("holdout", "submit", before["survivors"][0], "--yes")
     assert sealed.status() == before
@@ -97,7 +98,7 @@ def test_what_a_strategy_prints_or_raises_on_the_holdout_is_never_shown(sealed):
         "        return indicators.equal"
     )
     sealed.add_strategy("trend", TREND.replace("return indicators.equal", leak))
-    sealed.run("run")
+    direct.run(sealed)
     result = sealed.run("holdout", "submit", sealed.status()["survivors"][0], "--yes")
     assert "FAIL" in result.out
     assert "SECRET" not in result.out + result.err
@@ -108,7 +109,7 @@ def test_a_peek_too_rare_for_the_sweeps_check_is_caught_before_the_query(sealed,
     peek = "(indicators.trailing_return(market, self.lookback) > 0) & ~(market.returns.shift(-1) < -0.03)"
     sealed.add_strategy("trend", TREND.replace("indicators.trailing_return(market, self.lookback) > 0", peek))
     monkeypatch.setattr(screening, "check_lookahead", lambda *_: None)
-    sealed.run("run")
+    direct.run(sealed)
     first, second = sealed.status()["survivors"][:2]
     assert "nothing was spent" in sealed.refused("holdout", "submit", first, "--yes")
     assert "stopped at the sweep" in sealed.refused("holdout", "submit", second, "--yes")
@@ -119,7 +120,7 @@ def test_native_output_does_not_outlive_the_query(sealed, monkeypatch):
     monkeypatch.chdir(sealed.root)
     dump = "__import__('polars').from_pandas(market.close).write_csv('debug.csv'); return indicators"
     sealed.add_strategy("trend", TREND.replace("return indicators", dump))
-    sealed.run("run")
+    direct.run(sealed)
     assert submit(sealed, sealed.status()["survivors"][0])["verdict"] == "PASS"
     assert len(pl.read_csv("debug.csv")) <= sealed.sql("SELECT count(*) FROM features")[0][0]
 
@@ -129,7 +130,7 @@ def test_corrupt_bars_in_the_block_are_refused_free(tmp_path):
     rows = planted_rows(1.5, 0).with_columns(close=pl.col("close") * pl.when(spike).then(100).otherwise(1))
     user = imported_workspace(tmp_path, rows)
     assert "SYN has impossible prices or false jumps" in user.run("seal", "--as-of", SEAL_DATE, "--yes").out
-    user.run("run")
+    direct.run(user)
     user.run("import", "--revise", write_bars(tmp_path / "sound.parquet", SYN=planted_rows(1.5, 0)))
     assert "only a later block" in user.refused("holdout", "submit", user.status()["survivors"][0], "--yes")
     assert user.status()["blocks"][0]["spent"] == 0
@@ -138,7 +139,7 @@ def test_corrupt_bars_in_the_block_are_refused_free(tmp_path):
 def test_a_recorded_delisting_does_not_hold_up_the_query(sealed, tmp_path):
     sealed.run("import", write_bars(tmp_path / "gone.parquet", GONE=planted_rows(1.5, 2)[:4500]))
     sealed.configure(symbols=["SYN", "GONE"])
-    sealed.run("run")
+    direct.run(sealed)
     best, config = sealed.status()["survivors"][0], sealed.root / "rdco.toml"
     assert "`data.delisted`" in sealed.refused("holdout", "submit", best, "--yes")
     config.write_text(config.read_text().replace("[data]", "[data]\ndelisted = ['GONE']"))
