@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from rdco_assets.core.errors import RdcoError
 from rdco_assets.pipeline.data import LandingConfig, landed_bars
+from rdco_assets.pipeline.evenings import run_or_skip
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.workflows import fetching
 
@@ -25,9 +25,4 @@ fetch_job = dg.define_asset_job(
 def fetch_schedule(
     context: dg.ScheduleEvaluationContext, workspace: WorkspaceResource
 ) -> dg.RunRequest | dg.SkipReason:
-    day = context.scheduled_execution_time.date()
-    try:
-        reason = fetching.reason_to_skip(workspace.open(), day)
-    except RdcoError as error:
-        reason = str(error)
-    return dg.SkipReason(reason) if reason else dg.RunRequest(run_key=str(day))
+    return run_or_skip(context, workspace, fetching.reason_to_skip)

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from rdco_assets.core.errors import RdcoError
 from rdco_assets.pipeline.data import LandingConfig, landed_bars
+from rdco_assets.pipeline.evenings import run_or_skip
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
@@ -93,10 +93,5 @@ daily_job = dg.define_asset_job(
 def daily_schedule(
     context: dg.ScheduleEvaluationContext, workspace: WorkspaceResource
 ) -> dg.RunRequest | dg.SkipReason:
-    day = context.scheduled_execution_time.date()
-    try:
-        reason = daily.reason_to_skip(workspace.open(), day)
-    except RdcoError as error:
-        reason = str(error)
     config = dg.RunConfig(ops={landed_bars.op.name: LandingConfig(live=True)})
-    return dg.SkipReason(reason) if reason else dg.RunRequest(run_key=str(day), run_config=config)
+    return run_or_skip(context, workspace, daily.reason_to_skip, config)
