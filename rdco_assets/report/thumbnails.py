@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from rdco_assets.report.palette import COLOURS, GREY
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
 
@@ -41,7 +43,9 @@ def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
     return _png(axes)
 
 
-def _axes(title: str, left: float = 0.11) -> Axes:
+def _axes(title: str, left: float = 0.11) -> "Axes":
+    from matplotlib.figure import Figure  # Slow to import, and a seal or a sensor draws nothing.
+
     axes = Figure(figsize=(7, 3.2)).add_axes(
         (left, 0.16, 0.95 - left, 0.74)
     )  # Fitting the margins would draw it twice.
@@ -55,7 +59,7 @@ def _plain(text: str) -> str:
     return text[:70].replace("$", r"\$")
 
 
-def _png(axes: Axes) -> bytes:
+def _png(axes: "Axes") -> bytes:
     figure, content = axes.get_figure(root=True), BytesIO()
     assert figure is not None
     figure.savefig(content, format="png", dpi=90)
