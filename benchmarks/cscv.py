@@ -12,7 +12,7 @@ from benchmarks.measuring import show, timed
 from rdco_assets.core.units import Floats
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.validation.overfitting import probability_of_overfitting
+from rdco_assets.validation.stats.overfitting import probability_of_overfitting
 
 BLOCKS, SAMPLED_SPLITS = 16, 30
 # With this many blocks, every split can be recomputed to check the answer.

@@ -24,7 +24,7 @@ from rdco_assets.monitor.drift import fit_bands, measure_drift
 from rdco_assets.monitor.kelly import calibrate_on_paper
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.settings import SizingSettings
-from rdco_assets.validation.residuals import Factors
+from rdco_assets.validation.stats.residuals import Factors
 
 # What is left of the edge on paper.
 FUTURES = {"lasts": 1.0, "ends": 0.0, "reverses": -1.0}

@@ -5,11 +5,11 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import show, timed
 from rdco_assets.core.ids import canonical_json
+from rdco_assets.holdout.ledger.storage import now
+from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.storage.chain import GENESIS, Entry, History, row_hash
-from rdco_assets.storage.ledger import now
 from rdco_assets.storage.tables import LEDGER
-from rdco_assets.storage.trial_book import TrialsDeclared
-from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.state import Situation
 from rdco_assets.workspace import Config, Workspace
 
 

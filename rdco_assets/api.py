@@ -14,17 +14,12 @@ import polars as pl
 
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
-from rdco_assets.workflows import (
-    checking,
-    declaring,
-    drafting,
-    ensembling,
-    notebook,
-    planning,
-    reporting,
-    submission,
-    train,
-)
+from rdco_assets.workflows.admin import declaring
+from rdco_assets.workflows.data import train
+from rdco_assets.workflows.holdout import submission
+from rdco_assets.workflows.research import draft_check, drafting, ensembles, planning
+from rdco_assets.workflows.views import notebook
+from rdco_assets.workflows.views import report as reporting
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -56,7 +51,9 @@ def market(surface: str | None = None, *, end: date | str | None = None, workspa
 
 def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
     """Raise if a class or a file breaks the contract or looks ahead, on synthetic bars. It costs no trials."""
-    for warning in checking.check_draft(strategy if isinstance(strategy, type) else Path(strategy), symbols).warnings:
+    for warning in draft_check.check_draft(
+        strategy if isinstance(strategy, type) else Path(strategy), symbols
+    ).warnings:
         warnings.warn(warning, stacklevel=2)
 
 
@@ -96,8 +93,8 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
 def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, workspace: Folder = None) -> str:
     """Average these survivors, else the best of each horizon, as one more trial. Returns its id."""
     opened = Workspace.open(workspace)
-    proposal = ensembling.propose(opened, _names(trial_ids), surface)
-    ensembling.carry_out(opened, proposal)
+    proposal = ensembles.propose(opened, _names(trial_ids), surface)
+    ensembles.carry_out(opened, proposal)
     return proposal.trial.id
 
 

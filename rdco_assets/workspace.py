@@ -21,16 +21,16 @@ from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import ClusterSettings, SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.settings import TradingSettings
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
-from rdco_assets.holdout.stores import Stores
-from rdco_assets.holdout.vault import Vault
+from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.holdout.store.vault import Vault
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.storage.files import locked
-from rdco_assets.storage.ledger import Ledger
 from rdco_assets.storage.warehouse import Warehouse
+from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
 from rdco_assets.validation.leakage.settings import AuditSettings
-from rdco_assets.validation.settings import GateSettings, VerdictSettings
 
 CONFIG_NAME = "rdco.toml"
 ROOT_VARIABLE = "RDCO_WORKSPACE"

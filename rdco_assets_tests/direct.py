@@ -3,20 +3,11 @@
 from datetime import date
 
 from rdco_assets.data.readers import ReadOptions
-from rdco_assets.workflows import (
-    epoch,
-    holdout_work,
-    ingest,
-    judging,
-    planning,
-    submission,
-    sweeping,
-    symbol_blocks,
-    train,
-    verdicts,
-)
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.status import status
+from rdco_assets.workflows.data import importing, train
+from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
+from rdco_assets.workflows.research import judging, planning, sweeping
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.views.status import status
 
 
 def state(user):
@@ -32,24 +23,24 @@ def survivors(user):
 
 
 def import_file(user, path):
-    ingest.import_files(user.workspace, [path], ReadOptions())
+    importing.import_files(user.workspace, [path], ReadOptions())
 
 
 def do_due_work(user):
     workspace = user.workspace
-    if block := holdout_work.agenda(workspace).due_block:
-        holdout_work.do_due_work(workspace, block, "test")
+    if block := job.agenda(workspace).due_block:
+        job.do_due_work(workspace, block, "test")
 
 
 def seal(user, as_of, block_bars=None):
     workspace = user.workspace
-    epoch.register(workspace, epoch.propose(workspace, day(as_of), block_bars, []))
+    sealing.register(workspace, sealing.propose(workspace, day(as_of), block_bars, []))
     do_due_work(user)
 
 
 def seal_symbols(user, symbols):
-    if proposal := symbol_blocks.propose(user.workspace, symbols):
-        symbol_blocks.reserve(user.workspace, proposal)
+    if proposal := symbol_sealing.propose(user.workspace, symbols):
+        symbol_sealing.reserve(user.workspace, proposal)
     do_due_work(user)
 
 

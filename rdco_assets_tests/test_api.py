@@ -8,7 +8,7 @@ from nbclient import NotebookClient
 from nbformat import v4
 
 from rdco_assets import api
-from rdco_assets.workflows import planning
+from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.manual import blocks
 from rdco_assets_tests.support import CHECKOUT, TREND

@@ -3,8 +3,9 @@
 import polars as pl
 import pytest
 
-from rdco_assets.workflows import health, train
-from rdco_assets.workflows.notebook import trial_portfolio
+from rdco_assets.workflows.data import train
+from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.views.notebook import trial_portfolio
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User
 
@@ -38,7 +39,7 @@ def test_corrupt_stocks_are_quarantined_by_name_and_real_crashes_stop_nothing(re
     direct.seal(user, None, block_bars=300)
     train.publish(user.workspace)
 
-    quarantined = [warning.partition(" is quarantined: ") for warning in health.data_quality(user.workspace)]
+    quarantined = [warning.partition(" is quarantined: ") for warning in asset_checks.data_quality(user.workspace)]
     assert sorted(symbol for symbol, _, reason in quarantined if reason) == corrupt
     crashes = "symbol || date IN ('AAPL2000-09-29', 'SPY2008-10-15', 'SPY2020-03-16')"
     assert user.sql(f"SELECT count(DISTINCT symbol), count(*) FILTER ({crashes}) FROM bars") == [(2, 3)]

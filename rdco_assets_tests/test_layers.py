@@ -40,4 +40,4 @@ def test_the_research_packages_read_no_clock_and_no_file(names, allowed):
 def test_only_the_holdout_package_decrypts():
     users = users_of({"vault", "read_rows", "stored_series", "block_rows", "thaw", "open_scores"}, ["."])
     assert {user for user in users if not user.startswith("holdout/")} == set()
-    assert "holdout/landing.py" in users
+    assert "holdout/store/landing.py" in users

@@ -35,8 +35,8 @@ def daily(
 
     workspace = Workspace.open()
     if dry_run:
-        from rdco_assets.cli.outlook import show_dry_run
-        from rdco_assets.workflows.trading.outlook import look_ahead
+        from rdco_assets.cli.accounts import show_dry_run
+        from rdco_assets.workflows.views.today import look_ahead
 
         show_dry_run(look_ahead(workspace, "a dry run"))
     else:
@@ -45,8 +45,8 @@ def daily(
 
 def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
     from rdco_assets.pipeline import launch
-    from rdco_assets.workflows.status import holdout_news
     from rdco_assets.workflows.trading import daily as workflow
+    from rdco_assets.workflows.views.status import holdout_news
 
     seen = len(workspace.stores.history())
     if replay:
@@ -70,9 +70,9 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
 
 def show_orders(workspace: "Workspace") -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
-    from rdco_assets.cli.outlook import account_line, show_fills, show_tickets
-    from rdco_assets.workflows.trading import health, results
-    from rdco_assets.workflows.trading.desk import load_desks
+    from rdco_assets.cli.accounts import account_line, show_fills, show_tickets
+    from rdco_assets.workflows.trading import asset_checks, results
+    from rdco_assets.workflows.trading.accounts import load_desks
 
     desks = load_desks(workspace)
     if not desks:
@@ -81,14 +81,14 @@ def show_orders(workspace: "Workspace") -> None:
         say(account_line(desk))
         show_fills(results.recent_fills(workspace, desk))
         show_tickets(desk, is_draft=False)
-    if trouble := health.broker_reachable(workspace):
+    if trouble := asset_checks.broker_reachable(workspace):
         raise RdcoError(" ".join(trouble))
 
 
 def today() -> None:
     """The morning view: regime, holdings, anchors, orders, limits in use and the data's freshness."""
-    from rdco_assets.cli.outlook import show_today
-    from rdco_assets.workflows.trading.outlook import look_ahead
+    from rdco_assets.cli.accounts import show_today
+    from rdco_assets.workflows.views.today import look_ahead
     from rdco_assets.workspace import Workspace
 
     show_today(look_ahead(Workspace.open(), "the morning view"))
@@ -96,7 +96,7 @@ def today() -> None:
 
 def doctor() -> None:
     """Check the set-up, the keys, the data's freshness and missed runs. A problem exits 1, and a warning does not."""
-    from rdco_assets.workflows.doctor import examine
+    from rdco_assets.workflows.admin.doctor import examine
     from rdco_assets.workspace import Workspace
 
     found = examine(Workspace.open())

@@ -15,17 +15,17 @@ from rdco_assets.cli.terminal import say
 from rdco_assets.cli.trading import deploy_candidate
 
 if TYPE_CHECKING:
-    from rdco_assets.holdout.blocks import Query
-    from rdco_assets.workflows.status import Status
+    from rdco_assets.holdout.ledger.blocks import Query
+    from rdco_assets.workflows.views.status import Status
     from rdco_assets.workspace import Workspace
 
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
     """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
     from rdco_assets.cli.summary import show_funnel_table, verdict_line
-    from rdco_assets.workflows import demo as workflow
-    from rdco_assets.workflows.reporting import write_report
-    from rdco_assets.workflows.status import status
+    from rdco_assets.workflows.admin import demo as workflow
+    from rdco_assets.workflows.views.report import write_report
+    from rdco_assets.workflows.views.status import status
 
     say("1. Import: 20 real stocks and the S&P 500 index, and one synthetic series with a planted edge.")
     workspace, seal_date = workflow.prepare(folder)
@@ -57,8 +57,8 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
 
 
 def _trade(workspace: "Workspace", query: "Query", found: "Status") -> None:
-    from rdco_assets.cli.outlook import show_today
-    from rdco_assets.workflows.trading.outlook import look_ahead
+    from rdco_assets.cli.accounts import show_today
+    from rdco_assets.workflows.views.today import look_ahead
 
     say("\n5. Deploy it, and trade the weeks after the seal on the simulator.")
     if query.verdict != "PASS":

@@ -15,7 +15,7 @@ def new(
     prior: Annotated[str, typer.Option(metavar="TEXT", help="Why the edge should exist. You can write it later.")] = "",
 ) -> None:
     """Start a strategy in strategies/NAME.py."""
-    from rdco_assets.workflows.drafting import new_strategy
+    from rdco_assets.workflows.research.drafting import new_strategy
     from rdco_assets.workspace import Workspace
 
     path = new_strategy(Workspace.open(), name, prior)
@@ -29,7 +29,7 @@ def check(
     symbols: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Names for the synthetic symbols.")] = None,
 ) -> None:
     """Check a strategy's contract and look for lookahead, on synthetic bars. Costs no trials."""
-    from rdco_assets.workflows.checking import check_draft
+    from rdco_assets.workflows.research.draft_check import check_draft
 
     checked = check_draft(file, comma_list(symbols))
     if checked.is_thesis:
@@ -53,7 +53,7 @@ def add(
     surface: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
 ) -> None:
     """List a strategy on a surface in rdco.toml, so that the next run sweeps it."""
-    from rdco_assets.workflows.drafting import add_strategy
+    from rdco_assets.workflows.research.drafting import add_strategy
     from rdco_assets.workspace import Workspace
 
     added = add_strategy(Workspace.open(), strategy, surface)

@@ -19,11 +19,12 @@ def ensemble(
     """Average survivors of different horizons. The ensemble is one more trial in N, and is gated on its own."""
     from rdco_assets.cli import summary
     from rdco_assets.cli.explanation import show_explanation
-    from rdco_assets.workflows import ensembling, explain
+    from rdco_assets.workflows.research import ensembles
+    from rdco_assets.workflows.views import explain
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    proposal = ensembling.propose(workspace, ids or (), surface)
+    proposal = ensembles.propose(workspace, ids or (), surface)
     say("The ensemble gives equal weight to:")
     summary.show_survivors(proposal.constituents)
     if proposal.plan.new_trials:
@@ -34,7 +35,7 @@ def ensemble(
         return
     if proposal.plan.new_trials:
         confirm("It raises the bar for good. Go ahead?", yes=yes or not at_terminal())
-    ensembling.carry_out(workspace, proposal)
+    ensembles.carry_out(workspace, proposal)
     told = explain.explain(workspace, proposal.trial.id)
     say()
     show_explanation(told, workspace.config)

@@ -2,18 +2,18 @@
 
 from rdco_assets.cli.summary import verdict_line
 from rdco_assets.cli.terminal import say, table
-from rdco_assets.validation.comparison import COMPARISON_HEADER
-from rdco_assets.validation.evidence_words import (
+from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
+from rdco_assets.validation.diagnostics.evidence_text import (
     EPISODE_HEADER,
     PERIOD_HEADER,
     episode_cells,
     evidence_lines,
     period_cells,
 )
-from rdco_assets.validation.measurement import Measurement
-from rdco_assets.validation.results import stage_name
-from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_sharpe
-from rdco_assets.workflows.explain import Explanation
+from rdco_assets.validation.gates.results import stage_name
+from rdco_assets.validation.gates.stages import STAGE_TITLES, spell, spell_sharpe
+from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.workflows.views.explain import Explanation
 from rdco_assets.workspace import Config
 
 MODES = {"A": "a fixed rule", "B": "refitted each year"}

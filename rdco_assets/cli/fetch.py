@@ -21,8 +21,8 @@ Revise = Annotated[
 def fetch(source: Source = None, symbols: Symbols = None, revise: Revise = False) -> None:
     """Bring bars, VIX, bill rates and index membership up to date, encrypted. SPY's history needs no key."""
     from rdco_assets.cli.import_summary import show_import
-    from rdco_assets.workflows import fetching
-    from rdco_assets.workflows.status import status
+    from rdco_assets.workflows.data import fetching
+    from rdco_assets.workflows.views.status import status
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()

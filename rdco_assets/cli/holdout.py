@@ -12,7 +12,7 @@ from rdco_assets.cli.terminal import Json, Yes, at_terminal, confirm, print_csv,
 from rdco_assets.core.words import counted, listed
 
 if TYPE_CHECKING:
-    from rdco_assets.holdout.blocks import Query
+    from rdco_assets.holdout.ledger.blocks import Query
     from rdco_assets.workflows.clock import AsOf
     from rdco_assets.workspace import Workspace
 
@@ -40,9 +40,9 @@ def seal(
 def seal_workspace(
     workspace: "Workspace", as_of: "AsOf", block_bars: int | None, studied: Sequence[tuple[date, date]], *, yes: bool
 ) -> None:
-    from rdco_assets.workflows import epoch
+    from rdco_assets.workflows.holdout import sealing
 
-    proposal = epoch.propose(workspace, as_of, block_bars, studied)
+    proposal = sealing.propose(workspace, as_of, block_bars, studied)
     block, calendar = proposal.epoch.first_block, proposal.epoch.calendar
     say(
         f"TRAIN     {proposal.train_start} to {block.train_end}, then a gap of "
@@ -53,7 +53,7 @@ def seal_workspace(
         f"{counted(block.budget, 'query', 'queries')}"
     )
     say(
-        f"To pass   an IR of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, {epoch.TYPICAL_TRIALS} more "
+        f"To pass   an IR of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, {sealing.TYPICAL_TRIALS} more "
         "trials), "
         f"then at least {proposal.holdout_ir:.2f} on the holdout"
     )
@@ -69,7 +69,7 @@ def seal_workspace(
     from rdco_assets.pipeline import launch
 
     with workspace.lock():
-        epoch.register(workspace, proposal)
+        sealing.register(workspace, proposal)
         launch.run_holdout(workspace)
     say("Sealed.")
 
@@ -80,11 +80,11 @@ def seal_symbols(
     yes: Yes = False,
 ) -> None:
     """Seal unused symbols as a block of their own, for more queries without waiting."""
-    from rdco_assets.workflows import symbol_blocks
+    from rdco_assets.workflows.holdout import symbol_sealing
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    if proposal := symbol_blocks.propose(workspace, arguments.comma_list(symbols)):
+    if proposal := symbol_sealing.propose(workspace, arguments.comma_list(symbols)):
         block = proposal.reservation
         say(f"Block {block.block_id:<4}{listed(block.symbols)}, {block.start} to {block.end}: {block.bars:,} bars")
         say(
@@ -99,7 +99,7 @@ def seal_symbols(
 
     with workspace.lock():
         if proposal:
-            symbol_blocks.reserve(workspace, proposal)
+            symbol_sealing.reserve(workspace, proposal)
         launch.run_holdout(workspace)
     say("Sealed. `rdco status` shows the block, and `rdco holdout submit ID --block NAME` asks it.")
 
@@ -114,7 +114,7 @@ def submit(
 ) -> None:
     """Spend one query on a survivor, for a PASS or a FAIL. Asking again returns the stored answer."""
     from rdco_assets.cli.summary import verdict_line
-    from rdco_assets.workflows.verdicts import VerdictRow
+    from rdco_assets.workflows.holdout.verdicts import VerdictRow
     from rdco_assets.workspace import Workspace
 
     query = submit_candidate(Workspace.open(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block)
@@ -127,9 +127,9 @@ def submit(
 def submit_candidate(
     workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool, block: str | None = None
 ) -> "Query":
-    from rdco_assets.validation.stages import OFF_THE_SWEEP
-    from rdco_assets.workflows import submission
-    from rdco_assets.workflows.trading.rehearsing import rehearse_submission
+    from rdco_assets.validation.gates.stages import OFF_THE_SWEEP
+    from rdco_assets.workflows.holdout import submission
+    from rdco_assets.workflows.research.as_traded import rehearse_submission
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
@@ -171,29 +171,29 @@ def view(
 ) -> None:
     """Print a block's bars as CSV. The look is logged and announced, and by default it burns the block."""
     first, last = arguments.day(start, "--start") if start else None, arguments.day(end, "--end") if end else None
-    from rdco_assets.holdout.news import consequence_text
-    from rdco_assets.workflows import access
+    from rdco_assets.holdout.ledger.headlines import consequence_text
+    from rdco_assets.workflows.holdout import viewing
     from rdco_assets.workspace import Workspace
 
     workspace, request = (
         Workspace.open(),
-        access.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last),
+        viewing.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last),
     )
-    look = access.propose_view(workspace, request)
+    look = viewing.propose_view(workspace, request)
     what = f"{listed(look.symbols)} in block {look.block_id}, {look.span[0]} to {look.span[1]}"
     say(f"This shows {what}. {consequence_text(look)}", aside=True)
     confirm("Look?", yes)
-    bars = access.view(workspace, request, look)
+    bars = viewing.view(workspace, request, look)
     print_csv(bars.columns, bars.iter_rows())
 
 
 @app.command()
 def log(as_json: Json = False) -> None:
     """Show every access past the wall, the tallies, and the exceptions that are still open."""
-    from rdco_assets.workflows import access
+    from rdco_assets.workflows.holdout import viewing
     from rdco_assets.workspace import Workspace
 
-    register = access.register(Workspace.open())
+    register = viewing.register(Workspace.open())
     if as_json:
         exceptions = [{"id": row, **look.model_dump(mode="json")} for row, look in register.open_exceptions.items()]
         tallies, rows = map(asdict, register.tallies), map(asdict, register.rows)
@@ -232,8 +232,8 @@ def sign_off(
     note: str = "",
 ) -> None:
     """Close the exception that a look opened. The look's cost stands."""
-    from rdco_assets.workflows import access
+    from rdco_assets.workflows.holdout import viewing
     from rdco_assets.workspace import Workspace
 
-    access.sign_off(Workspace.open(), exception, by, note)
+    viewing.sign_off(Workspace.open(), exception, by, note)
     say(f"Exception {exception} is signed off.")

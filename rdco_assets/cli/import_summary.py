@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
-from rdco_assets.holdout.landing import Landing
-from rdco_assets.holdout.lists import ListLanding
-from rdco_assets.workflows.ingest import Import
+from rdco_assets.holdout.store.landing import Landing
+from rdco_assets.holdout.store.lists import ListLanding
+from rdco_assets.workflows.data.importing import Import
 
 MOST_SERIES_SHOWN = 12
 MOST_FAULTS_SHOWN = 40

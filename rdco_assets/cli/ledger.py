@@ -14,7 +14,7 @@ app = typer.Typer(help="Check, export and mend the hash-chained ledger.", no_arg
 
 def alert_damage(error: IntegrityError) -> None:
     """Send the alert for damage that stopped a command. The command's own message matters more than a failure here."""
-    from rdco_assets.workflows.alerts import announce_damage
+    from rdco_assets.workflows.alerts.announcing import announce_damage
     from rdco_assets.workspace import Workspace
 
     with suppress(RdcoError, OSError):
@@ -24,10 +24,10 @@ def alert_damage(error: IntegrityError) -> None:
 @app.command()
 def verify() -> None:
     """Check the chain, its anchor, the key, the budgets and every vault file."""
-    from rdco_assets.workflows import integrity
+    from rdco_assets.workflows.admin import ledger_upkeep
     from rdco_assets.workspace import Workspace
 
-    damage = integrity.verify(Workspace.open())
+    damage = ledger_upkeep.verify(Workspace.open())
     if damage.faults:
         raise IntegrityError(" ".join(damage.faults))
     say(f"The ledger is sound: {counted(len(damage.sound), 'row')}, head {damage.sound.head}.")
@@ -37,22 +37,22 @@ def verify() -> None:
 @app.command()
 def export() -> None:
     """Print the ledger as JSON Lines. It can be checked without rdco."""
-    from rdco_assets.workflows import integrity
+    from rdco_assets.workflows.admin import ledger_upkeep
     from rdco_assets.workspace import Workspace
 
-    for line in integrity.export(Workspace.open()):
+    for line in ledger_upkeep.export(Workspace.open()):
         print(line)
 
 
 @app.command()
 def recover(yes: Yes = False) -> None:
     """Record a loss that cannot be undone: keep the higher N, burn what was sealed, and go on."""
-    from rdco_assets.workflows import integrity
-    from rdco_assets.workflows.status import status
+    from rdco_assets.workflows.admin import ledger_upkeep
+    from rdco_assets.workflows.views.status import status
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    damage = integrity.propose_recovery(workspace)
+    damage = ledger_upkeep.propose_recovery(workspace)
     for fault in damage.faults:
         say(fault)
     say(
@@ -60,7 +60,7 @@ def recover(yes: Yes = False) -> None:
         "was sealed. If you still have the right files, put them back instead."
     )
     confirm("Record the loss?", yes)
-    loss = integrity.recover(workspace)
+    loss = ledger_upkeep.recover(workspace)
     say(
         f"The loss is recorded. N is {loss.cumulative_n:,}. What was set aside is in "
         f"warehouse/recovered/{loss.archive}."
@@ -75,7 +75,7 @@ def declare(
     yes: Yes = False,
 ) -> None:
     """Add trials that you ran on the same markets with other tools to N."""
-    from rdco_assets.workflows import declaring
+    from rdco_assets.workflows.admin import declaring
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()

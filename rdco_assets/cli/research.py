@@ -10,7 +10,7 @@ from rdco_assets.cli.terminal import Json, at_terminal, confirm, print_csv, prin
 
 if TYPE_CHECKING:
     from rdco_assets.workflows.clock import AsOf
-    from rdco_assets.workflows.status import Status
+    from rdco_assets.workflows.views.status import Status
     from rdco_assets.workspace import Workspace
 
 
@@ -27,7 +27,7 @@ def run(
     if dry_run and pin:
         raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
     from rdco_assets.cli import summary
-    from rdco_assets.workflows import planning
+    from rdco_assets.workflows.research import planning
     from rdco_assets.workspace import Workspace
 
     workspace, names = Workspace.open(), arguments.comma_list(only)
@@ -43,9 +43,9 @@ def run(
 
 def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask: bool) -> "Status":
     from rdco_assets.cli import summary
-    from rdco_assets.workflows import planning
-    from rdco_assets.workflows.status import holdout_news, status
-    from rdco_assets.workflows.train import keeping_train
+    from rdco_assets.workflows.data.train import keeping_train
+    from rdco_assets.workflows.research import planning
+    from rdco_assets.workflows.views.status import holdout_news, status
 
     seen = planning.begin_run(workspace, as_of, only)
     from rdco_assets.pipeline import launch
@@ -69,7 +69,7 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
 def status(as_json: Json = False) -> None:
     """Show the pipeline date, N, the blocks, the survivors and the next step."""
     from rdco_assets.cli import summary
-    from rdco_assets.workflows import status as workflow
+    from rdco_assets.workflows.views import status as workflow
     from rdco_assets.workspace import Workspace
 
     found = workflow.status(Workspace.open())
@@ -97,7 +97,7 @@ def status(as_json: Json = False) -> None:
 def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")]) -> None:
     """Show each gate's figure and bar for one candidate, and why it stopped."""
     from rdco_assets.cli.explanation import show_explanation
-    from rdco_assets.workflows import explain as workflow
+    from rdco_assets.workflows.views import explain as workflow
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
@@ -110,7 +110,7 @@ def report(
     ] = None,
 ) -> None:
     """Write the results as one HTML file that works offline."""
-    from rdco_assets.workflows.reporting import write_report
+    from rdco_assets.workflows.views.report import write_report
     from rdco_assets.workspace import Workspace
 
     say(f"Wrote {write_report(Workspace.open(), output)}")
@@ -118,7 +118,7 @@ def report(
 
 def sql(query: str) -> None:
     """Run a read-only query on the warehouse, and print CSV. `SHOW TABLES` lists the tables."""
-    from rdco_assets.workflows.reading import run_query
+    from rdco_assets.workflows.views.sql import run_query
     from rdco_assets.workspace import Workspace
 
     rows = run_query(Workspace.open(), query)

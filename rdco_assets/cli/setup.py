@@ -23,7 +23,7 @@ def init(
     """Make a workspace, with the built-in strategies and one surface."""
     if symbols and universe:
         raise typer.BadParameter("Give --symbols or --universe, not both.")
-    from rdco_assets.workflows.initialise import initialise
+    from rdco_assets.workflows.admin.init import initialise
 
     workspace = initialise(folder, benchmark, comma_list(symbols), universe)
     config = workspace.config
@@ -50,7 +50,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
 
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write, outside the workspace.")]) -> None:
     """Save the whole workspace in one file, key included."""
-    from rdco_assets.workflows.backup import back_up
+    from rdco_assets.workflows.admin.backup import back_up
     from rdco_assets.workspace import Workspace
 
     rows = back_up(Workspace.open(), file)
@@ -59,7 +59,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip file to write, out
 
 def restore(file: Path, folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Unpack a backup as a workspace, and verify it."""
-    from rdco_assets.workflows import backup
+    from rdco_assets.workflows.admin import backup
 
     say(f"Restored and verified {backup.restore(file, folder).root}.")
     say("It knows nothing of trials or queries made after the backup. Add them to N with `rdco ledger declare`.")

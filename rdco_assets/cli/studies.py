@@ -26,7 +26,7 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Measure how much leakage and selection flatter a small classifier, inside TRAIN."""
-    from rdco_assets.workflows.auditing import audit_symbol
+    from rdco_assets.workflows.research.leakage_audit import audit_symbol
     from rdco_assets.workspace import Workspace
 
     result = audit_symbol(Workspace.open(), symbol, reveal=reveal)
@@ -64,7 +64,7 @@ def calibrate(
         raise typer.BadParameter("Give numbers, such as 0,1,1.5.", param_hint="--ir") from None
     from tqdm import tqdm
 
-    from rdco_assets.workflows import calibrating
+    from rdco_assets.workflows.research import calibrating
     from rdco_assets.workspace import Workspace
 
     study = calibrating.Study(world, worlds, seed, irs or calibrating.Study.irs, strategy or ())
@@ -81,7 +81,7 @@ def calibrate(
 
 def _show_rates(rows: Sequence["Rates"]) -> None:
     from rdco_assets.validation.calibration import wilson_interval
-    from rdco_assets.validation.stages import STAGE_TITLES, USUALLY_IDLE
+    from rdco_assets.validation.gates.stages import STAGE_TITLES, USUALLY_IDLE
 
     def share(count: int, total: int) -> str:
         low, high = wilson_interval(count, total)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
-from rdco_assets.holdout.blocks import Block, Query
-from rdco_assets.validation.results import GateResult, by_surface, fates, funnel
-from rdco_assets.validation.stages import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.workflows.outbox import CheckOutcome
-from rdco_assets.workflows.planning import Plan
-from rdco_assets.workflows.status import Status
+from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.validation.gates.results import GateResult, by_surface, fates, funnel
+from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
+from rdco_assets.workflows.research.planning import Plan
+from rdco_assets.workflows.views.status import Status
 from rdco_assets.workspace import Config
 
 MOST_SURVIVORS_SHOWN = 5

@@ -11,7 +11,7 @@ from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted
 
 if TYPE_CHECKING:
-    from rdco_assets.workflows.thesis_anchors import Overview, Recording
+    from rdco_assets.workflows.research.theses.anchors import Overview, Recording
 
 app = typer.Typer(help="Write, follow and validate conviction theses, which are never swept.", no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def anchor(
 ) -> None:
     """Record an anchor's state. Two high anchors broken within two quarters exit a thesis; a confirmation adds."""
     day = arguments.day(on, "--on") if on else None
-    from rdco_assets.workflows.thesis_anchors import Sighting, record
+    from rdco_assets.workflows.research.theses.anchors import Sighting, record
     from rdco_assets.workspace import Workspace
 
     _show_recording(record(Workspace.open(), thesis, [Sighting(name, state.value, day, note)]))
@@ -42,8 +42,8 @@ def anchor(
 @app.command()
 def history(thesis: ThesisText, file: Path) -> None:
     """Record many anchor states from a CSV of date, anchor, state and note. Repeating it adds nothing."""
-    from rdco_assets.workflows.anchor_history import read_history
-    from rdco_assets.workflows.thesis_anchors import record
+    from rdco_assets.workflows.research.theses.anchor_history import read_history
+    from rdco_assets.workflows.research.theses.anchors import record
     from rdco_assets.workspace import Workspace
 
     _show_recording(record(Workspace.open(), thesis, read_history(file)))
@@ -52,7 +52,7 @@ def history(thesis: ThesisText, file: Path) -> None:
 @app.command()
 def example() -> None:
     """Copy a worked thesis on the memory-chip cycle into strategies/. Costs no trials."""
-    from rdco_assets.workflows.thesis import copy_example
+    from rdco_assets.workflows.research.theses.registry import copy_example
     from rdco_assets.workspace import Workspace
 
     source, records = copy_example(Workspace.open())
@@ -63,9 +63,9 @@ def example() -> None:
 @app.command()
 def show(thesis: ThesisText) -> None:
     """Show a thesis's stake, its anchors and their record. Costs no trials."""
-    from rdco_assets.workflows.situation import Situation
-    from rdco_assets.workflows.thesis import find
-    from rdco_assets.workflows.thesis_anchors import overview
+    from rdco_assets.workflows.research.theses.anchors import overview
+    from rdco_assets.workflows.research.theses.registry import find
+    from rdco_assets.workflows.state import Situation
     from rdco_assets.workspace import Workspace
 
     situation = Situation.of(Workspace.open())
@@ -88,12 +88,13 @@ def show(thesis: ThesisText) -> None:
 def validate(thesis: ThesisText) -> None:
     """Test a thesis on TRAIN, cycle by cycle. It is one trial in N; repeating it unchanged is free."""
     from rdco_assets.cli.explanation import show_explanation
-    from rdco_assets.validation.stages import spell, spell_percent
-    from rdco_assets.workflows import explain, thesis_trials
+    from rdco_assets.validation.gates.stages import spell, spell_percent
+    from rdco_assets.workflows.research.theses import validating
+    from rdco_assets.workflows.views import explain
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    hearing, is_new = thesis_trials.validate(workspace, thesis)
+    hearing, is_new = validating.validate(workspace, thesis)
     told = explain.explain(workspace, hearing.result.trial_id)
     show_explanation(told, workspace.config)
     say()

@@ -11,7 +11,7 @@ from rdco_assets.cli.terminal import Yes, at_terminal, confirm, say
 from rdco_assets.core.words import counted, listed
 
 if TYPE_CHECKING:
-    from rdco_assets.workflows.trading.appointing import Proposal
+    from rdco_assets.workflows.trading.deploying import Proposal
     from rdco_assets.workspace import Workspace
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or a thesis's name.")]
@@ -39,25 +39,25 @@ def deploy(candidate: Id, yes: Yes = False) -> None:
 
 
 def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
-    from rdco_assets.workflows.trading import appointing
+    from rdco_assets.workflows.trading import deploying
 
-    proposal = appointing.propose_deploy(workspace, typed)
+    proposal = deploying.propose_deploy(workspace, typed)
     _show(proposal, "trades")
     confirm("Deploy?", yes)
-    desk = appointing.appoint(workspace, proposal)
+    desk = deploying.appoint(workspace, proposal)
     say(f"Deployed as {proposal.row.mandate}.{_HALTED * desk.book.halted}")
 
 
 def incubate(candidate: Id, yes: Quiet = False) -> None:
     """Follow any swept candidate or thesis forward on the simulator, unvalidated. It is logged as a look."""
-    from rdco_assets.workflows.trading import appointing
+    from rdco_assets.workflows.trading import deploying
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    proposal = appointing.propose_incubation(workspace, candidate)
+    proposal = deploying.propose_incubation(workspace, candidate)
     _show(proposal, "follows, unvalidated,")
     confirm("Incubate?", yes or not at_terminal())
-    desk = appointing.appoint(workspace, proposal)
+    desk = deploying.appoint(workspace, proposal)
     say(f"Incubating as {proposal.row.mandate}, unvalidated.{_HALTED * desk.book.halted}")
     say("Next: `rdco daily` after each close, and `rdco today` in the morning.")
 
@@ -101,13 +101,13 @@ def retire(
     yes: Quiet = False,
 ) -> None:
     """End a strategy or an adopted holding, and sell its shares."""
-    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workflows.trading import overrides
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
     if at_terminal() and not keep_shares:
         confirm("Its shares will be sold, in the core too. Retire?", yes)
-    ended = overruling.retire(workspace, mandate, broker, keep_shares=keep_shares)
+    ended = overrides.retire(workspace, mandate, broker, keep_shares=keep_shares)
     say(f"Retired {ended.mandate}." + (" Its shares have left the book." if keep_shares else ""))
     _act_now(workspace)
 
@@ -117,11 +117,11 @@ def halt(
     yes: Unasked = False,
 ) -> None:
     """Pull the kill switch: cancel purchases, close the satellites, and buy nothing until `resume`."""
-    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workflows.trading import overrides
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    halted = overruling.halt(workspace, reason)
+    halted = overrides.halt(workspace, reason)
     effect = "Satellites are sold, and nothing is bought. The core, the index sleeve and overlays stay as they are."
     say(f"Halted: {listed(halted)}. {effect}" if halted else "Trading is already halted.")
     _act_now(workspace)
@@ -129,11 +129,11 @@ def halt(
 
 def resume(broker: Broker = None, yes: Unasked = False) -> None:
     """End a halt, and call off its unfilled sales. Today's equity becomes the kill switch's peak."""
-    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workflows.trading import overrides
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    say(f"Resumed: {listed(overruling.resume(workspace, broker))}.")
+    say(f"Resumed: {listed(overrides.resume(workspace, broker))}.")
     _act_now(workspace)
 
 
@@ -144,15 +144,15 @@ def resolve(
     yes: Yes = False,
 ) -> None:
     """End a reconciliation break by taking the broker's figures into the book."""
-    from rdco_assets.workflows.trading import overruling
+    from rdco_assets.workflows.trading import overrides
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    found = overruling.breaks_of(workspace, names or [])
+    found = overrides.breaks_of(workspace, names or [])
     for one in (one for breaks in found.values() for one in breaks):
         say(one.sentence)
     confirm("Take the broker's figures? The difference counts as neither profit nor loss.", yes)
-    count = sum(len(overruling.resolve(workspace, broker, names or [])) for broker in found)
+    count = sum(len(overrides.resolve(workspace, broker, names or [])) for broker in found)
     say(f"Resolved {counted(count, 'break')}. The next `rdco daily` plans afresh.")
 
 
@@ -171,11 +171,11 @@ def _show(proposal: "Proposal", verb: str) -> None:
 
 def _act_now(workspace: "Workspace") -> None:
     from rdco_assets.cli.daily import show_orders
-    from rdco_assets.workflows.trading import daily, health
+    from rdco_assets.workflows.trading import asset_checks, daily
 
     daily.run_stages(workspace)
     daily.close_day(workspace)
-    for finding in (*health.reconciliation(workspace), *health.fresh_data(workspace)):
+    for finding in (*asset_checks.reconciliation(workspace), *asset_checks.fresh_data(workspace)):
         say(f"Warning: {finding}")
     show_orders(workspace)
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from rdco_assets.core.units import Floats
 from rdco_assets.engine.compilation import compiled, inlined, input_array
-from rdco_assets.engine.lots import LONG, OPEN_LONG, OPEN_SHORT, QUALIFIED, SHORT
+from rdco_assets.engine.wash_sales import LONG, OPEN_LONG, OPEN_SHORT, QUALIFIED, SHORT
 
 
 def net_year(short: float, long: float, loss_offset: float) -> tuple[float, float, float, float]:

@@ -24,8 +24,8 @@ def tax_drag(
     """
     if settings.account == "tax-free":
         return 0.0
-    from rdco_assets.engine.lots import yearly_gains
     from rdco_assets.engine.settlement import settle
+    from rdco_assets.engine.wash_sales import yearly_gains
 
     calendar = tax_calendar_of(tape)
     before, after = settle(

@@ -10,7 +10,7 @@ from functools import cached_property
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution import wash
+from rdco_assets.execution import wash_warnings as wash
 from rdco_assets.execution.netting import net_orders
 from rdco_assets.execution.orders import Order, is_placeable
 from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares

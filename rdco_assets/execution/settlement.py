@@ -9,7 +9,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution import wash
+from rdco_assets.execution import wash_warnings
 from rdco_assets.execution.netting import Fill, allocate, by_symbol
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.sizing.book import Book, Holding, Loss, Lot, Mandate, shares
@@ -64,7 +64,7 @@ def settle(
 
     interest = book.cash * view.cash_rate if simulated else 0.0
     cash = book.cash + interest
-    losses = [loss for loss in book.losses if view.day - loss.sold_on <= wash.WINDOW]
+    losses = [loss for loss in book.losses if view.day - loss.sold_on <= wash_warnings.WINDOW]
     holdings, parts = [], defaultdict(list)
     for holding in book.holdings:
         trades = fills.get((holding.mandate, holding.symbol), [])

@@ -6,13 +6,14 @@ from datetime import date
 from functools import partial
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.holdout import query, sealing, symbol_sealing
-from rdco_assets.holdout.access_log import Access, log_refused
+from rdco_assets.holdout.feeds.access_log import Access, log_refused
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.query import answering
+from rdco_assets.holdout.seal import date_blocks, symbol_blocks
+from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
 from rdco_assets.holdout.settings import AccessSettings
-from rdco_assets.holdout.state import HoldoutState
-from rdco_assets.holdout.stores import Stores
-from rdco_assets.holdout.timetable import due_reseal, next_reseal_date
-from rdco_assets.storage.trial_book import TrialBook
+from rdco_assets.holdout.store.stores import Stores
 
 
 @dataclass(frozen=True)
@@ -31,22 +32,22 @@ def next_duty(
     if state.epoch is None:
         return None
     if not state.blocks:
-        seal = partial(sealing.seal_first_block, stores, state, state.epoch, access)
+        seal = partial(date_blocks.seal_first_block, stores, state, state.epoch, access)
         return Duty(state.growing_id, "sealed the first block", seal)
     for waiting in state.queue:
         if waiting.debit:
-            finish = partial(query.answer, stores, state, book, waiting.submission, waiting.debit)
+            finish = partial(answering.answer, stores, state, book, waiting.submission, waiting.debit)
             return Duty(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
     for reserved in state.symbol_blocks.values():
         if reserved.state == "ACCRUING":
-            seal = partial(symbol_sealing.seal, stores, state, reserved.id, access)
+            seal = partial(symbol_blocks.seal, stores, state, reserved.id, access)
             return Duty(reserved.id, "sealed its symbols", seal)
     for waiting in state.queue:
         if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
-            start = partial(query.debit, stores, state, book, waiting, block, access)
+            start = partial(answering.debit, stores, state, book, waiting, block, access)
             return Duty(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
     if due := due_reseal(state, sessions):
-        reseal = partial(sealing.reseal, stores, state, due, access)
+        reseal = partial(date_blocks.reseal, stores, state, due, access)
         return Duty(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
     return None
 

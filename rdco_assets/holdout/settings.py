@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rdco_assets.core.settings import Settings, Stricter
-from rdco_assets.validation.settings import GateSettings, VerdictSettings
+from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
 
 
 class HoldoutSettings(Settings):

@@ -18,8 +18,8 @@ from rdco_assets.core.errors import DataError
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.book import Stored
-from rdco_assets.validation.residuals import Betas, Factors, fit_betas, residual_returns
-from rdco_assets.validation.sharpe import ROUNDING_NOISE
+from rdco_assets.validation.stats.residuals import Betas, Factors, fit_betas, residual_returns
+from rdco_assets.validation.stats.sharpe import ROUNDING_NOISE
 
 # The test looks for the loss of the whole edge, or of this much annual IR where the edge is less.
 LEAST_IR_DROP = 0.5

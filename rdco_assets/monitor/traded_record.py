@@ -9,9 +9,9 @@ from rdco_assets.core.words import counted
 from rdco_assets.execution.as_traded import AsTraded
 from rdco_assets.monitor.drift import DriftBands, fit_bands
 from rdco_assets.monitor.settings import DriftSettings
-from rdco_assets.validation.residuals import Factors
-from rdco_assets.validation.sharpe import annual_sharpe, max_drawdown
-from rdco_assets.validation.stages import spell_percent, spell_sharpe
+from rdco_assets.validation.gates.stages import spell_percent, spell_sharpe
+from rdco_assets.validation.stats.residuals import Factors
+from rdco_assets.validation.stats.sharpe import annual_sharpe, max_drawdown
 
 MOST_BOUNDS_NAMED = 3
 _BOUNDS = {

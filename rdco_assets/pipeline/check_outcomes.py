@@ -3,7 +3,7 @@
 import dagster as dg
 
 from rdco_assets.pipeline.checks import FINDINGS
-from rdco_assets.workflows.outbox import CheckOutcome
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
 
 
 def check_outcomes(instance: dg.DagsterInstance, run_id: str) -> list[CheckOutcome]:

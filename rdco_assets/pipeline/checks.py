@@ -8,8 +8,8 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import as_markdown
 from rdco_assets.storage import tables, trading_tables
 from rdco_assets.storage.table import Table
-from rdco_assets.workflows import health
-from rdco_assets.workflows.trading import health as trading
+from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.trading import asset_checks as trading
 from rdco_assets.workspace import Workspace
 
 FINDINGS = "findings"
@@ -32,21 +32,21 @@ def _check(table: Table, find: Callable[[Workspace], list[str]], *, blocking: bo
 
 
 CHECKS = [
-    _check(tables.LANDED_BARS, health.ledger_integrity, blocking=True),
-    _check(tables.LANDED_BARS, health.fetch_succeeded),
-    _check(tables.BARS, health.data_quality),
-    _check(tables.BARS, health.vendors_agree),
-    _check(tables.BARS, health.index_coverage),
-    _check(tables.FEATURES, health.wall, blocking=True),
-    _check(tables.LEAKAGE_AUDIT, health.leakage),
-    _check(tables.TRIALS, health.strategy_contract),
-    _check(tables.SWEEP_RESULTS, health.lookahead),
-    _check(tables.SWEEP_RESULTS, health.strategies_run),
-    _check(tables.SURVIVORS, health.few_survivors),
-    _check(tables.HOLDOUT_VERDICTS, health.budget, blocking=True),
-    _check(tables.HOLDOUT_VERDICTS, health.reseal_calendar),
-    _check(tables.HOLDOUT_VERDICTS, health.exceptions_signed_off),
-    _check(tables.HOLDOUT_VERDICTS, health.access_log_complete),
+    _check(tables.LANDED_BARS, asset_checks.ledger_integrity, blocking=True),
+    _check(tables.LANDED_BARS, asset_checks.fetch_succeeded),
+    _check(tables.BARS, asset_checks.data_quality),
+    _check(tables.BARS, asset_checks.vendors_agree),
+    _check(tables.BARS, asset_checks.index_coverage),
+    _check(tables.FEATURES, asset_checks.wall, blocking=True),
+    _check(tables.LEAKAGE_AUDIT, asset_checks.leakage),
+    _check(tables.TRIALS, asset_checks.strategy_contract),
+    _check(tables.SWEEP_RESULTS, asset_checks.lookahead),
+    _check(tables.SWEEP_RESULTS, asset_checks.strategies_run),
+    _check(tables.SURVIVORS, asset_checks.few_survivors),
+    _check(tables.HOLDOUT_VERDICTS, asset_checks.budget, blocking=True),
+    _check(tables.HOLDOUT_VERDICTS, asset_checks.reseal_calendar),
+    _check(tables.HOLDOUT_VERDICTS, asset_checks.exceptions_signed_off),
+    _check(tables.HOLDOUT_VERDICTS, asset_checks.access_log_complete),
     _check(trading_tables.BROKER_STATE, trading.reconciliation),
     _check(trading_tables.TARGET_POSITIONS, trading.fresh_data),
     _check(trading_tables.TARGET_POSITIONS, trading.risk_caps, blocking=True),

@@ -6,7 +6,7 @@ from pydantic import Field
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
 from rdco_assets.storage.tables import BARS, FEATURES, LANDED_BARS
-from rdco_assets.workflows import fetching, train
+from rdco_assets.workflows.data import fetching, train
 from rdco_assets.workflows.trading import daily
 
 

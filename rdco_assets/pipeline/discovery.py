@@ -7,7 +7,7 @@ import dagster as dg
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage.tables import FEATURES, SWEEP_RESULTS, TRIALS
-from rdco_assets.workflows import planning, sweeping
+from rdco_assets.workflows.research import planning, sweeping
 
 
 class TrialsConfig(dg.Config):

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from rdco_assets.pipeline.data import LandingConfig, landed_bars
-from rdco_assets.pipeline.evenings import run_or_skip
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.workflows import fetching
+from rdco_assets.pipeline.schedules import run_or_skip
+from rdco_assets.workflows.data import fetching
 
 fetch_job = dg.define_asset_job(
     "fetch_job",

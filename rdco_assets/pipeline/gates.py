@@ -5,7 +5,7 @@ import dagster as dg
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage.tables import CONFIRMATIONS, DSR_GATE, GATE_RESULTS, PBO_GATE, SURVIVORS, SWEEP_RESULTS
-from rdco_assets.workflows import judging
+from rdco_assets.workflows.research import judging
 
 
 @dg.multi_asset(

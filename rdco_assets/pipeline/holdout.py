@@ -5,7 +5,7 @@ import dagster as dg
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS, LANDED_BARS, SURVIVORS
-from rdco_assets.workflows import holdout_work, verdicts
+from rdco_assets.workflows.holdout import job, verdicts
 
 PARTITIONS_NAME = "holdout_blocks"
 block_partitions = dg.DynamicPartitionsDefinition(name=PARTITIONS_NAME)
@@ -29,8 +29,8 @@ def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource
     tags = context.run.tags
     # Tags can be forged. They say which block is meant and who seems to ask, and they authorize nothing.
     how = "backfill" if "dagster/backfill" in tags else "sensor" if "dagster/sensor_name" in tags else "launch"
-    done = holdout_work.do_due_work(opened, tags.get("dagster/partition"), f"dagster:{how}")
-    context.instance.add_dynamic_partitions(PARTITIONS_NAME, holdout_work.agenda(opened).partitions)
+    done = job.do_due_work(opened, tags.get("dagster/partition"), f"dagster:{how}")
+    context.instance.add_dynamic_partitions(PARTITIONS_NAME, job.agenda(opened).partitions)
     table = table_metadata(opened, HOLDOUT_BLOCKS, "start DESC")
     for work in done:
         block = work.block

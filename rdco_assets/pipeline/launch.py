@@ -8,15 +8,17 @@ from uuid import uuid4
 import dagster as dg
 
 from rdco_assets.core.errors import RdcoError, RefusedError, StorageError
-from rdco_assets.holdout.blocks import Query
+from rdco_assets.holdout.ledger.blocks import Query
 from rdco_assets.pipeline.check_outcomes import check_outcomes
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
 from rdco_assets.pipeline.trading import daily_job
 from rdco_assets.storage.files import write_whole
-from rdco_assets.workflows import alerts, holdout_work, submission
-from rdco_assets.workflows.outbox import CheckOutcome
+from rdco_assets.workflows.alerts import announcing
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
+from rdco_assets.workflows.holdout import job as holdout_work
+from rdco_assets.workflows.holdout import submission
 from rdco_assets.workspace import Workspace
 
 # Dagster's own record of a run goes to the instance. The command prints the result.
@@ -115,8 +117,8 @@ def _execute(
     except Exception as error:
         failure = error
     outcomes = check_outcomes(instance, run_id)
-    alerts.announce_checks(workspace, outcomes)
-    alerts.announce_events(workspace)
+    announcing.announce_checks(workspace, outcomes)
+    announcing.announce_events(workspace)
     failed = [outcome for outcome in outcomes if not outcome.passed]
     if isinstance(failure, dg.DagsterError) and failed:
         raise RdcoError(f"The check {failed[-1].name} stopped the run. {failed[-1].description}") from failure

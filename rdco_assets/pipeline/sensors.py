@@ -10,7 +10,8 @@ from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, block_partitions, holdout_job
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS
-from rdco_assets.workflows import alerts, holdout_work
+from rdco_assets.workflows.alerts import announcing
+from rdco_assets.workflows.holdout import job
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 # Work that is still due after a run is launched again, but no more often than this.
@@ -28,10 +29,10 @@ def holdout_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceReso
         opened = workspace.open()
         with opened.lock(wait=False):  # A command that holds the lock does its own holdout work.
             close_dead_runs(context.instance, COMMAND_TAGS)
-            agenda = holdout_work.agenda(opened)
+            agenda = job.agenda(opened)
     except RdcoError as error:
         if isinstance(error, IntegrityError):
-            alerts.announce_damage(workspace.open(), error)
+            announcing.announce_damage(workspace.open(), error)
         return dg.SensorResult(skip_reason=str(error))
     known = context.instance.get_dynamic_partitions(PARTITIONS_NAME)
     new = [block for block in agenda.partitions if block not in known]
@@ -52,7 +53,7 @@ def stray_materialization_sensor(context: dg.SensorEvaluationContext, workspace:
     for record in context.instance.fetch_materializations(since, limit=100, ascending=True).records:
         run = context.instance.get_run_by_id(record.run_id) if record.run_id else None
         if run is None or run.job_name != holdout_job.name:
-            holdout_work.log_stray_materialization(workspace.open(), record.partition_key)
+            job.log_stray_materialization(workspace.open(), record.partition_key)
         context.update_cursor(str(record.storage_id))
 
 
@@ -66,8 +67,8 @@ def _alert_sensor(name: str, status: dg.DagsterRunStatus) -> dg.SensorDefinition
     )
     def sensor(context: dg.RunStatusSensorContext, workspace: WorkspaceResource) -> None:
         opened = workspace.open()
-        alerts.announce_checks(opened, check_outcomes(context.instance, context.dagster_run.run_id))
-        alerts.announce_events(opened)
+        announcing.announce_checks(opened, check_outcomes(context.instance, context.dagster_run.run_id))
+        announcing.announce_events(opened)
 
     return sensor
 

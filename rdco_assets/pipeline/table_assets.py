@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import dagster as dg
 
 from rdco_assets.storage.table import Table
-from rdco_assets.workflows.previews import exhibits
-from rdco_assets.workflows.reading import Rows, preview
+from rdco_assets.workflows.views.previews import exhibits
+from rdco_assets.workflows.views.sql import Rows, preview
 from rdco_assets.workspace import Workspace
 
 Results = Iterator[dg.MaterializeResult[None]]

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from rdco_assets.pipeline.data import LandingConfig, landed_bars
-from rdco_assets.pipeline.evenings import run_or_skip
 from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.schedules import run_or_skip
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
 from rdco_assets.storage.trading_tables import (
@@ -17,7 +17,7 @@ from rdco_assets.storage.trading_tables import (
     ORDERS,
     TARGET_POSITIONS,
 )
-from rdco_assets.workflows.trading import appointments, daily
+from rdco_assets.workflows.trading import daily, mandates
 
 NEWEST = "date DESC, rowid"
 
@@ -25,7 +25,7 @@ NEWEST = "date DESC, rowid"
 @dg.multi_asset(specs=[table_spec(DEPLOYMENTS, "trading", [HOLDOUT_VERDICTS])])
 def deployments(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     opened = workspace.open()
-    appointments.publish(opened)
+    mandates.publish(opened)
     yield from materialized(context, opened, {DEPLOYMENTS: "ledger_row DESC"})
 
 

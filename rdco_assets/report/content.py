@@ -10,15 +10,15 @@ from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.report.book_content import BookContent
-from rdco_assets.validation.comparison import Comparison
-from rdco_assets.validation.confirm import FamilyConfirmation
-from rdco_assets.validation.dsr_gate import DsrResult
-from rdco_assets.validation.evidence import Evidence
-from rdco_assets.validation.gates import Ruling
-from rdco_assets.validation.pbo_gate import PboResult
-from rdco_assets.validation.results import GateResult
-from rdco_assets.validation.settings import GateSettings
-from rdco_assets.validation.yardstick import Mask, Yardstick
+from rdco_assets.validation.diagnostics.comparison import Comparison
+from rdco_assets.validation.diagnostics.evidence import Evidence
+from rdco_assets.validation.gates.dsr import DsrResult
+from rdco_assets.validation.gates.family_search import FamilyConfirmation
+from rdco_assets.validation.gates.pbo import PboResult
+from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.surface import Ruling
+from rdco_assets.validation.measure.benchmarks import Mask, Yardstick
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,16 +11,16 @@ from rdco_assets.report.content import ReportContent, SurfaceContent
 from rdco_assets.report.heat_maps import heat_maps
 from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.sizing.words import dollars, limit_title, share_count
-from rdco_assets.validation.comparison import COMPARISON_HEADER
-from rdco_assets.validation.evidence_words import (
+from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
+from rdco_assets.validation.diagnostics.evidence_text import (
     EPISODE_HEADER,
     PERIOD_HEADER,
     episode_cells,
     evidence_lines,
     period_cells,
 )
-from rdco_assets.validation.results import fates, funnel, stage_name
-from rdco_assets.validation.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
+from rdco_assets.validation.gates.results import fates, funnel, stage_name
+from rdco_assets.validation.gates.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
 
 PLAIN_REASONS = {
     "sweep": "it crashed or looked ahead",

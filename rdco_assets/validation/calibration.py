@@ -16,15 +16,15 @@ from rdco_assets.data.synthetic import CASH_RATE
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
-from rdco_assets.validation.entrant import Entrant
-from rdco_assets.validation.gates import Jury
-from rdco_assets.validation.replays import Replays
-from rdco_assets.validation.results import GateResult, ranked
-from rdco_assets.validation.screening import sweep_unchecked
-from rdco_assets.validation.settings import GateSettings, VerdictSettings
-from rdco_assets.validation.stages import STAGE_TITLES, Stage
-from rdco_assets.validation.verdict import score_candidate, train_record
-from rdco_assets.validation.yardstick import Yardstick
+from rdco_assets.validation.gates.lookahead import sweep_unchecked
+from rdco_assets.validation.gates.results import GateResult, ranked
+from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
+from rdco_assets.validation.gates.stages import STAGE_TITLES, Stage
+from rdco_assets.validation.gates.surface import Jury
+from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.validation.measure.replays import Replays
+from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.verdict.rule import score_candidate, train_record
 
 
 @dataclass(frozen=True)

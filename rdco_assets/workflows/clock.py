@@ -4,8 +4,8 @@ from datetime import date
 from typing import Literal
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.holdout.events import ClockSet
-from rdco_assets.workflows.situation import Situation
+from rdco_assets.holdout.ledger.rows import ClockSet
+from rdco_assets.workflows.state import Situation
 
 # None leaves the pin as it is.
 AsOf = date | Literal["latest"] | None

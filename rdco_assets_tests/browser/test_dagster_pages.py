@@ -9,7 +9,7 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect
 
-from rdco_assets.workflows import planning
+from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 from rdco_assets_tests.support import CHECKOUT

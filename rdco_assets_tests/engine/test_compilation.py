@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rdco_assets.engine import kernel, lots, settlement
+from rdco_assets.engine import kernel, settlement, wash_sales
 from rdco_assets.engine.compilation import cache_key
 
 CALLER = """
@@ -43,7 +43,9 @@ def test_the_key_changes_with_vectorbt(tmp_path):
     assert cache_key(tmp_path, "1.2.2") != cache_key(tmp_path, "1.2.3")
 
 
-@pytest.mark.parametrize("loop", [kernel.run_bars, lots.match_lots, settlement.settle], ids=lambda loop: loop.__name__)
+@pytest.mark.parametrize(
+    "loop", [kernel.run_bars, wash_sales.match_lots, settlement.settle], ids=lambda loop: loop.__name__
+)
 def test_each_loop_is_keyed_on_the_engine_and_has_one_signature_without_the_gil(loop):
     assert cache_key(Path(kernel.__file__).parent, version("vectorbt")) in loop.py_func.__qualname__
     assert len(loop.signatures) == 1

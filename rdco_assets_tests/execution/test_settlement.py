@@ -10,7 +10,7 @@ from rdco_assets.execution.planner import plan_day
 from rdco_assets.execution.settlement import CASH, settle
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Lot
-from rdco_assets_tests.sizing.desk import FREE, TODAY, Desk, orders_of, strategy, tape_after, weights
+from rdco_assets_tests.sizing.accounts import FREE, TODAY, Desk, orders_of, strategy, tape_after, weights
 
 
 def settled_with(desk, report, simulated=False):

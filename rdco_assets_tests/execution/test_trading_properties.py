@@ -15,7 +15,7 @@ from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Book
 from rdco_assets.sizing.signal import Signal
 from rdco_assets_tests.engine.markets import random_tape, random_weights
-from rdco_assets_tests.sizing.desk import Desk, strategy
+from rdco_assets_tests.sizing.accounts import Desk, strategy
 
 FIRST, LAST, BARS = 40, 125, 140
 SLACK = 1e-4

@@ -6,7 +6,7 @@ from rdco_assets.core.errors import DataError
 from rdco_assets.monitor.drift import DriftBands, fit_bands, measure_drift
 from rdco_assets.monitor.kelly import calibrate_on_paper
 from rdco_assets.monitor.settings import DriftSettings
-from rdco_assets.validation.residuals import Factors
+from rdco_assets.validation.stats.residuals import Factors
 
 SETTINGS = DriftSettings()
 BANDS = DriftBands(index_beta=0.5, surface_beta=0, edge=0.002, deviation=0.01, reference=0.001, threshold=3)

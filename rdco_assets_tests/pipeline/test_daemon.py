@@ -7,7 +7,7 @@ import dagster as dg
 import pytest
 
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS
-from rdco_assets.workflows import planning
+from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 

@@ -5,7 +5,7 @@ import pytest
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Book, Lot, apportion
-from rdco_assets_tests.sizing.desk import Desk, strategy, tape_after, weights
+from rdco_assets_tests.sizing.accounts import Desk, strategy, tape_after, weights
 
 # A stored book. Every later version must still read it.
 STORED = """{"id": "simulator", "settled_on": "2024-03-01", "cash": 5000.0, "peak": 10000.0, "halted": false,

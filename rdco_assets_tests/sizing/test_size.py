@@ -10,7 +10,7 @@ from rdco_assets.core.errors import StrategyError
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.sizing.signal import Signal
-from rdco_assets_tests.sizing.desk import NO_CAPS, TODAY, Desk, orders_of, strategy, tape_after, weights
+from rdco_assets_tests.sizing.accounts import NO_CAPS, TODAY, Desk, orders_of, strategy, tape_after, weights
 
 FLAT = [100.0] * 12
 

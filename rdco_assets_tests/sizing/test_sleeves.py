@@ -7,7 +7,7 @@ import pytest
 
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.signal import Signal, starts_period
-from rdco_assets_tests.sizing.desk import NO_CAPS, TODAY, Desk, orders_of, strategy, tape_after, weights
+from rdco_assets_tests.sizing.accounts import NO_CAPS, TODAY, Desk, orders_of, strategy, tape_after, weights
 
 FLAT = [100.0] * 20
 CLIMB = [100.0, *range(100, 124)]

@@ -11,7 +11,8 @@ from datetime import date
 import pytest
 
 from rdco_assets.core.errors import StorageError
-from rdco_assets.workflows import integrity, verdicts
+from rdco_assets.workflows.admin import ledger_upkeep
+from rdco_assets.workflows.holdout import verdicts
 from rdco_assets_tests import direct, faults
 from rdco_assets_tests.support import SEAL_DATE, User, planted_rows, write_bars
 
@@ -30,10 +31,10 @@ class Work:
 
     def finish(self, user):
         """Do it again, and return all that should not depend on whether it was disturbed."""
-        assert integrity.verify(user.workspace).faults == []
+        assert ledger_upkeep.verify(user.workspace).faults == []
         self.action(user, self.argument)
         verdicts.publish(user.workspace)
-        assert integrity.verify(user.workspace).faults == []
+        assert ledger_upkeep.verify(user.workspace).faults == []
         outcome = [
             user.sql("SELECT kind, count(*) FROM ledger WHERE kind NOT IN ('epoch_opened', 'block_sealed') GROUP BY 1"),
             [row["cumulative_n"] for kind in ("trials_planned", "query_debited") for row in user.events(kind)],
@@ -133,9 +134,9 @@ def test_a_kill_at_any_step_of_a_recovery_still_records_the_loss(swept):
     work = Work(swept, None, None)
     for n in itertools.count(1):
         user = work.copy(n)
-        code = faults.exit_code(faults.start(faults.killed_at, n, integrity.recover, user.workspace))
-        if integrity.verify(user.workspace).faults:
-            integrity.recover(user.workspace)
+        code = faults.exit_code(faults.start(faults.killed_at, n, ledger_upkeep.recover, user.workspace))
+        if ledger_upkeep.verify(user.workspace).faults:
+            ledger_upkeep.recover(user.workspace)
         assert (user.status()["trials"], direct.blocks(user)) == (n_before, [("B1", "RETIRED")])
         if code != -signal.SIGKILL:
             break

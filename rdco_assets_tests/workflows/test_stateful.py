@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.workflows import access, integrity, planning
-from rdco_assets.workflows.situation import Situation
+from rdco_assets.workflows.admin import ledger_upkeep
+from rdco_assets.workflows.holdout import viewing
+from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.state import Situation
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, User, edge_that_ends, imported_workspace, planted_rows, write_bars
 
@@ -77,9 +79,9 @@ class Holdout(RuleBasedStateMachine):
     def view(self, rank, days):
         outside = [block for block in direct.state(self.user).blocks.values() if block.state != "TRAIN"]
         block = outside[rank % len(outside)]
-        request = access.ViewRequest("why", "owner", block.id, end=block.start + timedelta(days))
-        look = access.propose_view(self.user.workspace, request)
-        assert access.view(self.user.workspace, request, look)["date"].max() <= self.today
+        request = viewing.ViewRequest("why", "owner", block.id, end=block.start + timedelta(days))
+        look = viewing.propose_view(self.user.workspace, request)
+        assert viewing.view(self.user.workspace, request, look)["date"].max() <= self.today
         self.reached[look.consequence] += 1
 
     @invariant()
@@ -105,7 +107,7 @@ class Holdout(RuleBasedStateMachine):
 
     def teardown(self):
         if self.user:
-            assert integrity.verify(self.user.workspace).faults == []
+            assert ledger_upkeep.verify(self.user.workspace).faults == []
         shutil.rmtree(self.folder)
 
 

@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from rdco_assets.validation.leakage.settings import AuditSettings
-from rdco_assets.validation.purging import purged_train
+from rdco_assets.validation.stats.purging import purged_train
 
 MIN_SEGMENT_BARS = 30
 

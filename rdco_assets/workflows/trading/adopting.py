@@ -10,16 +10,16 @@ from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.simulator import Simulator
-from rdco_assets.holdout.decisions import Adopted
-from rdco_assets.holdout.landing import manifest
+from rdco_assets.holdout.ledger.decisions import Adopted
+from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import BookSleeve, Lot, Mandate
-from rdco_assets.workflows import thesis
-from rdco_assets.workflows.situation import Situation, principal
-from rdco_assets.workflows.trading.appointments import active_appointments
+from rdco_assets.workflows.research.theses import registry
+from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.trading.accounts import Change, Desk, commit
 from rdco_assets.workflows.trading.brokers import connected, synced
-from rdco_assets.workflows.trading.desk import Change, Desk, commit
 from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.mandates import active_appointments
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.settling import reconcile_desk
 from rdco_assets.workspace import Workspace
@@ -51,7 +51,7 @@ def adopt(
             raise RefusedError(f"{symbol} is a series for strategies to read, and has no shares. Name a stock or fund.")
         if landed is None:
             raise RefusedError(f"{symbol} has no bars. Run `rdco fetch --symbol {symbol}`, or import them.")
-        found = thesis.find(situation, thesis_name) if thesis_name else None
+        found = registry.find(situation, thesis_name) if thesis_name else None
         if found and symbol not in found.thesis.symbols:
             raise RefusedError(f"{found.thesis.name} is not about {symbol}. Add it to the thesis's `symbols`.")
         live, change = open_account(situation, broker, f"adopted {symbol}", [symbol])
@@ -94,7 +94,7 @@ def adopt(
             lots=tuple(lots),
             thesis=code_id,
         )
-        change.events += [*(thesis.unrecorded(situation, found) if found else ()), row]
+        change.events += [*(registry.unrecorded(situation, found) if found else ()), row]
         commit(workspace, change)
         return Adoption(row, list(_warnings(live, change.desk, row)))
 
@@ -102,7 +102,7 @@ def adopt(
 def _warnings(live: Live, desk: Desk, row: Adopted) -> Iterator[str]:
     if row.thesis:
         situation = Situation.of(live.situation.workspace)
-        if broke_on := thesis.standing(situation, row.thesis, thesis.present(situation)).exited_on:
+        if broke_on := registry.standing(situation, row.thesis, registry.present(situation)).exited_on:
             yield f"The thesis has been out since {broke_on}, so the next `rdco daily` sells these shares."
     if desk.book.halted and row.sleeve == "satellite":
         yield "The account is halted, so the next `rdco daily` sells these shares unless you `rdco resume` first."

@@ -11,8 +11,8 @@ from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError, BrokerName
 from rdco_assets.execution.simulator import SimulatedAccount, Simulator
 from rdco_assets.sizing.book import Book
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.desk import Desk
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import Desk
 from rdco_assets.workspace import Workspace
 
 # What keeps one account from trading today, and leaves the other to go on.

@@ -11,20 +11,20 @@ from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock, finished_session
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.settings import PAPER_URL
-from rdco_assets.workflows import fetching
 from rdco_assets.workflows.clock import AsOf, move_clock, pin_for
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading import news
+from rdco_assets.workflows.data import fetching
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading import alerts
+from rdco_assets.workflows.trading.accounts import Desk, commit, load_desks
 from rdco_assets.workflows.trading.brokers import TROUBLE
-from rdco_assets.workflows.trading.desk import Desk, commit, load_desks
-from rdco_assets.workflows.trading.drifting import publish_drift
+from rdco_assets.workflows.trading.drift import publish_drift
 from rdco_assets.workflows.trading.live import DAILY_JOB, Live
-from rdco_assets.workflows.trading.outlook import sessions_behind
 from rdco_assets.workflows.trading.planning import needs_plan, plan_desk
 from rdco_assets.workflows.trading.sending import send_orders
 from rdco_assets.workflows.trading.settling import settle_desk
 from rdco_assets.workflows.trading.signals import record_signals, todays_signals
 from rdco_assets.workflows.trading.symbols import traded_symbols
+from rdco_assets.workflows.views.today import sessions_behind
 from rdco_assets.workspace import Workspace
 
 Stage = Callable[[Live, list[Desk]], list[Desk]]
@@ -96,9 +96,9 @@ def close_day(workspace: Workspace) -> None:
     """Write the state file and the snapshot, and announce what is new."""
     with workspace.lock():
         desks = list(load_desks(workspace).values())
-        news.write_state(Situation.of(workspace), desks)
+        alerts.write_state(Situation.of(workspace), desks)
         workspace.warehouse.publish_snapshot()
-    news.announce(workspace, desks)
+    alerts.announce(workspace, desks)
 
 
 def set_date(workspace: Workspace, as_of: AsOf) -> None:

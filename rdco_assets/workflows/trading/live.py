@@ -12,13 +12,13 @@ from rdco_assets.core.units import Dates, Floats
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import price_faults
 from rdco_assets.data.surface import Surface
-from rdco_assets.holdout.completeness import DELISTING_SLACK
-from rdco_assets.holdout.decisions import Appointed
-from rdco_assets.holdout.live_feed import LiveFeed, LiveRequest, live_feed
+from rdco_assets.holdout.feeds.live import LiveFeed, LiveRequest, live_feed
+from rdco_assets.holdout.ledger.decisions import Appointed
+from rdco_assets.holdout.query.completeness import DELISTING_SLACK
 from rdco_assets.sizing.view import Gauges
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import Appointment, active_appointments, appointments
-from rdco_assets.workflows.trading.desk import Desk
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import Desk
+from rdco_assets.workflows.trading.mandates import Appointment, active_appointments, appointments
 
 # The principal of the daily round, whoever launches it.
 DAILY_JOB = "daily_job"

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.workflows.situation import Situation, principal
+from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.trading.accounts import Change, Desk, load_desks
 from rdco_assets.workflows.trading.brokers import new_desk
-from rdco_assets.workflows.trading.desk import Change, Desk, load_desks
 from rdco_assets.workflows.trading.live import Live
 from rdco_assets.workflows.trading.settling import settle_desk
 

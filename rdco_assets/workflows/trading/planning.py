@@ -6,17 +6,17 @@ from typing import TypeVar
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.execution.planner import Plan, plan_day
-from rdco_assets.holdout.decisions import Halted
+from rdco_assets.holdout.ledger.decisions import Halted
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Leg
 from rdco_assets.sizing.signal import starts_period
 from rdco_assets.sizing.sleeves import is_called_off
 from rdco_assets.sizing.targets import Target
-from rdco_assets.workflows.trading.appointments import authorized
+from rdco_assets.workflows.trading.accounts import Change, Desk, Line, Ticket, finite
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
-from rdco_assets.workflows.trading.desk import Change, Desk, Line, Ticket, finite
-from rdco_assets.workflows.trading.drifting import assess
+from rdco_assets.workflows.trading.drift import assess
 from rdco_assets.workflows.trading.live import DAILY_JOB, Live
+from rdco_assets.workflows.trading.mandates import authorized
 from rdco_assets.workflows.trading.signals import Signals
 from rdco_assets.workflows.trading.watches import end_watches
 

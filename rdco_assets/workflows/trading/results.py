@@ -6,9 +6,9 @@ from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.report.book_content import BookContent, DriftBand, MandateLine, PositionLine
 from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE, DRIFT, FILLS
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import appointments
-from rdco_assets.workflows.trading.desk import Desk, load_desks
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import Desk, load_desks
+from rdco_assets.workflows.trading.mandates import appointments
 from rdco_assets.workspace import Workspace
 
 

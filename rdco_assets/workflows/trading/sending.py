@@ -8,10 +8,10 @@ from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.sizing.book import SHARE_TOLERANCE, Book
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import authorized, buyers
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import Change, Desk, commit
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
-from rdco_assets.workflows.trading.desk import Change, Desk, commit
+from rdco_assets.workflows.trading.mandates import authorized, buyers
 
 
 def send_orders(situation: Situation, desk: Desk) -> Desk:

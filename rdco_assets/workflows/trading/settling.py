@@ -12,8 +12,8 @@ from rdco_assets.execution.reconciliation import Break, reconcile
 from rdco_assets.execution.settlement import settle
 from rdco_assets.execution.simulator import Simulator
 from rdco_assets.sizing import changes
+from rdco_assets.workflows.trading.accounts import Balance, Change, Desk, Ticket
 from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
-from rdco_assets.workflows.trading.desk import Balance, Change, Desk, Ticket
 from rdco_assets.workflows.trading.live import Live
 from rdco_assets.workflows.trading.watches import end_watches
 

@@ -13,15 +13,15 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.holdout.decisions import Appointed
-from rdco_assets.holdout.silence import silenced
+from rdco_assets.holdout.feeds.silence import silenced
+from rdco_assets.holdout.ledger.decisions import Appointed
 from rdco_assets.sizing.signal import Signal
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
 from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import load
-from rdco_assets.workflows import thesis
-from rdco_assets.workflows.trading.appointments import Appointment
+from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.mandates import Appointment
 from rdco_assets.workspace import Workspace
 
 # A member whose bars ended this long before a strategy began was already gone. An index drops one within this time.
@@ -65,7 +65,7 @@ def record_signals(live: Live) -> None:
         for day in (day for day in live.situation.sessions if day >= frozen.on and day not in stored):
             try:
                 if frozen.sleeve == "conviction-core":
-                    weights: Weights = thesis.standing(live.situation, frozen.candidate.code_id, day).weights
+                    weights: Weights = registry.standing(live.situation, frozen.candidate.code_id, day).weights
                 else:
                     weights = _weights_on(live, frozen, _fresh_surface(live, frozen, day), day)
             except StrategyError:
@@ -101,7 +101,7 @@ def backtest_weights(live: Live, frozen: Appointed, surface: Surface, first: dat
 
 def _thesis_signal(live: Live, one: Appointment, code_id: str) -> Signal:
     """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
-    standing = thesis.standing(live.situation, code_id, thesis.present(live.situation))
+    standing = registry.standing(live.situation, code_id, registry.present(live.situation))
     if not one.frozen:
         return Signal(exit=standing.exit_fired)
     is_news = standing.confirmed_on is not None and standing.confirmed_on > one.since

@@ -1,10 +1,10 @@
 """The symbols that trading needs fresh bars of."""
 
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.holdout.lists import read_lists
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import appointments
-from rdco_assets.workflows.trading.desk import load_desks
+from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import load_desks
+from rdco_assets.workflows.trading.mandates import appointments
 from rdco_assets.workspace import Workspace
 
 

@@ -1,11 +1,11 @@
 """Starts and ends the ledger's record that a candidate's P&L is being seen."""
 
-from rdco_assets.holdout.decisions import Appointed
-from rdco_assets.holdout.watching import WatchEnded, WatchStarted
-from rdco_assets.workflows.situation import Situation
-from rdco_assets.workflows.trading.appointments import appointments
-from rdco_assets.workflows.trading.desk import Change
+from rdco_assets.holdout.ledger.decisions import Appointed
+from rdco_assets.holdout.ledger.watches import WatchEnded, WatchStarted
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.trading.accounts import Change
 from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.mandates import appointments
 
 
 def start_watch(situation: Situation, change: Change, row: Appointed) -> None:

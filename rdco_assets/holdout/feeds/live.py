@@ -1,0 +1,65 @@
+"""The one exception to the wall: the prices of what is traded or followed, each read logged first."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.series import BILL_RATE, VIX
+from rdco_assets.holdout.feeds.access_log import Access, log_granted
+from rdco_assets.holdout.feeds.symbol_wall import admitted
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.settings import AccessSettings
+from rdco_assets.holdout.store.landing import manifest, stored_series
+from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.holdout.store.stores import Stores
+
+
+@dataclass(frozen=True)
+class LiveRequest:
+    """Who wants which series through which day, and the ledger row that allows it."""
+
+    principal: str
+    purpose: str
+    ledger_row: int
+    day: date
+    benchmark: str
+    series: Collection[str]
+    universes: Collection[str]
+
+
+@dataclass(frozen=True, eq=False)
+class LiveFeed:
+    """By symbol: `scales` turn stored prices into quoted ones, and `sources` say who quoted the newest bar."""
+
+    feed: Feed
+    scales: Mapping[str, float]
+    sources: Mapping[str, str]
+    last_dates: Mapping[str, date]
+
+
+def live_feed(
+    stores: Stores, state: HoldoutState, request: LiveRequest, cash_rate_percent: float, settings: AccessSettings
+) -> LiveFeed:
+    landed, lists = manifest(stores), read_lists(stores, state).through(request.day)
+    members = {symbol for name in request.universes for symbol in lists.related(name, landed)}
+    allowed = admitted(state, lists.renames, request.series, members)
+    wanted = sorted({request.benchmark, BILL_RATE, VIX, *allowed} & set(landed))
+    block = next((one.id for one in state.blocks.values() if one.start <= request.day <= one.end), None)
+    access = Access(
+        block or (state.growing_id if state.blocks else None),
+        request.principal,
+        "live feed",
+        f"{request.purpose}, through {request.day}",
+        wanted,
+    )
+    with stores.warehouse.write() as tables:
+        log_granted(tables, access, request.ledger_row, settings)
+    series = {symbol: stored_series(stores, landed[symbol].object) for symbol in wanted}
+    rows = {symbol: one.rows for symbol, one in series.items()}
+    return LiveFeed(
+        Feed.of(rows, request.day, request.benchmark, cash_rate_percent, lists),
+        {symbol: one.quote_scale for symbol, one in series.items()},
+        {symbol: one.newest_source for symbol, one in series.items()},
+        {symbol: landed[symbol].last_date for symbol in wanted},
+    )

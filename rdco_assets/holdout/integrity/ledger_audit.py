@@ -1,0 +1,87 @@
+"""Checks that what the ledger says was allowed, and that what it refers to is still there."""
+
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.holdout.ledger.rows import BlockSealed, QueryDebited, ScoresOpened
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.store.landing import landed_dates, manifest
+from rdco_assets.holdout.store.scores import open_scores, salted_hash
+from rdco_assets.holdout.store.snapshots import check_file, thaw
+from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.storage.chain import History
+
+
+def budget_faults(history: History) -> list[str]:
+    """Blocks that answered more queries than they were sealed with, and candidates charged twice for an answer."""
+    debits = list(history.of(QueryDebited))
+    budgets = {sealed.block_id: sealed.budget for sealed in history.of(BlockSealed)}
+    charged = {block: sum(debit.block_id == block for debit in debits) for block in {d.block_id for d in debits}}
+    faults = [
+        f"Block {block} answered {count} queries on a budget of {budgets.get(block, 0)}."
+        for block, count in sorted(charged.items())
+        if count > budgets.get(block, 0)
+    ]
+    charges = [(debit.block_id, debit.candidate_id) for debit in debits]
+    return faults + [
+        f"{key} was charged twice on block {block}." for block, key in set(charges) if charges.count((block, key)) > 1
+    ]
+
+
+def record_faults(history: History, state: HoldoutState) -> list[str]:
+    """Queries whose bar was not registered before them, falls in N, and opened scores that break their pledge."""
+    faults, n = [], 0
+    for entry in history.entries:
+        stated = History((entry,)).latest("cumulative_n")
+        if stated is not None and stated < n:
+            faults.append(f"N falls from {n} to {stated} in row {entry.seq}.")
+        n = n if stated is None else stated
+        if entry.kind == QueryDebited.kind:
+            debit = entry.event(QueryDebited)
+            source = history.entries[debit.bar_row - 1] if 0 < debit.bar_row < entry.seq else None
+            if not (
+                source
+                and source.at == debit.bar_registered_at <= entry.at
+                and History((source,)).latest("bar") == debit.bar
+            ):
+                faults.append(f"The bar of query {debit.query_number} was not registered before it.")
+    for opened in history.of(ScoresOpened):
+        answer = state.queries[opened.candidate_id].answer
+        if not answer or salted_hash(opened.salt, opened.scores) != answer.scores_hash:
+            faults.append(f"The opened scores of query {opened.query_number} are not the ones that were pledged.")
+    return faults
+
+
+def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
+    """What is wrong with each block's, list's and score's file, by its name. It decrypts them, and shows nothing."""
+    faults = {}
+    for block in state.all_blocks.values():
+        for snapshot in (one for one in block.snapshots if one.object not in state.lost_objects):
+            try:
+                check_file(stores, snapshot)
+                thaw(stores, snapshot)
+            except IntegrityError as error:
+                faults[snapshot.object] = f"Block {block.id}: {error.finding}"
+    for version in (one for one in state.lists if one.object not in state.lost_objects):
+        try:
+            stores.vault.get(version.object)
+        except IntegrityError as error:
+            faults[version.object] = f"The list {version.name}: {error.finding}"
+    for answer in (query.answer for query in state.queries.values() if query.answer):
+        if answer.scores_object not in state.lost_objects:
+            try:
+                open_scores(stores, answer)
+            except IntegrityError as error:
+                faults[answer.scores_object] = f"The scores of query {answer.query_number}: {error.finding}"
+    return faults
+
+
+def damaged_series(stores: Stores) -> tuple[dict[str, str], list[str]]:
+    """What is wrong with each series' file, by its name, and where the warehouse misstates a sound one's dates."""
+    series, damaged, misstated = manifest(stores), {}, []
+    dates = landed_dates(stores, series)
+    for symbol, landed in series.items():
+        try:
+            if stores.vault.get(landed.object)["date"].to_list() != dates.get(symbol):
+                misstated.append(f"The dates of {symbol} in `landed_dates` were altered.")
+        except IntegrityError as error:
+            damaged[landed.object] = f"The series {symbol}: {error.finding}"
+    return damaged, misstated

@@ -1,0 +1,1 @@
+"""The ledger's rows, and the state that follows from them."""

@@ -1,0 +1,1 @@
+"""Decides whether a block can answer a submission, charges for it, and scores it."""

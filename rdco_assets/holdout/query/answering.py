@@ -1,0 +1,101 @@
+"""Answers one submission. The debit is committed before any bar is read, and the answer in a step of its own."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.series import BILL_RATE, VIX
+from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
+from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.holdout.ledger.rows import QueryAnswered, QueryDebited, SubmissionDropped, SubmissionMoved, Submitted
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.ledger.watches import WatchStarted
+from rdco_assets.holdout.query.eligibility import hindsight, obstacle
+from rdco_assets.holdout.query.on_symbols import score_on_symbols
+from rdco_assets.holdout.query.scoring import Scorer
+from rdco_assets.holdout.query.soundness import faulty_symbols
+from rdco_assets.holdout.settings import AccessSettings
+from rdco_assets.holdout.store.landing import landed_dates, manifest
+from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.holdout.store.scores import lock_away
+from rdco_assets.holdout.store.snapshots import block_rows, supplement
+from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.validation.verdict.rule import Scorecard, interval
+
+
+def debit(
+    stores: Stores, state: HoldoutState, book: TrialBook, query: Query, block: Block, access: AccessSettings
+) -> None:
+    """Charge the block one unit. What it cannot answer is dropped free, or goes back to the queue that it came from."""
+    submission, key = query.submission, query.submission.candidate_id
+    if reason := obstacle(stores, state, submission, book, block):
+        back = SubmissionMoved(candidate_id=key, symbol_block=None, reason=reason, principal=JOB)
+        stores.ledger.append(back if query.moved_to else SubmissionDropped(candidate_id=key, reason=reason))
+        return
+    # On a symbol block's dates, all that a watch showed is in TRAIN.
+    watches = () if block.symbols else state.watches.values()
+    charge = QueryDebited(
+        query_number=1 + max((other.debit.query_number for other in state.queries.values() if other.debit), default=0),
+        block_id=block.id,
+        remaining_budget=block.budget - block.spent - 1,
+        candidate_id=submission.candidate_id,
+        params=dict(submission.candidate.params),
+        adaptive=submission.adaptive,
+        bar=state.bar.text,
+        bar_row=state.bar.row,
+        bar_registered_at=state.bar.at,
+        settings=state.policy.verdict,
+        quarantined=block.quarantined,
+        hedges=tuple(hedge for watch in watches if (hedge := watch.within(block.start, block.end))),
+        hindsight=hindsight(state, submission, block),
+        cumulative_n=book.n + 1,
+    )
+    scored = Access(block.id, submission.principal, "score", key, block.symbols or submission.members)
+    with stores.ledger.transaction() as transaction:
+        transaction.append(charge)
+        log_granted(transaction.tables, scored, query.row, access)
+
+
+def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited) -> None:
+    """Score a submission that has been charged. An interrupted answer is made again from here, at no further cost."""
+    if charge.block_id in state.symbol_blocks:
+        card, bars = score_on_symbols(stores, state, submission, book, charge)
+    else:
+        card, bars = _score_on_dates(stores, state, book, submission, charge)
+    scores_object, scores_hash = lock_away(stores, card)
+    stores.ledger.append(
+        QueryAnswered(
+            query_number=charge.query_number,
+            block_id=charge.block_id,
+            candidate_id=submission.candidate_id,
+            verdict="PASS" if card.passed else "FAIL",
+            interval=interval(card.edge_holds, bars, charge.settings),
+            disposition="DEPLOYABLE" if card.passed else "PERMANENTLY-RETIRED",
+            scores_object=scores_object,
+            scores_hash=scores_hash,
+        )
+    )
+
+
+def _score_on_dates(
+    stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited
+) -> tuple[Scorecard, int]:
+    block = state.blocks[charge.block_id]
+    stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
+    traded: list[Submitted | WatchStarted] = [
+        submission,
+        *(state.watches[hedge.watch_row].started for hedge in charge.hedges),
+    ]
+    members = {s for one in traded for s in (lists.related(one.universe, stored) if one.universe else one.members)}
+    wanted = {state.benchmark, BILL_RATE, VIX, *members, *(name for one in traded for name in one.features)}
+    landed = [one for one in stored.values() if one.symbol in wanted]
+    if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
+        stores.ledger.append(added)
+        block = replace(block, snapshots=(*block.snapshots, added.snapshot))
+    series = block_rows(stores, block, landed)
+    for symbol in faulty_symbols(stores, block, submission.trusted) & members - {state.benchmark}:
+        series[symbol] = series[symbol].filter(pl.col("date") < block.start)  # Few enough to count as missing.
+    feed = Feed.of(series, block.end, state.benchmark, submission.cash_rate_percent, lists)
+    return Scorer(feed, block, state, book).score(state.queries[submission.candidate_id], charge)

@@ -1,0 +1,144 @@
+"""Whether a submission can be put to a symbol block, and its score there. No date past the wall is used."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Candidate
+from rdco_assets.core.words import counted, listed
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.surface import Surface
+from rdco_assets.data.synthetic import reference_rows
+from rdco_assets.discovery.neighbourhood import is_neighbour
+from rdco_assets.holdout.feeds.silence import silenced
+from rdco_assets.holdout.feeds.symbol_wall import namesakes
+from rdco_assets.holdout.feeds.train import train_feed
+from rdco_assets.holdout.ledger.blocks import Block
+from rdco_assets.holdout.ledger.rows import QueryDebited, Submitted
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.store.landing import landed_dates, manifest
+from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.holdout.store.snapshots import thaw
+from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.strategy.loader import Plugin, load
+from rdco_assets.validation.verdict.blacklist import Residuals
+from rdco_assets.validation.verdict.other_symbols import Transfer, reads_names, residuals_on
+from rdco_assets.validation.verdict.rule import Scorecard
+
+
+def symbol_obstacle(
+    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block
+) -> str | None:
+    """Decided from the ledger, from TRAIN, and from a run on invented prices that have the block's dates."""
+    plugin = _plugin(book, submission.candidate)
+    if plugin.strategy.is_thesis():
+        return "A thesis is about its own symbols, so only a date block can answer it."
+    if len(block.symbols) < (least := plugin.strategy.min_symbols):
+        return f"It needs {least} symbols, and block {block.id} has {counted(len(block.symbols), 'symbol')}."
+    if reason := _spoilt(stores, state, submission, block):
+        return reason
+    feed, home = _home(stores, state, submission, block)
+    if reason := _asked_before(state, submission, book, block, home):
+        return reason
+    random, dates = np.random.default_rng(0), landed_dates(stores, block.symbols)
+    invented = {s: reference_rows([day for day in dates[s] if day <= block.end], 0.0, random) for s in block.symbols}
+    try:
+        if reads_names(plugin, submission.candidate, home):
+            return "Its weights depend on the names of its symbols, so only a date block can answer it."
+        stand_in = replace(feed, bars={**feed.bars, **invented})
+        Transfer(plugin, submission.candidate, home, stand_in, block.symbols, block.start).weights()
+    except StrategyError as error:
+        return f"It cannot run on {counted(len(block.symbols), 'other symbol')}. {error}"
+    return None
+
+
+def score_on_symbols(
+    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, charge: QueryDebited
+) -> tuple[Scorecard, int]:
+    """The scorecard, and the discounted length that it rests on."""
+    block = state.symbol_blocks[charge.block_id]
+    feed, home = _home(stores, state, submission, block)
+    frozen = {s: feed.lists.renames.first_listing(s, rows) for s, rows in thaw(stores, block.snapshots[0]).items()}
+    features = feed.features.filter(feed.features["date"] <= block.end)
+    away = replace(feed, end=block.end, bars={**feed.bars, **frozen}, features=features)
+    try:
+        with silenced():
+            transfer = Transfer(
+                _plugin(book, submission.candidate), submission.candidate, home, away, block.symbols, block.start
+            )
+            showing = transfer.run().without(charge.quarantined)
+    except StrategyError as error:
+        return Scorecard(fault=str(error)), block.length  # It could quote a price, so it is kept with the scores.
+    unseen = max(1, round(block.length * len(showing.track.returns) / block.bars))
+    return showing.score(submission.train, charge.cumulative_n, charge.settings), unseen
+
+
+def _asked_before(
+    state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, home: Surface
+) -> str | None:
+    """Here a rule is the same whatever surface it was found on, so another surface must not buy it another try."""
+    for query in state.queries.values():
+        other = query.submission
+        if not query.debit or query.debit.block_id not in state.symbol_blocks:
+            continue
+        rule, asked = _found_on(submission.candidate, other.candidate.symbols), query.debit.block_id
+        if query.verdict == "FAIL" and (
+            is_neighbour(rule, other.candidate, other.grid) or _is_clone(state, book, rule, other.candidate, home)
+        ):
+            return (
+                f"It is a neighbour or a clone of {other.candidate.label}, which came from {other.surface} and failed "
+                f"on the symbols of block {asked}. Only a date block can answer it."
+            )
+        if asked == block.id and rule.id == other.candidate_id:
+            return f"Block {asked} has already answered this rule, as {other.candidate_id} from {other.surface}."
+    return None
+
+
+def _found_on(candidate: Candidate, symbols: tuple[str, ...]) -> Candidate:
+    constituents = tuple(_found_on(one, symbols) for one in candidate.constituents)
+    return replace(candidate, symbols=symbols, constituents=constituents)
+
+
+def _is_clone(state: HoldoutState, book: TrialBook, one: Candidate, other: Candidate, home: Surface) -> bool:
+    """Whether the two rules' residuals, or their constituents', are alike once both run on the same surface."""
+    pairs = product(_residuals(book, one, home), _residuals(book, other, home))
+    return any((mine.correlation(theirs) or 0.0) >= state.policy.gates.clone_correlation for mine, theirs in pairs)
+
+
+def _residuals(book: TrialBook, candidate: Candidate, home: Surface) -> Iterator[Residuals]:
+    for rule in (candidate, *candidate.constituents):
+        with suppress(StrategyError):
+            yield residuals_on(_plugin(book, rule), rule, home)
+
+
+def _plugin(book: TrialBook, candidate: Candidate) -> Plugin:
+    return load(book.strategies[candidate.code_id].source)
+
+
+def _spoilt(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
+    if faulty := sorted(set(block.snapshots[0].faulty) - set(submission.trusted)):
+        return f"The frozen bars of {listed(faulty)} have impossible prices or spikes. See `data.trusted`."
+    if same := namesakes(block.symbols, state.served_symbols, read_lists(stores, state).renames):
+        pairs = listed(f"{symbol} is {other}" for symbol, other in same.items())
+        return f"By renames imported since the seal, {pairs}, which research has had. Block {block.id} is no holdout."
+    if absent := sorted({state.benchmark, *submission.members} - manifest(stores).keys()):
+        return f"The bars of {listed(absent)}, on which it was found, are missing. Import them."
+    return None
+
+
+def _home(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> tuple[Feed, Surface]:
+    """TRAIN, and the candidate's own surface, scored from where its trial was."""
+    universe, end = submission.universe, max(submission.train_end, block.end)
+    universes = [universe] if universe else []
+    feed = train_feed(stores, state, end, submission.members, submission.cash_rate_percent, universes)
+    if universe:
+        home = feed.index_surface(feed.roster(universe, submission.quarantined), warmup=1)
+    else:
+        home = feed.surface(submission.members, warmup=1)
+    trained = int((home.tape.dates <= np.datetime64(submission.train_end)).sum())
+    return feed, replace(home, start=max(1, trained - submission.train.bars))

@@ -1,0 +1,101 @@
+"""Runs a submission on a block's bars, beside the candidates whose P&L was watched on them."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.units import Dates
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.holdout.feeds.silence import silenced
+from rdco_assets.holdout.ledger.anchor_records import without_hindsight
+from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.holdout.ledger.rows import QueryDebited, Submitted
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.ledger.watches import Hedge, WatchStarted
+from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.thesis import Thesis
+from rdco_assets.validation.measure.benchmarks import Mask, Track
+from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_yardstick
+from rdco_assets.validation.verdict.hedging import Watched
+from rdco_assets.validation.verdict.rule import Scorecard, score_candidate, score_holdout
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """`feed` runs through the block's end."""
+
+    feed: Feed
+    block: Block
+    state: HoldoutState
+    book: TrialBook
+
+    def score(self, query: Query, charge: QueryDebited) -> tuple[Scorecard, int]:
+        """The scorecard, and the number of bars that it rests on."""
+        submission = query.submission
+        candidate, train, n = submission.candidate, submission.train, charge.cumulative_n
+        surface = self._surface(submission)
+        unseen = np.ones(len(surface.scored_dates), dtype=np.bool_)
+        for first, last in charge.quarantined:
+            unseen &= ~_between(surface.scored_dates, first, last)
+        with silenced():
+            watched = [self._watched(hedge, surface.scored_dates).where(unseen) for hedge in charge.hedges]
+            plugin = load(self.book.strategies[candidate.code_id].source)
+            if plugin.strategy.is_thesis():
+                thesis, engine = Thesis.of(plugin.strategy), EngineSettings(**candidate.engine)
+                known = without_hindsight(self.state.records_of(thesis.name), submission.train_end, query.row)
+                stakes = thesis.stakes(known, surface.tape.dates)
+                track = Track.of(thesis_backtest(thesis, stakes, surface, engine)).where(unseen)
+                yardstick = thesis_yardstick(thesis, stakes, surface, engine).where(unseen)
+                card = score_holdout(track, yardstick, train, n, charge.settings, watched)
+            else:
+                card = score_candidate(plugin, candidate, surface, unseen, train, n, charge.settings, watched)
+        return card, int(unseen.sum())
+
+    def _watched(self, hedge: Hedge, dates: Dates) -> Watched:
+        """Its backtest stands for the P&L that was seen, which is the same bets at another size."""
+        started, seen = self.state.watches[hedge.watch_row].started, _between(dates, hedge.first, hedge.last)
+        candidate = started.candidate
+        if candidate.code_id not in self.book.strategies or not self._has_bars(started):
+            return Watched(seen, None)
+        surface = self._surface(started)
+        if not np.isin(dates[seen], surface.scored_dates).all():
+            return Watched(seen, None)
+        try:
+            plugin = load(self.book.strategies[candidate.code_id].source)
+            if plugin.strategy.is_thesis():
+                thesis = Thesis.of(plugin.strategy)
+                known = without_hindsight(self.state.records_of(thesis.name), started.since, hedge.watch_row)
+                stakes = thesis.stakes(known, surface.tape.dates)
+                backtest = thesis_backtest(thesis, stakes, surface, EngineSettings(**candidate.engine))
+            else:
+                [backtest] = backtest_horizons(plugin, [candidate], surface)
+        except StrategyError:
+            return Watched(seen, None)
+        returns = np.zeros(len(dates))
+        returns[seen] = backtest.returns[np.isin(surface.scored_dates, dates[seen])]
+        return Watched(seen, returns)
+
+    def _has_bars(self, started: WatchStarted) -> bool:
+        if started.universe:
+            known = started.universe in self.feed.lists.memberships
+            return known and bool(self.feed.roster(started.universe, started.quarantined).symbols)
+        rows = [self.feed.bars.get(symbol) for symbol in started.members]
+        return bool(rows) and all(own is not None and len(own) > 1 for own in rows)
+
+    def _surface(self, traded: Submitted | WatchStarted) -> Surface:
+        if traded.universe:
+            surface = self.feed.index_surface(self.feed.roster(traded.universe, traded.quarantined), warmup=1)
+        else:
+            surface = self.feed.surface(traded.members, warmup=1)
+        start = max(1, int(np.searchsorted(surface.tape.dates, np.datetime64(self.block.start))))
+        return replace(surface, start=start, market=surface.market.with_features(traded.features))
+
+
+def _between(dates: Dates, first: date, last: date) -> Mask:
+    return (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))

@@ -1,0 +1,1 @@
+"""Seals blocks of dates or of symbols, and reseals by the calendar."""

@@ -1,0 +1,61 @@
+"""Seals the first block, and makes each reseal."""
+
+from datetime import date
+
+from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
+from rdco_assets.holdout.ledger.rows import BlockSealed, EpochOpened, Resealed
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.storage import Transaction
+from rdco_assets.holdout.settings import AccessSettings, Policy
+from rdco_assets.holdout.store.landing import manifest
+from rdco_assets.holdout.store.scores import open_scores
+from rdco_assets.holdout.store.snapshots import freeze
+from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.validation.verdict.rule import bar_text
+
+
+def seal_first_block(stores: Stores, state: HoldoutState, epoch: EpochOpened, access: AccessSettings) -> None:
+    first = epoch.first_block
+    sealed = _sealed(stores, state.growing_id, first.start, first.end, first.bars, state.policy)
+    with stores.ledger.transaction() as transaction:
+        _append_seal(transaction, sealed, state, access)
+
+
+def reseal(stores: Stores, state: HoldoutState, due: Resealed, access: AccessSettings) -> None:
+    """Append to the accruing block, seal it if it is long enough, and open the scores of what joins TRAIN."""
+    sealed = None
+    if due.bars >= state.policy.holdout.min_block_bars:
+        sealed = _sealed(stores, due.block_id, due.start, due.on, due.bars, state.wanted(state.written))
+    opened = [
+        (answer.block_id, open_scores(stores, answer))
+        for query in state.queries.values()
+        if (answer := query.answer)
+        and answer.block_id in (*due.promoted, *due.released)
+        and answer.scores_object not in state.lost_objects
+    ]
+    with stores.ledger.transaction() as transaction:
+        row = transaction.append(due).seq
+        if sealed:
+            _append_seal(transaction, sealed, state, access)
+        for block_id, scores in opened:
+            transaction.append(scores)
+            scope = f"scores of {scores.candidate_id}, opened as the block joined TRAIN"
+            log_granted(transaction.tables, Access(block_id, JOB, "metric read", scope), row, access)
+
+
+def _sealed(stores: Stores, block_id: str, start: date, end: date, bars: int, policy: Policy) -> BlockSealed:
+    return BlockSealed(
+        block_id=block_id,
+        start=start,
+        sealed_through=end,
+        bars=bars,
+        budget=policy.holdout.budget(bars),
+        bar=bar_text(policy.verdict),
+        snapshot=freeze(stores, manifest(stores).values(), start, end),
+    )
+
+
+def _append_seal(transaction: Transaction, sealed: BlockSealed, state: HoldoutState, access: AccessSettings) -> None:
+    transaction.append(sealed)
+    scope = f"froze every series from {sealed.start} to {sealed.sealed_through}"
+    log_granted(transaction.tables, Access(sealed.block_id, JOB, "seal", scope), state.epoch_row, access)

@@ -1,0 +1,1 @@
+"""Figures that are shown beside a trial, and decide nothing."""

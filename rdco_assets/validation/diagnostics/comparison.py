@@ -1,0 +1,91 @@
+"""An ensemble beside its constituents, on TRAIN. None of it is gated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rdco_assets.core.units import Floats
+from rdco_assets.validation.diagnostics.evidence import Range, percentile_interval
+from rdco_assets.validation.gates.dsr import deflated
+from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
+from rdco_assets.validation.gates.surface import Jury
+from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.stats.sharpe import annual_sharpe
+
+COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation", "Cell")
+
+
+@dataclass(frozen=True)
+class Compared:
+    """`correlation` is that of its residual returns with the ensemble's."""
+
+    label: str
+    measurement: Measurement
+    dsr: float | None
+    correlation: float | None
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """A row under `COMPARISON_HEADER`."""
+        found = self.measurement
+        return (
+            found.trial_id,
+            spell_sharpe(found.ir, found.fills),
+            spell_probability(self.dsr),
+            spell_sharpe(found.after_tax_sharpe, found.fills),
+            spell_percent(found.max_drawdown),
+            spell(found.turnover, 1),
+            spell(self.correlation),
+            self.label,
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`gain` is the ensemble's IR less that of `best`, and `gain_interval` a two-sided 95% interval for it."""
+
+    ensemble: Compared
+    constituents: list[Compared]
+    best: Compared
+    gain: float
+    gain_interval: Range
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [one.cells for one in (self.ensemble, *self.constituents)]
+
+    @property
+    def summary(self) -> str:
+        low, high = self.gain_interval
+        return (
+            f"Its IR is {spell(abs(self.gain))} {'above' if self.gain > 0 else 'below'} that of its best constituent, "
+            f"{self.best.label}. At 95% the difference lies between {spell(low)} and {spell(high)}"
+            f"{', so TRAIN cannot tell them apart' * (low <= 0 <= high)}. All were picked on these same dates."
+        )
+
+
+def compare_with_constituents(jury: Jury, entrant: Entrant) -> Comparison | None:
+    """None if it is not an ensemble, or if it or a constituent has no returns that can be trusted."""
+    parts = jury.constituents(entrant)
+    if not parts or not all(one in jury.varying for one in (entrant, *parts)):
+        return None
+    own, n = jury.residuals(entrant), max(jury.ledger_n, jury.settings.min_trials)
+
+    def compared(one: Entrant, label: str) -> Compared:
+        return Compared(label, one.measurement, deflated(one.measurement, n), own.correlation(jury.residuals(one)))
+
+    lines = {part: compared(part, part.trial.candidate.label) for part in parts}
+    best = max(parts, key=lambda part: part.measurement.ir or 0.0)
+    pair = np.column_stack([own.values, jury.residuals(best).values])
+    return Comparison(
+        compared(entrant, "the ensemble"),
+        list(lines.values()),
+        lines[best],
+        _gain(pair),
+        percentile_interval(pair, _gain),
+    )
+
+
+def _gain(pair: Floats) -> float:
+    return (annual_sharpe(pair[:, 0]) or 0.0) - (annual_sharpe(pair[:, 1]) or 0.0)

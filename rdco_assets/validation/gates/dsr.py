@@ -1,0 +1,86 @@
+"""Gate 1: is the residual Sharpe ratio more than the best of N worthless trials would show?"""
+
+import math
+from dataclasses import dataclass
+
+from scipy.special import ndtri
+
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.core.words import counted
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.stages import Finding, spell, spell_probability
+from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.validation.stats.sharpe import annual, deflated_sharpe, luck_threshold, min_track_record
+
+
+@dataclass(frozen=True)
+class DsrResult:
+    """A row of `dsr_gate`, where the columns are described."""
+
+    trial_id: str
+    n: int
+    sharpe: float | None
+    ir: float | None
+    luck_ir: float | None
+    needed_ir: float | None
+    dsr: float | None
+    bar: float
+    cross_trial_dsr: float | None
+    min_track_years: float | None
+    fills: int
+    passed: bool
+
+
+def deflated(measurement: Measurement, n: int) -> float | None:
+    """DSR with V = 1 / (T_eff - 1), the variance of a Sharpe ratio when there is no edge.
+
+    The paper takes V across trials. That collapses when a ledger is padded with near-copies, and explodes when one
+    family's edge makes another lose.
+    """
+    shape = measurement.moments
+    return None if shape is None else deflated_sharpe(shape, max(n, 1), 1 / (shape.bars - 1))
+
+
+def needed_ir(n: int, bars: float, dsr_bar: float) -> float:
+    """The annual IR at which normal returns just reach a DSR bar, neglecting the SR^2 term of its variance."""
+    return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(dsr_bar)) / math.sqrt(bars - 1))
+
+
+def judge_dsr(
+    measurement: Measurement, prior_strength: str, ledger_n: int, trial_variance: float | None, settings: GateSettings
+) -> DsrResult:
+    """`trial_variance` is that of the per-bar residual Sharpe ratios of the surface's trials."""
+    n, bar = max(settings.min_trials, ledger_n), settings.dsr.of(prior_strength)
+    shape, dsr = measurement.moments, deflated(measurement, n)
+    track_bars = min_track_record(shape) * measurement.bars / shape.bars if shape else math.inf
+    return DsrResult(
+        trial_id=measurement.trial_id,
+        n=n,
+        sharpe=measurement.sharpe,
+        ir=measurement.ir,
+        luck_ir=annual(luck_threshold(n, 1 / (shape.bars - 1))) if shape else None,
+        needed_ir=needed_ir(n, shape.bars, bar) if shape else None,
+        dsr=dsr,
+        bar=bar,
+        cross_trial_dsr=deflated_sharpe(shape, n, trial_variance) if shape and trial_variance else None,
+        min_track_years=track_bars / BARS_PER_YEAR if math.isfinite(track_bars) else None,
+        fills=measurement.fills,
+        passed=dsr is not None and dsr >= bar and measurement.fills >= settings.min_fills,
+    )
+
+
+def dsr_finding(result: DsrResult, settings: GateSettings) -> Finding:
+    if result.dsr is None:
+        detail = "Its residual returns never vary, so it has no Sharpe ratio to deflate."
+    elif result.fills < settings.min_fills:
+        detail = (
+            f"It has {counted(result.fills, 'fill')}, and a Sharpe ratio needs {settings.min_fills} to be believed."
+        )
+    else:
+        detail = (
+            f"DSR {spell_probability(result.dsr)} {'clears' if result.passed else 'is under'} its bar of "
+            f"{result.bar:g}: "
+            f"its IR is {spell(result.ir)}, the luckiest of {result.n:,} worthless trials would show "
+            f"{spell(result.luck_ir)}, and a pass needs about {spell(result.needed_ir)}."
+        )
+    return Finding(result.trial_id, "dsr", result.passed, result.dsr, result.bar, detail)

@@ -1,0 +1,1 @@
+"""Measures one trial against its benchmarks."""

@@ -1,0 +1,41 @@
+"""Stress episodes: the index's deep drawdowns, each from its peak to its trough."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from rdco_assets.core.units import Floats
+from rdco_assets.validation.measure.benchmarks import Mask, Yardstick
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """The scored bars from `first` up to `end`, and the yardstick of all the others."""
+
+    first: int
+    end: int
+    others: Mask
+    rest: Yardstick
+
+
+def drawdown_spans(returns: Floats, depth: float) -> list[tuple[int, int]]:
+    """For each fall of `depth` or more from a record high, its first bar and the bar after its lowest."""
+    wealth = np.concatenate([[1.0], np.cumprod(1 + returns)])
+    peaks = np.flatnonzero(wealth >= np.maximum.accumulate(wealth))
+    spans = []
+    for peak, next_peak in pairwise([*peaks.tolist(), len(wealth)]):
+        if next_peak > peak + 1:
+            trough = peak + int(wealth[peak:next_peak].argmin())
+            if wealth[trough] <= (1 - depth) * wealth[peak]:
+                spans.append((peak, trough))
+    return spans
+
+
+def stress_episodes(yardstick: Yardstick, depth: float) -> list[Episode]:
+    rows = np.arange(len(yardstick.dates))
+    episodes = []
+    for first, end in drawdown_spans(yardstick.factors.index, depth):
+        others = (rows < first) | (rows >= end)
+        episodes.append(Episode(first, end, others, yardstick.where(others)))
+    return episodes

@@ -1,0 +1,39 @@
+"""A trial beside both buy-and-holds, cycle by cycle or year by year."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+
+from rdco_assets.validation.gates.walk_forward import step_starts
+from rdco_assets.validation.measure.benchmarks import Mask, Track, Yardstick
+
+
+@dataclass(frozen=True)
+class Period:
+    """Total returns from the close before `first` to the close of `last`, after costs and before tax."""
+
+    first: date
+    last: date
+    strategy_return: float
+    surface_return: float
+    index_return: float
+
+
+def periods(track: Track, yardstick: Yardstick, cycle_starts: Sequence[date]) -> list[Period]:
+    """One for each cycle, or for each calendar year if the surface names no cycles."""
+    dates = yardstick.dates
+    return [
+        Period(dates[first].item(), dates[end - 1].item(), *total_returns(track, yardstick, slice(first, end)))
+        for first, end in pairwise([0, *step_starts(dates, cycle_starts, 1), len(dates)])
+    ]
+
+
+def total_returns(track: Track, yardstick: Yardstick, bars: Mask | slice) -> tuple[float, float, float]:
+    """Of the track, of holding the surface and of holding the index."""
+    own, surface, index = (
+        float(np.prod(1 + one.returns[bars]) - 1) for one in (track, yardstick.surface_hold, yardstick.index_hold)
+    )
+    return own, surface, index

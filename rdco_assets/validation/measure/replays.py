@@ -1,0 +1,72 @@
+"""The simulations that judging needs beyond the sweep's own. Each is made once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rdco_assets.core.ids import content_id
+from rdco_assets.core.trial import Trial
+from rdco_assets.core.units import Floats
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.engine.schedule import decision_days
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import simulate
+from rdco_assets.strategy.loader import Plugin
+from rdco_assets.validation.measure.benchmarks import Track
+from rdco_assets.validation.measure.episodes import Episode
+
+
+@dataclass(eq=False)
+class Replays:
+    """`plugin_of` gives a strategy by its code id. `known` are earlier results by key; new ones gather in `fresh`."""
+
+    surface: Surface
+    engine: EngineSettings
+    plugin_of: Callable[[str], Plugin]
+    known: Mapping[str, Track] = field(default_factory=dict)
+    fresh: dict[str, Track] = field(default_factory=dict)
+
+    def walk_forward(self, legs: Sequence[tuple[int, Trial]]) -> Track:
+        """One account that changes over to each trial at its scored bar, carrying its positions across."""
+        key = content_id("walk_forward", [(first, trial.id) for first, trial in legs])
+        return self._once(key, lambda: self._stitched(legs))
+
+    def refitted_without(self, trial: Trial, episode: Episode) -> Track:
+        """A mode B trial whose every fit is made with an episode cut out of its past."""
+        unseen = range(self.surface.start + episode.first, self.surface.start + episode.end)
+        key = content_id("refitted", trial.id, unseen.start, unseen.stop)
+        return self._once(key, lambda: self._track(trial, self._weights(trial, unseen)))
+
+    def delayed(self, trial: Trial) -> Track:
+        """A trial that always acts on the previous day's weights."""
+
+        def run() -> Track:
+            weights = self._weights(trial)
+            return self._track(trial, np.vstack([0 * weights[:1], weights[:-1]]))
+
+        return self._once(content_id("delayed", trial.id), run)
+
+    def _stitched(self, legs: Sequence[tuple[int, Trial]]) -> Track:
+        tape = self.surface.tape
+        weights, deciding = np.zeros(tape.close.shape), np.zeros(len(tape.dates), dtype=np.bool_)
+        previous = None
+        for first, trial in legs:
+            if trial != previous:
+                close = self.surface.start + first - 1  # The new cell is chosen at this close, and decides at once.
+                weights[close:] = self._weights(trial)[close:]
+                deciding[close:] = decision_days(tape, trial.candidate.horizon)[close:]
+                deciding[close], previous = True, trial
+        return Track.of(simulate(tape, weights, deciding, self.engine, self.surface.start + legs[0][0]))
+
+    def _weights(self, trial: Trial, unseen: range = range(0)) -> Floats:
+        return candidate_weights(self.plugin_of(trial.candidate.code_id), trial.candidate, self.surface, unseen)
+
+    def _track(self, trial: Trial, weights: Floats) -> Track:
+        return Track.of(simulate(self.surface.tape, weights, trial.candidate.horizon, self.engine, self.surface.start))
+
+    def _once(self, key: str, run: Callable[[], Track]) -> Track:
+        if key not in self.known and key not in self.fresh:
+            self.fresh[key] = run()
+        return self.known.get(key) or self.fresh[key]

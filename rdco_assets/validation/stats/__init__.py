@@ -1,0 +1,1 @@
+"""Formulas over arrays of returns. They know nothing of trials."""

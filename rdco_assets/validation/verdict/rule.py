@@ -1,0 +1,163 @@
+"""The three bars of a holdout query, and the one bit more than PASS or FAIL that its answer reveals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scipy.special import ndtri
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Candidate
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.loader import Plugin
+from rdco_assets.validation.gates.settings import VerdictSettings
+from rdco_assets.validation.gates.surface import Ruling
+from rdco_assets.validation.measure.benchmarks import Mask, Track, Yardstick
+from rdco_assets.validation.stats.residuals import Betas, residual_returns
+from rdco_assets.validation.stats.sharpe import (
+    annual,
+    annual_standard_error,
+    deflated_sharpe,
+    moments,
+    probabilistic_sharpe,
+)
+from rdco_assets.validation.verdict.hedging import Watched, hedged
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class TrainRecord:
+    """What a candidate showed on TRAIN, frozen when it is submitted. `ir` and `luck_ir` (SR0) are annual."""
+
+    ir: float
+    luck_ir: float
+    bars: int
+    betas: Betas
+    relative_volatility: float
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    """A query's full result. It stays encrypted until its block joins TRAIN."""
+
+    edge_holds: bool = False
+    no_decay: bool = False
+    beats_benchmarks: bool = False
+    sharpe: float | None = None
+    after_tax_sharpe: float | None = None
+    ir: float | None = None
+    psr: float | None = None
+    dsr: float | None = None
+    fault: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.edge_holds and self.no_decay and self.beats_benchmarks
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A one-sided 95% interval for the annual IR. The open side is None."""
+
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        if self.low is not None:
+            return f"IR >= {self.low:.2f}"
+        return "no interval" if self.high is None else f"IR <= {self.high:.2f}"
+
+
+def train_record(ruling: Ruling) -> TrainRecord | None:
+    """None if a figure that the bars need cannot be computed."""
+    found, luck_ir = ruling.entrant.measurement, ruling.dsr.luck_ir if ruling.dsr else None
+    if found.ir is None or luck_ir is None or found.relative_volatility is None:
+        return None
+    return TrainRecord(found.ir, luck_ir, found.bars, found.betas, found.relative_volatility)
+
+
+def score_candidate(
+    plugin: Plugin,
+    candidate: Candidate,
+    block: Surface,
+    unseen: Mask,
+    train: TrainRecord,
+    n: int,
+    settings: VerdictSettings,
+    watched: Sequence[Watched] = (),
+) -> Scorecard:
+    """Score the `unseen` ones of a surface's scored bars, which are all that `watched` covers.
+
+    The strategy sees all the past, and starts in cash.
+    """
+    try:
+        [backtest] = backtest_horizons(plugin, [candidate], block)
+    except StrategyError as error:
+        return Scorecard(fault=str(error))  # It could quote a holdout price, so it is kept with the scores.
+    yardstick = Yardstick.of(block, EngineSettings(**candidate.engine))
+    return score_holdout(Track.of(backtest).where(unseen), yardstick.where(unseen), train, n, settings, watched)
+
+
+def score_holdout(
+    track: Track,
+    yardstick: Yardstick,
+    train: TrainRecord,
+    n: int,
+    settings: VerdictSettings,
+    watched: Sequence[Watched] = (),
+) -> Scorecard:
+    """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
+    returns, taxed = track.returns, yardstick.after_tax_sharpe(track)
+    card = Scorecard(
+        beats_benchmarks=yardstick.is_beaten_by(taxed), sharpe=yardstick.sharpe(returns), after_tax_sharpe=taxed
+    )
+    residuals = residual_returns(returns, yardstick.factors, train.betas)
+    shape, volatility = moments(residuals), yardstick.relative_volatility(residuals)
+    unwatched = moments(hedged(residuals, yardstick.factors, watched))
+    if shape is None or unwatched is None or volatility is None:
+        return replace(card, fault="Its residual returns never vary.")
+    ir, psr = annual(shape.sharpe), probabilistic_sharpe(unwatched)
+    steady = volatility <= settings.max_volatility_ratio * train.relative_volatility
+    return replace(
+        card,
+        edge_holds=psr >= settings.min_psr,
+        no_decay=steady and ir >= decay_floor(train, len(returns), settings),
+        ir=ir,
+        psr=psr,
+        dsr=deflated_sharpe(shape, n, 1 / (shape.bars - 1)),
+    )
+
+
+def decay_floor(train: TrainRecord, bars: int, settings: VerdictSettings) -> float:
+    """Bar 2: the TRAIN IR, less what selection added to it, less an allowance for the noise in both samples."""
+    noise = math.sqrt(BARS_PER_YEAR / bars + BARS_PER_YEAR / train.bars)
+    return train.ir - train.luck_ir - settings.decay_allowance * noise
+
+
+def edge_floor(bars: int, settings: VerdictSettings) -> float:
+    """About the annual IR that Bar 1 needs on a block of this length."""
+    return float(ndtri(settings.min_psr)) * annual_standard_error(bars)
+
+
+def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval:
+    """It depends on Bar 1's outcome and nothing else, since an interval around the score could be ranked."""
+    floor, margin = edge_floor(bars, settings), float(ndtri(CONFIDENCE)) * annual_standard_error(bars)
+    return Interval(floor - margin, None) if edge_holds else Interval(None, floor + margin)
+
+
+def bar_text(settings: VerdictSettings) -> str:
+    """The rule in words, as the ledger registers it."""
+    return (
+        f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN "
+        "and watched P&L hedged out. "
+        f"Bar 2: IR >= TRAIN IR - SR0 - {settings.decay_allowance:g} * sqrt(252/L + 252/T), and relative volatility "
+        f"at most {settings.max_volatility_ratio:g} times its TRAIN value. "
+        "Bar 3: Sharpe after costs and tax above buy-and-hold of both the surface and the index. "
+        "A thesis is regressed on the index alone, and may tie its own buy-and-hold. "
+        "On a symbol block, betas are fitted there; Bar 1 must also hold with the candidate's return on its training "
+        "symbols, and its timing of the index, hedged out; and Bar 2 is scaled for a block with fewer symbols."
+    )

@@ -1,0 +1,1 @@
+"""Makes, checks, copies and mends a workspace."""

@@ -1,0 +1,62 @@
+"""The demo's workspace: real prices that ship with skfolio, and one synthetic surface with a planted edge."""
+
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from rdco_assets.core.errors import ConfigError
+from rdco_assets.data.readers import ReadOptions, read_table
+from rdco_assets.data.series import Series
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.synthetic import reference_rows
+from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES, config_text, create
+from rdco_assets.workflows.data.importing import import_series
+from rdco_assets.workspace import CONFIG_NAME, Workspace
+
+BENCHMARK = "SP500"
+PLANTED_SURFACE = "planted_synthetic"
+PLANTED_SYMBOL = "SYNTHETIC"
+PLANTED_IR = 1.5
+# The last bars stay outside the holdout, as the weeks after the seal.
+BARS_AFTER_SEAL = 60
+
+_HEADER = "# Made by `rdco demo`.\n"
+
+
+def demo_series() -> list[Series]:
+    """Closes of 20 stocks and of the S&P 500 price index, 1990 to 2022, and the planted series on the same dates."""
+    from skfolio.datasets import load_sp500_dataset, load_sp500_index  # Slow to import, and only the demo needs it.
+
+    closes = load_sp500_dataset().join(load_sp500_index())
+    wide = pl.from_pandas(closes.rename_axis("date").reset_index()).with_columns(pl.col("date").cast(pl.Date))
+    real = read_table(
+        wide.unpivot(index="date", variable_name="symbol", value_name="close"), "skfolio", ReadOptions(basis="total")
+    )
+    planted = reference_rows(wide["date"].to_list(), PLANTED_IR, np.random.default_rng(0))
+    return [*real, Series(PLANTED_SYMBOL, "bars", "total", "synthetic", planted)]
+
+
+def prepare(folder: Path) -> tuple[Workspace, date]:
+    """Make the demo's workspace, or open the one that an earlier demo made. Also return the date to seal as of."""
+    config = folder / CONFIG_NAME
+    ours = config.is_file() and config.read_bytes().startswith(_HEADER.encode().strip())
+    if not ours and folder.is_dir() and any(folder.iterdir()):
+        raise ConfigError(f"{folder.resolve()} is not empty, and the demo needs a folder of its own. Name a new one.")
+    series = demo_series()
+    stocks = SurfaceSettings(
+        symbols=tuple(one.symbol for one in series if one.symbol not in (BENCHMARK, PLANTED_SYMBOL)),
+        strategies=BUILT_IN_STRATEGIES,
+        note="Real closes of 20 stocks that were all still listed in 2022: survivors only. The index has no dividends.",
+    )
+    planted = SurfaceSettings(
+        symbols=(PLANTED_SYMBOL,),
+        strategies=tuple(name for name in BUILT_IN_STRATEGIES if name != "cross_sectional_momentum"),
+        synthetic=True,
+        note=f"Invented prices with a planted trend edge of true IR {PLANTED_IR}. Nothing found here can be traded.",
+    )
+    text = _HEADER + config_text(BENCHMARK, {"demo_stocks": stocks, PLANTED_SURFACE: planted})
+    workspace = Workspace.open(folder) if ours else create(folder, text)
+    import_series(workspace, series)
+    return workspace, series[-1].rows["date"][-1 - BARS_AFTER_SEAL]

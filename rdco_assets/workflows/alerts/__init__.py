@@ -1,0 +1,1 @@
+"""Decides what is worth an alert, and delivers it once."""

@@ -1,0 +1,49 @@
+"""What is worth an alert: each holdout event, each new failure of a check, and each new trade, once."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.ids import content_id
+from rdco_assets.holdout.ledger.headlines import headline
+from rdco_assets.workflows.alerts.outbox import CheckOutcome, open_outbox, post
+from rdco_assets.workspace import Workspace
+
+
+def announce_events(workspace: Workspace) -> None:
+    """Send each holdout event that has not been sent."""
+    rows = []
+    with suppress(IntegrityError):  # The ledger's own check reports this.
+        rows = [(entry.hash[:16], headline(entry)) for entry in workspace.stores.ledger.read().entries]
+    with open_outbox(workspace) as outbox:
+        for key, text in rows:
+            if text and key not in outbox.announced_rows:
+                outbox.announced_rows.add(key)
+                post(outbox, workspace, "holdout", text)
+
+
+def announce_checks(workspace: Workspace, outcomes: Sequence[CheckOutcome]) -> None:
+    """Send each failure, unless the same check last failed in the same way. A pass sends nothing."""
+    with open_outbox(workspace) as outbox:
+        for outcome in outcomes:
+            last = outbox.checks.get(outcome.name)
+            if last and last.at >= outcome.at:
+                continue  # Both the command and the sensor report a run, and the sensor can be late.
+            outbox.checks[outcome.name] = outcome
+            if not outcome.passed and (not last or last.passed or last.description != outcome.description):
+                post(outbox, workspace, f"check {outcome.name} failed", outcome.description)
+
+
+def announce_once(workspace: Workspace, subject: str, lines: Mapping[str, str]) -> None:
+    """Send, in one alert, the lines whose keys have not been sent before."""
+    with open_outbox(workspace) as outbox:
+        new = {key: line for name, line in lines.items() if (key := content_id(name)) not in outbox.announced_rows}
+        if new:
+            outbox.announced_rows |= set(new)
+            post(outbox, workspace, subject, "\n".join(new.values()))
+
+
+def announce_damage(workspace: Workspace, error: IntegrityError) -> None:
+    """Damage stops a command before any asset check can run, so it is sent as that check's failure."""
+    announce_checks(workspace, [CheckOutcome("ledger_integrity", False, error.finding, time.time())])

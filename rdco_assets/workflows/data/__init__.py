@@ -1,0 +1,1 @@
+"""Imports and fetches market data, and reads TRAIN."""

@@ -1,0 +1,64 @@
+"""`rdco import`: files in, encrypted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+from rdco_assets.data.listing import Listing
+from rdco_assets.data.readers import ReadOptions, read_paths
+from rdco_assets.data.series import Series
+from rdco_assets.holdout.store.landing import Landing, land
+from rdco_assets.holdout.store.lists import ListLanding
+from rdco_assets.workflows.data.required_symbols import wanted_symbols
+from rdco_assets.workflows.data.train_changes import change_notes, swept_through, train_rows
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Import:
+    """`grown` and `revised` are the series that changed within a TRAIN that has been swept.
+
+    `inside` are the imported paths that lie in the workspace, where they leave the holdout readable.
+    """
+
+    landings: list[Landing]
+    lists: list[ListLanding]
+    grown: list[str] = field(default_factory=list)
+    revised: list[str] = field(default_factory=list)
+    inside: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def import_files(
+    workspace: Workspace,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    *,
+    revise: bool = False,
+    same_download: bool = False,
+) -> Import:
+    """Read every file, then store all of them or none."""
+    done = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
+    inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
+    if not (done.grown or done.revised):
+        return replace(done, inside=inside)
+    used = {*wanted_symbols(workspace), *(one.landed.symbol for one in done.landings if one.landed.kind != "bars")}
+    notes = change_notes(*(filter(used.__contains__, symbols) for symbols in (done.grown, done.revised)))
+    return replace(done, inside=inside, notes=notes)
+
+
+def import_series(
+    workspace: Workspace, series: Sequence[Series | Listing], *, revise: bool = False, same_download: bool = False
+) -> Import:
+    with workspace.lock():
+        workspace.stores.create()
+        end = swept_through(workspace) or date.min
+        reaching = {one.symbol for one in series if isinstance(one, Series) and one.rows["date"][0] <= end}
+        before = train_rows(workspace, reaching, end)
+        landings, lists = land(workspace.stores, series, revise=revise, same_download=same_download)
+        after = train_rows(workspace, reaching, end)
+        workspace.warehouse.publish_snapshot()
+    grown = sorted(symbol for symbol, count in after.items() if count != before.get(symbol, 0))
+    revised = [one.landed.symbol for one in landings if revise and one.disagreements and one.landed.symbol in reaching]
+    return Import(landings, lists, grown, revised)

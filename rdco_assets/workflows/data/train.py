@@ -1,0 +1,196 @@
+"""TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import astuple, dataclass, replace
+from datetime import date
+
+import polars as pl
+
+from rdco_assets.core.errors import ConfigError, DataError
+from rdco_assets.core.trial import Trial
+from rdco_assets.core.words import listed, suggestion
+from rdco_assets.data.feed import Feed
+from rdco_assets.data.quality import Quality, inspect
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.plan import surface_refusal
+from rdco_assets.discovery.settings import SweepSettings
+from rdco_assets.holdout.feeds.train import train_feed
+from rdco_assets.holdout.ledger.rows import Served
+from rdco_assets.holdout.store.cross_checks import disputes
+from rdco_assets.holdout.store.landing import manifest
+from rdco_assets.holdout.store.lists import list_manifest
+from rdco_assets.storage.table import Table
+from rdco_assets.storage.tables import BARS, COVERAGE, CUSTOM_FEATURES, DATA_QUALITY, FEATURES, MISSING_MEMBERS
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Train:
+    """`surfaces` are those that may be swept; `refused` says why each of the others may not."""
+
+    feed: Feed
+    quality: list[Quality]
+    surfaces: Mapping[str, Surface]
+    refused: Mapping[str, str]
+
+    @property
+    def quarantined(self) -> list[str]:
+        return [found.symbol for found in self.quality if found.faults]
+
+
+_kept: ContextVar[list[tuple[object, Train]] | None] = ContextVar("train", default=None)
+
+
+def check_symbols(workspace: Workspace) -> None:
+    """Refuse a configuration that names a symbol with no bars or an index with no list, which is most likely a typo."""
+    landed = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
+    if not workspace.config.surfaces:
+        raise ConfigError("rdco.toml has no surface. Add a `[surfaces.NAME]` section with `symbols` and `strategies`.")
+    wanted = {f"surfaces.{name}": surface.symbols for name, surface in workspace.config.surfaces.items()}
+    for section, symbols in ({"data": (workspace.config.data.benchmark,)} | wanted).items():
+        if absent := [symbol for symbol in symbols if symbol not in landed]:
+            raise ConfigError(
+                f"rdco.toml: `{section}` has {listed(absent)}, for which no bars are imported."
+                + (suggestion(absent[0], set(landed) - set(symbols)) or " Import them, or correct the name.")
+            )
+    for name, surface in workspace.config.surfaces.items():
+        if surface.universe:
+            indexes = [one.name for one in list_manifest(workspace.stores).values() if one.holds == "membership"]
+            if surface.universe not in indexes:
+                raise ConfigError(
+                    f"rdco.toml: `surfaces.{name}` follows {surface.universe}, whose membership is not imported."
+                    + (suggestion(surface.universe, indexes) or " Import it, or correct the name.")
+                )
+
+
+def load_train(situation: Situation) -> Train:
+    """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `serve` first."""
+    workspace, train_end = situation.workspace, situation.require_train_end()
+    check_symbols(workspace)
+    if (kept := _kept.get()) is None:
+        return _read_train(situation, train_end)
+    sources = (
+        workspace,
+        train_end,
+        manifest(workspace.stores),
+        situation.holdout.newest_lists,
+        disputes(workspace.stores),
+    )
+    if not kept or kept[0][0] != sources:
+        kept[:] = [(sources, _read_train(situation, train_end))]
+    return kept[0][1]
+
+
+@contextmanager
+def keeping_train() -> Iterator[None]:
+    """Within this, the steps of a run share one TRAIN, for as long as all that it is built from stays the same."""
+    token = _kept.set([])
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
+def _read_train(situation: Situation, train_end: date) -> Train:
+    workspace, config = situation.workspace, situation.workspace.config
+    symbols, universes = config.listed_symbols, config.universes
+    feed = train_feed(workspace.stores, situation.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
+    quality = judge_quality(workspace, feed)
+    faults = {found.symbol: found.faults for found in quality if found.faults}
+    if situation.benchmark in faults:
+        raise DataError(
+            f"The benchmark {situation.benchmark} cannot be trusted: {'; '.join(faults[situation.benchmark])}. "
+            "Import better bars with `rdco import --revise`, or if these are right, name it in `data.trusted`."
+        )
+    built = {name: _surface(feed, settings, faults, config.sweep) for name, settings in config.surfaces.items()}
+    surfaces = {name: surface for name, surface in built.items() if isinstance(surface, Surface)}
+    return Train(feed, quality, surfaces, {name: why for name, why in built.items() if isinstance(why, str)})
+
+
+def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
+    """Each symbol's faults as they were known at the feed's end, less those of symbols that the owner trusts."""
+    quality = {symbol: inspect(symbol, rows) for symbol, rows in feed.bars.items()}
+    for check in disputes(workspace.stores):
+        if check.symbol in quality and check.binding and check.comparison.contradicts(feed.end):
+            found, fault = quality[check.symbol], f"{check.source} and {check.against} contradict each other"
+            quality[check.symbol] = replace(found, faults=(*found.faults, fault))
+    return [
+        replace(one, faults=()) if symbol in workspace.config.data.trusted else one for symbol, one in quality.items()
+    ]
+
+
+def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], sweep: SweepSettings) -> Surface | str:
+    """The surface, or why it may not be swept."""
+    if settings.universe:
+        roster = feed.roster(settings.universe, barred)
+        if not roster.symbols:
+            return f"No member of {settings.universe} has sound bars in TRAIN. Import its history, and its members'."
+        surface = feed.index_surface(roster, sweep.warmup_bars)
+        scored_bars = int(surface.market.members.iloc[surface.start :].any(axis=1).sum())
+    else:
+        members = [symbol for symbol in settings.symbols if symbol not in barred]
+        if not members:
+            return "All of its symbols are quarantined. The `data_quality` table says why."
+        scored_bars = max(0, feed.history_bars(members) - sweep.warmup_bars)
+    if refusal := surface_refusal(settings, scored_bars, sweep):
+        return refusal
+    surface = surface if settings.universe else feed.surface(members, sweep.warmup_bars)
+    return replace(surface, cycle_starts=settings.cycle_starts)
+
+
+def serve(situation: Situation, feed: Feed) -> Situation:
+    """Record that a feed has been handed out, which bars its dates from ever being sealed."""
+    known = {symbol for served in situation.history.of(Served) for symbol in served.symbols}
+    new, through = tuple(sorted(set(feed.bars) - known)), situation.holdout.served_through
+    if not new and through and through >= feed.end:
+        return situation.record()
+    return situation.record(Served(through=max(feed.end, through or feed.end), symbols=new))
+
+
+def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]:
+    """By surface, the trials whose data and engine settings are today's. An edit to a strategy's file retires none."""
+    config, book = situation.workspace.config, situation.book
+    engine = config.engine.model_dump()
+    current = {}
+    for name, surface in train.surfaces.items():
+        versions = {key: surface.data_version(one.features) for key, one in book.strategies.items()}
+        current[name] = [
+            trial
+            for trial in book.trials.values()
+            if trial.data_version == versions[trial.candidate.code_id]
+            and trial.train_end == train.feed.end
+            and trial.candidate.symbols == config.surfaces[name].members
+            and trial.candidate.engine == engine
+        ]
+    return current
+
+
+def publish(workspace: Workspace) -> None:
+    """Write `bars` and `features`, with the tables that say what is missing from them."""
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        train = load_train(situation)
+        serve(situation, train.feed)
+        sound = [found.symbol for found in train.quality if not found.faults]
+        bars = pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound)
+        covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
+        rows: dict[Table, list[tuple[object, ...]]] = {
+            DATA_QUALITY: [
+                (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
+                for q in train.quality
+            ],
+            COVERAGE: [(name, *astuple(y), y.missing_share) for name, one in covered.items() for y in one.years],
+            MISSING_MEMBERS: [(name, *astuple(m)) for name, one in covered.items() for m in one.missing],
+            CUSTOM_FEATURES: [
+                (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
+            ],
+        }
+        with workspace.warehouse.write() as tables:
+            tables.replace(BARS, bars)
+            tables.replace(FEATURES, train.feed.features)
+            for table, values in rows.items():
+                tables.replace(table, pl.DataFrame(values, table.schema, orient="row"))

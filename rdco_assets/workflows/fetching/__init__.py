@@ -1,8 +1,0 @@
-"""`rdco fetch`: downloads in, encrypted. The workspace is locked only while a batch lands."""
-
-from rdco_assets.workflows.fetching.outcome import Outcome, imported
-from rdco_assets.workflows.fetching.record import last_failures
-from rdco_assets.workflows.fetching.schedule import reason_to_skip, start_schedule
-from rdco_assets.workflows.fetching.sources import fetch, fetch_symbols
-
-__all__ = ["Outcome", "fetch", "fetch_symbols", "imported", "last_failures", "reason_to_skip", "start_schedule"]

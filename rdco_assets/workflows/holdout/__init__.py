@@ -1,0 +1,1 @@
+"""Seals, submits and views, and holds the body of `holdout_job`."""

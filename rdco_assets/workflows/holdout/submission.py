@@ -1,0 +1,182 @@
+"""`rdco holdout submit`: freezes a survivor and puts it in the queue that `holdout_job` answers."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.trial import Trial
+from rdco_assets.core.words import counted, listed
+from rdco_assets.holdout.feeds.access_log import Access, log_granted, log_refused
+from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, Submitted
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
+from rdco_assets.validation.gates.stages import OFF_THE_SWEEP
+from rdco_assets.validation.verdict.blacklist import Residuals
+from rdco_assets.validation.verdict.other_symbols import narrowed
+from rdco_assets.validation.verdict.rule import decay_floor, edge_floor, train_record
+from rdco_assets.workflows.holdout.last_check import require_survivor
+from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A submission that is not made yet. With no `block` it would queue, and `needed_ir` is not known.
+
+    With no `residuals`, it is in the queue already and would move to `block`. `others` could be asked instead.
+    """
+
+    submission: Submitted
+    residuals: Residuals | None
+    ledger_head: str
+    block: Block | None = None
+    needed_ir: float | None = None
+    others: tuple[str, ...] = ()
+
+
+def propose(
+    workspace: Workspace, typed_id: str, *, adaptive: bool = False, block: str | None = None
+) -> Proposal | Query:
+    """What submitting would do, or the earlier submission if there is one. A refusal is put in the access log.
+
+    A symbol block is asked only if `block` names it.
+    """
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        situation.require_train_end()
+        trials, state = situation.book.find(typed_id), situation.holdout
+        key = trials[0].candidate.id
+        earlier, named = state.queries.get(key), block.upper() if block else None
+        if earlier and (earlier.debit or earlier.symbol_block or not named):
+            if earlier.answer:
+                with workspace.warehouse.write() as tables:
+                    again = Access(earlier.answer.block_id, principal(), "metric read", f"stored verdict of {key}")
+                    log_granted(tables, again, earlier.row, workspace.config.access)
+            return earlier
+        try:
+            chosen = _chosen(state, named)
+            if not earlier:
+                return _propose(situation, trials, adaptive, chosen)
+            if chosen and chosen.symbols:
+                return _aimed(situation, Proposal(earlier.submission, None, situation.history.head), chosen)
+            return earlier
+        except RefusedError as refusal:
+            meant = state.all_blocks.get(named) if named else state.sealed
+            log_refused(
+                workspace.warehouse, Access(meant.id if meant else None, principal(), "score", key), str(refusal)
+            )
+            raise
+
+
+def enqueue(workspace: Workspace, proposal: Proposal) -> None:
+    with workspace.lock():
+        situation, submission = Situation.of(workspace), proposal.submission
+        if situation.history.head != proposal.ledger_head:  # Another process got in between: judge it again.
+            named = proposal.block.id if proposal.block and proposal.block.symbols else None
+            again = propose(workspace, submission.candidate_id, adaptive=submission.adaptive, block=named)
+            if isinstance(again, Query):
+                return
+            proposal = again
+        if proposal.residuals is None:
+            target = proposal.block.id if proposal.block else None
+            situation.record(
+                SubmissionMoved(candidate_id=submission.candidate_id, symbol_block=target, principal=principal())
+            )
+            return
+        situation.record()
+        with workspace.stores.ledger.transaction() as transaction:
+            transaction.append(proposal.submission)
+            keep_residuals(transaction.tables, submission.candidate_id, proposal.residuals)
+
+
+def outcome(workspace: Workspace, candidate_id: str) -> Query:
+    """The submission's verdict or its place in the queue; a refusal if it was dropped."""
+    situation = Situation.of(workspace)
+    if query := situation.holdout.queries.get(candidate_id):
+        return query
+    reasons = [drop.reason for drop in situation.history.of(SubmissionDropped) if drop.candidate_id == candidate_id]
+    raise RefusedError(f"{candidate_id} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
+
+
+def _chosen(state: HoldoutState, named: str | None) -> Block | None:
+    answering = {block.id: block for block in state.answering}
+    if named and named not in answering:
+        known = state.all_blocks.get(named)
+        problem = f"Block {named} is {known.state}, and has no budget" if known else f"There is no block {named}"
+        advice = f"Choose {listed(answering)}" if answering else "Leave out --block to wait for the next date block"
+        raise RefusedError(f"{problem}. {advice}.")
+    return answering[named] if named else state.sealed
+
+
+def _propose(situation: Situation, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
+    workspace, state, book = situation.workspace, situation.holdout, situation.book
+    situation.require_no_reseal_due()
+    survivor = require_survivor(situation, trials[0])
+    trial, surface, data = survivor.ruling.entrant.trial, survivor.surface, workspace.config.data
+    if (record := train_record(survivor.ruling)) is None:
+        raise RefusedError(
+            f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
+        )
+    answered = {key for key, query in state.queries.items() if query.answer}
+    submission = Submitted(
+        candidate_id=trial.candidate.id,
+        trial_id=trial.id,
+        candidate=trial.candidate,
+        surface=survivor.surface_name,
+        members=surface.tape.symbols,
+        features=tuple(filter(surface.market.has_feature, book.strategy_of(trial).features)),
+        universe=survivor.universe,
+        delisted=data.delisted,
+        trusted=data.trusted,
+        quarantined=survivor.quarantined,
+        grid=dict(book.grids[trial.id]),
+        train_end=trial.train_end,
+        train=record,
+        cash_rate_percent=data.cash_rate_percent,
+        adaptive=adaptive or any(one.id in answered for one in trial.candidate.constituents),
+        principal=principal(),
+        symbol_block=block.id if block and block.symbols else None,
+    )
+    others = tuple(one.id for one in state.answering if one.symbols and trial.surface != OFF_THE_SWEEP)
+    proposal = Proposal(submission, survivor.residuals, situation.history.head, others=others)
+    if block:
+        return _aimed(situation, proposal, block)
+    if (growing := state.blocks.get(state.growing_id)) and (seen := watched_on(state, submission, book, growing)):
+        raise RefusedError(f"It would wait in the queue for nothing. {seen}")
+    return proposal
+
+
+def _aimed(situation: Situation, proposal: Proposal, block: Block) -> Proposal:
+    state, submission = situation.holdout, proposal.submission
+    if reason := obstacle(situation.workspace.stores, state, submission, situation.book, block):
+        raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
+    for caution in _cautions(state, submission, block):
+        logging.getLogger("rdco").warning("Note: %s", caution)
+    settings, expected = state.policy.verdict, narrowed(submission.train, _breadth(submission, block))
+    needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
+    return replace(proposal, block=block, needed_ir=needed_ir)
+
+
+def _breadth(submission: Submitted, block: Block) -> float:
+    return min(1.0, len(block.symbols) / len(submission.members)) if block.symbols else 1.0
+
+
+def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
+    if block.symbols:
+        how = "on each of" if len(submission.members) == 1 else "on"
+        yield (
+            f"It is run {how} {listed(block.symbols)}, over dates that TRAIN has. Bar 1 gives no credit for what its "
+            "own symbols or its timing of the index explain, so an edge that lies in the whole market cannot pass here."
+        )
+        if _breadth(submission, block) < 1:
+            yield f"It was found on {len(submission.members)} symbols. With fewer, a real edge fails more often."
+        return
+    if late := hindsight(state, submission, block):
+        yield (
+            f"The query takes {counted(len(late), 'back-dated anchor record')} only from the day of recording, since "
+            "an earlier date would be hindsight. Until then the thesis stays as it last stood."
+        )
+    if watched := {w.started.candidate.label for w in state.watches.values() if w.within(block.start, block.end)}:
+        yield f"Bar 1 gives no credit for what the watched P&L of {listed(sorted(watched))} explains."

@@ -1,0 +1,56 @@
+"""The `holdout_blocks` and `holdout_verdicts` tables: copies of what the ledger says, for readers."""
+
+import json
+from dataclasses import dataclass
+
+from rdco_assets.holdout.ledger.blocks import Query
+from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class VerdictRow:
+    """A row of `holdout_verdicts`, where the columns are described."""
+
+    candidate_id: str
+    trial_id: str
+    label: str
+    surface: str
+    block: str | None
+    verdict: str
+    ir_low: float | None
+    ir_high: float | None
+    disposition: str | None
+    adaptive: bool
+    sharpe: float | None
+    dsr: float | None
+
+    @classmethod
+    def of(cls, query: Query) -> "VerdictRow":
+        submission, answer = query.submission, query.answer
+        scores = json.loads(query.opened.scores) if query.opened else {}
+        return cls(
+            candidate_id=submission.candidate_id,
+            trial_id=submission.trial_id,
+            label=submission.candidate.label,
+            surface=submission.surface,
+            block=answer.block_id if answer else None,
+            verdict=query.verdict,
+            ir_low=answer.interval.low if answer else None,
+            ir_high=answer.interval.high if answer else None,
+            disposition=answer.disposition if answer else None,
+            adaptive=submission.adaptive,
+            sharpe=scores.get("sharpe"),
+            dsr=scores.get("dsr"),
+        )
+
+
+def publish(workspace: Workspace) -> None:
+    """Write both tables, and the warehouse's snapshot, since this is the last step of a run."""
+    with workspace.lock():
+        state = Situation.of(workspace).holdout
+        with workspace.warehouse.write() as tables:
+            tables.replace(HOLDOUT_BLOCKS, state.all_blocks.values())
+            tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, state.queries.values()))
+        workspace.warehouse.publish_snapshot()

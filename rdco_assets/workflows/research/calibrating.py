@@ -1,0 +1,120 @@
+"""`rdco calibrate`: many simulated worlds, side by side. It reads a workspace's policy, and writes nothing."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from rdco_assets.core.blas import one_blas_thread
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.words import listed
+from rdco_assets.data.synthetic import DRIFT_FOR_IR
+from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
+from rdco_assets.discovery.settings import ClusterSettings
+from rdco_assets.strategy.loader import Plugin, load, read_source
+from rdco_assets.validation.calibration import Protocol, Rates, WorldOutcome, run_world
+from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES, template
+from rdco_assets.workflows.research.dask_cluster import spreading
+from rdco_assets.workflows.research.draft_check import check_draft
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workspace import Config, Workspace
+
+MAX_IR = 5.0
+# Starting a worker takes about as long as this many worlds do.
+WORLDS_FOR_A_WORKER = 15
+
+
+@dataclass(frozen=True)
+class Study:
+    """`irs` are the true IRs of the rows, each of `worlds` worlds. With no `files`, the built-ins are swept."""
+
+    world: WorldName = "reference"
+    worlds: int = 100
+    seed: int = 0
+    irs: Sequence[float] = tuple(DRIFT_FOR_IR)
+    files: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class _Design:
+    """All that a process needs to run any of a study's worlds."""
+
+    world: WorldName
+    seed: int
+    sources: tuple[str, ...]
+    protocol: Protocol
+
+
+def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: Callable[[], None]) -> list[Rates]:
+    """Under the policy in force, or the defaults where there is no workspace. `advance` is called after each world."""
+    if study.world == "reference" and (odd := [f"{ir:g}" for ir in study.irs if ir not in DRIFT_FOR_IR]):
+        raise RefusedError(
+            f"The reference world has no IR {listed(odd)}. Choose from {listed(map(str, DRIFT_FOR_IR))}."
+        )
+    if not all(0 <= ir <= MAX_IR for ir in study.irs):
+        raise RefusedError(f"A true IR must lie between 0 and {MAX_IR:g}.")
+    protocol, sources = _protocol(workspace), _sources(study)
+    tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
+    outcomes = []
+    cluster = workspace.config.cluster if workspace else ClusterSettings()
+    for outcome in _run_all(_Design(study.world, study.seed, sources, protocol), tasks, workers, cluster):
+        outcomes.append(outcome)
+        advance()
+    return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
+
+
+def _protocol(workspace: Workspace | None) -> Protocol:
+    config = workspace.config if workspace else Config()
+    state = Situation.of(workspace).holdout if workspace else None
+    policy = state.policy if state and state.epoch else config.policy
+    untaxed = config.engine.model_copy(update={"tax": config.engine.tax.model_copy(update={"account": "tax-free"})})
+    return Protocol(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
+
+
+def _sources(study: Study) -> tuple[str, ...]:
+    """A user's files get their lookahead check here, once, and not in every world."""
+    for path in study.files:
+        check_draft(path)
+    paths = study.files or [template(f"strategies/{name}.py") for name in BUILT_IN_STRATEGIES]
+    sources = tuple(dict.fromkeys(map(read_source, paths)))
+    symbols = SYMBOLS if study.world == "many-symbols" else 1
+    if not any(plugin.strategy.min_symbols <= symbols for plugin in _plugins(sources)):
+        raise RefusedError("These strategies need more symbols than this world has. Try `--world many-symbols`.")
+    return sources
+
+
+def _run_all(
+    design: _Design, tasks: Sequence[tuple[float, int]], workers: int, cluster: ClusterSettings
+) -> Iterator[WorldOutcome]:
+    workers = min(workers, len(tasks) // WORLDS_FOR_A_WORKER)
+    if cluster.scheduler or workers < 2:
+        with spreading(cluster) as spread:
+            yield from spread(_run_each, design, tasks)
+        return
+    # A forked worker could inherit a lock that one of Polars' threads holds.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        yield from pool.map(partial(_run_one, design), tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _run_each(design: _Design, tasks: Sequence[tuple[float, int]]) -> Iterator[WorldOutcome]:
+    return (_run_one(design, task) for task in tasks)
+
+
+@one_blas_thread()
+def _run_one(design: _Design, task: tuple[float, int]) -> WorldOutcome:
+    """A world depends on the seed and its own number alone, so the result is the same for any number of workers."""
+    ir, number = task
+    world = make_world(design.world, ir, np.random.default_rng([design.seed, number]))
+    return run_world(world, _plugins(design.sources), design.protocol)
+
+
+@cache
+def _plugins(sources: tuple[str, ...]) -> list[Plugin]:
+    return [load(source) for source in sources]

@@ -1,0 +1,105 @@
+"""The strategy files that surfaces list, and how they stand to their registered copies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from rdco_assets.core.errors import ConfigError, StrategyError
+from rdco_assets.core.words import suggestion
+from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
+from rdco_assets.strategy.code_id import code_id
+from rdco_assets.strategy.loader import Plugin, load, parse, read_source
+from rdco_assets.workspace import Workspace
+
+# An ensemble's source is written by rdco, and is kept in the ledger alone.
+NO_FILE = ""
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """By file name: the strategies that load, and what is wrong with each of the others."""
+
+    plugins: Mapping[str, Plugin]
+    broken: Mapping[str, str]
+
+
+def file_name(listed_name: str) -> str:
+    """The file, within the workspace, that an entry of a surface's `strategies` means."""
+    return f"strategies/{listed_name.removesuffix('.py')}.py"
+
+
+def listed_files(workspace: Workspace) -> dict[str, Path]:
+    """Every listed file. One that does not exist is a typo in `rdco.toml`, not a broken strategy."""
+    files = {}
+    for surface, settings in workspace.config.surfaces.items():
+        for name in settings.strategies:
+            files[file_name(name)] = path = workspace.root / file_name(name)
+            if not path.is_file():
+                known = (path.stem for path in workspace.strategies_folder.glob("*.py"))
+                raise ConfigError(
+                    f"rdco.toml: `surfaces.{surface}` lists {name!r}, but there is no {file_name(name)}."
+                    + (suggestion(name, known) or " Add the file, or take the name off the list.")
+                )
+    return files
+
+
+def load_listed(workspace: Workspace) -> Shelf:
+    plugins: dict[str, Plugin] = {}
+    broken = {}
+    for file, path in listed_files(workspace).items():
+        try:
+            plugin = load(read_source(path))
+            if twin := next((other for other, loaded in plugins.items() if loaded.name == plugin.name), None):
+                raise StrategyError(f"Its `metadata.name`, {plugin.name!r}, is already used by {twin}. Rename it.")
+            plugins[file] = plugin
+        except StrategyError as error:
+            broken[file] = str(error)
+    return Shelf(plugins, broken)
+
+
+def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegistered:
+    """The strategy as the ledger has it, or would. Its prior keeps the strength that its name was first swept with."""
+    if plugin.code_id in book.strategies:
+        return book.strategies[plugin.code_id]
+    strategy, metadata = plugin.strategy, plugin.strategy.metadata
+    earlier = (one.prior_strength for one in _written(book) if one.name == plugin.name)
+    return StrategyRegistered(
+        code_id=plugin.code_id,
+        name=plugin.name,
+        file=file,
+        family=metadata.family,
+        version=str(metadata.version),
+        sleeve=metadata.sleeve,
+        mode=strategy.mode,
+        exit_class=strategy.exit_class,
+        economic_prior=metadata.economic_prior,
+        prior_strength=next(earlier, metadata.prior_strength),
+        features=plugin.features,
+        source=plugin.source,
+    )
+
+
+def edited_files(workspace: Workspace, book: TrialBook) -> list[str]:
+    """Files that were swept, and whose code is now different or gone. Queries still run the registered copy."""
+    files = dict.fromkeys(one.file for one in _written(book))
+    return [file for file in files if present_code_id(workspace.root / file) not in book.strategies]
+
+
+def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[str]:
+    """The registered code that a surface lists neither under its own file name nor under a new one."""
+    files = set(map(file_name, workspace.config.surfaces[surface].strategies))
+    present = {present_code_id(workspace.root / file) for file in files}
+    return {one.code_id for one in _written(book) if one.file not in files and one.code_id not in present}
+
+
+def present_code_id(path: Path) -> str | None:
+    """The id of a file's code as it is now, without running it. None if it cannot be read."""
+    try:
+        return code_id(parse(read_source(path)))
+    except StrategyError:
+        return None
+
+
+def _written(book: TrialBook) -> list[StrategyRegistered]:
+    """The registered strategies that an author wrote."""
+    return [one for one in book.strategies.values() if one.file != NO_FILE]

@@ -1,0 +1,106 @@
+"""Computes the trials that are planned and have no result, and stores them in batches."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from rdco_assets.core.blas import one_blas_thread
+from rdco_assets.core.errors import LookaheadError, StrategyError
+from rdco_assets.core.trial import Trial
+from rdco_assets.storage.returns import store_returns
+from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
+from rdco_assets.storage.warehouse import Reader
+from rdco_assets.strategy.loader import load
+from rdco_assets.validation.gates.lookahead import Swept, culled, screen
+from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.workflows.data.train import current_trials, load_train
+from rdco_assets.workflows.research.dask_cluster import spreading
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workspace import Workspace
+
+# Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
+BATCH_TRIALS = 200
+BATCH_SECONDS = 10.0
+
+
+@one_blas_thread()
+def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
+    """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        train, book = load_train(situation), situation.book
+        with workspace.warehouse.read() as tables:
+            done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
+        current = current_trials(situation, train)
+        pending = {name: own for name in current if (own := [t for t in current[name] if t.id not in done])}
+        if not pending:
+            return 0
+        recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
+        with spreading(workspace.config.cluster) as spread, closing(recorder):
+            for name, trials in pending.items():
+                surface = train.surfaces[name]
+                yardstick = Yardstick.of(surface, workspace.config.engine)
+                for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
+                    own, strategy = list(group), book.strategies[code_id]
+                    tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
+                    try:
+                        plugin = load(strategy.source)
+                    except StrategyError as error:
+                        recorder.add(culled(own, error))
+                    else:
+                        recorder.add(screen(plugin, own, surface, yardstick, book.n, spread, recorder.on_check))
+        return recorder.total
+
+
+@dataclass
+class _Recorder:
+    """The one writer of results. Closing it stores what it has, so an interrupted sweep loses no finished trial."""
+
+    workspace: Workspace
+    tell: Callable[[str], None]
+    total: int
+    finished: int = 0
+    batch: list[Swept] = field(default_factory=list)
+    last_told: float = field(default_factory=time.monotonic)
+
+    def add(self, results: Iterable[Swept]) -> None:
+        for swept in results:
+            self.batch.append(swept)
+            self.finished += 1
+            if len(self.batch) >= BATCH_TRIALS:
+                self.close()
+            self._now_and_then(f"  {self.finished:,} of the run's {self.total:,} trials are stored")
+
+    def on_check(self, checked: int, sampled: int) -> None:
+        self._now_and_then(f"  {checked} of {sampled} sampled cells are checked for lookahead")
+
+    def close(self) -> None:
+        batch, self.batch = self.batch, []
+        if batch:
+            _store(self.workspace, batch)
+
+    def _now_and_then(self, progress: str) -> None:
+        if time.monotonic() - self.last_told >= BATCH_SECONDS:
+            self.close()
+            self.tell(progress)
+            self.last_told = time.monotonic()
+
+
+def leaking_code(tables: Reader) -> dict[str, str]:
+    """By code id, how it was caught looking ahead, on whichever surface and TRAIN."""
+    query = f"SELECT code_id, min(fault) FROM {SWEEP_RESULTS} JOIN {TRIALS} USING (trial_id) WHERE status = 'lookahead'"
+    return dict(tables.tuples(f"{query} GROUP BY code_id"))
+
+
+def record_leak(workspace: Workspace, trial: Trial, error: LookaheadError) -> None:
+    """Replace a trial's result with a leak that a closer check has found."""
+    _store(workspace, culled([trial], error))
+
+
+def _store(workspace: Workspace, batch: Sequence[Swept]) -> None:
+    with workspace.warehouse.write() as tables:
+        tables.delete(SWEEP_RESULTS, "trial_id", [swept.measurement.trial_id for swept in batch])
+        tables.insert(SWEEP_RESULTS, (swept.measurement for swept in batch))
+        store_returns(tables, {swept.measurement.trial_id: swept.returns for swept in batch})

@@ -1,0 +1,1 @@
+"""Registers conviction theses, records their anchors, and validates them."""

@@ -1,0 +1,124 @@
+"""Finds and registers theses, and says how one stands. Nothing here reads a price or costs a trial."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+from rdco_assets.core.errors import RefusedError, StrategyError
+from rdco_assets.core.trial import Candidate
+from rdco_assets.core.words import suggestion
+from rdco_assets.data.vendors.timing import NEW_YORK
+from rdco_assets.holdout.ledger.anchor_records import as_dated
+from rdco_assets.holdout.ledger.trials import SHORTEST_ID, StrategyRegistered
+from rdco_assets.storage.files import write_whole
+from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.thesis import Standing, Thesis
+from rdco_assets.workflows.admin.init import template
+from rdco_assets.workflows.research.strategy_files import file_name, registration
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workspace import Workspace
+
+EXAMPLE_FILES = ("strategies/memory_cycle.py", "strategies/memory_cycle.csv")
+
+
+@dataclass(frozen=True)
+class FrozenThesis:
+    """A thesis as the ledger has it, or would, and the candidate that it is under today's engine settings."""
+
+    strategy: StrategyRegistered
+    thesis: Thesis
+    candidate: Candidate
+
+
+def register(workspace: Workspace, typed: str) -> FrozenThesis:
+    """Freeze the thesis that `find` gives, if it is not frozen yet."""
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        found = find(situation, typed)
+        situation.record(*unrecorded(situation, found))
+        return found
+
+
+def unrecorded(situation: Situation, found: FrozenThesis) -> list[StrategyRegistered]:
+    return [] if found.strategy.code_id in situation.book.strategies else [found.strategy]
+
+
+def find(situation: Situation, typed: str) -> FrozenThesis:
+    """By file, name or id. A name means its file as it is now, or the newest frozen copy if no file has that name."""
+    workspace, frozen = situation.workspace, registered(situation)
+    named = [one for one in frozen if one.strategy.name == typed]
+    paths = [workspace.root / one.strategy.file for one in named[-1:]]
+    paths += [Path(typed), workspace.root / typed, workspace.root / file_name(typed)]
+    if path := next((path for path in paths if _is_source(path)), None):
+        written = _from_file(situation, path)
+        return named[-1] if named and written.thesis.name != typed else written
+    key = typed.strip().lower()
+    tried = {trial_id: trial.candidate for trial_id, trial in situation.book.trials.items()}
+    ids = tried | {one.id: one for one in (*tried.values(), *(one.candidate for one in frozen))}
+    codes = {one.code_id for name, one in ids.items() if len(key) >= SHORTEST_ID and name.startswith(key)}
+    if meant := named[-1:] or [one for one in frozen if codes == {one.strategy.code_id}]:
+        return meant[0]
+    known = {one.strategy.name for one in frozen} | {path.stem for path in workspace.strategies_folder.glob("*.py")}
+    hint = suggestion(typed, known) or " Name its file, or start from `rdco thesis example`."
+    raise RefusedError(f"No thesis is called {typed!r}.{hint}")
+
+
+def registered(situation: Situation) -> list[FrozenThesis]:
+    """Every frozen version of every thesis, oldest first."""
+    return [_frozen(situation, one) for one in situation.book.strategies.values() if one.sleeve == "conviction-core"]
+
+
+def frozen_copy(situation: Situation, code_id: str) -> FrozenThesis:
+    if code_id not in situation.book.strategies:
+        raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
+    return _frozen(situation, situation.book.strategies[code_id])
+
+
+def today() -> date:
+    """In New York, so that a record made on one date is always made before the next date's open."""
+    return datetime.now(NEW_YORK).date()
+
+
+def present(situation: Situation) -> date:
+    """The date that a new record gets, and through which records count. It need not be a session."""
+    return situation.holdout.pin or today()
+
+
+def standing(situation: Situation, code_id: str, day: date) -> Standing:
+    """A registered thesis at the close of `day`, validated or not, by every record so far that is dated by then."""
+    thesis = frozen_copy(situation, code_id).thesis
+    return thesis.standing(as_dated(situation.holdout.records_of(thesis.name).values()), day)
+
+
+def copy_example(workspace: Workspace) -> list[Path]:
+    """Put the example and its anchor history in the workspace. Files that are already there are kept."""
+    workspace.strategies_folder.mkdir(exist_ok=True)
+    for name in EXAMPLE_FILES:
+        if not (workspace.root / name).exists():
+            write_whole(workspace.root / name, template(name).read_bytes())
+    return [workspace.root / name for name in EXAMPLE_FILES]
+
+
+def _is_source(path: Path) -> bool:
+    try:
+        return path.suffix == ".py" and path.is_file()
+    except OSError:
+        return False
+
+
+def _from_file(situation: Situation, path: Path) -> FrozenThesis:
+    root, book = situation.workspace.root, situation.book
+    file = path.resolve().relative_to(root).as_posix() if path.resolve().is_relative_to(root) else str(path.resolve())
+    try:
+        plugin = load(read_source(path))
+        Thesis.of(plugin.strategy)
+    except StrategyError as error:
+        raise StrategyError(f"{file}: {error}") from error
+    if any(one.name == plugin.name and one.sleeve != "conviction-core" for one in book.strategies.values()):
+        raise RefusedError(f"{file}: a swept strategy is already called {plugin.name}. Give the thesis another name.")
+    return _frozen(situation, registration(plugin, file, book))
+
+
+def _frozen(situation: Situation, strategy: StrategyRegistered) -> FrozenThesis:
+    thesis, engine = Thesis.of(load(strategy.source).strategy), situation.workspace.config.engine.model_dump()
+    return FrozenThesis(strategy, thesis, Candidate(thesis.name, strategy.code_id, {}, thesis.symbols, "daily", engine))

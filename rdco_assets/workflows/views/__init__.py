@@ -1,0 +1,1 @@
+"""Shows a workspace: status, explanations, the report, the morning view and previews."""

@@ -1,0 +1,75 @@
+"""What a notebook may have: TRAIN, the backtests that are already counted, and results as tables."""
+
+from dataclasses import asdict
+from datetime import date, datetime
+from typing import TYPE_CHECKING, get_type_hints
+
+import polars as pl
+
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.market import Market
+from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.engine.portfolio import as_portfolio
+from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
+from rdco_assets.strategy.loader import load
+from rdco_assets.validation.gates.stages import OFF_THE_SWEEP, SUPERSEDED
+from rdco_assets.workflows.clock import AsOf
+from rdco_assets.workflows.data.train import current_trials, load_train, serve
+from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.views.explain import explain
+from rdco_assets.workspace import Workspace
+
+if TYPE_CHECKING:
+    from vectorbt import Portfolio
+
+
+def train_market(workspace: Workspace, surface: str | None, end: date | str | None) -> Market:
+    with workspace.lock():
+        situation = Situation.of(workspace)
+        train = load_train(situation)
+        if (name := workspace.config.surface_name(surface)) in train.refused:
+            raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
+        market = train.surfaces[name].market.until(end or train.feed.end)
+        serve(situation, train.feed)
+        return market
+
+
+def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
+    situation = Situation.of(workspace)
+    found = situation.book.find(typed_id)[0]
+    if found.surface == OFF_THE_SWEEP:
+        raise RefusedError(f"{found.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
+    wanted, train = found.candidate, load_train(situation)
+    for name, trials in current_trials(situation, train).items():
+        if any(trial.candidate.id == wanted.id for trial in trials):
+            surface = train.surfaces[name]
+            weights = candidate_weights(load(situation.book.strategies[wanted.code_id].source), wanted, surface)
+            return as_portfolio(surface.tape, weights, wanted.horizon, workspace.config.engine, surface.start)
+    again = f"ensemble {wanted.id}" if wanted.constituents else "run"
+    raise RefusedError(f"{wanted.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
+
+
+def cost_table(plan: planning.Plan) -> pl.DataFrame:
+    return pl.DataFrame([asdict(cost) for cost in plan.costs], get_type_hints(planning.Cost))
+
+
+def current_results(workspace: Workspace) -> pl.DataFrame:
+    with workspace.warehouse.read() as tables:
+        return tables.frame(f"FROM {GATE_RESULTS} WHERE stage IS DISTINCT FROM ? ORDER BY rowid", SUPERSEDED)
+
+
+def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
+    told = explain(workspace, typed_id)
+    if told.ruling is None:
+        raise RefusedError(f"{told.result.label} is superseded. {told.result.reason}")
+    return pl.DataFrame([asdict(finding) for finding in told.ruling.findings], GATE_FINDINGS.schema)
+
+
+def as_of_date(given: date | str | None) -> AsOf:
+    if given is None or isinstance(given, date):
+        return given.date() if isinstance(given, datetime) else given
+    try:
+        return "latest" if given == "latest" else date.fromisoformat(given)
+    except ValueError:
+        raise RefusedError(f"as_of is {given!r}. Give a date such as 2020-01-31, or `latest`.") from None

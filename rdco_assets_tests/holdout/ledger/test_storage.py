@@ -1,0 +1,94 @@
+import importlib
+import itertools
+from dataclasses import replace
+
+import pytest
+
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.holdout.ledger.storage import Ledger
+from rdco_assets.holdout.ledger.trials import TrialsDeclared
+from rdco_assets.storage.chain import Event, History, first_break, row_hash
+from rdco_assets.storage.warehouse import Warehouse
+from rdco_assets_tests.support import CHECKOUT
+
+
+def declared(n):
+    return TrialsDeclared(count=1, note="naïve\n", principal="user:first", cumulative_n=n)
+
+
+def chain(length):
+    history = History()
+    for n in range(1, length + 1):
+        history = history.extended(declared(n), f"2020-01-0{n}")
+    return list(history.entries)
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    ledger = Ledger(Warehouse(tmp_path / "warehouse"), tmp_path / "private" / "anchor.json")
+    ledger.append(declared(1), declared(2))
+    return ledger
+
+
+def test_a_change_to_any_field_of_any_row_breaks_the_chain_there():
+    assert first_break(chain(4)) is None
+    for row, field in itertools.product(range(4), ("seq", "at", "kind", "body", "prev_hash", "hash")):
+        entries = chain(4)
+        entries[row] = replace(entries[row], **{field: 9 if field == "seq" else None})
+        assert first_break(entries).sound_rows == row
+
+
+def test_a_row_that_was_given_a_new_hash_is_named_by_its_successor():
+    entries = chain(4)
+    row = entries[1]
+    entries[1] = replace(row, body="{}", hash=row_hash(row.seq, row.at, row.kind, "{}", row.prev_hash))
+    assert first_break(entries).fault == "row 2 was edited or replaced"
+
+
+def test_times_never_run_backwards():
+    assert History(tuple(chain(3))).extended(declared(4), "1999").entries[-1].at == "2020-01-03"
+
+
+def test_a_transaction_that_raises_leaves_no_row(ledger):
+    def append_and_fail():
+        with ledger.transaction() as transaction:
+            transaction.append(declared(3))
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        append_and_fail()
+    assert len(ledger.read()) == ledger.anchor().rows == 2
+
+
+def test_a_chain_ahead_of_its_anchor_repairs_it(ledger):
+    behind = ledger.anchor()
+    ledger.append(declared(3))
+    ledger.write_anchor(behind)
+    head = ledger.read().head
+    assert (ledger.anchor().rows, ledger.anchor().head, ledger.anchor().trials) == (3, head, 3)
+
+
+def test_a_valid_chain_that_is_not_the_anchors_is_refused(ledger, tmp_path):
+    other = Ledger(Warehouse(tmp_path / "other"), tmp_path / "other.json")
+    other.append(declared(1), declared(1), declared(1))
+    other.warehouse.path.replace(ledger.warehouse.path)
+    with pytest.raises(IntegrityError, match="rewritten or replaced"):
+        ledger.append(declared(3))
+
+
+def test_a_lost_warehouse_is_not_started_again(ledger):
+    ledger.warehouse.path.unlink()
+    with pytest.raises(IntegrityError, match="missing or empty"):
+        ledger.append(declared(3))
+    assert not ledger.warehouse.path.exists()
+
+
+def test_the_manual_has_every_kind_of_row_and_each_of_its_fields():
+    importlib.import_module("rdco_assets.definitions")  # And with it every module that defines a kind.
+    lines = (CHECKOUT / "docs" / "ledger.md").read_text().splitlines()
+    models = Event.__subclasses__()
+    for model in models:
+        models += model.__subclasses__()
+        if hasattr(model, "kind"):
+            [line] = [line for line in lines if line.startswith(f"| `{model.kind}` |")]
+            assert [field for field in model.model_fields if f"`{field}`" not in line] == [], model.kind
