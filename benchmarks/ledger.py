@@ -9,7 +9,7 @@ from rdco_assets.holdout.ledger.storage import now
 from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.storage.chain import GENESIS, Entry, History, row_hash
 from rdco_assets.storage.tables import LEDGER
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Config, Workspace
 
 
@@ -28,7 +28,7 @@ def seconds(rows: int) -> float:
             tables.insert(LEDGER, entries)
         workspace.stores.ledger.move_anchor(History(tuple(entries)))
         del entries
-        taken, book = timed(lambda: Situation.of(workspace).record(declaration(rows + 1)).book)
+        taken, book = timed(lambda: WorkspaceState.of(workspace).record(declaration(rows + 1)).book)
     if (book.n, book.declared) != (rows + 1, rows + 1):
         raise SystemExit(f"N is {book.n}, not {rows + 1}.")
     return taken

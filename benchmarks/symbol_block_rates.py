@@ -27,7 +27,7 @@ from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.validation.calibration import wilson_interval
 from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import measure
 from rdco_assets.validation.stats.sharpe import ROUNDING_NOISE, annual_standard_error, expected_maximum
 from rdco_assets.validation.verdict.other_symbols import Transfer
@@ -104,7 +104,7 @@ def run_world(scenario: Scenario, random: np.random.Generator, bars: int = world
 
     home, settings = train.surface(scenario.training, BARS_PER_YEAR), VerdictSettings()
     [backtest] = backtest_horizons(PLUGIN, [candidate], home)
-    found = measure("", backtest, NullResult("", None, None, True), Yardstick.of(home, ENGINE))
+    found = measure("", backtest, NullResult("", None, None, True), Benchmarks.of(home, ENGINE))
     assert found.ir is not None
     assert found.relative_volatility is not None
     luck_ir = expected_maximum(CELLS) * annual_standard_error(found.bars)

@@ -68,7 +68,7 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
     What the table leaves out, a broken strategy or a reseal that is due, is a warning.
     """
     plan = planning.preview(Workspace.open(workspace), _names(only))
-    for note in (one for one in plan.notes if one.is_fault):
+    for note in (note for note in plan.notes if note.is_fault):
         warnings.warn(f"{note.subject}: {note.detail}", stacklevel=2)
     return notebook.cost_table(plan)
 
@@ -99,7 +99,7 @@ def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, works
 
 
 def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
-    """Each stage's figure and bar for one trial, at today's N."""
+    """Each stage's figure and threshold for one trial, at today's N."""
     return notebook.findings_table(Workspace.open(workspace), trial_id)
 
 

@@ -18,7 +18,7 @@ from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
-from rdco_assets.discovery.settings import ClusterSettings, SweepSettings
+from rdco_assets.discovery.settings import DaskSettings, SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.settings import TradingSettings
 from rdco_assets.holdout.ledger.storage import Ledger
@@ -47,7 +47,7 @@ class Config(Settings):
     fetch: FetchSettings = FetchSettings()
     engine: EngineSettings = EngineSettings()
     sweep: SweepSettings = SweepSettings()
-    cluster: ClusterSettings = ClusterSettings()
+    cluster: DaskSettings = DaskSettings()
     gates: GateSettings = GateSettings()
     verdict: VerdictSettings = VerdictSettings()
     holdout: HoldoutSettings = HoldoutSettings()

@@ -6,12 +6,12 @@ from rdco_assets.data.readers import ReadOptions
 from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
 from rdco_assets.workflows.research import judging, planning, sweeping
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.status import status
 
 
 def state(user):
-    return Situation.of(user.workspace).holdout
+    return WorkspaceState.of(user.workspace).holdout
 
 
 def blocks(user):
@@ -28,7 +28,7 @@ def import_file(user, path):
 
 def do_due_work(user):
     workspace = user.workspace
-    if block := job.agenda(workspace).due_block:
+    if block := job.due_work(workspace).due_block:
         job.do_due_work(workspace, block, "test")
 
 
@@ -87,8 +87,8 @@ def flip_a_byte(path):
     path.write_bytes(content)
 
 
-def vault_file(user, shelf):
-    return min((user.root / "warehouse" / "vault").glob(f"{shelf}-*"))
+def vault_file(user, kind):
+    return min((user.root / "warehouse" / "vault").glob(f"{kind}-*"))
 
 
 def day(as_of):

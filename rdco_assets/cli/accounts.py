@@ -9,7 +9,7 @@ from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.netting import Fill
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
-from rdco_assets.workflows.trading.accounts import Desk
+from rdco_assets.workflows.trading.accounts import Account
 from rdco_assets.workflows.views.today import AccountOutlook, Outlook
 
 _NAMES = {"simulator": "Simulator", "alpaca": "Alpaca paper"}
@@ -23,14 +23,14 @@ def show_today(outlook: Outlook) -> None:
         say(f"Regime: {regime.label} for {counted(regime.sessions, 'session')}, by {regime.strategy}. {use}.")
     if not outlook.accounts:
         say("Nothing is held. Start with `rdco adopt`, `rdco incubate ID` or, after a PASS, `rdco deploy ID`.")
-    for account in outlook.accounts:
-        say(f"\n{account_line(account.desk)}")
-        _show_mandates(account)
-        _show_holdings(account.desk)
-        show_fills(account.fills)
-        show_tickets(account.desk, is_draft=account.is_draft)
-        _show_limits(account.desk)
-        _show_problems(account.desk)
+    for section in outlook.accounts:
+        say(f"\n{account_line(section.account)}")
+        _show_mandates(section)
+        _show_holdings(section.account)
+        show_fills(section.fills)
+        show_tickets(section.account, is_draft=section.is_draft)
+        _show_limits(section.account)
+        _show_problems(section.account)
     for mandate, standing in outlook.theses.items():
         _show_anchors(mandate, standing, outlook.anchor_day)
 
@@ -39,43 +39,46 @@ def show_dry_run(outlook: Outlook) -> None:
     _show_freshness(outlook)
     if not outlook.accounts:
         say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
-    for account in outlook.accounts:
-        say(account_line(account.desk))
-        show_tickets(account.desk, is_draft=account.is_draft)
-        ordered = {ticket.order.symbol for ticket in account.desk.tickets}
-        for line in (line for line in account.desk.lines if line.symbol not in ordered):
+    for section in outlook.accounts:
+        say(account_line(section.account))
+        show_tickets(section.account, is_draft=section.is_draft)
+        ordered = {ticket.order.symbol for ticket in section.account.tickets}
+        for line in (line for line in section.account.lines if line.symbol not in ordered):
             say(f"{line.symbol} for {line.mandate}: {line.why}", indent=2)
-        _show_problems(account.desk)
+        _show_problems(section.account)
     say("This was a dry run: no order was recorded or sent.")
 
 
-def account_line(desk: Desk) -> str:
-    book = desk.book
+def account_line(account: Account) -> str:
+    book = account.book
     halted = " HALTED until `rdco resume`." if book.halted else ""
-    return (
-        f"{_NAMES[desk.broker]} on {book.settled_on}: equity {dollars(book.equity)}, cash {dollars(book.cash)}.{halted}"
-    )
+    name = _NAMES[account.broker]
+    return f"{name} on {book.settled_on}: equity {dollars(book.equity)}, cash {dollars(book.cash)}.{halted}"
 
 
 def show_fills(fills: Sequence[Fill]) -> None:
-    for one in fills:
-        trade = f"{'bought' if one.quantity > 0 else 'sold'} {share_count(abs(one.quantity))} {one.symbol}"
-        say(f"On {one.day}, {one.mandate} {trade} at {dollars(one.price)}{_FILL_KINDS[one.kind]}.")
+    for fill in fills:
+        trade = f"{'bought' if fill.quantity > 0 else 'sold'} {share_count(abs(fill.quantity))} {fill.symbol}"
+        say(f"On {fill.day}, {fill.mandate} {trade} at {dollars(fill.price)}{_FILL_KINDS[fill.kind]}.")
 
 
-def show_tickets(desk: Desk, *, is_draft: bool) -> None:
-    [session] = sessions_after(desk.book.planned_on or desk.book.settled_on, 1)
-    if not desk.tickets:
-        say(f"No orders for {session}." if desk.book.planned_on == desk.book.settled_on else "No plan has been made.")
+def show_tickets(account: Account, *, is_draft: bool) -> None:
+    [session] = sessions_after(account.book.planned_on or account.book.settled_on, 1)
+    if not account.tickets:
+        say(
+            f"No orders for {session}."
+            if account.book.planned_on == account.book.settled_on
+            else "No plan has been made."
+        )
         return
     say(f"Orders for {session}{', as `rdco daily` would leave them' * is_draft}:")
-    for ticket in desk.tickets:
+    for ticket in account.tickets:
         order, report = ticket.order, ticket.report
         state = f" ({report.detail or report.state})" if report else "" if is_draft else " (not sent)"
         say(f"{order.terms}{state}", indent=2)
-        for line in (line for line in desk.lines if line.symbol == order.symbol and line.wanted != line.held):
+        for line in (line for line in account.lines if line.symbol == order.symbol and line.wanted != line.held):
             say(f"{line.mandate}, {share_count(line.held)} to {share_count(line.wanted)} shares. {line.why}", indent=4)
-    for warning in desk.warnings:
+    for warning in account.warnings:
         say(f"Warning: {warning}")
 
 
@@ -88,68 +91,72 @@ def _show_freshness(outlook: Outlook) -> None:
     say(f"Data: as of the close of {outlook.day}, {age}." + (f" Behind that: {late}." if late else ""))
 
 
-def _show_mandates(account: AccountOutlook) -> None:
-    profits = {row.mandate: row.pnl for row in account.profits}
-    holding = {line.mandate for line in account.desk.lines}
-    shown = [one for one in account.mandates if not one.retired_on or one.mandate in holding]
+def _show_mandates(section: AccountOutlook) -> None:
+    profits = {row.mandate: row.pnl for row in section.profits}
+    holding = {line.mandate for line in section.account.lines}
+    shown = [grant for grant in section.mandates if not grant.retired_on or grant.mandate in holding]
     if shown:
         rows = [
-            (one.mandate, one.sleeve, one.standing, dollars(profits.get(one.mandate, 0.0)), one.label) for one in shown
+            (grant.mandate, grant.sleeve, grant.standing, dollars(profits.get(grant.mandate, 0.0)), grant.label)
+            for grant in shown
         ]
         table(("mandate", "sleeve", "standing", "profit", "what"), rows)
-    for found in account.assessments:
+    for found in section.assessments:
         score = found.drift.score[-1]
         drift = "has drifted" if found.drift.tripped_at is not None else f"is {score:.0%} of the way to a drift alarm"
-        say(f"{found.appointment.mandate} {drift}. {found.kelly_reason}")
+        say(f"{found.grant.mandate} {drift}. {found.kelly_reason}")
 
 
-def _show_holdings(desk: Desk) -> None:
-    notes = {(line.mandate, line.symbol): line.why for line in desk.lines}
+def _show_holdings(account: Account) -> None:
+    notes = {(line.mandate, line.symbol): line.why for line in account.lines}
     rows = [
         (
-            one.symbol,
-            one.mandate,
-            share_count(one.quantity),
-            dollars(one.mark),
-            dollars(one.value),
-            dollars(one.value - sum(lot.quantity * lot.price for lot in one.lots)),
-            dollars(one.stop.price if one.stop else None),
-            notes.get((one.mandate, one.symbol), ""),
+            holding.symbol,
+            holding.mandate,
+            share_count(holding.quantity),
+            dollars(holding.mark),
+            dollars(holding.value),
+            dollars(holding.value - sum(lot.quantity * lot.price for lot in holding.lots)),
+            dollars(holding.stop.price if holding.stop else None),
+            notes.get((holding.mandate, holding.symbol), ""),
         )
-        for one in desk.book.holdings
-        if one.lots
+        for holding in account.book.holdings
+        if holding.lots
     ]
     say("Holdings:" if rows else "No holdings.")
     if rows:
         table(("symbol", "mandate", "shares", "price", "value", "over cost", "stop", "plan"), rows)
 
 
-def _show_limits(desk: Desk) -> None:
-    if desk.limits:
+def _show_limits(account: Account) -> None:
+    if account.limits:
         say("Limits in use:")
         table(
             ("limit", "used", "cap", ""),
             (
-                (limit_title(one), dollars(one.used), dollars(one.cap), "full" if one.used >= one.cap else "")
-                for one in desk.limits
+                (limit_title(limit), dollars(limit.used), dollars(limit.cap), "full" if limit.used >= limit.cap else "")
+                for limit in account.limits
             ),
         )
 
 
-def _show_problems(desk: Desk) -> None:
-    for problem in (*filter(None, [desk.trouble]), *desk.stale):
+def _show_problems(account: Account) -> None:
+    for problem in (*filter(None, [account.trouble]), *account.stale):
         say(f"Warning: {problem}")
-    for one in (one for one in desk.breaks if one.sentence != desk.trouble):
-        say(f"Break: {one.sentence} Correct the account, or `rdco resolve`.")
-    if desk.foreign:
-        say(f"Not rdco's, and never traded: {listed(desk.foreign)}. `rdco adopt` takes shares in.")
+    for mismatch in (mismatch for mismatch in account.breaks if mismatch.sentence != account.trouble):
+        say(f"Break: {mismatch.sentence} Correct the account, or `rdco resolve`.")
+    if account.foreign:
+        say(f"Not rdco's, and never traded: {listed(account.foreign)}. `rdco adopt` takes shares in.")
 
 
 def _show_anchors(mandate: str, standing: Standing, day: date) -> None:
     say(f"\nAnchors of {mandate}" + (f": the exit rule fired on {standing.exited_on}." if standing.exit_fired else ":"))
-    rows = ((one.anchor.name, one.anchor.severity, one.state, one.on or "never recorded") for one in standing.anchors)
+    rows = (
+        (anchor.anchor.name, anchor.anchor.severity, anchor.state, anchor.on or "never recorded")
+        for anchor in standing.anchors
+    )
     table(("anchor", "severity", "state", "since"), rows)
-    broken = (one for one in standing.anchors if one.state == "broken" and one.anchor.severity == "high")
-    lapsed = [one.anchor.name for one in broken if one.on and one.on < (day - TWO_QUARTERS).date()]
+    broken = (anchor for anchor in standing.anchors if anchor.state == "broken" and anchor.anchor.severity == "high")
+    lapsed = [anchor.anchor.name for anchor in broken if anchor.on and anchor.on < (day - TWO_QUARTERS).date()]
     if lapsed and not standing.exit_fired:
         say(f"Too old to count toward an exit: {listed(lapsed)}. Record again what is still broken.")

@@ -46,7 +46,7 @@ def daily(
 def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
     from rdco_assets.pipeline import launch
     from rdco_assets.workflows.trading import daily as workflow
-    from rdco_assets.workflows.views.status import holdout_news
+    from rdco_assets.workflows.views.status import holdout_headlines
 
     seen = len(workspace.stores.history())
     if replay:
@@ -58,9 +58,9 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
             say(f"Warning: {failure}")
     failed_checks = launch.run_daily(workspace)
     launch.run_holdout(workspace)
-    for line in holdout_news(workspace, since=seen):
+    for line in holdout_headlines(workspace, since=seen):
         say(line)
-    for check in (one for one in failed_checks if one.name not in ("broker_reachable", "fetch_succeeded")):
+    for check in (outcome for outcome in failed_checks if outcome.name not in ("broker_reachable", "fetch_succeeded")):
         for finding in check.description.splitlines():
             say(f"Warning: {finding}")
     if late := workflow.lateness(workspace):
@@ -72,15 +72,15 @@ def show_orders(workspace: "Workspace") -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
     from rdco_assets.cli.accounts import account_line, show_fills, show_tickets
     from rdco_assets.workflows.trading import asset_checks, results
-    from rdco_assets.workflows.trading.accounts import load_desks
+    from rdco_assets.workflows.trading.accounts import load_accounts
 
-    desks = load_desks(workspace)
-    if not desks:
+    accounts = load_accounts(workspace)
+    if not accounts:
         say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
-    for desk in desks.values():
-        say(account_line(desk))
-        show_fills(results.recent_fills(workspace, desk))
-        show_tickets(desk, is_draft=False)
+    for account in accounts.values():
+        say(account_line(account))
+        show_fills(results.recent_fills(workspace, account))
+        show_tickets(account, is_draft=False)
     if trouble := asset_checks.broker_reachable(workspace):
         raise RdcoError(" ".join(trouble))
 
@@ -100,9 +100,9 @@ def doctor() -> None:
     from rdco_assets.workspace import Workspace
 
     found = examine(Workspace.open())
-    for one in found:
-        say(f"{one.verdict:<8}{one.subject}: {one.detail}")
-    if problems := sum(one.verdict == "problem" for one in found):
+    for diagnosis in found:
+        say(f"{diagnosis.verdict:<8}{diagnosis.subject}: {diagnosis.detail}")
+    if problems := sum(diagnosis.verdict == "problem" for diagnosis in found):
         raise RdcoError(f"{counted(problems, 'problem')} found; each is above, with its fix.")
 
 

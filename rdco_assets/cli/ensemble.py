@@ -34,10 +34,10 @@ def ensemble(
     if dry_run:
         return
     if proposal.plan.new_trials:
-        confirm("It raises the bar for good. Go ahead?", yes=yes or not at_terminal())
+        confirm("It raises the threshold for good. Go ahead?", yes=yes or not at_terminal())
     ensembles.carry_out(workspace, proposal)
-    told = explain.explain(workspace, proposal.trial.id)
+    explanation = explain.explain(workspace, proposal.trial.id)
     say()
-    show_explanation(told, workspace.config)
-    if told.result.passed and not told.query:
-        say(f"Next: `rdco holdout submit {told.result.trial_id}`. A FAIL would bar its constituents too.")
+    show_explanation(explanation, workspace.config)
+    if explanation.result.passed and not explanation.query:
+        say(f"Next: `rdco holdout submit {explanation.result.trial_id}`. A FAIL would bar its constituents too.")

@@ -19,8 +19,8 @@ from rdco_assets.workspace import Config
 MODES = {"A": "a fixed rule", "B": "refitted each year"}
 
 
-def show_explanation(told: Explanation, config: Config) -> None:
-    result, strategy, ruling = told.result, told.strategy, told.ruling
+def show_explanation(explanation: Explanation, config: Config) -> None:
+    result, strategy, gate_report = explanation.result, explanation.strategy, explanation.gate_report
     synthetic = result.surface in config.surfaces and config.surfaces[result.surface].synthetic
     say(f"{result.label} on {result.surface}{' (synthetic)' * synthetic}")
     say(f"Trial {result.trial_id} of candidate {result.candidate_id}, on TRAIN through {result.train_end}.", indent=2)
@@ -30,33 +30,33 @@ def show_explanation(told: Explanation, config: Config) -> None:
         indent=2,
     )
     say(f"Prior ({strategy.prior_strength}): {strategy.economic_prior}", indent=2)
-    if told.comparison:
+    if explanation.comparison:
         say("The walk-forward and CPCV choose each horizon's cell again in every split, and average them.", indent=2)
-    if told.measurement and told.measurement.status == "ok":
-        _show_measurement(told.measurement)
+    if explanation.measurement and explanation.measurement.status == "ok":
+        _show_measurement(explanation.measurement)
     say()
-    for finding in ruling.findings if ruling else ():
+    for finding in gate_report.findings if gate_report else ():
         say(f"{'pass' if finding.passed else 'FAIL'}  {STAGE_TITLES[finding.stage]}", indent=2)
         say(finding.detail, indent=8)
-    if told.evidence and ruling and ruling.dsr:
+    if explanation.evidence and gate_report and gate_report.dsr:
         say("\nNot gated")
-        for title, line in evidence_lines(told.evidence, ruling.dsr):
+        for title, line in evidence_lines(explanation.evidence, gate_report.dsr):
             say(f"{title}: {line}", indent=2)
-        if told.evidence.episodes:
+        if explanation.evidence.episodes:
             say()
-            table(EPISODE_HEADER, map(episode_cells, told.evidence.episodes))
+            table(EPISODE_HEADER, map(episode_cells, explanation.evidence.episodes))
         say()
-        table(PERIOD_HEADER, map(period_cells, told.evidence.periods))
-    if told.comparison:
+        table(PERIOD_HEADER, map(period_cells, explanation.evidence.periods))
+    if explanation.comparison:
         say("\nBeside its constituents, on TRAIN")
-        table(COMPARISON_HEADER, told.comparison.rows)
-        say(told.comparison.summary, indent=2)
-    if ruling is None:
+        table(COMPARISON_HEADER, explanation.comparison.rows)
+        say(explanation.comparison.summary, indent=2)
+    if gate_report is None:
         say(f"It is superseded. {result.reason}")
     else:
         say("\nIt is a survivor." if result.passed else f"\nIt stopped at {stage_name(result.stage)}.")
-    if told.query:
-        say(verdict_line(told.query))
+    if explanation.query:
+        say(verdict_line(explanation.query))
 
 
 def _show_measurement(found: Measurement) -> None:

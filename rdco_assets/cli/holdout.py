@@ -127,17 +127,17 @@ def submit(
 def submit_candidate(
     workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool, block: str | None = None
 ) -> "Query":
-    from rdco_assets.validation.gates.stages import OFF_THE_SWEEP
+    from rdco_assets.validation.gates.stages import THESIS_SURFACE
     from rdco_assets.workflows.holdout import submission
-    from rdco_assets.workflows.research.as_traded import rehearse_submission
+    from rdco_assets.workflows.research.as_traded import submission_as_traded
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        if record := rehearse_submission(workspace, proposal.submission):
+        if record := submission_as_traded(workspace, proposal.submission):
             say(record.summary, aside=aside)
         if asked:
-            is_thesis = proposal.submission.surface == OFF_THE_SWEEP
+            is_thesis = proposal.submission.surface == THESIS_SURFACE
             worth = "beat the index and at least tie its own buy-and-hold" if is_thesis else "beat both buy-and-holds"
             say(
                 f"This spends 1 of the {asked.budget - asked.spent} left in the budget of block {asked.id} on {label}, "
@@ -218,7 +218,8 @@ def log(as_json: Json = False) -> None:
     )
     say("\nTallies")
     table(
-        ("block", "principal", "type", "granted", "refused"), (tuple(asdict(one).values()) for one in register.tallies)
+        ("block", "principal", "type", "granted", "refused"),
+        (tuple(asdict(tally).values()) for tally in register.tallies),
     )
     for row, look in register.open_exceptions.items():
         say(f"\nOpen exception {row}: {look.owner}, block {look.block_id}: {look.reason}")

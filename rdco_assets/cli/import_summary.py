@@ -33,9 +33,16 @@ def _show_series(landings: Sequence[Landing]) -> None:
     table(
         ("symbol", "kind", "first", "last", "rows", "new"),
         (
-            (one.symbol, one.kind, one.first_date, one.last_date, f"{one.row_count:,}", f"{landing.added:,}")
+            (
+                series.symbol,
+                series.kind,
+                series.first_date,
+                series.last_date,
+                f"{series.row_count:,}",
+                f"{landing.added:,}",
+            )
             for landing in shown
-            for one in [landing.landed]
+            for series in [landing.landed]
         ),
     )
     if len(landings) > len(shown):
@@ -56,17 +63,17 @@ def _show_doubts(landings: Sequence[Landing], outcome: str) -> None:
             "bars were added. Import the right one with --revise"
             + (", or name it in `data.trusted`; until then it is quarantined." if check.binding else ".")
         )
-    if unknown := [one.landed.symbol for one in landings if one.landed.basis == "unknown"]:
+    if unknown := [landing.landed.symbol for landing in landings if landing.landed.basis == "unknown"]:
         say(
             f"{listed(unknown)} came with no adjusted close or dividends. Any not in the prices are left out. "
             "If you know, import the whole history again with --basis total (they are in) or --basis split."
         )
-    if odd := [f"{one.landed.symbol} ({one.off_calendar:,})" for one in landings if one.off_calendar]:
+    if odd := [f"{landing.landed.symbol} ({landing.off_calendar:,})" for landing in landings if landing.off_calendar]:
         say(
             f"Some bars fall on days when New York was closed: {listed(odd)}. Research follows the benchmark's dates, "
             "so the benchmark should have none."
         )
-    faulty = [one for one in landings if one.faults]
+    faulty = [landing for landing in landings if landing.faults]
     if faulty:
         say("Warning: these have faults. A symbol with faults within TRAIN is quarantined, and the others go on.")
     for landing in faulty[:MOST_FAULTS_SHOWN]:

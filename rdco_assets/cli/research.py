@@ -45,19 +45,19 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
     from rdco_assets.cli import summary
     from rdco_assets.workflows.data.train import keeping_train
     from rdco_assets.workflows.research import planning
-    from rdco_assets.workflows.views.status import holdout_news, status
+    from rdco_assets.workflows.views.status import holdout_headlines, status
 
     seen = planning.begin_run(workspace, as_of, only)
     from rdco_assets.pipeline import launch
 
     launch.run_holdout(workspace)
-    for line in holdout_news(workspace, since=seen):
+    for line in holdout_headlines(workspace, since=seen):
         say(line)
     with keeping_train():
         plan = planning.preview(workspace, only)
         summary.show_plan(plan)
         if plan.new_trials:
-            confirm("Each raises the bar for good. Go ahead?", yes=not ask)
+            confirm("Each raises the threshold for good. Go ahead?", yes=not ask)
         failed_checks = launch.run_research(workspace, only)
     after = status(workspace)
     summary.show_funnels(after, workspace.config)
@@ -88,14 +88,14 @@ def status(as_json: Json = False) -> None:
         summary.show_survivors(found.survivors)
     for query in found.queries:
         say(summary.verdict_line(query))
-    for one in found.trading:
-        say(f"At {one.broker} since {one.since}: {one.mandate}, {one.label} ({one.standing}).")
+    for grant in found.trading:
+        say(f"At {grant.broker} since {grant.since}: {grant.mandate}, {grant.label} ({grant.standing}).")
     summary.show_notes(found)
     say(f"Next: {found.next_step}")
 
 
 def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")]) -> None:
-    """Show each gate's figure and bar for one candidate, and why it stopped."""
+    """Show each gate's figure and threshold for one candidate, and why it stopped."""
     from rdco_assets.cli.explanation import show_explanation
     from rdco_assets.workflows.views import explain as workflow
     from rdco_assets.workspace import Workspace
@@ -134,9 +134,9 @@ def _status_json(found: "Status") -> dict[str, object]:
         "trials": found.n,
         "next_reseal": found.next_reseal,
         "survivors": [survivor.trial_id for survivor in found.survivors],
-        "deployed": [one.frozen.trial_id for one in found.trading if one.frozen and one.origin == "deployed"],
-        "incubated": [one.mandate for one in found.trading if one.origin == "incubated"],
-        "adopted": [one.mandate for one in found.trading if one.origin == "adopted"],
+        "deployed": [grant.frozen.trial_id for grant in found.trading if grant.frozen and grant.origin == "deployed"],
+        "incubated": [grant.mandate for grant in found.trading if grant.origin == "incubated"],
+        "adopted": [grant.mandate for grant in found.trading if grant.origin == "adopted"],
         "blocks": [
             {
                 key: getattr(block, key)

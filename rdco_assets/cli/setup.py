@@ -27,12 +27,12 @@ def init(
 
     workspace = initialise(folder, benchmark, comma_list(symbols), universe)
     config = workspace.config
-    wanted = dict.fromkeys([config.data.benchmark, *config.surfaces["main"].symbols])
+    required = dict.fromkeys([config.data.benchmark, *config.surfaces["main"].symbols])
     say(f"Made a workspace in {workspace.root}. Its key is in .rdco/; `rdco backup` saves it with the rest.")
     where = "" if workspace.root == Path.cwd().resolve() else "go to that folder, and "
     members = f", the membership of {universe} and its members' bars" if universe else ""
     say(
-        f"Next: {where}get daily bars of {listed(wanted, 12)}{members}, and bill rates if you can: `rdco fetch`, or "
+        f"Next: {where}get daily bars of {listed(required, 12)}{members}, and bill rates if you can: `rdco fetch`, or "
         "`rdco import FILE`."
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.validation.gates.results import GateResult, by_surface, fates, funnel
+from rdco_assets.validation.gates.results import GateResult, by_surface, funnel, strategy_outcomes
 from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.research.planning import Plan
@@ -52,8 +52,8 @@ def show_funnels(status: Status, config: Config) -> None:
             say(f"{step.left:>6,}  {step.title}", indent=2)
         survivors = [result for result in results if result.passed]
         say("By strategy:" if survivors else "No survivor. Why:", indent=2)
-        for fate in fates(results):
-            say(f"{fate.strategy}: {fate.summary}", indent=4)
+        for outcome in strategy_outcomes(results):
+            say(f"{outcome.strategy}: {outcome.summary}", indent=4)
         if survivors:
             show_survivors(survivors)
     say()

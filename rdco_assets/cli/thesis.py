@@ -33,10 +33,10 @@ def anchor(
 ) -> None:
     """Record an anchor's state. Two high anchors broken within two quarters exit a thesis; a confirmation adds."""
     day = arguments.day(on, "--on") if on else None
-    from rdco_assets.workflows.research.theses.anchors import Sighting, record
+    from rdco_assets.workflows.research.theses.anchors import AnchorInput, record
     from rdco_assets.workspace import Workspace
 
-    _show_recording(record(Workspace.open(), thesis, [Sighting(name, state.value, day, note)]))
+    _show_recording(record(Workspace.open(), thesis, [AnchorInput(name, state.value, day, note)]))
 
 
 @app.command()
@@ -65,22 +65,28 @@ def show(thesis: ThesisText) -> None:
     """Show a thesis's stake, its anchors and their record. Costs no trials."""
     from rdco_assets.workflows.research.theses.anchors import overview
     from rdco_assets.workflows.research.theses.registry import find
-    from rdco_assets.workflows.state import Situation
+    from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workspace import Workspace
 
-    situation = Situation.of(Workspace.open())
-    seen = overview(situation, find(situation, thesis))
+    state = WorkspaceState.of(Workspace.open())
+    seen = overview(state, find(state, thesis))
     say(_stance(seen))
     anchors = seen.standing.anchors
     table(
         ("anchor", "severity", "state", "on", "test"),
-        ((one.anchor.name, one.anchor.severity, one.state, one.on, one.anchor.test) for one in anchors),
+        (
+            (anchor.anchor.name, anchor.anchor.severity, anchor.state, anchor.on, anchor.anchor.test)
+            for anchor in anchors
+        ),
     )
-    if records := sorted(seen.records, key=lambda one: one.on):
+    if records := sorted(seen.records, key=lambda record: record.on):
         say()
         table(
             ("date", "anchor", "state", "recorded", "note"),
-            ((one.on, one.anchor, one.state, one.recorded_on, one.note.replace("\n", " ")) for one in records),
+            (
+                (record.on, record.anchor, record.state, record.recorded_on, record.note.replace("\n", " "))
+                for record in records
+            ),
         )
 
 
@@ -94,9 +100,9 @@ def validate(thesis: ThesisText) -> None:
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    hearing, is_new = validating.validate(workspace, thesis)
-    told = explain.explain(workspace, hearing.result.trial_id)
-    show_explanation(told, workspace.config)
+    thesis_report, is_new = validating.validate(workspace, thesis)
+    explanation = explain.explain(workspace, thesis_report.result.trial_id)
+    show_explanation(explanation, workspace.config)
     say()
     table(
         ("cycle from", "to", "thesis", "buy and hold", "index", "IR without it"),
@@ -107,12 +113,14 @@ def validate(thesis: ThesisText) -> None:
                 *map(spell_percent, (c.thesis_return, c.hold_return, c.index_return)),
                 spell(c.ir_without),
             )
-            for c in hearing.cycles
+            for c in thesis_report.cycles
         ),
     )
     say("\nThis added one trial to N." if is_new else "\nThis trial was counted before, so N is unchanged.")
-    if told.result.passed and not told.query:
-        say(f"Next: `rdco holdout submit {told.result.trial_id}`. A thesis gets one query, however it is edited.")
+    if explanation.result.passed and not explanation.query:
+        say(
+            f"Next: `rdco holdout submit {explanation.result.trial_id}`. A thesis gets one query, however it is edited."
+        )
 
 
 def _show_recording(done: "Recording") -> None:
@@ -123,16 +131,16 @@ def _show_recording(done: "Recording") -> None:
             "holdout query counts each only from today."
         )
     say(_stance(done.after))
-    for one in done.followers:
-        if not one.is_current:
+    for follower in done.followers:
+        if not follower.is_current:
             say(
-                f"Warning: the mandate {one.mandate} follows an earlier version of the file, by which it is "
-                f"{'out' if one.is_out else 'held'}. To follow this one, retire it and start it again."
+                f"Warning: the mandate {follower.mandate} follows an earlier version of the file, by which it is "
+                f"{'out' if follower.is_out else 'held'}. To follow this one, retire it and start it again."
             )
-        if one.is_out and not one.was_out:
-            say(f"The next `rdco daily` sells all that the mandate {one.mandate} holds.")
-        elif one.was_out and not one.is_out:
-            say(f"The next `rdco daily` calls off what has not filled of the sale for {one.mandate}.")
+        if follower.is_out and not follower.was_out:
+            say(f"The next `rdco daily` sells all that the mandate {follower.mandate} holds.")
+        elif follower.was_out and not follower.is_out:
+            say(f"The next `rdco daily` calls off what has not filled of the sale for {follower.mandate}.")
 
 
 def _stance(seen: "Overview") -> str:

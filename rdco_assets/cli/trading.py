@@ -44,8 +44,8 @@ def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
     proposal = deploying.propose_deploy(workspace, typed)
     _show(proposal, "trades")
     confirm("Deploy?", yes)
-    desk = deploying.appoint(workspace, proposal)
-    say(f"Deployed as {proposal.row.mandate}.{_HALTED * desk.book.halted}")
+    account = deploying.grant_mandate(workspace, proposal)
+    say(f"Deployed as {proposal.row.mandate}.{_HALTED * account.book.halted}")
 
 
 def incubate(candidate: Id, yes: Quiet = False) -> None:
@@ -57,8 +57,8 @@ def incubate(candidate: Id, yes: Quiet = False) -> None:
     proposal = deploying.propose_incubation(workspace, candidate)
     _show(proposal, "follows, unvalidated,")
     confirm("Incubate?", yes or not at_terminal())
-    desk = deploying.appoint(workspace, proposal)
-    say(f"Incubating as {proposal.row.mandate}, unvalidated.{_HALTED * desk.book.halted}")
+    account = deploying.grant_mandate(workspace, proposal)
+    say(f"Incubating as {proposal.row.mandate}, unvalidated.{_HALTED * account.book.halted}")
     say("Next: `rdco daily` after each close, and `rdco today` in the morning.")
 
 
@@ -149,8 +149,8 @@ def resolve(
 
     workspace = Workspace.open()
     found = overrides.breaks_of(workspace, names or [])
-    for one in (one for breaks in found.values() for one in breaks):
-        say(one.sentence)
+    for mismatch in (mismatch for breaks in found.values() for mismatch in breaks):
+        say(mismatch.sentence)
     confirm("Take the broker's figures? The difference counts as neither profit nor loss.", yes)
     count = sum(len(overrides.resolve(workspace, broker, names or [])) for broker in found)
     say(f"Resolved {counted(count, 'break')}. The next `rdco daily` plans afresh.")

@@ -44,5 +44,5 @@ class StorageError(RdcoError):
     """A write could not be made. The last good state stands."""
 
 
-class ClusterError(RdcoError):
+class DaskError(RdcoError):
     """The Dask cluster cannot be reached, or cannot do the work."""

@@ -113,14 +113,14 @@ class Market:
 
     def until(self, day: date | str) -> "Market":
         """The market as it stood at the close of `day`. A day after the last one served raises."""
-        wanted = pd.Timestamp(day).normalize()
-        if wanted > self.dates[-1]:
+        requested = pd.Timestamp(day).normalize()
+        if requested > self.dates[-1]:
             raise HoldoutAccessError(
-                f"{wanted:%Y-%m-%d} is past the wall: this market ends on {self.dates[-1]:%Y-%m-%d}."
+                f"{requested:%Y-%m-%d} is past the wall: this market ends on {self.dates[-1]:%Y-%m-%d}."
             )
-        if wanted < self.dates[0]:
-            raise DataError(f"{wanted:%Y-%m-%d} is before this market's first bar, {self.dates[0]:%Y-%m-%d}.")
-        return self.head(int(self.dates.searchsorted(wanted, side="right")))
+        if requested < self.dates[0]:
+            raise DataError(f"{requested:%Y-%m-%d} is before this market's first bar, {self.dates[0]:%Y-%m-%d}.")
+        return self.head(int(self.dates.searchsorted(requested, side="right")))
 
     def head(self, bars: int) -> "Market":
         """The first `bars` bars."""

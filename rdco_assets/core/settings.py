@@ -18,11 +18,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 
-    def tightened(self, wanted: Self) -> Self:
-        """These settings with each change in `wanted` that is stricter. Unmarked settings keep their value."""
+    def tightened(self, requested: Self) -> Self:
+        """These settings with each change in `requested` that is stricter. Unmarked settings keep their value."""
         changes = {}
         for name, field in type(self).model_fields.items():
-            mine, theirs = getattr(self, name), getattr(wanted, name)
+            mine, theirs = getattr(self, name), getattr(requested, name)
             if isinstance(mine, Settings):
                 changes[name] = mine.tightened(theirs)
             elif Stricter.HIGHER in field.metadata:

@@ -40,7 +40,7 @@ class Candidate:
     @property
     def arguments(self) -> str:
         """Its parameters, or its constituents."""
-        return ", ".join(one.label for one in self.constituents) or spell_params(self.params)
+        return ", ".join(candidate.label for candidate in self.constituents) or spell_params(self.params)
 
     @property
     def label(self) -> str:

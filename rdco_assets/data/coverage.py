@@ -54,7 +54,7 @@ class Coverage:
             for column, ticker in enumerate(roster.tickers)
             if len(days := dates[unpriced[:, column]])
         ]
-        return cls(tuple(by_year), tuple(sorted(missing, key=lambda one: -one.sessions)))
+        return cls(tuple(by_year), tuple(sorted(missing, key=lambda member: -member.sessions)))
 
     @property
     def statement(self) -> str:

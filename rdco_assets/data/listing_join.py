@@ -19,18 +19,18 @@ def join_listings(
     Lists that name one company by two of its tickers agree, unless the user asks for a revision.
     """
     if incoming[0].kind == "renames":
-        return _join_renames(stored, pl.concat(one.rows for one in incoming), revise)
+        return _join_renames(stored, pl.concat(listing.rows for listing in incoming), revise)
     stored = MEMBERSHIP_SCHEMA.to_frame() if stored is None else stored
     known = renames or Renames()
     renames = Renames() if revise else known
-    ordered = sorted(incoming, key=lambda one: one.rows["date"][0])
+    ordered = sorted(incoming, key=lambda listing: listing.rows["date"][0])
     offered, clashes = MEMBERSHIP_SCHEMA.to_frame(), 0
-    for listing in (one for one in ordered if not one.is_changes):
+    for listing in (listing for listing in ordered if not listing.is_changes):
         step = _join_membership(offered, listing.rows, revise, renames)
         offered, clashes = step.rows, clashes + step.revised
     joined = _join_membership(stored, offered, revise, renames)
     rows = joined.rows
-    for listing in (one for one in ordered if one.is_changes):
+    for listing in (listing for listing in ordered if listing.is_changes):
         step = _apply_changes(rows, listing, stored["date"].clear() if revise else stored["date"], known)
         rows, clashes = step.rows, clashes + step.revised
     return Joined(rows, joined.added + len(rows) - len(joined.rows), joined.revised + clashes)
@@ -68,7 +68,7 @@ def _apply_changes(rows: pl.DataFrame, changes: Listing, settled: pl.Series, ren
             members = lists[day]
             continue
         added, gone = steps[day]
-        after = sorted({*(one for one in members if undotted(one) not in gone), *added})
+        after = sorted({*(member for member in members if undotted(member) not in gone), *added})
         if day > last:
             lists[day] = members = after
         elif {*map(renames.company, after)} != {*map(renames.company, members)}:

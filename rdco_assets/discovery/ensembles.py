@@ -40,7 +40,7 @@ class Ensemble(Composite):
     opening_bar: ClassVar[int]
 
     def __init_subclass__(cls) -> None:
-        rules = [one.plugin.strategy for one in cls.constituents]
+        rules = [part.plugin.strategy for part in cls.constituents]
         cls.metadata = Metadata(
             family=NAME,
             name=NAME,
@@ -58,10 +58,10 @@ class Ensemble(Composite):
         bars, weights = np.arange(len(market.dates)), np.zeros(market.inputs.close.shape)
         if first_bar >= len(bars):
             return weights
-        for one in self.constituents:
-            deciding = first_bars(market.dates.to_numpy(), one.horizon) | (bars == self.opening_bar)
+        for part in self.constituents:
+            deciding = first_bars(market.dates.to_numpy(), part.horizon) | (bars == self.opening_bar)
             decided = np.maximum.accumulate(np.where(deciding, bars, 0))[first_bar:]
-            weights[first_bar:] += target_weights(one.cell, one.served(market), int(decided[0]), unseen)[decided]
+            weights[first_bar:] += target_weights(part.cell, part.served(market), int(decided[0]), unseen)[decided]
         return weights / len(self.constituents) * market.inputs.members
 
     def weights(self, market: Market) -> pd.DataFrame:
@@ -69,7 +69,7 @@ class Ensemble(Composite):
 
     def null_test(self, market: Market) -> NullResult:
         """That of the constituent which does worst, so it holds only if all of theirs do."""
-        results = [null_result(one.cell, one.served(market)) for one in self.constituents]
+        results = [null_result(part.cell, part.served(market)) for part in self.constituents]
         return max(results, key=lambda result: (not result.holds, result.p_value or 0.0))
 
 

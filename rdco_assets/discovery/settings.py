@@ -16,7 +16,7 @@ class SweepSettings(Settings):
     core_symbols: Symbols = ()
 
 
-class ClusterSettings(Settings):
+class DaskSettings(Settings):
     """With no `scheduler`, all work is done on this machine."""
 
     scheduler: str = ""

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.alpaca_client import AlpacaClient, DeclinedError, OutageError
 from rdco_assets.execution.alpaca_replies import AccountReply, AssetReply, ClockReply, OrderReply, PositionReply
-from rdco_assets.execution.broker import Account, Broker, BrokerError
+from rdco_assets.execution.broker import Broker, BrokerAccount, BrokerError
 from rdco_assets.execution.orders import QUANTITY_DECIMALS, Order, OrderReport, decimal_text
 from rdco_assets.execution.settings import TradingSettings
 
@@ -62,10 +62,10 @@ class AlpacaBroker(Broker):
         account = self._read_account()
         return Identity(account.id, account.account_number, account.obstacle)
 
-    def account(self) -> Account:
+    def account(self) -> BrokerAccount:
         cash = self._read_account().cash
         positions = self._client.get(list[PositionReply], "/positions")
-        return Account(cash, {each.symbol: float(each.shares) for each in positions})
+        return BrokerAccount(cash, {position.symbol: float(position.shares) for position in positions})
 
     def clock(self) -> MarketClock:
         clock = self._client.get(ClockReply, "/clock")
@@ -79,16 +79,16 @@ class AlpacaBroker(Broker):
         while True:
             page = self._client.get(list[OrderReply], "/orders", query)
             known = len(found)
-            found |= {str(each.id): each for each in page}
+            found |= {str(order.id): order for order in page}
             if len(page) < PAGE_SIZE:
                 break
             if len(found) == known:
                 raise BrokerError("Alpaca repeats one page of open orders. Cancel some on its dashboard.")
             query["before_order_id"] = str(page[-1].id)
         return [
-            OpenOrder(each.client_order_id, each.symbol or "", each.side or "")
-            for each in found.values()
-            if each.state == "open"
+            OpenOrder(order.client_order_id, order.symbol or "", order.side or "")
+            for order in found.values()
+            if order.state == "open"
         ]
 
     def send(self, order: Order) -> OrderReport:

@@ -48,7 +48,7 @@ class AlpacaAccess:
 
     def without_keys(self, text: str) -> str:
         """A server's words, fit to show or store."""
-        printable = "".join(each if each.isprintable() else " " for each in text)
+        printable = "".join(char if char.isprintable() else " " for char in text)
         return printable.replace(self.secret, "[key]").replace(self.key, "[key]")[:300]
 
 

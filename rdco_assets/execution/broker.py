@@ -15,7 +15,7 @@ class BrokerError(RdcoError):
 
 
 @dataclass(frozen=True)
-class Account:
+class BrokerAccount:
     """The broker's own view. `positions` are shares by symbol, in rdco's spelling of symbols."""
 
     cash: float
@@ -23,7 +23,7 @@ class Account:
 
 
 class Broker(Protocol):
-    def account(self) -> Account: ...
+    def account(self) -> BrokerAccount: ...
 
     def send(self, order: Order) -> OrderReport:
         """Place the order unless its client id is already known. A refusal is a report, not an error."""

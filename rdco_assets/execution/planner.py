@@ -15,7 +15,7 @@ from rdco_assets.execution.netting import net_orders
 from rdco_assets.execution.orders import Order, is_placeable
 from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares
 from rdco_assets.sizing.caps import Purchase, fit_to_caps
-from rdco_assets.sizing.clusters import Cluster
+from rdco_assets.sizing.clusters import CorrelationCluster
 from rdco_assets.sizing.limits import Limit, Usage
 from rdco_assets.sizing.overlay import allowed_exposure, with_reading
 from rdco_assets.sizing.settings import SizingSettings
@@ -51,7 +51,7 @@ class Plan:
         return self.usage.limits(self.book.peak)
 
     @property
-    def clusters(self) -> list[Cluster]:
+    def clusters(self) -> list[CorrelationCluster]:
         """The symbols that are held or wanted, the benchmark aside, in their clusters."""
         return self.usage.clusters
 
@@ -124,7 +124,7 @@ def plan_day(
 
 def _managed(book: Book, signals: Mapping[str, Signal], day: Day) -> tuple[dict[str, Mandate], list[Holding]]:
     again = book.planned_on == day.view.day
-    read = [with_reading(each, signals.get(each.id), day.settings.calm_days, again) for each in book.mandates]
+    read = [with_reading(mandate, signals.get(mandate.id), day.settings.calm_days, again) for mandate in book.mandates]
     mandates, holdings = {}, []
     for mandate in read:
         own = [holding for holding in book.holdings if holding.mandate == mandate.id]
@@ -147,9 +147,13 @@ def _purchases(
     day, markup = usage.day, max(1 + engine.limit_offset_bps * BASIS_POINT, 1.0)
     holdings: Sequence[Holding] = usage.holdings
     purchases = {
-        position: Purchase(each, mandates[each.mandate], day.price(each) * markup, each.goal - each.quantity)
-        for position, each in enumerate(holdings)
-        if each.goal and each.goal > each.quantity and not (day.view.obstacle(each.symbol) or _refusal(each, day))
+        position: Purchase(
+            holding, mandates[holding.mandate], day.price(holding) * markup, holding.goal - holding.quantity
+        )
+        for position, holding in enumerate(holdings)
+        if holding.goal
+        and holding.goal > holding.quantity
+        and not (day.view.obstacle(holding.symbol) or _refusal(holding, day))
     }
     if purchases:
         offered: dict[str, float] = defaultdict(float)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from rdco_assets.execution.broker import Account
+from rdco_assets.execution.broker import BrokerAccount
 from rdco_assets.sizing.book import SHARE_TOLERANCE
 
 BreakKind = Literal["quantity", "split", "cash", "account"]
@@ -34,17 +34,17 @@ class Reconciliation:
 
     @property
     def broken_symbols(self) -> frozenset[str]:
-        return frozenset(each.symbol for each in self.breaks if each.symbol is not None)
+        return frozenset(mismatch.symbol for mismatch in self.breaks if mismatch.symbol is not None)
 
     @property
     def cash_is_broken(self) -> bool:
-        return any(each.kind == "cash" for each in self.breaks)
+        return any(mismatch.kind == "cash" for mismatch in self.breaks)
 
 
 def reconcile(
     shares: Mapping[str, float],
     cash: float,
-    account: Account,
+    account: BrokerAccount,
     splits: Mapping[str, float] | None = None,
     cash_tolerance: float = CASH_TOLERANCE,
 ) -> Reconciliation:
@@ -57,7 +57,7 @@ def reconcile(
         _share_break(symbol, shares[symbol], account.positions.get(symbol, 0.0), (splits or {}).get(symbol, 1.0))
         for symbol in sorted(shares)
     )
-    breaks = [each for each in found if each is not None]
+    breaks = [mismatch for mismatch in found if mismatch is not None]
     gap = account.cash - cash
     if not abs(gap) <= cash_tolerance:
         sentence = (

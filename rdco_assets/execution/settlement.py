@@ -76,7 +76,11 @@ def settle(
             parts[holding.mandate].append(part)
         holdings.append(holding)
 
-    profits = [_total(each, parts[each.id], view.day) for each in book.mandates if each.id in parts or not each.retired]
+    profits = [
+        _total(mandate, parts[mandate.id], view.day)
+        for mandate in book.mandates
+        if mandate.id in parts or not mandate.retired
+    ]
     equity = cash + sum(profit.value for profit in profits)
     profits.append(Profit(view.day, CASH, interest, income=interest, value=cash))
     settled = book.but(

@@ -10,7 +10,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.fills import BUY, SELL, fill_price
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution.broker import Account, Broker
+from rdco_assets.execution.broker import Broker, BrokerAccount
 from rdco_assets.execution.orders import Order, OrderReport, is_placeable
 from rdco_assets.execution.settlement import delisting_price
 from rdco_assets.sizing.book import SHARE_DECIMALS, Stored, shares
@@ -46,8 +46,8 @@ class Simulator(Broker):
             day=self._day, cash=self._cash, positions=self._positions, open_orders=orders, reports=reports
         )
 
-    def account(self) -> Account:
-        return Account(self._cash, dict(self._positions))
+    def account(self) -> BrokerAccount:
+        return BrokerAccount(self._cash, dict(self._positions))
 
     def send(self, order: Order) -> OrderReport:
         if known := self.report(order.client_id):

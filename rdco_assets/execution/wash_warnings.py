@@ -49,8 +49,8 @@ def wash_warning(
     Shares are matched one for one, the earliest loss first, after the `earlier` purchases have taken theirs. Those
     made before a sale are not matched to it, so the figure is an upper bound.
     """
-    losses = sorted((each for each in sales if each.loss > 0 and each.quantity > 0), key=lambda each: each.sold_on)
-    unmatched = [each.quantity for each in losses]
+    losses = sorted((sale for sale in sales if sale.loss > 0 and sale.quantity > 0), key=lambda sale: sale.sold_on)
+    unmatched = [sale.quantity for sale in losses]
 
     def within_reach(purchase: Purchase) -> list[int]:
         return [
@@ -68,7 +68,7 @@ def wash_warning(
             dollars += losses[index].loss * taken / losses[index].quantity
         return shares, dollars
 
-    for purchase in sorted(earlier, key=lambda each: each.bought_on):
+    for purchase in sorted(earlier, key=lambda purchase: purchase.bought_on):
         match(purchase)
     exposed = within_reach(planned)
     shares, dollars = match(planned)

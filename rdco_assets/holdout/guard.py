@@ -17,7 +17,7 @@ from rdco_assets.holdout.store.stores import Stores
 
 
 @dataclass(frozen=True)
-class Duty:
+class HoldoutTask:
     """One step that is due, and the block that it concerns. Each step is one ledger transaction, or resumes one."""
 
     block_id: str
@@ -25,30 +25,30 @@ class Duty:
     perform: Callable[[], None]
 
 
-def next_duty(
+def next_task(
     stores: Stores, state: HoldoutState, book: TrialBook, sessions: Sequence[date], access: AccessSettings
-) -> Duty | None:
+) -> HoldoutTask | None:
     """The oldest unfinished work. A spent budget is no reason for anything: only the calendar brings a reseal."""
     if state.epoch is None:
         return None
     if not state.blocks:
         seal = partial(date_blocks.seal_first_block, stores, state, state.epoch, access)
-        return Duty(state.growing_id, "sealed the first block", seal)
+        return HoldoutTask(state.growing_id, "sealed the first block", seal)
     for waiting in state.queue:
         if waiting.debit:
             finish = partial(answering.answer, stores, state, book, waiting.submission, waiting.debit)
-            return Duty(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
+            return HoldoutTask(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
     for reserved in state.symbol_blocks.values():
         if reserved.state == "ACCRUING":
             seal = partial(symbol_blocks.seal, stores, state, reserved.id, access)
-            return Duty(reserved.id, "sealed its symbols", seal)
+            return HoldoutTask(reserved.id, "sealed its symbols", seal)
     for waiting in state.queue:
         if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
             start = partial(answering.debit, stores, state, book, waiting, block, access)
-            return Duty(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
+            return HoldoutTask(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
     if due := due_reseal(state, sessions):
         reseal = partial(date_blocks.reseal, stores, state, due, access)
-        return Duty(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
+        return HoldoutTask(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
     return None
 
 
@@ -61,7 +61,7 @@ def authorize(
     stores: Stores,
     state: HoldoutState,
     sessions: Sequence[date],
-    duty: Duty | None,
+    task: HoldoutTask | None,
     block_id: str | None,
     principal: str,
 ) -> None:
@@ -70,7 +70,7 @@ def authorize(
         reason = "Nothing is sealed, and no seal is registered. Run `rdco seal`."
     elif block_id not in partitions(state):
         reason = f"There is no block {block_id!r}. Blocks are made by the calendar or a seal, not by naming them."
-    elif duty is None:
+    elif task is None:
         reason = (
             f"Nothing is due: no query can be answered, and the next reseal is on {next_reseal_date(state, sessions)}."
         )

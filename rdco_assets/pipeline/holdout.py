@@ -30,7 +30,7 @@ def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource
     # Tags can be forged. They say which block is meant and who seems to ask, and they authorize nothing.
     how = "backfill" if "dagster/backfill" in tags else "sensor" if "dagster/sensor_name" in tags else "launch"
     done = job.do_due_work(opened, tags.get("dagster/partition"), f"dagster:{how}")
-    context.instance.add_dynamic_partitions(PARTITIONS_NAME, job.agenda(opened).partitions)
+    context.instance.add_dynamic_partitions(PARTITIONS_NAME, job.due_work(opened).partitions)
     table = table_metadata(opened, HOLDOUT_BLOCKS, "start DESC")
     for work in done:
         block = work.block

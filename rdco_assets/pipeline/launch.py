@@ -45,11 +45,11 @@ def close_earlier_runs(workspace: Workspace) -> None:
 def run_holdout(workspace: Workspace) -> None:
     """Launch `holdout_job` if it has anything to do."""
     with workspace.lock():
-        agenda = holdout_work.agenda(workspace)
-        if agenda.due_block is not None:
+        due_work = holdout_work.due_work(workspace)
+        if due_work.due_block is not None:
             with _instance(workspace) as instance:
-                instance.add_dynamic_partitions(PARTITIONS_NAME, agenda.partitions)
-                _execute(workspace, instance, holdout_job.name, {}, agenda.due_block)
+                instance.add_dynamic_partitions(PARTITIONS_NAME, due_work.partitions)
+                _execute(workspace, instance, holdout_job.name, {}, due_work.due_block)
 
 
 def run_research(workspace: Workspace, only: Collection[str] = ()) -> list[CheckOutcome]:

@@ -29,17 +29,17 @@ def holdout_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceReso
         opened = workspace.open()
         with opened.lock(wait=False):  # A command that holds the lock does its own holdout work.
             close_dead_runs(context.instance, COMMAND_TAGS)
-            agenda = job.agenda(opened)
+            due_work = job.due_work(opened)
     except RdcoError as error:
         if isinstance(error, IntegrityError):
             announcing.announce_damage(workspace.open(), error)
         return dg.SensorResult(skip_reason=str(error))
     known = context.instance.get_dynamic_partitions(PARTITIONS_NAME)
-    new = [block for block in agenda.partitions if block not in known]
+    new = [block for block in due_work.partitions if block not in known]
     requests = [block_partitions.build_add_request(new)] if new else []
-    if agenda.due_block is None:
+    if due_work.due_block is None:
         return dg.SensorResult(skip_reason="Nothing is due.", dynamic_partitions_requests=requests)
-    run = dg.RunRequest(run_key=f"{agenda.key}:{int(time.time() // RETRY_SECONDS)}", partition_key=agenda.due_block)
+    run = dg.RunRequest(run_key=f"{due_work.key}:{int(time.time() // RETRY_SECONDS)}", partition_key=due_work.due_block)
     return dg.SensorResult(run_requests=[run], dynamic_partitions_requests=requests)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import dagster as dg
 
 from rdco_assets.storage.table import Table
-from rdco_assets.workflows.views.previews import exhibits
+from rdco_assets.workflows.views.previews import attachments
 from rdco_assets.workflows.views.sql import Rows, preview
 from rdco_assets.workspace import Workspace
 
@@ -42,7 +42,7 @@ def materialized(
 
 def table_metadata(workspace: Workspace, table: Table, order: str) -> dict[str, int | dg.MarkdownMetadataValue]:
     length, first = preview(workspace, table, order)
-    shown = {one.title: _shown(one.content) for one in exhibits(workspace, table)}
+    shown = {attachment.title: _shown(attachment.content) for attachment in attachments(workspace, table)}
     return {"dagster/row_count": length, **shown, "preview": _shown(first)}
 
 

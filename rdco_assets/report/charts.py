@@ -9,7 +9,7 @@ from plotly.colors import sample_colorscale
 from rdco_assets.core.units import Floats
 from rdco_assets.report.content import SurfaceContent
 from rdco_assets.report.palette import COLOURS, GREY, INK
-from rdco_assets.validation.gates.results import fates
+from rdco_assets.validation.gates.results import strategy_outcomes
 
 REGIME_SCALE = ["rgb(222,238,247)", "rgb(250,246,226)", "rgb(250,205,140)", "rgb(230,115,80)"]
 HISTOGRAM_BINS = 40
@@ -18,17 +18,22 @@ HISTOGRAM_BINS = 40
 def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
     """The growth of 1 in each strategy's closest trial, and in both buy-and-holds."""
     figure = blank_figure(height=420)
-    dates = np.datetime_as_string(surface.yardstick.dates, unit="D").tolist()
+    dates = np.datetime_as_string(surface.benchmarks.dates, unit="D").tolist()
 
     def draw(name: str, returns: Floats, **line: object) -> None:
         wealth = np.cumprod(1 + returns).astype(np.float32)
         figure.add_scatter(x=dates, y=wealth, name=label_text(name), mode="lines", line=line, hovertemplate="%{y:.2f}")
 
-    draw("Buy and hold: the surface", surface.yardstick.surface_hold.returns, color=INK, width=1.4)
-    draw(f"Buy and hold: {benchmark}", surface.yardstick.index_hold.returns, color=GREY, width=1.4)
-    for number, fate in enumerate(fates(surface.results)):
-        if fate.closest.trial_id in surface.returns:
-            draw(fate.strategy, surface.returns[fate.closest.trial_id], color=COLOURS[number % len(COLOURS)], width=1.2)
+    draw("Buy and hold: the surface", surface.benchmarks.surface_hold.returns, color=INK, width=1.4)
+    draw(f"Buy and hold: {benchmark}", surface.benchmarks.index_hold.returns, color=GREY, width=1.4)
+    for number, outcome in enumerate(strategy_outcomes(surface.results)):
+        if outcome.closest.trial_id in surface.returns:
+            draw(
+                outcome.strategy,
+                surface.returns[outcome.closest.trial_id],
+                color=COLOURS[number % len(COLOURS)],
+                width=1.2,
+            )
     figure.update_yaxes(type="log", title="Growth of 1 (log scale)", minorloglabels="complete")
     return figure.update_layout(hovermode="x unified")
 
@@ -55,9 +60,9 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
 def walk_forward(surface: SurfaceContent) -> go.Figure:
     """The running sum of each family's residual returns out of sample."""
     figure = blank_figure(height=300)
-    for number, found in enumerate(one for one in surface.confirmations.values() if one.steps):
+    for number, found in enumerate(family for family in surface.confirmations.values() if family.steps):
         figure.add_scatter(
-            x=np.datetime_as_string(surface.yardstick.dates[-len(found.residuals) :], unit="D").tolist(),
+            x=np.datetime_as_string(surface.benchmarks.dates[-len(found.residuals) :], unit="D").tolist(),
             y=np.cumsum(found.residuals).astype(np.float32),
             name=label_text(found.family),
             mode="lines",
@@ -70,7 +75,7 @@ def walk_forward(surface: SurfaceContent) -> go.Figure:
 def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
     """The surface's buy-and-hold, over a band of colour for each of a strategy's regimes."""
     figure = blank_figure(height=340)
-    dates, regimes = surface.yardstick.dates, surface.regimes[strategy]
+    dates, regimes = surface.benchmarks.dates, surface.regimes[strategy]
     shades = sample_colorscale(REGIME_SCALE, np.linspace(0, 1, max(2, len(regimes))).tolist())
     for shade, (label, within) in zip(shades, regimes.items(), strict=False):
         changes = np.unique([0, *(np.flatnonzero(np.diff(within)) + 1), len(dates) - 1])
@@ -86,7 +91,7 @@ def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
         )
     figure.add_scatter(
         x=np.datetime_as_string(dates, unit="D").tolist(),
-        y=np.cumprod(1 + surface.yardstick.surface_hold.returns).astype(np.float32),
+        y=np.cumprod(1 + surface.benchmarks.surface_hold.returns).astype(np.float32),
         name="Buy and hold: the surface",
         line={"color": INK, "width": 1.2},
         yaxis="y2",

@@ -17,8 +17,8 @@ from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.surface import Ruling
-from rdco_assets.validation.measure.benchmarks import Mask, Yardstick
+from rdco_assets.validation.gates.surface import GateReport
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class CloseUp:
 
     why: str
     prior: str
-    ruling: Ruling
+    gate_report: GateReport
     evidence: Evidence
     comparison: Comparison | None
     as_traded: TradedRecord | None
@@ -45,7 +45,7 @@ class SurfaceContent:
     dsr: Mapping[str, DsrResult]
     pbo: Mapping[str, PboResult]
     confirmations: Mapping[str, FamilyConfirmation]
-    yardstick: Yardstick
+    benchmarks: Benchmarks
     returns: Mapping[str, Floats]
     close_ups: Sequence[CloseUp]
     regimes: Mapping[str, Mapping[str, Mask]]
@@ -62,7 +62,7 @@ class SurfaceContent:
 
 @dataclass(frozen=True, eq=False)
 class ThesisContent:
-    ruling: Ruling
+    gate_report: GateReport
     as_traded: TradedRecord
 
 
@@ -118,7 +118,7 @@ class ReportContent:
     surfaces: Sequence[SurfaceContent]
     blocks: Sequence[BlockLine]
     verdicts: Sequence[VerdictLine]
-    bar: str
+    verdict_rule: str
     caveats: Sequence[str]
     ledger_head: str
     books: Sequence[BookContent] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rdco_assets.core.trial import Candidate, Param, spell_params
 from rdco_assets.report.content import SurfaceContent
-from rdco_assets.validation.gates.results import GateResult, fates
+from rdco_assets.validation.gates.results import GateResult, strategy_outcomes
 
 # The most values shown along an axis: those nearest the best trial's.
 MOST_VALUES = 12
@@ -34,14 +34,14 @@ class HeatMap:
 
 def heat_maps(surface: SurfaceContent) -> list[HeatMap]:
     """One for each strategy that has a grid and an IR."""
-    closest = (fate.closest for fate in fates(surface.results) if fate.closest.ir is not None)
+    closest = (outcome.closest for outcome in strategy_outcomes(surface.results) if outcome.closest.ir is not None)
     return [found for best in closest if (found := _heat_map(surface, best))]
 
 
 def _heat_map(surface: SurfaceContent, best: GateResult) -> HeatMap | None:
     """The slice through `best`, along the two parameters that have most values. None if no parameter varies."""
     centre = surface.candidates[best.trial_id]
-    own = {key: one for key, one in surface.candidates.items() if one.code_id == centre.code_id}
+    own = {key: candidate for key, candidate in surface.candidates.items() if candidate.code_id == centre.code_id}
     values = {name: _values(name, list(own.values()), centre) for name in centre.params}
     axes = sorted((name for name in values if len(values[name]) > 1), key=lambda name: -len(values[name]))[:2]
     if not axes:
@@ -49,20 +49,20 @@ def _heat_map(surface: SurfaceContent, best: GateResult) -> HeatMap | None:
     across, down = axes[0], axes[1] if len(axes) > 1 else None
     held = {name: value for name, value in centre.params.items() if name not in axes}
     squares = {
-        (one.horizon, one.params.get(down or ""), one.params.get(across)): _square(surface, result)
+        (candidate.horizon, candidate.params.get(down or ""), candidate.params.get(across)): _square(surface, result)
         for result in surface.results
-        if (one := own.get(result.trial_id)) and held.items() <= one.params.items()
+        if (candidate := own.get(result.trial_id)) and held.items() <= candidate.params.items()
     }
     rows = values[down] if down else [None]
     slices = {
         str(horizon): [[squares.get((horizon, row, column)) for column in values[across]] for row in rows]
-        for horizon in dict.fromkeys(one.horizon for one in own.values())
+        for horizon in dict.fromkeys(candidate.horizon for candidate in own.values())
     }
     return HeatMap(best.strategy, across, down, values[across], rows, spell_params(held), slices)
 
 
 def _values(name: str, candidates: Sequence[Candidate], centre: Candidate) -> list[Param]:
-    values = list(dict.fromkeys(one.params[name] for one in candidates if name in one.params))
+    values = list(dict.fromkeys(candidate.params[name] for candidate in candidates if name in candidate.params))
     numbers = sorted(value for value in values if isinstance(value, int | float))
     ordered = [*numbers, *(value for value in values if not isinstance(value, int | float))]
     first = max(0, min(ordered.index(centre.params[name]) - MOST_VALUES // 2, len(ordered) - MOST_VALUES))

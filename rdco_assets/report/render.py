@@ -19,7 +19,7 @@ from rdco_assets.validation.diagnostics.evidence_text import (
     evidence_lines,
     period_cells,
 )
-from rdco_assets.validation.gates.results import fates, funnel, stage_name
+from rdco_assets.validation.gates.results import funnel, stage_name, strategy_outcomes
 from rdco_assets.validation.gates.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
 
 PLAIN_REASONS = {
@@ -41,7 +41,7 @@ def render(content: ReportContent) -> str:
     helpers = (
         counted,
         listed,
-        fates,
+        strategy_outcomes,
         heat_maps,
         holdout_timeline,
         funnel,
@@ -85,11 +85,11 @@ def answer(content: ReportContent) -> str:
         sentence = f"{counted(len(passes), 'candidate')} passed the holdout"
     elif survivors:
         sentence = f"{len(survivors):,} of {trials} survived the gates, and none has passed the holdout"
-    elif any(thesis.ruling.stop is None for thesis in content.theses):
+    elif any(thesis.gate_report.stop is None for thesis in content.theses):
         return f"A thesis is validated, and has not passed the holdout. None of {trials} survived the sweep's gates."
     else:
         return f"Nothing passed. None of {trials} survived the gates."
-    if all(line.surface in synthetic for line in passes) and all(one.surface in synthetic for one in survivors):
+    if all(line.surface in synthetic for line in passes) and all(result.surface in synthetic for result in survivors):
         real = " Nothing survived on real prices." if len(synthetic) < len(content.surfaces) else ""
         return f"{sentence}, on synthetic prices.{real}"
     if passes and all(line.surface in synthetic for line in passes):

@@ -53,7 +53,10 @@ def fit_to_caps(
 
     for rivals, exposure in _by_exposure(purchases):
         room = max(settings.heat_cap * day.equity * exposure - usage.heat, 0.0)
-        heat = sum((each.bought + each.crossed) * usage.risk_per_share(each.holding, each.price) for each in rivals)
+        heat = sum(
+            (purchase.bought + purchase.crossed) * usage.risk_per_share(purchase.holding, purchase.price)
+            for purchase in rivals
+        )
         for purchase in rivals:
             if heat > room and purchase.bought + purchase.crossed > 0:
                 purchase.bought, purchase.crossed = purchase.bought * room / heat, purchase.crossed * room / heat

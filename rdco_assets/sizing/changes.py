@@ -7,7 +7,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.sizing.book import Book, Holding, Lot, Mandate, apportion, shares
 
 
-def appoint(book: Book, mandate: Mandate) -> Book:
+def add_mandate(book: Book, mandate: Mandate) -> Book:
     """Adds a mandate. One that is already there keeps its holdings and state, and takes the new origin and horizon."""
     if all(other.id != mandate.id for other in book.mandates):
         return book.but(mandates=(*book.mandates, mandate))

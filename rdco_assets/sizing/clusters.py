@@ -10,13 +10,13 @@ from rdco_assets.core.units import Floats
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.sizing.view import View
 
-Cluster = tuple[str, ...]
+CorrelationCluster = tuple[str, ...]
 
 # Two symbols with fewer returns than this in common count as uncorrelated.
 LEAST_OVERLAP = 10
 
 
-def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) -> list[Cluster]:
+def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) -> list[CorrelationCluster]:
     """Each symbol but the benchmark in one cluster, by average linkage on the correlation of daily returns.
 
     A symbol that this leaves alone joins its closest neighbour, if that is close enough. Linking every close pair would

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from rdco_assets.sizing.book import Holding
-from rdco_assets.sizing.clusters import Cluster, find_clusters
+from rdco_assets.sizing.clusters import CorrelationCluster, find_clusters
 from rdco_assets.sizing.sleeves import Day
 
 
@@ -38,7 +38,7 @@ class Usage:
         return values
 
     @cached_property
-    def clusters(self) -> list[Cluster]:
+    def clusters(self) -> list[CorrelationCluster]:
         return find_clusters(self.values, self.day.view, self.day.settings)
 
     @cached_property

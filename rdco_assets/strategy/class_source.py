@@ -43,11 +43,11 @@ def _gather(definition: Definition, home: str, imports: set[str], blocks: list[s
 def _definition(definition: Definition) -> tuple[str, Mapping[str, object]]:
     """A class in a notebook has no file, but its methods know their cell."""
     members = vars(definition).values() if isinstance(definition, type) else [definition]
-    for function in (inspect.unwrap(one) for one in members if isinstance(one, FunctionType)):
+    for function in (inspect.unwrap(member) for member in members if isinstance(member, FunctionType)):
         lines, first = linecache.getlines(function.__code__.co_filename), function.__code__.co_firstlineno
         for node in ast.parse("".join(lines)).body:
             if isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == definition.__name__:
-                start = min(one.lineno for one in (node, *node.decorator_list))
+                start = min(part.lineno for part in (node, *node.decorator_list))
                 if start <= first <= (node.end_lineno or start):
                     return "".join(lines[start - 1 : node.end_lineno]).rstrip(), function.__globals__
     raise StrategyError(

@@ -125,7 +125,7 @@ def _only_strategy(module: ModuleType) -> type[Strategy]:
         for value in vars(module).values()
         if isinstance(value, type) and issubclass(value, Strategy) and value.__module__ == module.__name__
     }
-    leaves = [one for one in defined if not any(other is not one and issubclass(other, one) for other in defined)]
+    leaves = [rule for rule in defined if not any(other is not rule and issubclass(other, rule) for other in defined)]
     if len(leaves) != 1:
         raise StrategyError(f"A file must define one subclass of `rdco_assets.Strategy`, and this has {len(leaves)}.")
     return leaves[0]

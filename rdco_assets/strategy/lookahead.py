@@ -43,8 +43,8 @@ def check_lookahead(
 
     cell = plugin.cell(params)
     if isinstance(cell, Composite):
-        for one in cell.constituents:
-            check_lookahead(one.plugin, one.params, one.served(market), first_bar, dates_of_each_kind)
+        for part in cell.constituents:
+            check_lookahead(part.plugin, part.params, part.served(market), first_bar, dates_of_each_kind)
         return
     label = f"{plugin.name}({spell_params(params)})"
     weights = target_weights(cell, market, first_bar)

@@ -89,30 +89,34 @@ class Thesis:
     def standing(self, observations: Sequence[Observation], day: date) -> Standing:
         standing = Standing(self.mix, self.first_stake, tuple(map(AnchorStanding, self.anchors)))
         known = self.known(observations, day)
-        for on in dict.fromkeys(one.on for one in known):
-            standing = self._after(standing, on, {one.anchor: one for one in known if one.on == on})
+        for on in dict.fromkeys(record.on for record in known):
+            standing = self._after(standing, on, {record.anchor: record for record in known if record.on == on})
         return standing
 
     def stakes(self, observations: Sequence[Observation], dates: Dates) -> Floats:
         """The stake at each of these closes."""
-        changes = sorted({date.min, *(max(one.on, one.known_on) for one in observations)})
+        changes = sorted({date.min, *(max(record.on, record.known_on) for record in observations)})
         stakes = np.array([self.standing(observations, day).stake for day in changes], dtype=np.float64)
         return stakes[np.searchsorted(np.array(changes, dtype="datetime64[D]"), dates, side="right") - 1]
 
     def confirmations(self, observations: Sequence[Observation], dates: Dates) -> NDArray[np.bool_]:
         """The closes at which trading hears of a confirmation. It adds for each, at a full stake too."""
-        days = {self.standing(observations, max(one.on, one.known_on)).confirmed_on for one in observations}
+        days = {self.standing(observations, max(record.on, record.known_on)).confirmed_on for record in observations}
         bars = np.searchsorted(dates, np.array(sorted(filter(None, days)), dtype="datetime64[D]"))
         return np.isin(np.arange(len(dates)), bars)
 
     def _after(self, before: Standing, day: date, news: Mapping[str, Observation]) -> Standing:
         anchors = tuple(
-            AnchorStanding(one.anchor, news[one.anchor.name].state, day) if one.anchor.name in news else one
-            for one in before.anchors
+            AnchorStanding(anchor.anchor, news[anchor.anchor.name].state, day) if anchor.anchor.name in news else anchor
+            for anchor in before.anchors
         )
         now = replace(before, anchors=anchors)
-        breaks = [one.on for one in anchors if one.on and one.state == "broken" and one.anchor.severity == "high"]
-        confirmed = {one.anchor.severity for one in anchors if one.state == "confirmed" and one.on == day}
+        breaks = [
+            anchor.on
+            for anchor in anchors
+            if anchor.on and anchor.state == "broken" and anchor.anchor.severity == "high"
+        ]
+        confirmed = {anchor.anchor.severity for anchor in anchors if anchor.state == "confirmed" and anchor.on == day}
         if before.exit_fired:
             if "high" in confirmed and len(breaks) < BREAKS_TO_EXIT and not self.exit_is_final:
                 return replace(now, stake=self.first_stake, exited_on=None, confirmed_on=day)
@@ -146,9 +150,9 @@ def _mix(symbols: object) -> dict[str, float]:
 
 
 def _anchors(declared: object, exit_is_final: bool) -> tuple[Anchor, ...]:
-    if not (isinstance(declared, list | tuple) and all(isinstance(one, Anchor) for one in declared)):
+    if not (isinstance(declared, list | tuple) and all(isinstance(item, Anchor) for item in declared)):
         raise StrategyError('`anchors` must be a list such as [Anchor("pricing", "high"), Anchor("supply", "high")].')
-    anchors = tuple(replace(one, severity=str(one.severity).lower()) for one in declared)
+    anchors = tuple(replace(anchor, severity=str(anchor.severity).lower()) for anchor in declared)
     for anchor in anchors:
         if not (isinstance(anchor.name, str) and re.fullmatch(r"\w[\w .-]{0,59}(?<! )", anchor.name)):
             raise StrategyError(f"The anchor {anchor.name!r} needs a name of up to 60 letters, digits and dashes.")

@@ -20,15 +20,15 @@ from rdco_assets.validation.gates.lookahead import sweep_unchecked
 from rdco_assets.validation.gates.results import GateResult, ranked
 from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
 from rdco_assets.validation.gates.stages import STAGE_TITLES, Stage
-from rdco_assets.validation.gates.surface import Jury
-from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.validation.gates.surface import SurfaceGates
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.verdict.rule import score_candidate, train_record
 
 
 @dataclass(frozen=True)
-class Protocol:
+class CalibrationSettings:
     """What is being calibrated."""
 
     gates: GateSettings
@@ -64,7 +64,7 @@ class Rates:
         return cls(ir, len(outcomes), remaining, sum(outcome.promoted for outcome in outcomes), left)
 
 
-def run_world(world: worlds.World, plugins: Sequence[Plugin], protocol: Protocol) -> WorldOutcome:
+def run_world(world: worlds.World, plugins: Sequence[Plugin], protocol: CalibrationSettings) -> WorldOutcome:
     """Search TRAIN with a ledger of this search alone, and put the best survivor to the holdout."""
     dates = world.series[world.benchmark]["date"]
     train_end = dates[-worlds.HOLDOUT_BARS - protocol.gap_bars - 1]
@@ -79,16 +79,20 @@ def run_world(world: worlds.World, plugins: Sequence[Plugin], protocol: Protocol
         if plugin.strategy.min_symbols <= len(world.members)
     ]
     n = sum(len(trials) for _, trials in planned)
-    yardstick = Yardstick.of(train, protocol.engine)
-    entrants = [entrant for plugin, trials in planned for entrant in _entrants(plugin, trials, train, yardstick)]
+    benchmarks = Benchmarks.of(train, protocol.engine)
+    scored_trials = [
+        scored for plugin, trials in planned for scored in _scored_trials(plugin, trials, train, benchmarks)
+    ]
     by_code = {plugin.code_id: plugin for plugin in plugins}
-    jury = Jury("world", entrants, yardstick, Replays(train, protocol.engine, by_code.__getitem__), n, protocol.gates)
-    rulings = {entrant.trial.id: jury.rule(entrant, go_on=False) for entrant in entrants}
-    best = ranked([GateResult.of("world", ruling, None) for ruling in rulings.values()])[0]
-    ruling = rulings[best.trial_id]
-    if not best.passed or (record := train_record(ruling)) is None:
+    gates = SurfaceGates(
+        "world", scored_trials, benchmarks, Replays(train, protocol.engine, by_code.__getitem__), n, protocol.gates
+    )
+    gate_reports = {scored.trial.id: gates.judge(scored, go_on=False) for scored in scored_trials}
+    best = ranked([GateResult.of("world", gate_report, None) for gate_report in gate_reports.values()])[0]
+    gate_report = gate_reports[best.trial_id]
+    if not best.passed or (record := train_record(gate_report)) is None:
         return WorldOutcome(best.stage)
-    candidate, block = ruling.entrant.trial.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
+    candidate, block = gate_report.scored.trial.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
     every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
     card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, protocol.verdict)
     return WorldOutcome(None, card.passed)
@@ -102,9 +106,13 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
     return max(0.0, float(centre - half)), min(1.0, float(centre + half))
 
 
-def _entrants(plugin: Plugin, trials: Sequence[Trial], surface: Surface, yardstick: Yardstick) -> list[Entrant]:
+def _scored_trials(
+    plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks
+) -> list[ScoredTrial]:
     metadata = plugin.strategy.metadata
     return [
-        Entrant(trial, metadata.family, metadata.prior_strength, plugin.strategy.mode, swept.measurement, swept.returns)
-        for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, yardstick), strict=True)
+        ScoredTrial(
+            trial, metadata.family, metadata.prior_strength, plugin.strategy.mode, swept.measurement, swept.returns
+        )
+        for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, benchmarks), strict=True)
     ]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.ledger.rows import ClockSet
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 
 # None leaves the pin as it is.
 AsOf = date | Literal["latest"] | None
@@ -17,15 +17,15 @@ def pin_for(as_of: AsOf, current: date | None) -> date | None:
     return None if as_of == "latest" else as_of or current
 
 
-def move_clock(situation: Situation, as_of: AsOf) -> Situation:
-    state = situation.holdout
-    pin = pin_for(as_of, state.pin)
-    if pin == state.pin:
-        return situation.record()
-    sessions = situation.sessions_through(pin, situation.benchmark)
-    if not sessions or (state.as_of and sessions[-1] < state.as_of):
+def move_clock(state: WorkspaceState, as_of: AsOf) -> WorkspaceState:
+    holdout = state.holdout
+    pin = pin_for(as_of, holdout.pin)
+    if pin == holdout.pin:
+        return state.record()
+    sessions = state.sessions_through(pin, state.benchmark)
+    if not sessions or (holdout.as_of and sessions[-1] < holdout.as_of):
         raise RefusedError(
-            f"The pipeline date is already {state.as_of}, and it never moves back. Give that date or a later one."
+            f"The pipeline date is already {holdout.as_of}, and it never moves back. Give that date or a later one."
         )
-    situation.workspace.stores.ledger.append(ClockSet(pin=pin, as_of=sessions[-1]))
-    return Situation.of(situation.workspace).record()
+    state.workspace.stores.ledger.append(ClockSet(pin=pin, as_of=sessions[-1]))
+    return WorkspaceState.of(state.workspace).record()

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from rdco_assets.core.errors import ConfigError, RefusedError
-from rdco_assets.holdout.guard import Duty, next_duty
+from rdco_assets.holdout.guard import HoldoutTask, next_task
 from rdco_assets.holdout.ledger.rows import ClockSet, PolicyAmended
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import now
@@ -15,12 +15,12 @@ from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.holdout.settings import Policy
 from rdco_assets.holdout.store.landing import landed_dates
 from rdco_assets.storage.chain import Event, History
-from rdco_assets.validation.verdict.rule import bar_text
+from rdco_assets.validation.verdict.rule import rule_text
 from rdco_assets.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Situation:
+class WorkspaceState:
     """The verified ledger, and what follows from it.
 
     An edit to the policy in `rdco.toml` is already applied in `holdout`, but reaches the ledger only with `record`.
@@ -32,12 +32,12 @@ class Situation:
     amendment: PolicyAmended | None
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Situation":
+    def of(cls, workspace: Workspace) -> "WorkspaceState":
         history = workspace.stores.history()
-        state = HoldoutState.of(history)
-        if amendment := _amendment(state, workspace.config.policy):
-            state = HoldoutState.of(history.extended(amendment, now()))
-        return cls(workspace, history, state, amendment)
+        holdout = HoldoutState.of(history)
+        if amendment := _amendment(holdout, workspace.config.policy):
+            holdout = HoldoutState.of(history.extended(amendment, now()))
+        return cls(workspace, history, holdout, amendment)
 
     @cached_property
     def book(self) -> TrialBook:
@@ -58,9 +58,9 @@ class Situation:
         return self.sessions[-1] if self.sessions else None
 
     @property
-    def duty(self) -> Duty | None:
+    def task(self) -> HoldoutTask | None:
         """What `holdout_job` would do next."""
-        return next_duty(self.workspace.stores, self.holdout, self.book, self.sessions, self.workspace.config.access)
+        return next_task(self.workspace.stores, self.holdout, self.book, self.sessions, self.workspace.config.access)
 
     def sessions_through(self, pin: date | None, benchmark: str) -> list[date]:
         last = min(pin or date.max, date.today())
@@ -94,7 +94,7 @@ class Situation:
         if self.history.head != ledger_head:
             raise RefusedError("The workspace changed while this was being considered. Run the command again.")
 
-    def record(self, *events: Event) -> "Situation":
+    def record(self, *events: Event) -> "WorkspaceState":
         """Put any amendment, any move of the pipeline date, and then these events in the ledger."""
         rows: list[Event] = [self.amendment] if self.amendment else []
         if self.holdout.as_of and self.as_of and self.as_of > self.holdout.as_of:
@@ -102,7 +102,7 @@ class Situation:
         if not (rows or events):
             return self
         self.workspace.stores.ledger.append(*rows, *events)
-        return Situation.of(self.workspace)
+        return WorkspaceState.of(self.workspace)
 
 
 def principal() -> str:
@@ -113,14 +113,14 @@ def principal() -> str:
         return "user:unknown"
 
 
-def _amendment(state: HoldoutState, written: Policy) -> PolicyAmended | None:
-    if state.epoch is None or written == state.written:
+def _amendment(holdout: HoldoutState, written: Policy) -> PolicyAmended | None:
+    if holdout.epoch is None or written == holdout.written:
         return None
-    wanted = state.wanted(written)
-    in_force = state.policy.tightened(wanted)
+    requested = holdout.requested(written)
+    in_force = holdout.policy.tightened(requested)
     return PolicyAmended(
         policy=written,
-        bar=bar_text(in_force.verdict),
-        tightened=tuple(state.policy.differences(in_force)),
-        deferred=tuple(in_force.differences(wanted)),
+        bar=rule_text(in_force.verdict),
+        tightened=tuple(holdout.policy.differences(in_force)),
+        deferred=tuple(in_force.differences(requested)),
     )

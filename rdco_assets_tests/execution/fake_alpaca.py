@@ -198,7 +198,7 @@ class FakeAlpaca:
             "submitted_at": self._now().isoformat(),
         }
         self._check_form(order, body.get("order_class"))
-        others = [each for each in self.open_orders if each["symbol"] == symbol]
+        others = [open_order for open_order in self.open_orders if open_order["symbol"] == symbol]
         self._check_self_trade(order, others)
         if side == "buy":
             self._check_buy(order)
@@ -256,7 +256,7 @@ class FakeAlpaca:
 
     def _check_sell(self, order, others):
         """With no position, a sale of whole shares opens a short, as it does on a margin account."""
-        symbol, sells = order["symbol"], [each for each in others if each["side"] == "sell"]
+        symbol, sells = order["symbol"], [other for other in others if other["side"] == "sell"]
         if sells and not self.market_is_open and any(each["notional"] for each in (order, *sells)):
             raise Refusal(403, 40310000, "cannot open another sell beside a notional one while the market is closed")
         quantity = order["qty"] or order["notional"] / self._price(symbol)
@@ -276,13 +276,17 @@ class FakeAlpaca:
         return order["notional"] or (order["qty"] - order["filled_qty"]) * price
 
     def _buying_power(self):
-        reserved = sum(self._cost(each) for each in self.open_orders if each["side"] == "buy")
+        reserved = sum(self._cost(open_order) for open_order in self.open_orders if open_order["side"] == "buy")
         invested = sum(held * self._price(symbol) for symbol, held in self.positions.items())
         return (self.cash + invested) * self.multiplier - invested - reserved
 
     def _available(self, symbol):
-        sells = [each for each in self.open_orders if (each["symbol"], each["side"]) == (symbol, "sell")]
-        return self.positions.get(symbol, Decimal(0)) - sum((each["qty"] or 0) - each["filled_qty"] for each in sells)
+        sells = [
+            open_order
+            for open_order in self.open_orders
+            if (open_order["symbol"], open_order["side"]) == (symbol, "sell")
+        ]
+        return self.positions.get(symbol, Decimal(0)) - sum((sell["qty"] or 0) - sell["filled_qty"] for sell in sells)
 
     def _is_listed(self, symbol):
         return bool(symbol) and "-" not in symbol and symbol not in self.unlisted
@@ -302,7 +306,7 @@ class FakeAlpaca:
         """The status and the reply, or a fault's name in place of the status."""
         with self._lock:
             self.requests.append((method, path, body))
-            matching = (each for each in self._faults if each.method in (None, method) and each.path in path)
+            matching = (fault for fault in self._faults if fault.method in (None, method) and fault.path in path)
             fault = next((each for each in matching if each.times), None)
             if fault is None or fault.accepted:
                 answer = self._answer(method, path, query, body, headers)
@@ -368,11 +372,11 @@ class FakeAlpaca:
         return order
 
     def _page(self, query):
-        orders, ids = self.orders, [each["id"] for each in self.orders]
+        orders, ids = self.orders, [order["id"] for order in self.orders]
         if "before_order_id" in query:
             orders = orders[: ids.index(query["before_order_id"])]
         wanted = {"open": [False], "closed": [True], "all": [False, True]}[query.get("status", "open")]
-        orders = [each for each in orders if (each["status"] in FINAL) in wanted]
+        orders = [order for order in orders if (order["status"] in FINAL) in wanted]
         return orders[:: 1 if query.get("direction") == "asc" else -1][: min(int(query.get("limit", 50)), 500)]
 
     def _account(self):

@@ -7,7 +7,7 @@ from alpaca.trading.client import TradingClient
 
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.execution.alpaca import AlpacaBroker, OpenOrder
-from rdco_assets.execution.broker import Account, BrokerError
+from rdco_assets.execution.broker import BrokerAccount, BrokerError
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.execution.reconciliation import reconcile
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
@@ -47,7 +47,7 @@ def test_an_order_goes_out_as_a_day_limit_and_comes_back_filled(fake, broker):
     assert posts(fake) == [{"client_order_id": buy.client_id, "type": "limit", "time_in_force": "day", **fields}]
     fake.run_session({"MU": (104, 107, 103, 105)})
     assert broker.report(buy.client_id) == OrderReport(buy.client_id, "done", 2.5, 104, detail="filled")
-    assert broker.account() == Account(9740, {"MU": 2.5})
+    assert broker.account() == BrokerAccount(9740, {"MU": 2.5})
 
 
 @pytest.mark.parametrize("ending", ["expired", "canceled", "done_for_day"])
@@ -155,7 +155,7 @@ def test_an_asset_without_fractions_is_bought_in_whole_shares(fake, broker):
 
 def test_class_shares_are_spelt_as_alpaca_spells_them(fake, broker):
     broker.send(order(symbol=normal_symbol("brk-b")))
-    assert [each.symbol for each in broker.open_orders()] == ["BRK.B"]
+    assert [open_order.symbol for open_order in broker.open_orders()] == ["BRK.B"]
     fake.run_session({"BRK.B": 100})
     assert broker.account().positions == {"BRK.B": 2.5}
 
@@ -186,7 +186,7 @@ def test_a_cancel_that_loses_the_race_reports_the_fill(fake, broker, monkeypatch
 
 def test_open_orders_are_paged_past_five_hundred(fake, broker):
     ids = [fake.place(symbol=f"S{n}", side="sell", qty=1, limit_price=5)["client_order_id"] for n in range(1003)]
-    assert [each.client_id for each in broker.open_orders()] == ids[::-1]
+    assert [open_order.client_id for open_order in broker.open_orders()] == ids[::-1]
 
 
 def test_an_account_that_is_not_paper_gets_no_further_request(fake, broker):

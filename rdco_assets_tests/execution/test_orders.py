@@ -40,7 +40,7 @@ def test_a_quantity_is_rounded_down_and_written_without_an_exponent():
 @quick
 @given(st.lists(st.integers(1, 10**13), min_size=1, max_size=8))
 def test_a_position_built_from_fills_is_sold_exactly(billionths):
-    held = sum(each / 1e9 for each in billionths)
+    held = sum(billionth / 1e9 for billionth in billionths)
     assert Fraction(decimal_text(rounded_quantity(held))) == Fraction(sum(billionths), 10**9)
 
 
@@ -62,7 +62,7 @@ def test_an_order_without_a_quantity_or_a_limit_cannot_be_built(bad):
 
 
 def test_an_order_has_no_way_to_ask_for_the_market_or_the_auction():
-    assert {each.name for each in fields(Order)} == {"client_id", "decided_on", "symbol", "side", "quantity", "limit"}
+    assert {field.name for field in fields(Order)} == {"client_id", "decided_on", "symbol", "side", "quantity", "limit"}
     with pytest.raises(OrderError):
         Order.of("b", DAY, "MU", "short", 1, 10)
 

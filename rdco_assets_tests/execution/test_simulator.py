@@ -2,7 +2,7 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.execution.broker import Account
+from rdco_assets.execution.broker import BrokerAccount
 from rdco_assets.execution.orders import Order
 from rdco_assets.execution.simulator import SimulatedAccount, Simulator
 from rdco_assets.sizing.settings import SizingSettings
@@ -58,7 +58,7 @@ def test_a_close_only_bar_cannot_overdraw_the_account():
 def test_open_buys_reserve_cash_and_open_sells_free_none():
     simulator = broker(S0=5)
     orders = [order("sell", 5, 100), order("buy", 6, 100, "B"), order("buy", 5, 100, "C"), order("sell", 1, 100, "D")]
-    details = [simulator.send(each).detail for each in orders]
+    details = [simulator.send(order).detail for order in orders]
     assert details == ["accepted", "accepted", "insufficient cash", "insufficient shares"]
 
 
@@ -80,7 +80,7 @@ def test_a_cancelled_order_does_not_fill():
     assert simulator.cancel(buy.client_id) is None
     simulator.send(buy)
     assert simulator.cancel(buy.client_id).state == "done"
-    assert (simulator.run_session(session(100)), simulator.account()) == ({}, Account(1001, {}))
+    assert (simulator.run_session(session(100)), simulator.account()) == ({}, BrokerAccount(1001, {}))
 
 
 def test_a_split_adjusts_the_position_and_its_open_order():
@@ -88,7 +88,7 @@ def test_a_split_adjusts_the_position_and_its_open_order():
     simulator.send(order("sell", 4, 400))
     simulator.split("S0", 4)
     simulator.run_session(session(100, open=100, high=101, low=99))
-    assert simulator.account() == Account(pytest.approx(1598.4), {"S0": 24})
+    assert simulator.account() == BrokerAccount(pytest.approx(1598.4), {"S0": 24})
 
 
 def test_transfers_cannot_go_short():

@@ -15,7 +15,7 @@ from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Book
 from rdco_assets.sizing.signal import Signal
 from rdco_assets_tests.engine.markets import random_tape, random_weights
-from rdco_assets_tests.sizing.accounts import Desk, strategy
+from rdco_assets_tests.sizing.accounts import Account, strategy
 
 FIRST, LAST, BARS = 40, 125, 140
 SLACK = 1e-4
@@ -36,7 +36,7 @@ worlds = st.fixed_dictionaries(
 
 
 def trade(seed, cash, kelly, offset, **sizing):
-    """Yields the desk, the book before each plan, the signals and the plan."""
+    """Yields the account, the book before each plan, the signals and the plan."""
     random, tape = np.random.default_rng(seed), random_tape(seed, bars=BARS)
     mandates = [
         strategy("daily", kelly=kelly),
@@ -48,41 +48,41 @@ def trade(seed, cash, kelly, offset, **sizing):
         strategy("punt", origin="adopted"),
     ]
     engine = EngineSettings(limit_offset_bps=offset, delisting_haircut=0.3)
-    desk = Desk(tape, *mandates, cash=cash, engine=engine, benchmark="S0", bar=FIRST, add_every=0.5, **sizing)
+    account = Account(tape, *mandates, cash=cash, engine=engine, benchmark="S0", bar=FIRST, add_every=0.5, **sizing)
     for mandate, symbol in [("core", "S6"), ("index", "S0"), ("index", "S7"), ("punt", "S6")]:
-        desk.adopt(mandate, symbol, round(random.uniform(500, 9000) / desk.view.quote(symbol).price, 3))
-    desk.opening_equity = desk.book.equity
+        account.adopt(mandate, symbol, round(random.uniform(500, 9000) / account.view.quote(symbol).price, 3))
+    account.opening_equity = account.book.equity
     tables = {m.id: random_weights(seed + n, tape.close.shape) for n, m in enumerate(mandates[:4])}
     tables["thesis"][:, :6] = 0
 
     for bar in range(FIRST, LAST):
-        confirmed_on = desk.gauges.days[bar - bar % 20]
+        confirmed_on = account.gauges.days[bar - bar % 20]
         signals = {
             id: Signal(dict(zip(tape.symbols, table[bar], strict=True)), confirmed_on=confirmed_on)
             for id, table in tables.items()
             if random.random() < 0.95
         }
-        if desk.book.halted and random.random() < 0.2:
-            desk.book = changes.resume(desk.book)
-        before, plan = desk.book, plan_day(desk.book, desk.view, signals, desk.settings, engine)
-        yield desk, before, signals, plan
+        if account.book.halted and random.random() < 0.2:
+            account.book = changes.resume(account.book)
+        before, plan = account.book, plan_day(account.book, account.view, signals, account.settings, engine)
+        yield account, before, signals, plan
 
-        desk.book = plan.book
+        account.book = plan.book
         for order in plan.orders:
             part = replace(order, quantity=round(order.quantity * random.choice([1, 1, 0.37]), 9) or order.quantity)
-            report = desk.broker.send(part)
+            report = account.broker.send(part)
             assert report.state == "open" or (part != order and report.detail == "the order is too small")
         ended = {
             s for s, last in zip(tape.symbols, schedule_of(tape).last_bars, strict=True) if last < min(bar + 1, 110)
         }
-        desk.next_session(barred={"S8"} if bar % 30 < 10 else (), delisted=ended)
+        account.next_session(barred={"S8"} if bar % 30 < 10 else (), delisted=ended)
 
 
 @random_days
 @given(worlds)
 def test_no_order_takes_a_position_past_a_cap_or_quarter_kelly(world):
-    for desk, before, _, plan in trade(**world):
-        view, held = desk.view, before.positions
+    for account, before, _, plan in trade(**world):
+        view, held = account.view, before.positions
         buys = {order.symbol: order for order in plan.orders if order.side == "buy"}
         equity = before.equity
         after = {s: (held.get(s, 0) + order.quantity) * order.limit for s, order in buys.items()}
@@ -122,20 +122,20 @@ def test_neither_the_overlay_nor_any_price_path_reduces_the_core(world):
 @random_days
 @given(worlds)
 def test_profits_add_up_to_the_brokers_to_the_cent(world):
-    for desk, before, _, _ in trade(**world):
-        account = desk.broker.account()
-        equity = account.cash + sum(held * desk.view.quote(s).price for s, held in account.positions.items())
-        assert before.positions == account.positions
-        assert before.cash == pytest.approx(account.cash, abs=1e-6)
-        assert account.cash > -1e-3
-        assert sum(profit.pnl for profit in desk.profits) == pytest.approx(equity - desk.opening_equity, abs=1e-5)
-    total = sum(row.pnl for row in roll_up(desk.profits))
-    assert round(total, 2) == round(desk.book.equity - desk.opening_equity, 2)
+    for account, before, _, _ in trade(**world):
+        at_broker = account.broker.account()
+        equity = at_broker.cash + sum(held * account.view.quote(s).price for s, held in at_broker.positions.items())
+        assert before.positions == at_broker.positions
+        assert before.cash == pytest.approx(at_broker.cash, abs=1e-6)
+        assert at_broker.cash > -1e-3
+        assert sum(profit.pnl for profit in account.profits) == pytest.approx(equity - account.opening_equity, abs=1e-5)
+    total = sum(row.pnl for row in roll_up(account.profits))
+    assert round(total, 2) == round(account.book.equity - account.opening_equity, 2)
 
 
 @settings(random_days, max_examples=2)
 @given(worlds)
 def test_a_stored_book_plans_the_same(world):
-    for desk, before, signals, plan in trade(**world):
+    for account, before, signals, plan in trade(**world):
         stored = Book.model_validate_json(before.model_dump_json())
-        assert plan_day(stored, desk.view, signals, desk.settings, desk.engine).book == plan.book
+        assert plan_day(stored, account.view, signals, account.settings, account.engine).book == plan.book

@@ -80,7 +80,7 @@ def test_kelly_is_the_lesser_of_the_paper_edge_less_its_error_and_the_backtests(
 def test_kelly_needs_time_fills_and_evidence_and_drift_revokes_it():
     wide = BANDS.but(threshold=100)
     refusals = [calibrated(0.01, bars=250), calibrated(0.01, fills=19), calibrated(0.0007, bands=wide)]
-    assert [each.kelly for each in refusals] == [None] * 3
+    assert [refusal.kelly for refusal in refusals] == [None] * 3
     assert "PSR" in refusals[2].reason
     assert calibrated(0.0007, bands=wide, earned=True).kelly > 0
     revoked = calibrated(0.0007, earned=True)

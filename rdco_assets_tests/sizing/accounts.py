@@ -44,9 +44,9 @@ def weights(**by_symbol):
     return Signal(by_symbol)
 
 
-class Desk:
+class Account:
     def __init__(self, tape, *mandates, cash=100_000.0, engine=FREE, benchmark=None, bar=TODAY, **settings):
-        self.settings, self.engine, self.bar = SizingSettings(**settings), engine, bar
+        self.settings, self.engine, self.rule = SizingSettings(**settings), engine, bar
         self.gauges = Gauges(tape, self.settings, benchmark)
         self.view = self.gauges.view(bar)
         self.book = Book.open("test", self.view.day, cash, mandates or [strategy()])
@@ -72,8 +72,8 @@ class Desk:
         return plan
 
     def next_session(self, **restrictions):
-        self.bar += 1
-        self.view = self.gauges.view(self.bar, **restrictions)
+        self.rule += 1
+        self.view = self.gauges.view(self.rule, **restrictions)
         settled = settle(self.book, self.broker.run_session(self.view), self.view, self.engine, simulated=True)
         self.book = settled.book
         self.profits += settled.profits

@@ -5,7 +5,7 @@ import pytest
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Book, Lot, apportion
-from rdco_assets_tests.sizing.accounts import Desk, strategy, tape_after, weights
+from rdco_assets_tests.sizing.accounts import Account, strategy, tape_after, weights
 
 # A stored book. Every later version must still read it.
 STORED = """{"id": "simulator", "settled_on": "2024-03-01", "cash": 5000.0, "peak": 10000.0, "halted": false,
@@ -66,24 +66,24 @@ def test_a_transfer_keeps_the_drawdown(change, equity, positions):
 
 
 def test_adopted_and_restated_shares_bring_no_profit():
-    desk = Desk(tape_after([100, 100, 100]), strategy("own", "index", "adopted")).adopt("own", "A", 30, cost=20)
-    desk.days(1)
-    desk.book = changes.restate_quantity(desk.book, "A", 12)
-    desk.days(1)
-    assert ({profit.pnl for profit in desk.profits}, desk.fills) == ({0}, [])
+    account = Account(tape_after([100, 100, 100]), strategy("own", "index", "adopted")).adopt("own", "A", 30, cost=20)
+    account.days(1)
+    account.book = changes.restate_quantity(account.book, "A", 12)
+    account.days(1)
+    assert ({profit.pnl for profit in account.profits}, account.fills) == ({0}, [])
 
 
 def test_released_shares_are_never_traded():
-    desk = Desk(tape_after([100, 100, 50, 50]))
-    desk.days(1, s=weights(A=1))
-    desk.book = changes.release(desk.book, "s")
-    assert not any(plan.orders or plan.killed for plan in desk.days(2, s=weights(A=1)))
+    account = Account(tape_after([100, 100, 50, 50]))
+    account.days(1, s=weights(A=1))
+    account.book = changes.release(account.book, "s")
+    assert not any(plan.orders or plan.killed for plan in account.days(2, s=weights(A=1)))
 
 
 def test_appointing_again_keeps_the_state_unless_retired():
-    again = changes.appoint(changes.set_kelly(BOOK, "s", 2.0), strategy(origin="incubated")).mandate("s")
+    again = changes.add_mandate(changes.set_kelly(BOOK, "s", 2.0), strategy(origin="incubated")).mandate("s")
     assert (again.origin, again.kelly, again.decided_on) == ("incubated", 2.0, date(2024, 2, 26))
-    assert changes.appoint(changes.release(BOOK, "s"), strategy()).mandate("s") == strategy()
+    assert changes.add_mandate(changes.release(BOOK, "s"), strategy()).mandate("s") == strategy()
 
 
 @pytest.mark.parametrize(
@@ -100,8 +100,8 @@ def test_appointing_again_keeps_the_state_unless_retired():
         (lambda: changes.adopt(BOOK, "own", "B", [LOT], float("nan")), "positive"),
         (lambda: changes.adopt(BOOK, "own", "B", [], 10), "no lots"),
         (lambda: changes.adopt(changes.retire(BOOK, "own"), "own", "B", [LOT], 10), "retired"),
-        (lambda: changes.appoint(BOOK, strategy("own")), "conviction-core sleeve"),
-        (lambda: changes.appoint(changes.retire(BOOK, "s"), strategy()), "still being sold"),
+        (lambda: changes.add_mandate(BOOK, strategy("own")), "conviction-core sleeve"),
+        (lambda: changes.add_mandate(changes.retire(BOOK, "s"), strategy()), "still being sold"),
     ],
 )
 def test_refusals(change, message):

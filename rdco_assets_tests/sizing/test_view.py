@@ -52,7 +52,7 @@ def test_mu_and_smh_are_one_bet_in_every_quarter(real_data, others):
     symbols = ["MU", "SMH", *others]
     files = [pl.scan_parquet(real_data / "prices" / name) for name in ("etfs.parquet", "stocks_2000_2024.parquet")]
     rows = pl.concat(
-        each.select("symbol", "date", "adj_close").filter(pl.col("symbol").is_in(symbols)) for each in files
+        file.select("symbol", "date", "adj_close").filter(pl.col("symbol").is_in(symbols)) for file in files
     )
     close = rows.collect().pivot("symbol", index="date").drop_nulls().sort("date").select(symbols)
     gauges = Gauges(replace(tape_of(close.to_numpy()), symbols=tuple(symbols)), SETTINGS, benchmark="SPY")

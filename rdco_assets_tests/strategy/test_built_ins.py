@@ -95,4 +95,4 @@ def test_markov_null_test_usually_fails_where_volatility_does_not_cluster():
 
 def test_no_package_code_knows_a_built_in_strategy_by_name():
     knowing = [path.name for path in (CHECKOUT / "rdco_assets").rglob("*.py") if "markov" in path.read_text().lower()]
-    assert knowing == ["initialise.py"]  # The list of files that a new workspace gets.
+    assert knowing == ["init.py"]  # The list of files that a new workspace gets.

@@ -43,7 +43,11 @@ def test_confirmations_add_up_to_a_full_position_but_not_while_a_high_anchor_is_
     assert [standing(history, day).stake for day in days] == [0.5, 0.75, 0.75, 1, 1]
     march = standing(history, "2020-03-02")
     assert march.confirmed_on == date(2020, 1, 2)
-    assert [(one.state, one.on.month) for one in march.anchors] == [("broken", 2), ("confirmed", 3), ("confirmed", 1)]
+    assert [(anchor.state, anchor.on.month) for anchor in march.anchors] == [
+        ("broken", 2),
+        ("confirmed", 3),
+        ("confirmed", 1),
+    ]
 
 
 def test_the_as_traded_backtest_hears_of_the_confirmations_that_trading_does():

@@ -17,7 +17,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import viewing
 from rdco_assets.workflows.research import planning
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, User, edge_that_ends, imported_workspace, planted_rows, write_bars
 
@@ -86,8 +86,8 @@ class Holdout(RuleBasedStateMachine):
 
     @invariant()
     def promises_hold(self):
-        situation = Situation.of(self.user.workspace)
-        blocks = situation.holdout.blocks.values()
+        state = WorkspaceState.of(self.user.workspace)
+        blocks = state.holdout.blocks.values()
         charged = Counter(row["block_id"] for row in self.user.events("query_debited"))
         for block in blocks:
             assert charged[block.id] <= min(block.budget, block.bars // 252, 5), "A budget is overspent."
@@ -96,8 +96,8 @@ class Holdout(RuleBasedStateMachine):
             self.reached[block.state] += 1
             self.reached["exhausted"] += 0 < block.budget == block.spent
 
-        assert situation.book.n == len(situation.book.trials) + charged.total() >= self.n, "N is wrong, or fell."
-        self.n = situation.book.n
+        assert state.book.n == len(state.book.trials) + charged.total() >= self.n, "N is wrong, or fell."
+        self.n = state.book.n
 
         self.served = max(self.served, self.user.sql("SELECT max(date) FROM bars")[0][0])
         assert all(block.start > self.served for block in blocks if block.state != "TRAIN"), "A served date is sealed."

@@ -85,7 +85,7 @@ def find(names: Sequence[str], fields: Patterns) -> dict[str, list[int]]:
     found = {}
     for field, patterns in fields.items():
         for pattern in map(re.compile, patterns):
-            if matches := sorted(place for each in filter(pattern.fullmatch, places) for place in places[each]):
+            if matches := sorted(place for key in filter(pattern.fullmatch, places) for place in places[key]):
                 found[field] = matches
                 break
     return found

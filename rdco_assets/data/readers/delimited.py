@@ -39,8 +39,8 @@ def read_delimited(text: str, source: str, options: ReadOptions) -> Table:
 
 def _read(text: str, source: str, options: ReadOptions) -> Table:
     lines = text[:_HEADER_CHARACTERS].split("\n", HEADER_ROWS)[:HEADER_ROWS]
-    separators = [each for each in _SEPARATORS if any(each in line for line in lines)] or [","]
-    header = find_header([[_split(line, each) for line in lines] for each in separators], source, options)
+    separators = [separator for separator in _SEPARATORS if any(separator in line for line in lines)] or [","]
+    header = find_header([[_split(line, separator) for line in lines] for separator in separators], source, options)
     separator = separators[header.reading]
 
     others = _SEPARATORS.replace(separator, "")

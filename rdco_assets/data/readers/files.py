@@ -50,7 +50,7 @@ def read_table(frame: pl.DataFrame, source: str, options: ReadOptions) -> list[S
     """The series in a table that is already in memory. `source` stands for the file's name."""
     table, choice = read_frame(frame.lazy(), source, options), Choice.of(options)
     table = replace(table, named=table.named or symbol_in_name(source))
-    found = [each for each in _contents(table, options, choice) if isinstance(each, Series)]
+    found = [series for series in _contents(table, options, choice) if isinstance(series, Series)]
     _check_found(found, source, options, choice)
     return found
 
@@ -91,7 +91,7 @@ def _read_entry(entry: Entry, options: ReadOptions, choice: Choice) -> list[Seri
     tables = read_tables(entry, options)
     tables = [table for table in tables if table.cells.height] or tables[:1]
     choice = choice.among([table.named for table in tables])
-    return [each for table in tables for each in _contents(table, options, choice)]
+    return [series for table in tables for series in _contents(table, options, choice)]
 
 
 def _contents(table: Table, options: ReadOptions, choice: Choice) -> Sequence[Series | Listing]:
@@ -107,7 +107,7 @@ def _contents(table: Table, options: ReadOptions, choice: Choice) -> Sequence[Se
 
 
 def _missing(found: Sequence[Series | Listing], choice: Choice) -> list[str]:
-    symbols = {each.symbol for each in found if isinstance(each, Series)}
+    symbols = {series.symbol for series in found if isinstance(series, Series)}
     return [symbol for symbol in choice.wanted if symbol not in symbols]
 
 

@@ -1,4 +1,4 @@
-"""Finding the header among a file's first rows, and what kind of table it heads."""
+"""StageResult the header among a file's first rows, and what kind of table it heads."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

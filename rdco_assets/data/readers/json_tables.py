@@ -58,11 +58,11 @@ def _tables(node: object, symbol: str | None, depth: int) -> Iterator[tuple[str 
     if depth < 0 or not node:
         return
     if isinstance(node, list):
-        if all(isinstance(each, dict) for each in node) and _is_record(node[0]):
+        if all(isinstance(item, dict) for item in node) and _is_record(node[0]):
             yield symbol, _from_records(node)
         else:
-            for each in node:
-                yield from _tables(each, symbol, depth - 1)
+            for item in node:
+                yield from _tables(item, symbol, depth - 1)
     elif isinstance(node, dict):
         symbol = _symbol(node) or symbol
         if columns := _columns(node):
@@ -132,7 +132,7 @@ def _check_cells(width: int, height: int) -> None:
 def _symbol(node: Mapping[str, Any]) -> str | None:
     """The symbol beside a table, or in its metadata."""
     metadata = [child for name, child in node.items() if key(name).startswith("meta") and isinstance(child, dict)]
-    pairs = (pair for each in (node, *metadata) for pair in each.items())
+    pairs = (pair for part in (node, *metadata) for pair in part.items())
     return next((value for name, value in pairs if key(name) in ("symbol", "ticker") and isinstance(value, str)), None)
 
 

@@ -35,7 +35,7 @@ def parse_numbers(table: Table, fields: Sequence[str], decimal: DecimalMark | No
     if not (all_plain and (decimal == "point" or (decimal is None and table.point_is_usual))):
         texts = {column.name: _bare(column, small) for column in columns if column.dtype == pl.String}
         mark = decimal or _decimal_mark(table, list(texts.values()), small)
-        numbers = [_parse(table, texts[each.name], mark) if each.name in texts else each for each in numbers]
+        numbers = [_parse(table, texts[series.name], mark) if series.name in texts else series for series in numbers]
 
     numbers = [number.fill_nan(None) for number in numbers]
     for number in numbers:

@@ -11,10 +11,10 @@ from rdco_assets.data.series import SERIES_SCHEMA, Series
 
 def printable(found: Sequence[Series | Listing]) -> pl.DataFrame:
     """One table of bars, custom series, snapshots, changes or renames. Raises if `found` mixes them."""
-    bars = [each for each in found if isinstance(each, Series) and each.kind != "series"]
+    bars = [series for series in found if isinstance(series, Series) and series.kind != "series"]
     if len(bars) == len(found):
         return printable_bars(bars)
-    tables = [_listing(each) if isinstance(each, Listing) else _custom(each) for each in found]
+    tables = [_listing(item) if isinstance(item, Listing) else _custom(item) for item in found]
     if bars or any(table.columns != tables[0].columns for table in tables):
         raise DataError("These files hold different kinds of data, which do not fit one table. Convert one at a time.")
     return pl.concat(tables)
@@ -28,7 +28,7 @@ def printable_bars(series: Sequence[Series]) -> pl.DataFrame:
     previous = pl.when(pl.col("close") > 0).then("close").forward_fill().shift()
     step = pl.when(pl.col("dividend") < previous).then(1 - pl.col("dividend") / previous).otherwise(1.0)
     adj_close = (pl.col("close") * step.shift(-1, fill_value=1.0).cum_prod(reverse=True)).alias("adj_close")
-    parts = [(each.symbol, each.rows) for each in series] or [("", SERIES_SCHEMA.to_frame())]
+    parts = [(download.symbol, download.rows) for download in series] or [("", SERIES_SCHEMA.to_frame())]
     return pl.concat(
         rows.select(pl.lit(symbol).alias("symbol"), "date", "open", "high", "low", "close", adj_close, "volume")
         for symbol, rows in parts

@@ -27,7 +27,7 @@ def read_page(text: str, source: str, options: ReadOptions) -> Table:
     for footnote in page.xpath("//sup | //style"):
         footnote.drop_tree()
 
-    shown = " ".join(each.text_content() for path in _REVISION for each in page.xpath(path))
+    shown = " ".join(node.text_content() for path in _REVISION for node in page.xpath(path))
     day = _DAY.search(shown.replace("\N{NO-BREAK SPACE}", " "))
     title = (page.findtext(".//title") or "") + (f"\nas of {day[0]}" if day else "")
     for table in page.xpath('//table[contains(@class, "wikitable")]'):

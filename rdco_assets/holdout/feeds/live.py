@@ -44,22 +44,22 @@ def live_feed(
     landed, lists = manifest(stores), read_lists(stores, state).through(request.day)
     members = {symbol for name in request.universes for symbol in lists.related(name, landed)}
     allowed = admitted(state, lists.renames, request.series, members)
-    wanted = sorted({request.benchmark, BILL_RATE, VIX, *allowed} & set(landed))
-    block = next((one.id for one in state.blocks.values() if one.start <= request.day <= one.end), None)
+    required = sorted({request.benchmark, BILL_RATE, VIX, *allowed} & set(landed))
+    block = next((block.id for block in state.blocks.values() if block.start <= request.day <= block.end), None)
     access = Access(
         block or (state.growing_id if state.blocks else None),
         request.principal,
         "live feed",
         f"{request.purpose}, through {request.day}",
-        wanted,
+        required,
     )
     with stores.warehouse.write() as tables:
         log_granted(tables, access, request.ledger_row, settings)
-    series = {symbol: stored_series(stores, landed[symbol].object) for symbol in wanted}
-    rows = {symbol: one.rows for symbol, one in series.items()}
+    series = {symbol: stored_series(stores, landed[symbol].object) for symbol in required}
+    rows = {symbol: download.rows for symbol, download in series.items()}
     return LiveFeed(
         Feed.of(rows, request.day, request.benchmark, cash_rate_percent, lists),
-        {symbol: one.quote_scale for symbol, one in series.items()},
-        {symbol: one.newest_source for symbol, one in series.items()},
-        {symbol: landed[symbol].last_date for symbol in wanted},
+        {symbol: download.quote_scale for symbol, download in series.items()},
+        {symbol: download.newest_source for symbol, download in series.items()},
+        {symbol: landed[symbol].last_date for symbol in required},
     )

@@ -9,7 +9,7 @@ from rdco_assets.data.symbols import undotted
 from rdco_assets.holdout.ledger.state import HoldoutState
 
 
-def namesakes(symbols: Iterable[str], others: Iterable[str], renames: Renames) -> dict[str, str]:
+def same_companies(symbols: Iterable[str], others: Iterable[str], renames: Renames) -> dict[str, str]:
     """Each of the symbols that is one of the others, or the same company as one, and which."""
     owners = {name: other for other in sorted(others) for name in _names(other, renames)}
     found = {symbol: sorted(_names(symbol, renames) & owners.keys()) for symbol in symbols} if owners else {}
@@ -20,7 +20,7 @@ def withheld(state: HoldoutState, renames: Renames, symbols: Collection[str]) ->
     """Those of the symbols that a block holds back, each with the block's id. What research has had, it keeps."""
     blocks = {s: block.id for block in state.symbol_blocks.values() if block.state != "TRAIN" for s in block.symbols}
     unserved = set(symbols) - state.served_symbols - {state.benchmark}
-    return {symbol: blocks[held] for symbol, held in namesakes(sorted(unserved), blocks, renames).items()}
+    return {symbol: blocks[held] for symbol, held in same_companies(sorted(unserved), blocks, renames).items()}
 
 
 def admitted(state: HoldoutState, renames: Renames, named: Collection[str], members: Collection[str] = ()) -> set[str]:

@@ -34,14 +34,16 @@ def consequence(
 def view(stores: Stores, state: HoldoutState, look: Viewed, access: AccessSettings) -> pl.DataFrame:
     """The bars as a query would get them: frozen where the block has them, else as they landed."""
     block, (first, last) = state.all_blocks[look.block_id], look.span
-    block = replace(block, snapshots=tuple(one for one in block.snapshots if one.object not in state.lost_objects))
+    block = replace(
+        block, snapshots=tuple(snapshot for snapshot in block.snapshots if snapshot.object not in state.lost_objects)
+    )
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
     with stores.ledger.transaction() as transaction:
         row = transaction.append(look).seq
         seen = Access(block.id, look.principal, "raw view", f"{first} to {last}", look.symbols)
         log_granted(transaction.tables, seen, row, access)
-    landed = [one for one in manifest(stores).values() if one.symbol in look.symbols]
+    landed = [series for series in manifest(stores).values() if series.symbol in look.symbols]
     frozen = (
         thaw(stores, block.snapshots[0]) if block.symbols and block.snapshots else block_rows(stores, block, landed)
     )

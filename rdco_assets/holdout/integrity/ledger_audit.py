@@ -54,13 +54,13 @@ def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
     """What is wrong with each block's, list's and score's file, by its name. It decrypts them, and shows nothing."""
     faults = {}
     for block in state.all_blocks.values():
-        for snapshot in (one for one in block.snapshots if one.object not in state.lost_objects):
+        for snapshot in (snapshot for snapshot in block.snapshots if snapshot.object not in state.lost_objects):
             try:
                 check_file(stores, snapshot)
                 thaw(stores, snapshot)
             except IntegrityError as error:
                 faults[snapshot.object] = f"Block {block.id}: {error.finding}"
-    for version in (one for one in state.lists if one.object not in state.lost_objects):
+    for version in (version for version in state.lists if version.object not in state.lost_objects):
         try:
             stores.vault.get(version.object)
         except IntegrityError as error:

@@ -102,7 +102,9 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     in_use += [query.answer.scores_object for query in state.queries.values() if query.answer]
     in_use += [version.object for version in state.lists]
     present, series = set(stores.vault.names()), _readable_series(stores)
-    symbols = {one.symbol for _, one in series} | {one.symbol for row in intact.of(Imported) for one in row.series}
+    symbols = {download.symbol for _, download in series} | {
+        imported.symbol for row in intact.of(Imported) for imported in row.series
+    }
     loss = Recovered(
         cumulative_n=n,
         faults=tuple(damage.faults),
@@ -128,8 +130,8 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
         unknown = [key for (key,) in writer.tuples(f"SELECT trial_id FROM {tables.SWEEP_RESULTS}") if key not in known]
         for table in (tables.SWEEP_RESULTS, tables.TRIAL_RETURNS):
             writer.delete(table, "trial_id", unknown)
-        landed = {one.symbol: describe(one, name) for name, one in series}
-        write_manifest(writer, landed, {one.symbol: one for _, one in series})
+        landed = {download.symbol: describe(download, name) for name, download in series}
+        write_manifest(writer, landed, {download.symbol: download for _, download in series})
     stores.ledger.move_anchor(transaction.history)
     return loss
 
@@ -145,9 +147,13 @@ def _unresolved(intact: History, state: HoldoutState) -> tuple[Submitted, ...]:
         queried = {debit.candidate_id for debit in intact.of(QueryDebited)}
         queried |= {answer.candidate_id for answer in intact.of(QueryAnswered)}
         queried -= {answer.candidate_id for answer in intact.of(QueryAnswered) if answer.verdict == "PASS"}
-        suspects = {one.candidate_id: one for one in intact.of(Submitted) if one.candidate_id in queried}
-        earlier = {one.candidate_id: one for loss in intact.of(Recovered) for one in loss.failed}
-        return tuple(one for key, one in (earlier | suspects).items() if key not in state.failed)
+        suspects = {
+            submission.candidate_id: submission
+            for submission in intact.of(Submitted)
+            if submission.candidate_id in queried
+        }
+        earlier = {submission.candidate_id: submission for loss in intact.of(Recovered) for submission in loss.failed}
+        return tuple(submission for key, submission in (earlier | suspects).items() if key not in state.failed)
     return ()
 
 

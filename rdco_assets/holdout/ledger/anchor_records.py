@@ -27,14 +27,17 @@ class AnchorRecorded(Event):
 
 def as_dated(records: Iterable[AnchorRecorded]) -> list[Observation]:
     """Each taken to be known on its own date. That is right for today's trading, and hindsight for any backtest."""
-    return [Observation(one.anchor, one.state, one.on, one.on) for one in records]
+    return [Observation(record.anchor, record.state, record.on, record.on) for record in records]
 
 
 def without_hindsight(records: dict[int, AnchorRecorded], train_end: date, submitted_row: int) -> list[Observation]:
     """For a query. TRAIN's history stands as it was submitted; any other record acts from the day it was made."""
     return [
         Observation(
-            one.anchor, one.state, one.on, one.on if one.on <= train_end and row < submitted_row else one.recorded_on
+            record.anchor,
+            record.state,
+            record.on,
+            record.on if record.on <= train_end and row < submitted_row else record.recorded_on,
         )
-        for row, one in records.items()
+        for row, record in records.items()
     ]

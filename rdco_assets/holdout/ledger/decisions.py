@@ -17,7 +17,7 @@ class Decision(Event):
     principal: str
 
 
-class Appointed(Decision):
+class MandateGranted(Decision):
     """A frozen candidate starts to trade. `members`, `universe` and `features` are as in a submission."""
 
     mandate: str
@@ -32,11 +32,11 @@ class Appointed(Decision):
     bands: DriftBands | None
 
 
-class Deployed(Appointed):
+class Deployed(MandateGranted):
     kind = "deployed"
 
 
-class Incubated(Appointed):
+class Incubated(MandateGranted):
     kind = "incubated"
 
 

@@ -20,7 +20,7 @@ _EVENTS: dict[str, type[Event]] = {
 
 
 @dataclass(frozen=True)
-class RegisteredBar:
+class RegisteredRule:
     """The verdict rule in force, and the ledger row that put it in force."""
 
     text: str = ""
@@ -40,7 +40,7 @@ class HoldoutState:
     benchmark: str = ""
     policy: Policy = field(default_factory=Policy)
     written: Policy = field(default_factory=Policy)
-    bar: RegisteredBar = field(default_factory=RegisteredBar)
+    rule: RegisteredRule = field(default_factory=RegisteredRule)
     pin: date | None = None
     as_of: date | None = None
     train_end: date | None = None
@@ -108,7 +108,7 @@ class HoldoutState:
         """A thesis's anchor records by ledger row. They belong to its name, and so outlive an edit to its code."""
         return {row: record for row, record in self.anchor_records.items() if record.thesis == thesis}
 
-    def wanted(self, written: Policy) -> Policy:
+    def requested(self, written: Policy) -> Policy:
         """A written policy with the seal's `--block-bars`, which stands until `min_block_bars` itself is edited."""
         if self.epoch and written.holdout.min_block_bars == self.epoch.policy.holdout.min_block_bars:
             return written.with_block_bars(self.epoch.block_bars)
@@ -127,10 +127,10 @@ class HoldoutState:
                 self.epoch, self.epoch_row, self.pin, self.as_of = event, entry.seq, event.pin, event.as_of
                 self.benchmark, self.written = event.benchmark, event.policy
                 self.blocks, self.reseals, self.train_end = {}, 0, None
-                self._enforce(self.wanted(event.policy), event.bar, entry)
+                self._enforce(self.requested(event.policy), event.bar, entry)
             case rows.PolicyAmended():
                 self.written = event.policy
-                self._enforce(self.policy.tightened(self.wanted(event.policy)), event.bar, entry)
+                self._enforce(self.policy.tightened(self.requested(event.policy)), event.bar, entry)
             case rows.SymbolsReserved():
                 self._reserve(entry, event)
             case rows.BlockSealed() if event.symbols:
@@ -180,10 +180,10 @@ class HoldoutState:
             case rows.ScoresOpened():
                 self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], opened=event)
 
-    def _enforce(self, policy: Policy, bar: str, entry: Entry) -> None:
+    def _enforce(self, policy: Policy, text: str, entry: Entry) -> None:
         self.policy = policy
-        if bar != self.bar.text or entry.seq == self.epoch_row:
-            self.bar = RegisteredBar(bar, entry.seq, entry.at)
+        if text != self.rule.text or entry.seq == self.epoch_row:
+            self.rule = RegisteredRule(text, entry.seq, entry.at)
         for block in self.answering:
             self._put(replace(block, budget=max(block.spent, min(block.budget, policy.holdout.budget(block.length)))))
 
@@ -214,7 +214,7 @@ class HoldoutState:
         if self.epoch and not self.blocks:
             self.train_end = self.epoch.first_block.train_end
         else:
-            self._enforce(self.wanted(self.written), event.bar, entry)
+            self._enforce(self.requested(self.written), event.bar, entry)
         block = self.blocks.get(event.block_id) or Block(
             event.block_id, "ACCRUING", event.start, event.sealed_through, event.bars
         )

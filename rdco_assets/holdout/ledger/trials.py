@@ -46,8 +46,13 @@ class PlannedCell(BaseModel):
 
     @classmethod
     def of(cls, trial: Trial) -> "PlannedCell":
-        one = trial.candidate
-        return cls(trial_id=trial.id, params=dict(one.params), horizon=one.horizon, constituents=one.constituents)
+        candidate = trial.candidate
+        return cls(
+            trial_id=trial.id,
+            params=dict(candidate.params),
+            horizon=candidate.horizon,
+            constituents=candidate.constituents,
+        )
 
 
 class TrialsPlanned(Counted):

@@ -43,9 +43,9 @@ def debit(
         candidate_id=submission.candidate_id,
         params=dict(submission.candidate.params),
         adaptive=submission.adaptive,
-        bar=state.bar.text,
-        bar_row=state.bar.row,
-        bar_registered_at=state.bar.at,
+        bar=state.rule.text,
+        bar_row=state.rule.row,
+        bar_registered_at=state.rule.at,
         settings=state.policy.verdict,
         quarantined=block.quarantined,
         hedges=tuple(hedge for watch in watches if (hedge := watch.within(block.start, block.end))),
@@ -88,10 +88,20 @@ def _score_on_dates(
         submission,
         *(state.watches[hedge.watch_row].started for hedge in charge.hedges),
     ]
-    members = {s for one in traded for s in (lists.related(one.universe, stored) if one.universe else one.members)}
-    wanted = {state.benchmark, BILL_RATE, VIX, *members, *(name for one in traded for name in one.features)}
-    landed = [one for one in stored.values() if one.symbol in wanted]
-    if added := supplement(stores, block, landed, landed_dates(stores, wanted)):
+    members = {
+        s
+        for submission in traded
+        for s in (lists.related(submission.universe, stored) if submission.universe else submission.members)
+    }
+    required = {
+        state.benchmark,
+        BILL_RATE,
+        VIX,
+        *members,
+        *(name for submission in traded for name in submission.features),
+    }
+    landed = [series for series in stored.values() if series.symbol in required]
+    if added := supplement(stores, block, landed, landed_dates(stores, required)):
         stores.ledger.append(added)
         block = replace(block, snapshots=(*block.snapshots, added.snapshot))
     series = block_rows(stores, block, landed)

@@ -20,7 +20,7 @@ from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
-from rdco_assets.validation.gates.stages import OFF_THE_SWEEP
+from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
 
@@ -69,9 +69,13 @@ def watched_on(state: HoldoutState, submission: Submitted, book: TrialBook, bloc
 
 def hindsight(state: HoldoutState, submission: Submitted, block: Block) -> tuple[int, ...]:
     """The ledger rows of a thesis's anchor records that are dated by the block's end, and that a query delays."""
-    records = state.records_of(submission.candidate.strategy) if submission.surface == OFF_THE_SWEEP else {}
+    records = state.records_of(submission.candidate.strategy) if submission.surface == THESIS_SURFACE else {}
     known = without_hindsight(records, submission.train_end, _submitted_row(state, submission))
-    return tuple(row for row, one in zip(records, known, strict=True) if one.on < one.known_on and one.on <= block.end)
+    return tuple(
+        row
+        for row, record in zip(records, known, strict=True)
+        if record.on < record.known_on and record.on <= block.end
+    )
 
 
 def _ever_holds(state: HoldoutState, submission: Submitted, thesis: Thesis, block: Block) -> bool:
@@ -89,7 +93,8 @@ def _submitted_row(state: HoldoutState, submission: Submitted) -> int:
 def failures(stores: Stores, state: HoldoutState) -> list[Failure]:
     residuals = submitted_residuals(stores) if state.failed else {}
     return [
-        Failure(one.candidate, one.grid, Residuals.gathered(one.candidate, residuals)) for one in state.failed.values()
+        Failure(submission.candidate, submission.grid, Residuals.gathered(submission.candidate, residuals))
+        for submission in state.failed.values()
     ]
 
 

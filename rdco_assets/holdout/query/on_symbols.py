@@ -15,7 +15,7 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.holdout.feeds.silence import silenced
-from rdco_assets.holdout.feeds.symbol_wall import namesakes
+from rdco_assets.holdout.feeds.symbol_wall import same_companies
 from rdco_assets.holdout.feeds.train import train_feed
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import QueryDebited, Submitted
@@ -40,7 +40,7 @@ def symbol_obstacle(
         return "A thesis is about its own symbols, so only a date block can answer it."
     if len(block.symbols) < (least := plugin.strategy.min_symbols):
         return f"It needs {least} symbols, and block {block.id} has {counted(len(block.symbols), 'symbol')}."
-    if reason := _spoilt(stores, state, submission, block):
+    if reason := _data_fault(stores, state, submission, block):
         return reason
     feed, home = _home(stores, state, submission, block)
     if reason := _asked_before(state, submission, book, block, home):
@@ -71,11 +71,11 @@ def score_on_symbols(
             transfer = Transfer(
                 _plugin(book, submission.candidate), submission.candidate, home, away, block.symbols, block.start
             )
-            showing = transfer.run().without(charge.quarantined)
+            result = transfer.run().without(charge.quarantined)
     except StrategyError as error:
         return Scorecard(fault=str(error)), block.length  # It could quote a price, so it is kept with the scores.
-    unseen = max(1, round(block.length * len(showing.track.returns) / block.bars))
-    return showing.score(submission.train, charge.cumulative_n, charge.settings), unseen
+    unseen = max(1, round(block.length * len(result.track.returns) / block.bars))
+    return result.score(submission.train, charge.cumulative_n, charge.settings), unseen
 
 
 def _asked_before(
@@ -100,13 +100,13 @@ def _asked_before(
 
 
 def _found_on(candidate: Candidate, symbols: tuple[str, ...]) -> Candidate:
-    constituents = tuple(_found_on(one, symbols) for one in candidate.constituents)
+    constituents = tuple(_found_on(cell, symbols) for cell in candidate.constituents)
     return replace(candidate, symbols=symbols, constituents=constituents)
 
 
-def _is_clone(state: HoldoutState, book: TrialBook, one: Candidate, other: Candidate, home: Surface) -> bool:
+def _is_clone(state: HoldoutState, book: TrialBook, candidate: Candidate, other: Candidate, home: Surface) -> bool:
     """Whether the two rules' residuals, or their constituents', are alike once both run on the same surface."""
-    pairs = product(_residuals(book, one, home), _residuals(book, other, home))
+    pairs = product(_residuals(book, candidate, home), _residuals(book, other, home))
     return any((mine.correlation(theirs) or 0.0) >= state.policy.gates.clone_correlation for mine, theirs in pairs)
 
 
@@ -120,10 +120,10 @@ def _plugin(book: TrialBook, candidate: Candidate) -> Plugin:
     return load(book.strategies[candidate.code_id].source)
 
 
-def _spoilt(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
+def _data_fault(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
     if faulty := sorted(set(block.snapshots[0].faulty) - set(submission.trusted)):
         return f"The frozen bars of {listed(faulty)} have impossible prices or spikes. See `data.trusted`."
-    if same := namesakes(block.symbols, state.served_symbols, read_lists(stores, state).renames):
+    if same := same_companies(block.symbols, state.served_symbols, read_lists(stores, state).renames):
         pairs = listed(f"{symbol} is {other}" for symbol, other in same.items())
         return f"By renames imported since the seal, {pairs}, which research has had. Block {block.id} is no holdout."
     if absent := sorted({state.benchmark, *submission.members} - manifest(stores).keys()):

@@ -21,7 +21,7 @@ from rdco_assets.holdout.ledger.watches import Hedge, WatchStarted
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.measure.benchmarks import Mask, Track
-from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_yardstick
+from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.validation.verdict.hedging import Watched
 from rdco_assets.validation.verdict.rule import Scorecard, score_candidate, score_holdout
 
@@ -51,8 +51,8 @@ class Scorer:
                 known = without_hindsight(self.state.records_of(thesis.name), submission.train_end, query.row)
                 stakes = thesis.stakes(known, surface.tape.dates)
                 track = Track.of(thesis_backtest(thesis, stakes, surface, engine)).where(unseen)
-                yardstick = thesis_yardstick(thesis, stakes, surface, engine).where(unseen)
-                card = score_holdout(track, yardstick, train, n, charge.settings, watched)
+                benchmarks = thesis_benchmarks(thesis, stakes, surface, engine).where(unseen)
+                card = score_holdout(track, benchmarks, train, n, charge.settings, watched)
             else:
                 card = score_candidate(plugin, candidate, surface, unseen, train, n, charge.settings, watched)
         return card, int(unseen.sum())

@@ -18,7 +18,7 @@ def faulty_symbols(stores: Stores, block: Block, trusted: Collection[str]) -> se
     collapse. One that a revision brought cannot touch bars that are frozen.
     """
     faulty = {symbol for snapshot in block.snapshots for symbol in snapshot.faulty}
-    if suspects := [one for one in manifest(stores).values() if one.fault and one.symbol not in faulty]:
+    if suspects := [series for series in manifest(stores).values() if series.fault and series.symbol not in faulty]:
         frozen = block_rows(stores, block, suspects)
         for symbol, rows in read_rows(stores, suspects).items():
             landed = rows.filter(pl.col("date") <= block.end)

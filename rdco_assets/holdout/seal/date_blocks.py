@@ -11,7 +11,7 @@ from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.scores import open_scores
 from rdco_assets.holdout.store.snapshots import freeze
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.validation.verdict.rule import bar_text
+from rdco_assets.validation.verdict.rule import rule_text
 
 
 def seal_first_block(stores: Stores, state: HoldoutState, epoch: EpochOpened, access: AccessSettings) -> None:
@@ -25,7 +25,7 @@ def reseal(stores: Stores, state: HoldoutState, due: Resealed, access: AccessSet
     """Append to the accruing block, seal it if it is long enough, and open the scores of what joins TRAIN."""
     sealed = None
     if due.bars >= state.policy.holdout.min_block_bars:
-        sealed = _sealed(stores, due.block_id, due.start, due.on, due.bars, state.wanted(state.written))
+        sealed = _sealed(stores, due.block_id, due.start, due.on, due.bars, state.requested(state.written))
     opened = [
         (answer.block_id, open_scores(stores, answer))
         for query in state.queries.values()
@@ -50,7 +50,7 @@ def _sealed(stores: Stores, block_id: str, start: date, end: date, bars: int, po
         sealed_through=end,
         bars=bars,
         budget=policy.holdout.budget(bars),
-        bar=bar_text(policy.verdict),
+        bar=rule_text(policy.verdict),
         snapshot=freeze(stores, manifest(stores).values(), start, end),
     )
 

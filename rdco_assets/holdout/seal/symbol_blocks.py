@@ -12,7 +12,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import inspect
 from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
-from rdco_assets.holdout.feeds.symbol_wall import namesakes
+from rdco_assets.holdout.feeds.symbol_wall import same_companies
 from rdco_assets.holdout.ledger.rows import BlockSealed, SymbolsReserved
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.settings import AccessSettings
@@ -53,10 +53,12 @@ def assess(stores: Stores, state: HoldoutState, request: SymbolRequest, access: 
             f"{settings.min_block_bars:,}. Import a longer history, or choose older symbols."
         )
     alike = _likenesses(feed, symbols)
-    if unmeasured := sorted(set(symbols) - {one.symbol for one in alike}):
+    if unmeasured := sorted(set(symbols) - {likeness.symbol for likeness in alike}):
         raise RefusedError(f"{listed(unmeasured)} must have a year of returns on the benchmark's dates. Leave it out.")
-    if twins := [one for one in alike if one.correlation >= state.policy.gates.clone_correlation]:
-        pairs = listed(f"{one.symbol} correlates {one.correlation:.2f} with {one.closest}" for one in twins)
+    if twins := [likeness for likeness in alike if likeness.correlation >= state.policy.gates.clone_correlation]:
+        pairs = listed(
+            f"{likeness.symbol} correlates {likeness.correlation:.2f} with {likeness.closest}" for likeness in twins
+        )
         raise RefusedError(f"{pairs}, which research or another block already has. Leave near-copies out.")
     co_movement = _co_movement(alike)
     effective = discounted_bars(len(sessions), co_movement)
@@ -92,7 +94,7 @@ def seal(stores: Stores, state: HoldoutState, block_id: str, access: AccessSetti
         sealed_through=reserved.end,
         bars=reserved.bars,
         budget=min(reserved.budget, state.policy.holdout.budget(effective)),
-        bar=state.bar.text,
+        bar=state.rule.text,
         snapshot=freeze(stores, [landed[symbol] for symbol in symbols], date.min, reserved.end),
         symbols=symbols,
         co_movement=co_movement,
@@ -106,7 +108,7 @@ def seal(stores: Stores, state: HoldoutState, block_id: str, access: AccessSetti
 
 def _known_symbols(stores: Stores, state: HoldoutState, request: SymbolRequest) -> set[str]:
     """The symbols with bars that research or a block has. Refuses a request for any that are not fresh."""
-    landed = {one.symbol for one in manifest(stores).values() if one.kind == "bars"}
+    landed = {series.symbol for series in manifest(stores).values() if series.kind == "bars"}
     lists = read_lists(stores, state)
     if absent := [symbol for symbol in request.symbols if symbol not in landed]:
         advice = suggestion(absent[0], landed) or " Import them, or correct the name."
@@ -122,8 +124,8 @@ def _known_symbols(stores: Stores, state: HoldoutState, request: SymbolRequest) 
         "was here when ledger rows were lost, and may have been served": state.unaccounted,
     }
     for use, used in uses.items():
-        if spoilt := namesakes(request.symbols, used, lists.renames):
-            names = listed(symbol if symbol in used else f"{symbol} (as {other})" for symbol, other in spoilt.items())
+        if reused := same_companies(request.symbols, used, lists.renames):
+            names = listed(symbol if symbol in used else f"{symbol} (as {other})" for symbol, other in reused.items())
             raise RefusedError(f"A block needs symbols that nothing has used, and {names} {use}. Leave it out.")
     return landed & set().union(*uses.values())
 
@@ -133,8 +135,8 @@ def _members(lists: Lists, universes: Collection[str], landed: Collection[str]) 
 
 
 def _feed(stores: Stores, state: HoldoutState, symbols: Collection[str], end: date) -> Feed:
-    wanted = {state.benchmark, *symbols}
-    series = read_rows(stores, [one for one in manifest(stores).values() if one.symbol in wanted])
+    required = {state.benchmark, *symbols}
+    series = read_rows(stores, [series for series in manifest(stores).values() if series.symbol in required])
     return Feed.of(series, end, state.benchmark, 0.0, read_lists(stores, state))
 
 
@@ -166,4 +168,4 @@ def _likenesses(feed: Feed, symbols: Sequence[str]) -> list[Likeness]:
 
 def _co_movement(alike: Sequence[Likeness]) -> float:
     """What cannot be measured counts as the same thing again."""
-    return round(fmean(one.correlation for one in alike), 2) if alike else 1.0
+    return round(fmean(likeness.correlation for likeness in alike), 2) if alike else 1.0

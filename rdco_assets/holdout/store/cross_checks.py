@@ -38,7 +38,7 @@ def record_checks(tables: Writer, checks: Sequence[CrossCheck], revised: Collect
     symbols = list({check.symbol for check in checks} - set(revised))
     earlier = tables.rows(CROSS_CHECKS, CrossCheck, "symbol IN (SELECT unnest(?::VARCHAR[]))", symbols)
     rows = {(check.symbol, check.source): check for check in earlier}
-    for check in (one for one in checks if one.symbol not in revised):
+    for check in (check for check in checks if check.symbol not in revised):
         old, again = rows.get((check.symbol, check.source), check), set(check.compared)
         compared = sorted({*old.compared, *again})
         far_apart = sorted({*(day for day in old.far_apart if day not in again), *check.far_apart})

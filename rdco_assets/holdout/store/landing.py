@@ -62,7 +62,7 @@ def landed_dates(stores: Stores, symbols: Collection[str]) -> dict[str, list[dat
 
 def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFrame]:
     """Whole series, dates beyond the wall included. Only this package may call it."""
-    return {one.symbol: stores.vault.get(one.object).select(SERIES_SCHEMA.names()) for one in landed}
+    return {series.symbol: stores.vault.get(series.object).select(SERIES_SCHEMA.names()) for series in landed}
 
 
 def land(
@@ -72,7 +72,7 @@ def land(
     history, before = stores.history(), manifest(stores)
     served = {symbol for row in history.of(Served) for symbol in row.symbols}
     downloads, merges = defaultdict[str, list[Series]](list), dict[str, Merge]()
-    for series in (one for one in incoming if isinstance(one, Series)):
+    for series in (series for series in incoming if isinstance(series, Series)):
         downloads[series.symbol].append(without_filler(series))
     for symbol, own in downloads.items():
         if symbol in before:
@@ -81,7 +81,7 @@ def land(
             first = own.pop(0)
             merges[symbol] = Merge(replace(first, newest_source=first.source), first.source, len(first.rows))
         merges[symbol].take_all(own, revise, same_download, binding=symbol not in served)
-    listings = [one for one in incoming if isinstance(one, Listing)]
+    listings = [item for item in incoming if isinstance(item, Listing)]
     lists = stage_lists(stores, HoldoutState.of(history), listings, revise=revise)
 
     changed = {symbol: merge.series for symbol, merge in merges.items() if merge.added or merge.rewritten}
@@ -97,7 +97,7 @@ def land(
                 if symbol in changed
             )
             transaction.append(Imported(series=tuple(rows)))
-        for landing in (one for one in lists if one.changed):
+        for landing in (landing for landing in lists if landing.changed):
             transaction.append(landing.version)
     stores.vault.prune_series([landed.object for landed in after.values()])
     return [_landing(merge, after[symbol]) for symbol, merge in merges.items()], lists

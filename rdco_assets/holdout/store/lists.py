@@ -44,7 +44,9 @@ def read_lists(stores: Stores, state: HoldoutState, block: Block | None = None) 
     rows = {name: stores.vault.get(version.object) for name, version in state.newest_lists.items()}
     renames = Renames.of(rows.pop(RENAMES)) if RENAMES in rows else Renames()
     sealed = state.lists[: block.lists_frozen] if block else []
-    for name, version in {one.name: one for one in sealed if one.object not in state.lost_objects}.items():
+    for name, version in {
+        version.name: version for version in sealed if version.object not in state.lost_objects
+    }.items():
         if name in rows:
             frozen = stores.vault.get(version.object)
             rows[name] = pl.concat([frozen, rows[name].filter(pl.col("date") > frozen["date"][-1])])
@@ -55,8 +57,8 @@ def stage_lists(stores: Stores, state: HoldoutState, incoming: Sequence[Listing]
     """Join each list to what is stored, and put the results in the vault for the caller to commit."""
     landings, known = [], state.newest_lists.get(RENAMES)
     renames = Renames.of(stores.vault.get(known.object)) if known and incoming else Renames()
-    ordered = sorted(incoming, key=lambda one: (one.name != RENAMES, one.name))
-    for name, group in groupby(ordered, key=lambda one: one.name):
+    ordered = sorted(incoming, key=lambda listing: (listing.name != RENAMES, listing.name))
+    for name, group in groupby(ordered, key=lambda listing: listing.name):
         listings, before = list(group), state.newest_lists.get(name)
         stored = stores.vault.get(before.object) if before else None
         joined = join_listings(stored, listings, revise=revise, renames=renames)
@@ -67,7 +69,7 @@ def stage_lists(stores: Stores, state: HoldoutState, incoming: Sequence[Listing]
             version = ListImported(
                 name=name,
                 holds=listings[0].kind,
-                sources=tuple(dict.fromkeys(one.source for one in listings)),
+                sources=tuple(dict.fromkeys(listing.source for listing in listings)),
                 first_date=dates[0] if len(dates) else None,
                 last_date=dates[-1] if len(dates) else None,
                 row_count=len(joined.rows),

@@ -24,7 +24,7 @@ class Merge:
         stored, waiting = self.series, list(downloads)
         while waiting:
             dates = self.series.rows["date"].implode()
-            place = next((place for place, one in enumerate(waiting) if one.rows["date"].is_in(dates).any()), 0)
+            place = next((place for place, series in enumerate(waiting) if series.rows["date"].is_in(dates).any()), 0)
             self._take(waiting.pop(place if stored.kind == "bars" else 0), revise, same_download, binding)
         # Files that revise one another can end where they began, and the stored rows must then stay bit for bit.
         if (

@@ -19,12 +19,12 @@ from rdco_assets.holdout.store.stores import Stores
 def freeze(stores: Stores, landed: Collection[Landed], start: date, end: date) -> Snapshot:
     """Store the series' rows from `start` to `end`, each with the row before, by which it joins its past on returns."""
     parts, faulty = [], []
-    for one in landed:
-        rows = read_rows(stores, [one])[one.symbol].filter(pl.col("date") <= end)
+    for series in landed:
+        rows = read_rows(stores, [series])[series.symbol].filter(pl.col("date") <= end)
         anchor = max(0, int(rows["date"].search_sorted(start)) - 1)
-        parts.append(rows[anchor:].select(pl.lit(one.symbol).alias("symbol"), pl.all()))
-        if one.kind == "bars" and price_faults(rows[anchor:]):
-            faulty.append(one.symbol)
+        parts.append(rows[anchor:].select(pl.lit(series.symbol).alias("symbol"), pl.all()))
+        if series.kind == "bars" and price_faults(rows[anchor:]):
+            faulty.append(series.symbol)
     frame = pl.concat(parts).sort("symbol", "date")
     name = stores.vault.put("block", frame)
     return Snapshot(
@@ -58,11 +58,11 @@ def block_rows(stores: Stores, block: Block, landed: Collection[Landed]) -> dict
     """Each series through the block's end: as landed before the block, and as frozen within it."""
     thawed = [thaw(stores, snapshot) for snapshot in block.snapshots]
     series = {symbol: rows.filter(pl.col("date") < block.start) for symbol, rows in read_rows(stores, landed).items()}
-    for one in landed:
-        for frozen in (part[one.symbol] for part in thawed if one.symbol in part):
-            past = series[one.symbol]
+    for stored in landed:
+        for frozen in (part[stored.symbol] for part in thawed if stored.symbol in part):
+            past = series[stored.symbol]
             levels = pl.concat([past, frozen]).unique("date", keep="first").sort("date")
-            series[one.symbol] = extend(past, frozen) if one.kind == "bars" else levels
+            series[stored.symbol] = extend(past, frozen) if stored.kind == "bars" else levels
     return series
 
 
@@ -71,8 +71,12 @@ def supplement(
 ) -> BlockSupplemented | None:
     """Freeze the series that have gained dates in the block since it was sealed."""
     frozen = block_rows(stores, block, landed)
-    late = [one for one in landed if sum(day <= block.end for day in dates[one.symbol]) > len(frozen[one.symbol])]
+    late = [
+        series
+        for series in landed
+        if sum(day <= block.end for day in dates[series.symbol]) > len(frozen[series.symbol])
+    ]
     if not late:
         return None
     snapshot = freeze(stores, late, block.start, block.end)
-    return BlockSupplemented(block_id=block.id, symbols=tuple(one.symbol for one in late), snapshot=snapshot)
+    return BlockSupplemented(block_id=block.id, symbols=tuple(series.symbol for series in late), snapshot=snapshot)

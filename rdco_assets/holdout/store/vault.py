@@ -17,7 +17,7 @@ from rdco_assets.core.errors import IntegrityError
 from rdco_assets.storage.files import write_whole
 
 KEY_BYTES = 32
-Shelf = Literal["series", "list", "block", "score"]
+FileKind = Literal["series", "list", "block", "score"]
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Vault:
         if self._fingerprint_path.exists() or self.names():
             self._key()
 
-    def put(self, shelf: Shelf, frame: pl.DataFrame) -> str:
+    def put(self, kind: FileKind, frame: pl.DataFrame) -> str:
         """Encrypt a frame with AES-256-GCM, footer included, and return its new name."""
-        name = f"{shelf}-{secrets.token_hex(12)}"
+        name = f"{kind}-{secrets.token_hex(12)}"
         sink = pa.BufferOutputStream()
         properties = create_encryption_properties(self._file_key(name))
         pq.write_table(frame.to_arrow(), sink, compression="zstd", encryption_properties=properties)
@@ -68,8 +68,8 @@ class Vault:
     def altered(self, name: str) -> IntegrityError:
         return IntegrityError(f"The vault file {self._path(name).name} was altered or damaged.")
 
-    def names(self, shelf: Shelf | Literal["*"] = "*") -> list[str]:
-        return sorted(path.stem for path in self.folder.glob(f"{shelf}-*.parquet"))
+    def names(self, kind: FileKind | Literal["*"] = "*") -> list[str]:
+        return sorted(path.stem for path in self.folder.glob(f"{kind}-*.parquet"))
 
     def prune_series(self, kept: Collection[str]) -> None:
         """Delete series that a later import replaced, or that an interrupted one left."""

@@ -8,9 +8,9 @@ from rdco_assets.core.units import Floats
 from rdco_assets.validation.diagnostics.evidence import Range, percentile_interval
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.validation.gates.surface import Jury
+from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
 COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation", "Cell")
@@ -53,7 +53,7 @@ class Comparison:
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        return [one.cells for one in (self.ensemble, *self.constituents)]
+        return [compared.cells for compared in (self.ensemble, *self.constituents)]
 
     @property
     def summary(self) -> str:
@@ -65,21 +65,23 @@ class Comparison:
         )
 
 
-def compare_with_constituents(jury: Jury, entrant: Entrant) -> Comparison | None:
+def compare_with_constituents(gates: SurfaceGates, scored: ScoredTrial) -> Comparison | None:
     """None if it is not an ensemble, or if it or a constituent has no returns that can be trusted."""
-    parts = jury.constituents(entrant)
-    if not parts or not all(one in jury.varying for one in (entrant, *parts)):
+    parts = gates.constituents(scored)
+    if not parts or not all(cell in gates.varying for cell in (scored, *parts)):
         return None
-    own, n = jury.residuals(entrant), max(jury.ledger_n, jury.settings.min_trials)
+    own, n = gates.residuals(scored), max(gates.ledger_n, gates.settings.min_trials)
 
-    def compared(one: Entrant, label: str) -> Compared:
-        return Compared(label, one.measurement, deflated(one.measurement, n), own.correlation(jury.residuals(one)))
+    def compared(scored: ScoredTrial, label: str) -> Compared:
+        return Compared(
+            label, scored.measurement, deflated(scored.measurement, n), own.correlation(gates.residuals(scored))
+        )
 
     lines = {part: compared(part, part.trial.candidate.label) for part in parts}
     best = max(parts, key=lambda part: part.measurement.ir or 0.0)
-    pair = np.column_stack([own.values, jury.residuals(best).values])
+    pair = np.column_stack([own.values, gates.residuals(best).values])
     return Comparison(
-        compared(entrant, "the ensemble"),
+        compared(scored, "the ensemble"),
         list(lines.values()),
         lines[best],
         _gain(pair),

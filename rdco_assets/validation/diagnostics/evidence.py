@@ -12,12 +12,12 @@ from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.validation.gates.rehearsal import sharpe_without
-from rdco_assets.validation.gates.surface import Jury
+from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.gates.walk_forward import monthly_sums
 from rdco_assets.validation.measure.benchmarks import own_residuals
 from rdco_assets.validation.measure.episodes import Episode
 from rdco_assets.validation.measure.periods import Period, periods, total_returns
-from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
 RESAMPLES = 1000
@@ -68,34 +68,36 @@ class Evidence:
     periods: list[Period]
 
 
-def gather_evidence(jury: Jury, entrant: Entrant, grid: Mapping[str, Sequence[Param]]) -> Evidence:
-    """For one of the jury's varying trials."""
-    yardstick, found, candidate = jury.yardstick, entrant.measurement, entrant.trial.candidate
-    residuals, cost_bps = jury.residuals(entrant).values, jury.replays.engine.cost_bps
+def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str, Sequence[Param]]) -> Evidence:
+    """For one of the gates's varying trials."""
+    benchmarks, found, candidate = gates.benchmarks, scored.measurement, scored.trial.candidate
+    residuals, cost_bps = gates.residuals(scored).values, gates.replays.engine.cost_bps
     try:
-        delayed_ir = annual_sharpe(own_residuals(jury.replays.delayed(entrant.trial).returns, yardstick))
+        delayed_ir = annual_sharpe(own_residuals(gates.replays.delayed(scored.trial).returns, benchmarks))
     except StrategyError:
         delayed_ir = None
     neighbours = [
         Neighbour(other.trial.id, other.trial.candidate.label, other.measurement.ir)
-        for other in jury.entrants
-        if other is not entrant
+        for other in gates.scored_trials
+        if other is not scored
         and other.trial.candidate.code_id == candidate.code_id
         and is_neighbour(other.trial.candidate, candidate, grid)
     ]
     return Evidence(
-        trial_id=entrant.trial.id,
+        trial_id=scored.trial.id,
         label=candidate.label,
         ir=found.ir,
-        sharpe_interval=bootstrap_interval(entrant.returns - yardstick.factors.cash),
+        sharpe_interval=bootstrap_interval(scored.returns - benchmarks.factors.cash),
         ir_interval=bootstrap_interval(residuals),
-        spa_p_value=superior_ability([jury.residuals(other).values for other in jury.varying], yardstick.dates),
+        spa_p_value=superior_ability([gates.residuals(other).values for other in gates.varying], benchmarks.dates),
         cost_bps=cost_bps,
         break_even_bps=break_even_cost(residuals, found.turnover or 0.0, cost_bps),
         delayed_ir=delayed_ir,
-        neighbours=sorted(neighbours, key=lambda one: -np.inf if one.ir is None else one.ir, reverse=True),
-        episodes=[_episode_line(jury, entrant, episode) for episode in jury.episodes],
-        periods=periods(entrant.track, yardstick, jury.replays.surface.cycle_starts),
+        neighbours=sorted(
+            neighbours, key=lambda neighbour: -np.inf if neighbour.ir is None else neighbour.ir, reverse=True
+        ),
+        episodes=[_episode_line(gates, scored, episode) for episode in gates.episodes],
+        periods=periods(scored.track, benchmarks, gates.replays.surface.cycle_starts),
     )
 
 
@@ -137,18 +139,18 @@ def break_even_cost(residuals: Floats, turnover: float, cost_bps: float) -> floa
     return cost_bps + float(residuals.mean()) * BARS_PER_YEAR / turnover / BASIS_POINT if turnover > 0 else None
 
 
-def _episode_line(jury: Jury, entrant: Entrant, episode: Episode) -> EpisodeLine:
-    yardstick = jury.yardstick
-    strategy, surface, index = total_returns(entrant.track, yardstick, ~episode.others)
-    sharpe = sharpe_without(entrant, episode, jury.replays)
+def _episode_line(gates: SurfaceGates, scored: ScoredTrial, episode: Episode) -> EpisodeLine:
+    benchmarks = gates.benchmarks
+    strategy, surface, index = total_returns(scored.track, benchmarks, ~episode.others)
+    sharpe = sharpe_without(scored, episode, gates.replays)
     return EpisodeLine(
-        start=yardstick.dates[episode.first].item(),
-        end=yardstick.dates[episode.end - 1].item(),
+        start=benchmarks.dates[episode.first].item(),
+        end=benchmarks.dates[episode.end - 1].item(),
         strategy_return=strategy,
         surface_return=surface,
         index_return=index,
         sharpe_without=sharpe,
         best_hold_without=max((hold for hold in episode.rest.hold_sharpes if hold is not None), default=None),
         still_beats=episode.rest.is_beaten_by(sharpe),
-        fills=entrant.measurement.fills,
+        fills=scored.measurement.fills,
     )

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.stages import Finding, spell, spell_probability
+from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.validation.stats.sharpe import annual, deflated_sharpe, luck_threshold, min_track_record
 
@@ -41,9 +41,9 @@ def deflated(measurement: Measurement, n: int) -> float | None:
     return None if shape is None else deflated_sharpe(shape, max(n, 1), 1 / (shape.bars - 1))
 
 
-def needed_ir(n: int, bars: float, dsr_bar: float) -> float:
+def needed_ir(n: int, bars: float, threshold: float) -> float:
     """The annual IR at which normal returns just reach a DSR bar, neglecting the SR^2 term of its variance."""
-    return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(dsr_bar)) / math.sqrt(bars - 1))
+    return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(threshold)) / math.sqrt(bars - 1))
 
 
 def judge_dsr(
@@ -69,7 +69,7 @@ def judge_dsr(
     )
 
 
-def dsr_finding(result: DsrResult, settings: GateSettings) -> Finding:
+def dsr_finding(result: DsrResult, settings: GateSettings) -> StageResult:
     if result.dsr is None:
         detail = "Its residual returns never vary, so it has no Sharpe ratio to deflate."
     elif result.fills < settings.min_fills:
@@ -78,9 +78,9 @@ def dsr_finding(result: DsrResult, settings: GateSettings) -> Finding:
         )
     else:
         detail = (
-            f"DSR {spell_probability(result.dsr)} {'clears' if result.passed else 'is under'} its bar of "
+            f"DSR {spell_probability(result.dsr)} {'clears' if result.passed else 'is under'} its threshold of "
             f"{result.bar:g}: "
             f"its IR is {spell(result.ir)}, the luckiest of {result.n:,} worthless trials would show "
             f"{spell(result.luck_ir)}, and a pass needs about {spell(result.needed_ir)}."
         )
-    return Finding(result.trial_id, "dsr", result.passed, result.dsr, result.bar, detail)
+    return StageResult(result.trial_id, "dsr", result.passed, result.dsr, result.bar, detail)

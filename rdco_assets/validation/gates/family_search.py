@@ -11,11 +11,11 @@ from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.cpcv import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
-from rdco_assets.validation.gates.stages import Finding, spell, spell_probability
+from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability
 from rdco_assets.validation.gates.walk_forward import choose_steps, hit_rate, step_starts
-from rdco_assets.validation.measure.benchmarks import Yardstick, own_residuals
+from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import Entrant
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 
@@ -51,8 +51,8 @@ class FamilyConfirmation:
 def confirm_family(
     surface: str,
     family: str,
-    pools: Sequence[Sequence[Entrant]],
-    yardstick: Yardstick,
+    pools: Sequence[Sequence[ScoredTrial]],
+    benchmarks: Benchmarks,
     replays: Replays,
     settings: ConfirmSettings,
 ) -> FamilyConfirmation:
@@ -62,23 +62,23 @@ def confirm_family(
     """
     if not all(pools):
         return FamilyConfirmation(surface, family, fault="No cell has any returns.")
-    selectors = [Selector([cell.returns for cell in cells], yardstick.factors) for cells in pools]
+    selectors = [Selector([cell.returns for cell in cells], benchmarks.factors) for cells in pools]
     holding_bars = max(HOLDING_BARS[cell.trial.candidate.horizon] for cells in pools for cell in cells)
     paths = np.mean([cpcv_returns(selector, holding_bars, settings) or [] for selector in selectors], axis=0)
     found = FamilyConfirmation(
-        surface, family, path_irs=[annual_sharpe(own_residuals(p, yardstick)) or 0.0 for p in paths]
+        surface, family, path_irs=[annual_sharpe(own_residuals(p, benchmarks)) or 0.0 for p in paths]
     )
 
-    starts = step_starts(yardstick.dates, replays.surface.cycle_starts, settings.min_past_bars)
-    if not starts or len(yardstick.dates) - starts[0] < MIN_WALK_BARS:
+    starts = step_starts(benchmarks.dates, replays.surface.cycle_starts, settings.min_past_bars)
+    if not starts or len(benchmarks.dates) - starts[0] < MIN_WALK_BARS:
         return replace(found, fault=f"No step has {settings.min_past_bars} bars before it and {MIN_WALK_BARS} after.")
-    walks = [choose_steps(selector, yardstick, starts) for selector in selectors]
+    walks = [choose_steps(selector, benchmarks, starts) for selector in selectors]
     legs = [[(s.first, cells[s.cell].trial) for s in steps] for cells, steps in zip(pools, walks, strict=True)]
     try:
         returns = np.mean([replays.walk_forward(own).returns for own in legs], axis=0)
     except StrategyError as error:
         return replace(found, fault=f"A chosen cell no longer runs. {error}")
-    ahead = yardstick.where(np.arange(len(yardstick.dates)) >= starts[0])
+    ahead = benchmarks.where(np.arange(len(benchmarks.dates)) >= starts[0])
     residuals = own_residuals(returns, ahead)
     if (shape := moments(residuals)) is None:
         return replace(found, fault="Its residual returns never vary.")
@@ -96,7 +96,7 @@ def confirm_family(
     )
 
 
-def walk_forward_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> Finding:
+def walk_forward_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
     psr, bar = found.walk_forward_psr, settings.min_walk_forward_psr
     if psr is None:
         detail = f"The {found.family} family's walk-forward cannot be computed. {found.fault}"
@@ -106,13 +106,13 @@ def walk_forward_finding(trial_id: str, found: FamilyConfirmation, settings: Con
             "IR of "
             f"{spell(found.walk_forward_ir)} and a PSR of {spell_probability(psr)} (at least {bar:g} passes)."
         )
-    return Finding(trial_id, "walk_forward", psr is not None and psr >= bar, psr, bar, detail)
+    return StageResult(trial_id, "walk_forward", psr is not None and psr >= bar, psr, bar, detail)
 
 
-def cpcv_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> Finding:
+def cpcv_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
     bar = settings.min_positive_paths
     if not found.path_irs:
-        return Finding(
+        return StageResult(
             trial_id, "cpcv", False, None, bar, "CPCV cannot be computed: too few bars are left to choose on."
         )
     share = found.positive_paths / len(found.path_irs)
@@ -121,4 +121,4 @@ def cpcv_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSett
         f"{len(found.path_irs)} paths have an IR above 0 ({bar:.0%} must), from {spell(min(found.path_irs))} to "
         f"{spell(max(found.path_irs))}."
     )
-    return Finding(trial_id, "cpcv", share >= bar, share, bar, detail)
+    return StageResult(trial_id, "cpcv", share >= bar, share, bar, detail)

@@ -18,12 +18,12 @@ from rdco_assets.strategy.evaluate import null_result
 from rdco_assets.strategy.loader import Plugin, load
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
 from rdco_assets.validation.gates.dsr import deflated
-from rdco_assets.validation.gates.settings import LOWEST_DSR_BAR
-from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.validation.gates.settings import LOWEST_DSR_THRESHOLD
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import Measurement, Status, measure
 
 # All that a process needs of TRAIN.
-Ground = tuple[Surface, Yardstick]
+TrainInputs = tuple[Surface, Benchmarks]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ def screen(
     plugin: Plugin,
     trials: Sequence[Trial],
     surface: Surface,
-    yardstick: Yardstick,
+    benchmarks: Benchmarks,
     n: int,
     spread: Spread = here,
     on_check: Callable[[int, int], None] = lambda checked, sampled: None,
@@ -48,21 +48,21 @@ def screen(
     A sample of cells is checked for lookahead first, and a leak culls all the trials. A sample can miss the one cell
     that leaks, which is the very cell that would win, so every cell that could ever pass Gate 1 is checked too.
     """
-    cells, cleared, ground = _by_cell(trials), [], (surface, yardstick)
+    cells, cleared, inputs = _by_cell(trials), [], (surface, benchmarks)
     sample = sample_cells([horizons[0].candidate.params for horizons in cells])
-    for number, error in enumerate(spread(partial(_check_cells, plugin.source), ground, sample)):
+    for number, error in enumerate(spread(partial(_check_cells, plugin.source), inputs, sample)):
         if isinstance(error, LookaheadError):
             yield from culled(trials, error)
             return
         if error is None:  # A cell that raises fails alone, when its turn comes.
             cleared.append(sample[number])
         on_check(number + 1, len(sample))
-    yield from spread(partial(_screen_cells, plugin.source, cleared, n), ground, cells)
+    yield from spread(partial(_screen_cells, plugin.source, cleared, n), inputs, cells)
 
 
-def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, yardstick: Yardstick) -> list[Swept]:
+def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks) -> list[Swept]:
     """The sweep alone, for calibration, which checks a strategy once and then runs it on many worlds."""
-    return [swept for results in _sweep_cells(plugin, _by_cell(trials), surface, yardstick) for swept in results]
+    return [swept for results in _sweep_cells(plugin, _by_cell(trials), surface, benchmarks) for swept in results]
 
 
 def culled(trials: Sequence[Trial], error: StrategyError) -> list[Swept]:
@@ -76,8 +76,8 @@ def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [list(horizons) for _, horizons in groupby(trials, key=lambda trial: trial.candidate.params)]
 
 
-def _check_cells(source: str, ground: Ground, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
-    plugin, (surface, _) = load(source), ground
+def _check_cells(source: str, inputs: TrainInputs, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
+    plugin, (surface, _) = load(source), inputs
     return (_check(plugin, params, surface) for params in cells)
 
 
@@ -90,36 +90,38 @@ def _check(plugin: Plugin, params: Params, surface: Surface) -> StrategyError | 
 
 
 def _screen_cells(
-    source: str, cleared: Sequence[Params], n: int, ground: Ground, cells: Sequence[Sequence[Trial]]
+    source: str, cleared: Sequence[Params], n: int, inputs: TrainInputs, cells: Sequence[Sequence[Trial]]
 ) -> Iterator[Swept]:
-    plugin, (surface, yardstick) = load(source), ground
-    for horizons, results in zip(cells, _sweep_cells(plugin, cells, surface, yardstick), strict=True):
+    plugin, (surface, benchmarks) = load(source), inputs
+    for horizons, results in zip(cells, _sweep_cells(plugin, cells, surface, benchmarks), strict=True):
         params = horizons[0].candidate.params
-        unchecked = params not in cleared and any((deflated(s.measurement, n) or 0) >= LOWEST_DSR_BAR for s in results)
+        unchecked = params not in cleared and any(
+            (deflated(s.measurement, n) or 0) >= LOWEST_DSR_THRESHOLD for s in results
+        )
         error = _check(plugin, params, surface) if unchecked else None
         yield from culled(horizons, error) if error else results
 
 
 def _sweep_cells(
-    plugin: Plugin, cells: Sequence[Sequence[Trial]], surface: Surface, yardstick: Yardstick
+    plugin: Plugin, cells: Sequence[Sequence[Trial]], surface: Surface, benchmarks: Benchmarks
 ) -> Iterator[list[Swept]]:
     candidates = ([trial.candidate for trial in horizons] for horizons in cells)
     for horizons, ran in zip(cells, backtest_cells(plugin, candidates, surface), strict=True):
         yield (
             culled(horizons, ran)
             if isinstance(ran, StrategyError)
-            else _measured(plugin, horizons, ran, surface, yardstick)
+            else _measured(plugin, horizons, ran, surface, benchmarks)
         )
 
 
 def _measured(
-    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], surface: Surface, yardstick: Yardstick
+    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], surface: Surface, benchmarks: Benchmarks
 ) -> list[Swept]:
     try:
         null = null_result(plugin.cell(horizons[0].candidate.params), surface.market.with_features(plugin.features))
     except StrategyError as error:
         return culled(horizons, error)
     return [
-        Swept(measure(trial.id, backtest, null, yardstick), backtest.returns)
+        Swept(measure(trial.id, backtest, null, benchmarks), backtest.returns)
         for trial, backtest in zip(horizons, backtests, strict=True)
     ]

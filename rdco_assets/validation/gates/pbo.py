@@ -6,7 +6,7 @@ from itertools import chain
 
 from rdco_assets.core.units import Floats
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.stages import Finding, spell
+from rdco_assets.validation.gates.stages import StageResult, spell
 from rdco_assets.validation.stats.overfitting import probability_of_overfitting
 
 # Among fewer distinct cells, the winner's rank is too coarse to mean anything.
@@ -46,5 +46,5 @@ def judge_pbo(surface: str, family: str, residuals: Iterable[Floats], settings: 
     return PboResult(surface, family, found.distinct_cells, pbo, found.loss_share, passed, detail)
 
 
-def pbo_finding(trial_id: str, result: PboResult, settings: GateSettings) -> Finding:
-    return Finding(trial_id, "pbo", result.passed, result.pbo, settings.max_pbo, result.detail)
+def pbo_finding(trial_id: str, result: PboResult, settings: GateSettings) -> StageResult:
+    return StageResult(trial_id, "pbo", result.passed, result.pbo, settings.max_pbo, result.detail)

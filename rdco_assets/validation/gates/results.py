@@ -7,8 +7,8 @@ from datetime import date
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.pbo import PboResult
-from rdco_assets.validation.gates.stages import OFF_THE_SWEEP, STAGE_TITLES, SUPERSEDED, USUALLY_IDLE, Stage
-from rdco_assets.validation.gates.surface import Ruling
+from rdco_assets.validation.gates.stages import STAGE_TITLES, SUPERSEDED, THESIS_SURFACE, USUALLY_IDLE, Stage
+from rdco_assets.validation.gates.surface import GateReport
 
 _ORDER: list[str | None] = [SUPERSEDED, *STAGE_TITLES, None]
 
@@ -30,16 +30,16 @@ class TrialRow:
 
     @classmethod
     def of(cls, trial: Trial, family: str) -> "TrialRow":
-        one = trial.candidate
+        candidate = trial.candidate
         return cls(
             trial.id,
-            one.id,
-            one.strategy,
+            candidate.id,
+            candidate.strategy,
             family,
             trial.surface,
-            one.arguments,
-            one.horizon,
-            one.code_id,
+            candidate.arguments,
+            candidate.horizon,
+            candidate.code_id,
             trial.train_end,
             trial.data_version,
         )
@@ -70,35 +70,35 @@ class GateResult:
 
     @classmethod
     def superseded(cls, trial: Trial, family: str, reason: str) -> "GateResult":
-        one = trial.candidate
+        candidate = trial.candidate
         return cls(
             trial.id,
-            one.id,
-            one.strategy,
+            candidate.id,
+            candidate.strategy,
             family,
             trial.surface,
-            one.arguments,
-            one.horizon,
+            candidate.arguments,
+            candidate.horizon,
             trial.train_end,
             SUPERSEDED,
             reason,
         )
 
     @classmethod
-    def of(cls, surface: str, ruling: Ruling, pbo: PboResult | None) -> "GateResult":
-        entrant, stop = ruling.entrant, ruling.stop
+    def of(cls, surface: str, gate_report: GateReport, pbo: PboResult | None) -> "GateResult":
+        scored, stop = gate_report.scored, gate_report.stop
         return replace(
-            cls.superseded(entrant.trial, entrant.family, stop.detail if stop else "It passed every stage."),
+            cls.superseded(scored.trial, scored.family, stop.detail if stop else "It passed every stage."),
             surface=surface,
             stage=stop.stage if stop else None,
             passed=stop is None,
-            fills=ruling.dsr.fills if ruling.dsr else None,
-            sharpe=ruling.dsr.sharpe if ruling.dsr else None,
-            tax_drag=entrant.measurement.tax_drag if ruling.dsr else None,
-            after_tax_sharpe=entrant.measurement.after_tax_sharpe if ruling.dsr else None,
-            ir=ruling.dsr.ir if ruling.dsr else None,
-            dsr=ruling.dsr.dsr if ruling.dsr else None,
-            pbo=pbo.pbo if pbo and ruling.dsr else None,
+            fills=gate_report.dsr.fills if gate_report.dsr else None,
+            sharpe=gate_report.dsr.sharpe if gate_report.dsr else None,
+            tax_drag=scored.measurement.tax_drag if gate_report.dsr else None,
+            after_tax_sharpe=scored.measurement.after_tax_sharpe if gate_report.dsr else None,
+            ir=gate_report.dsr.ir if gate_report.dsr else None,
+            dsr=gate_report.dsr.dsr if gate_report.dsr else None,
+            pbo=pbo.pbo if pbo and gate_report.dsr else None,
         )
 
     @property
@@ -125,13 +125,13 @@ class Confirmation:
     passed: bool
 
     @classmethod
-    def of(cls, ruling: Ruling) -> "Confirmation":
+    def of(cls, gate_report: GateReport) -> "Confirmation":
         """For a trial that was judged."""
         stages: tuple[Stage, ...] = ("benchmarks", "walk_forward", "cpcv", "null", "hit_rate", "stress")
-        found = {finding.stage: finding for finding in ruling.findings}
+        found = {finding.stage: finding for finding in gate_report.findings}
         figure = {stage: found[stage].figure if stage in found else None for stage in stages}
         return cls(
-            trial_id=ruling.entrant.trial.id,
+            trial_id=gate_report.scored.trial.id,
             after_tax_sharpe=figure["benchmarks"],
             best_hold_sharpe=found["benchmarks"].bar,
             walk_forward_psr=figure["walk_forward"],
@@ -149,7 +149,7 @@ class FunnelStep:
 
 
 @dataclass(frozen=True)
-class Fate:
+class StrategyOutcome:
     """How one strategy did on one surface, told by the trial that came closest."""
 
     strategy: str
@@ -159,40 +159,45 @@ class Fate:
 
 def ranked(results: Sequence[GateResult]) -> list[GateResult]:
     """Those that got furthest first, then by DSR, and by IR where DSRs are too near 1 to differ."""
-    return sorted(results, key=lambda one: (-one.progress, -(one.dsr or 0), -(one.ir or 0), one.trial_id))
+    return sorted(
+        results, key=lambda result: (-result.progress, -(result.dsr or 0), -(result.ir or 0), result.trial_id)
+    )
 
 
 def by_surface(results: Sequence[GateResult]) -> dict[str, list[GateResult]]:
     """The current results of each surface, ranked."""
-    current = [one for one in ranked(results) if one.stage != SUPERSEDED and one.surface != OFF_THE_SWEEP]
-    return {name: [one for one in current if one.surface == name] for name in sorted({one.surface for one in current})}
+    current = [result for result in ranked(results) if result.stage != SUPERSEDED and result.surface != THESIS_SURFACE]
+    return {
+        name: [result for result in current if result.surface == name]
+        for name in sorted({result.surface for result in current})
+    }
 
 
 def funnel(results: Sequence[GateResult]) -> list[FunnelStep]:
     """How many of a surface's current trials are left after each stage."""
     steps = [FunnelStep("Trials", len(results))]
     for stage, title in STAGE_TITLES.items():
-        left = sum(one.progress > _ORDER.index(stage) for one in results)
+        left = sum(result.progress > _ORDER.index(stage) for result in results)
         if stage not in USUALLY_IDLE or left < steps[-1].left:
             steps.append(FunnelStep(title, left))
     return steps
 
 
-def fates(results: Sequence[GateResult]) -> list[Fate]:
-    """The fate of each strategy among a surface's current results, best first."""
+def strategy_outcomes(results: Sequence[GateResult]) -> list[StrategyOutcome]:
+    """The outcome of each strategy among a surface's current results, best first."""
     told = []
-    for strategy in dict.fromkeys(one.strategy for one in ranked(results)):
-        own = ranked([one for one in results if one.strategy == strategy])
-        level = sum(one.stage == own[0].stage for one in own)
+    for strategy in dict.fromkeys(result.strategy for result in ranked(results)):
+        own = ranked([result for result in results if result.strategy == strategy])
+        level = sum(result.stage == own[0].stage for result in own)
         trials = counted(len(own), "trial")
         if own[0].passed:
             summary = f"{level:,} of {trials} survived."
         else:
             who = f"{'All ' if level > 1 else ''}{trials}" if level == len(own) else f"The best {level:,} of {trials}"
-            alike = len({one.reason for one in own[:level]}) == 1
+            alike = len({result.reason for result in own[:level]}) == 1
             closest = "" if alike else f"The closest is {own[0].trial_id}. "
             summary = f"{who} stopped at {stage_name(own[0].stage)}. {closest}{own[0].reason}"
-        told.append(Fate(strategy, own[0], summary))
+        told.append(StrategyOutcome(strategy, own[0], summary))
     return told
 
 
@@ -204,9 +209,9 @@ def stage_name(stage: str | None) -> str:
         "pbo": "Gate 2",
         "walk_forward": "the walk-forward",
         "cpcv": "CPCV",
-        "null": "rehearsal bar 1",
-        "hit_rate": "rehearsal bar 2",
-        "stress": "rehearsal bar 3",
+        "null": "rehearsal 1",
+        "hit_rate": "rehearsal 2",
+        "stress": "rehearsal 3",
         "worth": "the benchmarks",
         "constituents": "the check of its constituents",
         "cycles": "leave-one-cycle-out",

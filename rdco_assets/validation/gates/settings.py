@@ -7,18 +7,18 @@ from pydantic import Field
 from rdco_assets.core.settings import Settings, Stricter
 
 # No DSR bar may be set below this: a DSR of one half means "as good as the luckiest noise".
-LOWEST_DSR_BAR = 0.5
+LOWEST_DSR_THRESHOLD = 0.5
 
-DsrBar = Annotated[float, Field(ge=LOWEST_DSR_BAR, lt=1), Stricter.HIGHER]
+DsrThreshold = Annotated[float, Field(ge=LOWEST_DSR_THRESHOLD, lt=1), Stricter.HIGHER]
 
 
-class DsrBars(Settings):
+class DsrThresholds(Settings):
     """The DSR that a strategy needs, by the strength of its prior."""
 
-    high: DsrBar = 0.80
-    med: DsrBar = 0.90
-    low: DsrBar = 0.95
-    none: DsrBar = 0.99
+    high: DsrThreshold = 0.80
+    med: DsrThreshold = 0.90
+    low: DsrThreshold = 0.95
+    none: DsrThreshold = 0.99
 
     def of(self, prior_strength: str) -> float:
         return float(getattr(self, prior_strength))
@@ -40,7 +40,7 @@ class ConfirmSettings(Settings):
 
 
 class GateSettings(Settings):
-    dsr: DsrBars = DsrBars()
+    dsr: DsrThresholds = DsrThresholds()
     min_fills: Annotated[int, Field(ge=0), Stricter.HIGHER] = 20
     min_trials: Annotated[int, Field(ge=1), Stricter.HIGHER] = 50
     pbo_blocks: Annotated[int, Field(ge=4, le=16, multiple_of=2)] = 10

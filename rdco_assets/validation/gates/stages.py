@@ -46,14 +46,14 @@ USUALLY_IDLE: tuple[Stage, ...] = ("worth", "null", "cycles", "blacklist", "cons
 SUPERSEDED = "superseded"
 
 # What a thesis's trial has in place of a surface's name.
-OFF_THE_SWEEP = "its anchors"
+THESIS_SURFACE = "its anchors"
 
 # With fewer fills than this, a Sharpe ratio is shown without decimals.
 FEW_FILLS = 10
 
 
 @dataclass(frozen=True)
-class Finding:
+class StageResult:
     """One stage's figure for one trial, the bar that it had to clear, and the two in a sentence."""
 
     trial_id: str

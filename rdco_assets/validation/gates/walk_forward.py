@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from rdco_assets.core.units import Dates, Floats
-from rdco_assets.validation.measure.benchmarks import Yardstick, own_residuals
+from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.stats.selection import Selector
 
 FOLDS = 4
@@ -43,12 +43,12 @@ def step_starts(dates: Dates, cycle_starts: Sequence[date], min_past_bars: int) 
     return sorted({int(bar) for bar in starts if min_past_bars <= bar < len(dates)})
 
 
-def choose_steps(selector: Selector, yardstick: Yardstick, starts: Sequence[int]) -> list[Step]:
+def choose_steps(selector: Selector, benchmarks: Benchmarks, starts: Sequence[int]) -> list[Step]:
     """A step's past hit rate is the share of past months won by the cell that is best on the past's other folds.
 
     The winner's own hit rate would not do: picking it inflates that, so even a steady edge would fall short of it.
     """
-    _, month_starts, month = np.unique(yardstick.dates.astype("datetime64[M]"), return_index=True, return_inverse=True)
+    _, month_starts, month = np.unique(benchmarks.dates.astype("datetime64[M]"), return_index=True, return_inverse=True)
     pasts = np.arange(len(month)) < np.array(starts)[:, None]
     # All the months, and then all but each fold.
     months_used = np.vstack([np.ones(len(month), np.bool_), month % FOLDS != np.arange(FOLDS)[:, None]])
@@ -58,9 +58,11 @@ def choose_steps(selector: Selector, yardstick: Yardstick, starts: Sequence[int]
     for first, end, past, (cell, *by_fold) in zip(
         starts, [*starts[1:], len(month)], pasts, winners.tolist(), strict=True
     ):
-        known, months = yardstick.where(past), month_starts[month_starts < first]
-        sums = {one: np.add.reduceat(own_residuals(selector.cells[one][:first], known), months) for one in set(by_fold)}
-        hits = np.concatenate([sums[one][fold::FOLDS] > 0 for fold, one in enumerate(by_fold)])
+        known, months = benchmarks.where(past), month_starts[month_starts < first]
+        sums = {
+            best: np.add.reduceat(own_residuals(selector.cells[best][:first], known), months) for best in set(by_fold)
+        }
+        hits = np.concatenate([sums[best][fold::FOLDS] > 0 for fold, best in enumerate(by_fold)])
         steps.append(Step(first, end, cell, float(hits.mean())))
     return steps
 

@@ -37,7 +37,7 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Yardstick:
+class Benchmarks:
     """Over the scored dates: the factors, buying and holding the surface and the index, and the tax drag on cash."""
 
     dates: Dates
@@ -49,7 +49,7 @@ class Yardstick:
     may_tie: bool = False
 
     @classmethod
-    def of(cls, surface: Surface, engine: EngineSettings) -> "Yardstick":
+    def of(cls, surface: Surface, engine: EngineSettings) -> "Benchmarks":
         scored = slice(surface.start, None)
         index = index_returns(surface)
         return cls(
@@ -60,7 +60,7 @@ class Yardstick:
             cash_drag=cash_drag(surface.tape, engine, surface.start),
         )
 
-    def where(self, kept: Mask) -> "Yardstick":
+    def where(self, kept: Mask) -> "Benchmarks":
         factors = Factors(self.factors.cash[kept], self.factors.index[kept], self.factors.surface[kept])
         surface, index = self.surface_hold.where(kept), self.index_hold.where(kept)
         return replace(self, dates=self.dates[kept], factors=factors, surface_hold=surface, index_hold=index)
@@ -97,9 +97,9 @@ class Yardstick:
         return float(residuals.std()) / surface if surface > 0 else None
 
 
-def own_residuals(returns: Floats, yardstick: Yardstick) -> Floats:
+def own_residuals(returns: Floats, benchmarks: Benchmarks) -> Floats:
     """Residual returns, with betas fitted on these same dates."""
-    return residual_returns(returns, yardstick.factors, fit_betas(returns, yardstick.factors))
+    return residual_returns(returns, benchmarks.factors, fit_betas(returns, benchmarks.factors))
 
 
 def index_returns(surface: Surface) -> Floats:

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from rdco_assets.core.units import Floats
-from rdco_assets.validation.measure.benchmarks import Mask, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """The scored bars from `first` up to `end`, and the yardstick of all the others."""
+    """The scored bars from `first` up to `end`, and the benchmarks of all the others."""
 
     first: int
     end: int
     others: Mask
-    rest: Yardstick
+    rest: Benchmarks
 
 
 def drawdown_spans(returns: Floats, depth: float) -> list[tuple[int, int]]:
@@ -32,10 +32,10 @@ def drawdown_spans(returns: Floats, depth: float) -> list[tuple[int, int]]:
     return spans
 
 
-def stress_episodes(yardstick: Yardstick, depth: float) -> list[Episode]:
-    rows = np.arange(len(yardstick.dates))
+def stress_episodes(benchmarks: Benchmarks, depth: float) -> list[Episode]:
+    rows = np.arange(len(benchmarks.dates))
     episodes = []
-    for first, end in drawdown_spans(yardstick.factors.index, depth):
+    for first, end in drawdown_spans(benchmarks.factors.index, depth):
         others = (rows < first) | (rows >= end)
-        episodes.append(Episode(first, end, others, yardstick.where(others)))
+        episodes.append(Episode(first, end, others, benchmarks.where(others)))
     return episodes

@@ -6,7 +6,7 @@ from typing import Literal
 from rdco_assets.core.units import Floats
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import Betas, fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import Moments, annual, annual_growth, effective_bars, max_drawdown, moments
 
@@ -53,14 +53,14 @@ class Measurement:
             return None
         return Moments(self.ir / annual(1.0), self.skewness, self.kurtosis, self.effective_bars)
 
-    def residuals(self, returns: Floats, yardstick: Yardstick) -> Floats:
-        return residual_returns(returns, yardstick.factors, self.betas)
+    def residuals(self, returns: Floats, benchmarks: Benchmarks) -> Floats:
+        return residual_returns(returns, benchmarks.factors, self.betas)
 
 
-def measure(trial_id: str, backtest: Backtest, null: NullResult, yardstick: Yardstick) -> Measurement:
+def measure(trial_id: str, backtest: Backtest, null: NullResult, benchmarks: Benchmarks) -> Measurement:
     returns = backtest.returns
-    betas = fit_betas(returns, yardstick.factors)
-    residuals = residual_returns(returns, yardstick.factors, betas)
+    betas = fit_betas(returns, benchmarks.factors)
+    residuals = residual_returns(returns, benchmarks.factors, betas)
     measured = Measurement(
         trial_id,
         "ok",
@@ -74,12 +74,12 @@ def measure(trial_id: str, backtest: Backtest, null: NullResult, yardstick: Yard
         exposure=backtest.exposure,
         growth=annual_growth(returns),
         max_drawdown=max_drawdown(returns),
-        sharpe=yardstick.sharpe(returns),
+        sharpe=benchmarks.sharpe(returns),
         tax_drag=backtest.tax_drag,
-        after_tax_sharpe=yardstick.after_tax_sharpe(Track.of(backtest)),
+        after_tax_sharpe=benchmarks.after_tax_sharpe(Track.of(backtest)),
         beta_index=betas.index,
         beta_surface=betas.surface,
-        relative_volatility=yardstick.relative_volatility(residuals),
+        relative_volatility=benchmarks.relative_volatility(residuals),
     )
     shape = moments(residuals)
     if shape is None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from rdco_assets.validation.gates.walk_forward import step_starts
-from rdco_assets.validation.measure.benchmarks import Mask, Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,19 @@ class Period:
     index_return: float
 
 
-def periods(track: Track, yardstick: Yardstick, cycle_starts: Sequence[date]) -> list[Period]:
+def periods(track: Track, benchmarks: Benchmarks, cycle_starts: Sequence[date]) -> list[Period]:
     """One for each cycle, or for each calendar year if the surface names no cycles."""
-    dates = yardstick.dates
+    dates = benchmarks.dates
     return [
-        Period(dates[first].item(), dates[end - 1].item(), *total_returns(track, yardstick, slice(first, end)))
+        Period(dates[first].item(), dates[end - 1].item(), *total_returns(track, benchmarks, slice(first, end)))
         for first, end in pairwise([0, *step_starts(dates, cycle_starts, 1), len(dates)])
     ]
 
 
-def total_returns(track: Track, yardstick: Yardstick, bars: Mask | slice) -> tuple[float, float, float]:
+def total_returns(track: Track, benchmarks: Benchmarks, bars: Mask | slice) -> tuple[float, float, float]:
     """Of the track, of holding the surface and of holding the index."""
     own, surface, index = (
-        float(np.prod(1 + one.returns[bars]) - 1) for one in (track, yardstick.surface_hold, yardstick.index_hold)
+        float(np.prod(1 + account.returns[bars]) - 1)
+        for account in (track, benchmarks.surface_hold, benchmarks.index_hold)
     )
     return own, surface, index

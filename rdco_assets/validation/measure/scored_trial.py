@@ -9,7 +9,7 @@ from rdco_assets.validation.measure.measurement import Measurement
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class ScoredTrial:
     """`returns` are its daily net returns, and are empty if it did not run."""
 
     trial: Trial

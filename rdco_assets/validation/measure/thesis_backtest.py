@@ -11,7 +11,7 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import STARTING_CASH, Backtest, Statement, simulate, statement
 from rdco_assets.strategy.thesis import Thesis
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 
 # Wide enough only to keep rounding from trading a holding that is left as it is.
 _NO_BAND = 1e-9
@@ -34,9 +34,9 @@ def thesis_backtest(thesis: Thesis, stakes: Floats, surface: Surface, engine: En
     return simulate(tape, weights, deciding, engine, start)
 
 
-def thesis_yardstick(thesis: Thesis, stakes: Floats, surface: Surface, engine: EngineSettings) -> Yardstick:
+def thesis_benchmarks(thesis: Thesis, stakes: Floats, surface: Surface, engine: EngineSettings) -> Benchmarks:
     """The index is the only factor. Its own buy-and-hold opens with the same stake, so doing nothing ties it."""
-    usual = Yardstick.of(surface, engine)
+    usual = Benchmarks.of(surface, engine)
     opening = np.full(len(stakes), stakes[surface.start - 1] or thesis.first_stake)
     return replace(
         usual,

@@ -28,7 +28,7 @@ class Selector:
         shares = subsets[:, runs] / subsets.sum(axis=1, keepdims=True)
 
         def means(*series: Floats) -> Floats:
-            found: Floats = np.stack([np.add.reduceat(one, runs) for one in series]) @ shares.T
+            found: Floats = np.stack([np.add.reduceat(values, runs) for values in series]) @ shares.T
             return found
 
         index_level, surface_level = (float(factor.mean()) for factor in self.factors.over_cash)

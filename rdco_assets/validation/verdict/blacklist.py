@@ -9,7 +9,7 @@ import numpy as np
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
 from rdco_assets.discovery.neighbourhood import is_neighbour
-from rdco_assets.validation.gates.stages import Finding
+from rdco_assets.validation.gates.stages import StageResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Residuals:
     @classmethod
     def gathered(cls, candidate: Candidate, kept: Mapping[str, "Residuals"]) -> "Residuals | None":
         """A candidate's, from series that are kept by candidate id."""
-        parts = {one.id: kept[one.id] for one in candidate.constituents if one.id in kept}
+        parts = {cell.id: kept[cell.id] for cell in candidate.constituents if cell.id in kept}
         return replace(kept[candidate.id], constituents=parts) if candidate.id in kept else None
 
     def correlation(self, other: "Residuals") -> float | None:
@@ -68,8 +68,10 @@ def blacklisting(
     return None
 
 
-def blacklist_finding(trial_id: str, barred: str | None) -> Finding:
-    return Finding(trial_id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout.")
+def blacklist_finding(trial_id: str, barred: str | None) -> StageResult:
+    return StageResult(
+        trial_id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
+    )
 
 
 def _likeness(candidate: Candidate, residuals: Residuals, failure: Failure, clone_correlation: float) -> str | None:
@@ -80,7 +82,10 @@ def _likeness(candidate: Candidate, residuals: Residuals, failure: Failure, clon
         for cell in candidate.constituents
         if cell.id in residuals.constituents
     }
-    failed = [("", failure.residuals), *(("a constituent of ", one) for one in failure.residuals.constituents.values())]
+    failed = [
+        ("", failure.residuals),
+        *(("a constituent of ", series) for series in failure.residuals.constituents.values()),
+    ]
     for (subject, mine), (part, theirs) in product(own.items(), failed):
         if (correlation := mine.correlation(theirs)) is not None and correlation >= clone_correlation:
             return f"{subject} correlate {correlation:.2f} with those of {part}{_failed(failure)}."

@@ -32,10 +32,10 @@ def hedged(residuals: Floats, factors: Factors, watched: Sequence[Watched]) -> F
     """
     if not watched:
         return residuals
-    seen = np.column_stack([one.seen for one in watched])
+    seen = np.column_stack([watch.seen for watch in watched])
     gain = 0.0
     for active in np.unique(seen[seen.any(axis=1)], axis=0):
-        together = [one for one, is_active in zip(watched, active, strict=True) if is_active]
+        together = [watch for watch, is_active in zip(watched, active, strict=True) if is_active]
         gain += _explained_gain(residuals, factors, together, (seen == active).all(axis=1))
     known = seen.any(axis=1)
     return residuals - np.where(known, max(gain, 0.0) / max(int(known.sum()), 1), 0.0)
@@ -46,8 +46,8 @@ def _explained_gain(residuals: Floats, factors: Factors, watched: Sequence[Watch
 
     The factors are fitted too: a watched return is partly market, which the residuals have already shed.
     """
-    series = [factors.index, factors.surface, *(one.returns for one in watched if one.returns is not None)]
-    if any(one.returns is None for one in watched) or bars.sum() < BARS_PER_SLOPE * len(series):
+    series = [factors.index, factors.surface, *(watch.returns for watch in watched if watch.returns is not None)]
+    if any(watch.returns is None for watch in watched) or bars.sum() < BARS_PER_SLOPE * len(series):
         return float(residuals[bars].sum())
     excess = np.column_stack(series)[bars] - factors.cash[bars, None]
     slopes = np.linalg.lstsq(excess - excess.mean(axis=0), residuals[bars], rcond=1e-4)[0]

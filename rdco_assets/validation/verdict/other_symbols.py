@@ -20,7 +20,7 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.loader import Plugin
 from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import moments, probabilistic_sharpe
 from rdco_assets.validation.verdict.blacklist import Residuals
@@ -60,18 +60,18 @@ class Transfer:
         shares: Floats = weights / np.maximum(members.sum(axis=1, keepdims=True), 1)
         return shares
 
-    def run(self) -> "Showing":
+    def run(self) -> "TransferResult":
         away, horizon, engine = self.away, self.candidate.horizon, EngineSettings(**self.candidate.engine)
         weights = self.weights()
-        yardstick = Yardstick.of(away, engine)
+        benchmarks = Benchmarks.of(away, engine)
         at_home = residuals_on(self.plugin, self.candidate, self.home)
         own = pd.Series(at_home.values, at_home.dates).reindex(away.scored_dates, fill_value=0.0)
         frictionless = engine.model_copy(update={"cost_bps": 0.0, "band": 0.0})
         timed = simulate(away.index_tape, weights.sum(axis=1, keepdims=True), horizon, frictionless, away.start)
-        return Showing(
+        return TransferResult(
             Track.of(simulate(away.tape, weights, horizon, engine, away.start)),
-            yardstick,
-            (np.asarray(own, dtype=np.float64), timed.returns - yardstick.factors.cash),
+            benchmarks,
+            (np.asarray(own, dtype=np.float64), timed.returns - benchmarks.factors.cash),
             min(1.0, _members(away) / _members(self.home)),
         )
 
@@ -81,7 +81,7 @@ class Transfer:
 
 
 @dataclass(frozen=True, eq=False)
-class Showing:
+class TransferResult:
     """What a candidate did on the other symbols.
 
     `known` are returns over cash that research could already see on those dates: the candidate's residuals at home, and
@@ -89,25 +89,25 @@ class Showing:
     """
 
     track: Track
-    yardstick: Yardstick
+    benchmarks: Benchmarks
     known: Sequence[Floats]
     breadth: float
 
-    def without(self, spans: Sequence[tuple[date, date]]) -> "Showing":
-        dates, kept = self.yardstick.dates, np.ones(len(self.yardstick.dates), dtype=np.bool_)
+    def without(self, spans: Sequence[tuple[date, date]]) -> "TransferResult":
+        dates, kept = self.benchmarks.dates, np.ones(len(self.benchmarks.dates), dtype=np.bool_)
         for first, last in spans:
             kept &= (dates < np.datetime64(first)) | (dates > np.datetime64(last))
-        known = [one[kept] for one in self.known]
-        return Showing(self.track.where(kept), self.yardstick.where(kept), known, self.breadth)
+        known = [returns[kept] for returns in self.known]
+        return TransferResult(self.track.where(kept), self.benchmarks.where(kept), known, self.breadth)
 
     def score(self, train: TrainRecord, n: int, settings: VerdictSettings) -> Scorecard:
         """Bar 1 must hold both with the known returns hedged out and without, so that a hedge never helps.
 
         Betas are fitted here, since those from TRAIN are to other symbols.
         """
-        betas = fit_betas(self.track.returns, self.yardstick.factors)
+        betas = fit_betas(self.track.returns, self.benchmarks.factors)
         expected = replace(narrowed(train, self.breadth), betas=betas)
-        card = score_holdout(self.track, self.yardstick, expected, n, settings)
+        card = score_holdout(self.track, self.benchmarks, expected, n, settings)
         if card.psr is None:
             return card
         if (shape := moments(self._news())) is None:
@@ -121,7 +121,7 @@ class Showing:
         The known returns of the days before and after count too, as in Dimson (1979), since a symbol that trades thinly
         or closes at another hour shows the same news a day apart.
         """
-        factors = self.yardstick.factors
+        factors = self.benchmarks.factors
         excess = self.track.returns - factors.cash
         known = (np.roll(returns, days) for returns in self.known for days in (-1, 0, 1))
         hedges = np.column_stack([factors.index - factors.cash, factors.surface - factors.cash, *known])
@@ -132,7 +132,7 @@ class Showing:
 def residuals_on(plugin: Plugin, candidate: Candidate, surface: Surface) -> Residuals:
     """With betas fitted over the surface's scored bars, as the gates had them."""
     [backtest] = backtest_horizons(plugin, [candidate], surface)
-    returns, factors = backtest.returns, Yardstick.of(surface, EngineSettings(**candidate.engine)).factors
+    returns, factors = backtest.returns, Benchmarks.of(surface, EngineSettings(**candidate.engine)).factors
     return Residuals(surface.scored_dates, residual_returns(returns, factors, fit_betas(returns, factors)))
 
 

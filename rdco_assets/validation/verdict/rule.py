@@ -14,8 +14,8 @@ from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
 from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.gates.surface import Ruling
-from rdco_assets.validation.measure.benchmarks import Mask, Track, Yardstick
+from rdco_assets.validation.gates.surface import GateReport
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
 from rdco_assets.validation.stats.residuals import Betas, residual_returns
 from rdco_assets.validation.stats.sharpe import (
     annual,
@@ -72,9 +72,9 @@ class Interval:
         return "no interval" if self.high is None else f"IR <= {self.high:.2f}"
 
 
-def train_record(ruling: Ruling) -> TrainRecord | None:
+def train_record(gate_report: GateReport) -> TrainRecord | None:
     """None if a figure that the bars need cannot be computed."""
-    found, luck_ir = ruling.entrant.measurement, ruling.dsr.luck_ir if ruling.dsr else None
+    found, luck_ir = gate_report.scored.measurement, gate_report.dsr.luck_ir if gate_report.dsr else None
     if found.ir is None or luck_ir is None or found.relative_volatility is None:
         return None
     return TrainRecord(found.ir, luck_ir, found.bars, found.betas, found.relative_volatility)
@@ -98,26 +98,26 @@ def score_candidate(
         [backtest] = backtest_horizons(plugin, [candidate], block)
     except StrategyError as error:
         return Scorecard(fault=str(error))  # It could quote a holdout price, so it is kept with the scores.
-    yardstick = Yardstick.of(block, EngineSettings(**candidate.engine))
-    return score_holdout(Track.of(backtest).where(unseen), yardstick.where(unseen), train, n, settings, watched)
+    benchmarks = Benchmarks.of(block, EngineSettings(**candidate.engine))
+    return score_holdout(Track.of(backtest).where(unseen), benchmarks.where(unseen), train, n, settings, watched)
 
 
 def score_holdout(
     track: Track,
-    yardstick: Yardstick,
+    benchmarks: Benchmarks,
     train: TrainRecord,
     n: int,
     settings: VerdictSettings,
     watched: Sequence[Watched] = (),
 ) -> Scorecard:
     """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
-    returns, taxed = track.returns, yardstick.after_tax_sharpe(track)
+    returns, taxed = track.returns, benchmarks.after_tax_sharpe(track)
     card = Scorecard(
-        beats_benchmarks=yardstick.is_beaten_by(taxed), sharpe=yardstick.sharpe(returns), after_tax_sharpe=taxed
+        beats_benchmarks=benchmarks.is_beaten_by(taxed), sharpe=benchmarks.sharpe(returns), after_tax_sharpe=taxed
     )
-    residuals = residual_returns(returns, yardstick.factors, train.betas)
-    shape, volatility = moments(residuals), yardstick.relative_volatility(residuals)
-    unwatched = moments(hedged(residuals, yardstick.factors, watched))
+    residuals = residual_returns(returns, benchmarks.factors, train.betas)
+    shape, volatility = moments(residuals), benchmarks.relative_volatility(residuals)
+    unwatched = moments(hedged(residuals, benchmarks.factors, watched))
     if shape is None or unwatched is None or volatility is None:
         return replace(card, fault="Its residual returns never vary.")
     ir, psr = annual(shape.sharpe), probabilistic_sharpe(unwatched)
@@ -149,7 +149,7 @@ def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval
     return Interval(floor - margin, None) if edge_holds else Interval(None, floor + margin)
 
 
-def bar_text(settings: VerdictSettings) -> str:
+def rule_text(settings: VerdictSettings) -> str:
     """The rule in words, as the ledger registers it."""
     return (
         f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN "

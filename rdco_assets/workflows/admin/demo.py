@@ -46,7 +46,7 @@ def prepare(folder: Path) -> tuple[Workspace, date]:
         raise ConfigError(f"{folder.resolve()} is not empty, and the demo needs a folder of its own. Name a new one.")
     series = demo_series()
     stocks = SurfaceSettings(
-        symbols=tuple(one.symbol for one in series if one.symbol not in (BENCHMARK, PLANTED_SYMBOL)),
+        symbols=tuple(download.symbol for download in series if download.symbol not in (BENCHMARK, PLANTED_SYMBOL)),
         strategies=BUILT_IN_STRATEGIES,
         note="Real closes of 20 stocks that were all still listed in 2022: survivors only. The index has no dividends.",
     )

@@ -15,9 +15,9 @@ from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.train import check_symbols
 from rdco_assets.workflows.research import asset_checks
 from rdco_assets.workflows.research.strategy_files import load_listed
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import asset_checks as trading_health
-from rdco_assets.workflows.trading.accounts import load_desks
+from rdco_assets.workflows.trading.accounts import load_accounts
 from rdco_assets.workflows.trading.brokers import alpaca
 from rdco_assets.workflows.trading.daily import lateness
 from rdco_assets.workspace import Workspace
@@ -53,7 +53,7 @@ def examine(workspace: Workspace) -> list[Diagnosis]:
             found += [Diagnosis(subject, verdict, detail) for verdict, detail in examination(workspace)]
         except RdcoError as error:
             found.append(Diagnosis(subject, "problem", str(error)))
-        if subject == "Ledger" and any(one.verdict == "problem" for one in found):
+        if subject == "Ledger" and any(diagnosis.verdict == "problem" for diagnosis in found):
             break
     return found
 
@@ -74,28 +74,28 @@ def _ledger(workspace: Workspace) -> Findings:
 
 
 def _set_up(workspace: Workspace) -> Findings:
-    shelf, situation = load_listed(workspace), Situation.of(workspace)
-    broken = [f"{file}: {fault}" for file, fault in shelf.broken.items()]
+    strategies, state = load_listed(workspace), WorkspaceState.of(workspace)
+    broken = [f"{file}: {fault}" for file, fault in strategies.broken.items()]
     yield from _each(
-        "problem", broken, f"rdco.toml is valid, with {counted(len(shelf.plugins), 'sound strategy file')}."
+        "problem", broken, f"rdco.toml is valid, with {counted(len(strategies.plugins), 'sound strategy file')}."
     )
-    if situation.holdout.epoch is None:
+    if state.holdout.epoch is None:
         yield "warning", "Nothing is sealed yet. Run `rdco seal` before any search."
     else:
         yield from (("warning", fault) for fault in asset_checks.reseal_calendar(workspace))
 
 
 def _data(workspace: Workspace) -> Findings:
-    situation = Situation.of(workspace)
-    if situation.as_of is None:
-        yield "warning", f"{situation.benchmark} has no bars. Run `rdco fetch`, or `rdco import FILE`."
+    state = WorkspaceState.of(workspace)
+    if state.as_of is None:
+        yield "warning", f"{state.benchmark} has no bars. Run `rdco fetch`, or `rdco import FILE`."
         return
-    if situation.holdout.pin:
-        yield "warning", f"The date is pinned at {situation.as_of}. `rdco daily --as-of latest` unpins it."
+    if state.holdout.pin:
+        yield "warning", f"The date is pinned at {state.as_of}. `rdco daily --as-of latest` unpins it."
     elif late := lateness(workspace):
         yield "warning", late
     else:
-        yield "ok", f"{situation.benchmark} has the last finished session, {situation.as_of}."
+        yield "ok", f"{state.benchmark} has the last finished session, {state.as_of}."
     try:
         check_symbols(workspace)
     except RdcoError as error:
@@ -111,45 +111,45 @@ def _sources(workspace: Workspace) -> Findings:
 
 
 def _broker(workspace: Workspace) -> Findings:
-    desk = load_desks(workspace).get("alpaca")
-    if workspace.config.trading.broker == "simulator" and not desk:
+    account = load_accounts(workspace).get("alpaca")
+    if workspace.config.trading.broker == "simulator" and not account:
         yield "ok", "It is the simulator, which needs no keys."
     else:
         with alpaca(workspace) as broker:
-            account = broker.identity()
-        faults = [f"The paper account takes no orders: {account.obstacle}."] if account.obstacle else []
-        if desk and desk.account_id != account.account_id:
+            identity = broker.identity()
+        faults = [f"The paper account takes no orders: {identity.obstacle}."] if identity.obstacle else []
+        if account and account.account_id != identity.account_id:
             faults.append("The keys open another paper account than the book's. Run `rdco daily` for the way out.")
         yield from _each("problem", faults, "The keys open a paper account that takes orders.")
     yield from (("problem", fault) for fault in trading_health.reconciliation(workspace))
 
 
 def _runs(workspace: Workspace) -> Findings:
-    sessions, desks = Situation.of(workspace).sessions, load_desks(workspace)
+    sessions, accounts = WorkspaceState.of(workspace).sessions, load_accounts(workspace)
     query = f"""
         SELECT date FROM {ATTRIBUTION} WHERE broker = $1 EXCEPT SELECT date FROM {BROKER_STATE} WHERE broker = $1
         ORDER BY date
     """
     faults = []
-    for broker, desk in desks.items():
+    for broker, account in accounts.items():
         with workspace.warehouse.read() as tables:
             missed = [day for (day,) in tables.tuples(query, broker) if day in sessions[-RECENT_SESSIONS:]]
         if missed:
             faults.append(
                 f"{broker}: no run was made on {counted(len(missed), 'session')}, the last being {missed[-1]}."
             )
-        if waiting := sum(day > desk.book.settled_on for day in sessions):
+        if waiting := sum(day > account.book.settled_on for day in sessions):
             faults.append(f"{broker}: the book is {counted(waiting, 'session')} behind the bars. Run `rdco daily`.")
-        elif desk.outdated or any(ticket.report is None for ticket in desk.tickets):
+        elif account.outdated or any(ticket.report is None for ticket in account.tickets):
             faults.append(f"{broker}: the day's orders have not gone out. Run `rdco daily`.")
-    for check in (one for one in trading_health.CHECKS if one is not trading_health.reconciliation):
+    for check in (check for check in trading_health.CHECKS if check is not trading_health.reconciliation):
         faults += check(workspace)
-    yield from _each("warning", faults, "None has been missed lately." if desks else "Nothing is trading.")
+    yield from _each("warning", faults, "None has been missed lately." if accounts else "Nothing is trading.")
 
 
 def _alerts(workspace: Workspace) -> Findings:
     faults = address_faults(workspace)
     if faults is None:
-        yield "warning" if load_desks(workspace) else "ok", "No address is set in `[alerts]`, so nothing is sent."
+        yield "warning" if load_accounts(workspace) else "ok", "No address is set in `[alerts]`, so nothing is sent."
     else:
         yield from _each("problem", faults, "Every address is one that Apprise knows.")

@@ -10,7 +10,7 @@ from rdco_assets.data.readers import ReadOptions, read_paths
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.store.landing import Landing, land
 from rdco_assets.holdout.store.lists import ListLanding
-from rdco_assets.workflows.data.required_symbols import wanted_symbols
+from rdco_assets.workflows.data.required_symbols import required_symbols
 from rdco_assets.workflows.data.train_changes import change_notes, swept_through, train_rows
 from rdco_assets.workspace import Workspace
 
@@ -43,7 +43,10 @@ def import_files(
     inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
     if not (done.grown or done.revised):
         return replace(done, inside=inside)
-    used = {*wanted_symbols(workspace), *(one.landed.symbol for one in done.landings if one.landed.kind != "bars")}
+    used = {
+        *required_symbols(workspace),
+        *(landing.landed.symbol for landing in done.landings if landing.landed.kind != "bars"),
+    }
     notes = change_notes(*(filter(used.__contains__, symbols) for symbols in (done.grown, done.revised)))
     return replace(done, inside=inside, notes=notes)
 
@@ -54,11 +57,17 @@ def import_series(
     with workspace.lock():
         workspace.stores.create()
         end = swept_through(workspace) or date.min
-        reaching = {one.symbol for one in series if isinstance(one, Series) and one.rows["date"][0] <= end}
+        reaching = {
+            download.symbol for download in series if isinstance(download, Series) and download.rows["date"][0] <= end
+        }
         before = train_rows(workspace, reaching, end)
         landings, lists = land(workspace.stores, series, revise=revise, same_download=same_download)
         after = train_rows(workspace, reaching, end)
         workspace.warehouse.publish_snapshot()
     grown = sorted(symbol for symbol, count in after.items() if count != before.get(symbol, 0))
-    revised = [one.landed.symbol for one in landings if revise and one.disagreements and one.landed.symbol in reaching]
+    revised = [
+        landing.landed.symbol
+        for landing in landings
+        if revise and landing.disagreements and landing.landed.symbol in reaching
+    ]
     return Import(landings, lists, grown, revised)

@@ -6,7 +6,7 @@ from rdco_assets.workflows.trading.symbols import traded_symbols
 from rdco_assets.workspace import Workspace
 
 
-def wanted_symbols(workspace: Workspace) -> list[str]:
+def required_symbols(workspace: Workspace) -> list[str]:
     """The benchmark, the surfaces' symbols, what is traded, the indexes' members, and last the past members."""
     config = workspace.config
     present, past = _members(workspace)

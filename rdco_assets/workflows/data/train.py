@@ -24,7 +24,7 @@ from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.lists import list_manifest
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import BARS, COVERAGE, CUSTOM_FEATURES, DATA_QUALITY, FEATURES, MISSING_MEMBERS
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
@@ -47,11 +47,11 @@ _kept: ContextVar[list[tuple[object, Train]] | None] = ContextVar("train", defau
 
 def check_symbols(workspace: Workspace) -> None:
     """Refuse a configuration that names a symbol with no bars or an index with no list, which is most likely a typo."""
-    landed = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
+    landed = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]
     if not workspace.config.surfaces:
         raise ConfigError("rdco.toml has no surface. Add a `[surfaces.NAME]` section with `symbols` and `strategies`.")
-    wanted = {f"surfaces.{name}": surface.symbols for name, surface in workspace.config.surfaces.items()}
-    for section, symbols in ({"data": (workspace.config.data.benchmark,)} | wanted).items():
+    required = {f"surfaces.{name}": surface.symbols for name, surface in workspace.config.surfaces.items()}
+    for section, symbols in ({"data": (workspace.config.data.benchmark,)} | required).items():
         if absent := [symbol for symbol in symbols if symbol not in landed]:
             raise ConfigError(
                 f"rdco.toml: `{section}` has {listed(absent)}, for which no bars are imported."
@@ -59,7 +59,9 @@ def check_symbols(workspace: Workspace) -> None:
             )
     for name, surface in workspace.config.surfaces.items():
         if surface.universe:
-            indexes = [one.name for one in list_manifest(workspace.stores).values() if one.holds == "membership"]
+            indexes = [
+                version.name for version in list_manifest(workspace.stores).values() if version.holds == "membership"
+            ]
             if surface.universe not in indexes:
                 raise ConfigError(
                     f"rdco.toml: `surfaces.{name}` follows {surface.universe}, whose membership is not imported."
@@ -67,21 +69,21 @@ def check_symbols(workspace: Workspace) -> None:
                 )
 
 
-def load_train(situation: Situation) -> Train:
+def load_train(state: WorkspaceState) -> Train:
     """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `serve` first."""
-    workspace, train_end = situation.workspace, situation.require_train_end()
+    workspace, train_end = state.workspace, state.require_train_end()
     check_symbols(workspace)
     if (kept := _kept.get()) is None:
-        return _read_train(situation, train_end)
+        return _read_train(state, train_end)
     sources = (
         workspace,
         train_end,
         manifest(workspace.stores),
-        situation.holdout.newest_lists,
+        state.holdout.newest_lists,
         disputes(workspace.stores),
     )
     if not kept or kept[0][0] != sources:
-        kept[:] = [(sources, _read_train(situation, train_end))]
+        kept[:] = [(sources, _read_train(state, train_end))]
     return kept[0][1]
 
 
@@ -95,15 +97,15 @@ def keeping_train() -> Iterator[None]:
         _kept.reset(token)
 
 
-def _read_train(situation: Situation, train_end: date) -> Train:
-    workspace, config = situation.workspace, situation.workspace.config
+def _read_train(state: WorkspaceState, train_end: date) -> Train:
+    workspace, config = state.workspace, state.workspace.config
     symbols, universes = config.listed_symbols, config.universes
-    feed = train_feed(workspace.stores, situation.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
+    feed = train_feed(workspace.stores, state.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
     quality = judge_quality(workspace, feed)
     faults = {found.symbol: found.faults for found in quality if found.faults}
-    if situation.benchmark in faults:
+    if state.benchmark in faults:
         raise DataError(
-            f"The benchmark {situation.benchmark} cannot be trusted: {'; '.join(faults[situation.benchmark])}. "
+            f"The benchmark {state.benchmark} cannot be trusted: {'; '.join(faults[state.benchmark])}. "
             "Import better bars with `rdco import --revise`, or if these are right, name it in `data.trusted`."
         )
     built = {name: _surface(feed, settings, faults, config.sweep) for name, settings in config.surfaces.items()}
@@ -119,7 +121,8 @@ def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
             found, fault = quality[check.symbol], f"{check.source} and {check.against} contradict each other"
             quality[check.symbol] = replace(found, faults=(*found.faults, fault))
     return [
-        replace(one, faults=()) if symbol in workspace.config.data.trusted else one for symbol, one in quality.items()
+        replace(inspected, faults=()) if symbol in workspace.config.data.trusted else inspected
+        for symbol, inspected in quality.items()
     ]
 
 
@@ -142,22 +145,22 @@ def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], swe
     return replace(surface, cycle_starts=settings.cycle_starts)
 
 
-def serve(situation: Situation, feed: Feed) -> Situation:
+def serve(state: WorkspaceState, feed: Feed) -> WorkspaceState:
     """Record that a feed has been handed out, which bars its dates from ever being sealed."""
-    known = {symbol for served in situation.history.of(Served) for symbol in served.symbols}
-    new, through = tuple(sorted(set(feed.bars) - known)), situation.holdout.served_through
+    known = {symbol for served in state.history.of(Served) for symbol in served.symbols}
+    new, through = tuple(sorted(set(feed.bars) - known)), state.holdout.served_through
     if not new and through and through >= feed.end:
-        return situation.record()
-    return situation.record(Served(through=max(feed.end, through or feed.end), symbols=new))
+        return state.record()
+    return state.record(Served(through=max(feed.end, through or feed.end), symbols=new))
 
 
-def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]:
+def current_trials(state: WorkspaceState, train: Train) -> dict[str, list[Trial]]:
     """By surface, the trials whose data and engine settings are today's. An edit to a strategy's file retires none."""
-    config, book = situation.workspace.config, situation.book
+    config, book = state.workspace.config, state.book
     engine = config.engine.model_dump()
     current = {}
     for name, surface in train.surfaces.items():
-        versions = {key: surface.data_version(one.features) for key, one in book.strategies.items()}
+        versions = {key: surface.data_version(strategy.features) for key, strategy in book.strategies.items()}
         current[name] = [
             trial
             for trial in book.trials.values()
@@ -172,9 +175,9 @@ def current_trials(situation: Situation, train: Train) -> dict[str, list[Trial]]
 def publish(workspace: Workspace) -> None:
     """Write `bars` and `features`, with the tables that say what is missing from them."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train = load_train(situation)
-        serve(situation, train.feed)
+        state = WorkspaceState.of(workspace)
+        train = load_train(state)
+        serve(state, train.feed)
         sound = [found.symbol for found in train.quality if not found.faults]
         bars = pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound)
         covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
@@ -183,8 +186,10 @@ def publish(workspace: Workspace) -> None:
                 (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
                 for q in train.quality
             ],
-            COVERAGE: [(name, *astuple(y), y.missing_share) for name, one in covered.items() for y in one.years],
-            MISSING_MEMBERS: [(name, *astuple(m)) for name, one in covered.items() for m in one.missing],
+            COVERAGE: [
+                (name, *astuple(y), y.missing_share) for name, coverage in covered.items() for y in coverage.years
+            ],
+            MISSING_MEMBERS: [(name, *astuple(m)) for name, coverage in covered.items() for m in coverage.missing],
             CUSTOM_FEATURES: [
                 (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
             ],

@@ -6,7 +6,7 @@ from datetime import date
 
 from rdco_assets.core.words import listed
 from rdco_assets.holdout.store.landing import landed_dates
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 NEW_TRIALS = "The next `rdco run` counts each cell whose data has changed as a new trial."
@@ -14,8 +14,8 @@ NEW_TRIALS = "The next `rdco run` counts each cell whose data has changed as a n
 
 def swept_through(workspace: Workspace) -> date | None:
     """The TRAIN end, if there are trials."""
-    situation = Situation.of(workspace)
-    return situation.holdout.train_end if situation.book.trials else None
+    state = WorkspaceState.of(workspace)
+    return state.holdout.train_end if state.book.trials else None
 
 
 def train_rows(workspace: Workspace, symbols: Collection[str], end: date) -> dict[str, int]:

@@ -7,12 +7,12 @@ from rdco_assets.holdout.feeds.access_log import Access, log_refused
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import verdicts
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Agenda:
+class DueWork:
     """The blocks that a run may name, the one that has work due, and a key that changes when the work does."""
 
     partitions: list[str]
@@ -21,33 +21,33 @@ class Agenda:
 
 
 @dataclass(frozen=True)
-class Done:
+class BlockUpdate:
     """The steps that were taken on one block, and how it stands after them."""
 
     block: Block
     steps: list[str]
 
 
-def agenda(workspace: Workspace) -> Agenda:
-    situation = Situation.of(workspace)
-    duty = situation.duty
-    return Agenda(guard.partitions(situation.holdout), duty.block_id if duty else None, situation.history.head)
+def due_work(workspace: Workspace) -> DueWork:
+    state = WorkspaceState.of(workspace)
+    task = state.task
+    return DueWork(guard.partitions(state.holdout), task.block_id if task else None, state.history.head)
 
 
-def do_due_work(workspace: Workspace, block_id: str | None, launcher: str) -> list[Done]:
+def do_due_work(workspace: Workspace, block_id: str | None, launcher: str) -> list[BlockUpdate]:
     """Do all that the ledger and the calendar make due, in order. The run's own claims authorize nothing."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        guard.authorize(workspace.stores, situation.holdout, situation.sessions, situation.duty, block_id, launcher)
-        situation = situation.record()
+        state = WorkspaceState.of(workspace)
+        guard.authorize(workspace.stores, state.holdout, state.sessions, state.task, block_id, launcher)
+        state = state.record()
         steps: dict[str, list[str]] = {}
-        while duty := situation.duty:
-            duty.perform()
-            steps.setdefault(duty.block_id, []).append(duty.description)
-            situation = Situation.of(workspace)
+        while task := state.task:
+            task.perform()
+            steps.setdefault(task.block_id, []).append(task.description)
+            state = WorkspaceState.of(workspace)
         verdicts.publish(workspace)
     announce_events(workspace)
-    return [Done(situation.holdout.all_blocks[key], taken) for key, taken in steps.items()]
+    return [BlockUpdate(state.holdout.all_blocks[key], taken) for key, taken in steps.items()]
 
 
 def log_stray_materialization(workspace: Workspace, partition: str | None) -> None:

@@ -13,9 +13,9 @@ from rdco_assets.holdout.seal.reseal_calendar import first_block, projected_cale
 from rdco_assets.holdout.store.landing import Landed, manifest
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.validation.gates.dsr import needed_ir
-from rdco_assets.validation.verdict.rule import bar_text, edge_floor
+from rdco_assets.validation.verdict.rule import edge_floor, rule_text
 from rdco_assets.workflows.clock import AsOf, pin_for
-from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.state import WorkspaceState, principal
 from rdco_assets.workspace import Workspace
 
 CALENDAR_YEARS = 10
@@ -38,21 +38,21 @@ class SealProposal:
 
 
 def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: Sequence[Span]) -> SealProposal:
-    situation = Situation.of(workspace)
-    config, state = workspace.config, situation.holdout
-    if state.epoch and situation.book.trials:
+    state = WorkspaceState.of(workspace)
+    config, holdout = workspace.config, state.holdout
+    if holdout.epoch and state.book.trials:
         raise RefusedError(
-            f"The holdout was sealed as of {state.epoch.as_of}, and trials have been run since, so it cannot be "
+            f"The holdout was sealed as of {holdout.epoch.as_of}, and trials have been run since, so it cannot be "
             "redone. Later blocks come by the calendar: `rdco status` shows when."
         )
-    if state.epoch and state.views:
+    if holdout.epoch and holdout.views:
         raise RefusedError("The holdout has been viewed, so sealing it again would not make it unseen. Run `rdco run`.")
-    if state.symbol_blocks:
+    if holdout.symbol_blocks:
         raise RefusedError("A symbol block rests on this seal's TRAIN, so the seal cannot be redone. Run `rdco run`.")
     if block_bars is not None and block_bars < (least := max(252, config.holdout.bars_per_query)):
         raise RefusedError(f"A block of {block_bars} bars has no budget. Give --block-bars {least} or more.")
-    pin, benchmark, landed = pin_for(as_of, state.pin), config.data.benchmark, manifest(workspace.stores)
-    sessions = situation.sessions_through(pin, benchmark)
+    pin, benchmark, landed = pin_for(as_of, holdout.pin), config.data.benchmark, manifest(workspace.stores)
+    sessions = state.sessions_through(pin, benchmark)
     if not sessions:
         if benchmark in landed:
             raise RefusedError(
@@ -71,11 +71,11 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         name: min(landed[symbol].first_date for symbol in surface.symbols if symbol in landed)
         for name, surface in config.surfaces.items()
         if any(symbol in landed for symbol in surface.symbols)
-    } | _index_starts(situation, landed)
+    } | _index_starts(state, landed)
     usable = [day for day in sessions if day >= min(starts.values(), default=date.min)]
     policy = config.policy.with_block_bars(block_bars)
     needed = config.sweep.warmup_bars + config.sweep.min_scored_bars
-    block = first_block(usable, needed, state.served_through, policy.holdout)
+    block = first_block(usable, needed, holdout.served_through, policy.holdout)
     calendar = projected_calendar(block.end, sessions, policy.holdout.reseal_bars, CALENDAR_YEARS)
     reseals_to_fill = math.ceil(policy.holdout.min_block_bars / policy.holdout.reseal_bars)
     epoch = EpochOpened(
@@ -84,10 +84,10 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         benchmark=benchmark,
         policy=config.policy,
         block_bars=block_bars,
-        bar=bar_text(policy.verdict),
+        bar=rule_text(policy.verdict),
         first_block=block,
         calendar=tuple(calendar),
-        studied=tuple(dict.fromkeys([*(state.epoch.studied if state.epoch else ()), *studied])),
+        studied=tuple(dict.fromkeys([*(holdout.epoch.studied if holdout.epoch else ()), *studied])),
         principal=principal(),
     )
 
@@ -100,7 +100,9 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
     used = {benchmark, *config.listed_symbols}
     if absent := sorted(used - set(landed)):
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
-    if faulty := [symbol for symbol, one in landed.items() if one.fault and symbol in used - set(config.data.trusted)]:
+    if faulty := [
+        symbol for symbol, series in landed.items() if series.fault and symbol in used - set(config.data.trusted)
+    ]:
         warnings.append(
             f"{listed(faulty)} has impossible prices or false jumps. Once sealed, a block's bars cannot be mended."
         )
@@ -109,16 +111,16 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
             f"No bill rates are imported, so cash earns {config.data.cash_rate_percent:g}% a year. "
             "Importing them after a sweep makes every cell a new trial."
         )
-    if state.burned_through and block.start <= state.burned_through:
+    if holdout.burned_through and block.start <= holdout.burned_through:
         warnings.append(
             "These dates were sealed before a recorded loss, so this block is burned and will answer nothing."
         )
     scored = sum(day <= block.train_end for day in usable) - config.sweep.warmup_bars
     return SealProposal(
         epoch=epoch,
-        ledger_head=situation.history.head,
+        ledger_head=state.history.head,
         train_start=usable[0],
-        gate_ir=needed_ir(situation.book.n + TYPICAL_TRIALS, scored, policy.gates.dsr.high),
+        gate_ir=needed_ir(state.book.n + TYPICAL_TRIALS, scored, policy.gates.dsr.high),
         holdout_ir=edge_floor(block.bars, policy.verdict),
         next_block_on=projected_calendar(block.end, sessions, policy.holdout.reseal_bars, reseals_to_fill)[-1],
         warnings=warnings,
@@ -127,7 +129,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
 
 def register(workspace: Workspace, proposal: SealProposal) -> None:
     with workspace.lock():
-        Situation.of(workspace).require_head(proposal.ledger_head)
+        WorkspaceState.of(workspace).require_head(proposal.ledger_head)
         workspace.stores.ledger.append(proposal.epoch)
 
 
@@ -140,10 +142,10 @@ def studied_warnings(studied: Sequence[Span], block: FirstBlock) -> list[str]:
     ]
 
 
-def _index_starts(situation: Situation, landed: Mapping[str, Landed]) -> dict[str, date]:
+def _index_starts(state: WorkspaceState, landed: Mapping[str, Landed]) -> dict[str, date]:
     """For each point-in-time surface, the day from which it has both a list and some member's bars."""
-    lists, starts = read_lists(situation.workspace.stores, situation.holdout), {}
-    for name, surface in situation.workspace.config.surfaces.items():
+    lists, starts = read_lists(state.workspace.stores, state.holdout), {}
+    for name, surface in state.workspace.config.surfaces.items():
         if surface.universe and (symbols := lists.related(surface.universe, landed)):
             first_bar = min(landed[symbol].first_date for symbol in symbols)
             starts[name] = max(first_bar, lists.memberships[surface.universe]["date"][0])

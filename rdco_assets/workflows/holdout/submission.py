@@ -12,12 +12,12 @@ from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
-from rdco_assets.validation.gates.stages import OFF_THE_SWEEP
+from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import narrowed
 from rdco_assets.validation.verdict.rule import decay_floor, edge_floor, train_record
 from rdco_assets.workflows.holdout.last_check import require_survivor
-from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.state import WorkspaceState, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -44,11 +44,11 @@ def propose(
     A symbol block is asked only if `block` names it.
     """
     with workspace.lock():
-        situation = Situation.of(workspace)
-        situation.require_train_end()
-        trials, state = situation.book.find(typed_id), situation.holdout
+        state = WorkspaceState.of(workspace)
+        state.require_train_end()
+        trials, holdout = state.book.find(typed_id), state.holdout
         key = trials[0].candidate.id
-        earlier, named = state.queries.get(key), block.upper() if block else None
+        earlier, named = holdout.queries.get(key), block.upper() if block else None
         if earlier and (earlier.debit or earlier.symbol_block or not named):
             if earlier.answer:
                 with workspace.warehouse.write() as tables:
@@ -56,14 +56,14 @@ def propose(
                     log_granted(tables, again, earlier.row, workspace.config.access)
             return earlier
         try:
-            chosen = _chosen(state, named)
+            chosen = _chosen(holdout, named)
             if not earlier:
-                return _propose(situation, trials, adaptive, chosen)
+                return _propose(state, trials, adaptive, chosen)
             if chosen and chosen.symbols:
-                return _aimed(situation, Proposal(earlier.submission, None, situation.history.head), chosen)
+                return _aimed(state, Proposal(earlier.submission, None, state.history.head), chosen)
             return earlier
         except RefusedError as refusal:
-            meant = state.all_blocks.get(named) if named else state.sealed
+            meant = holdout.all_blocks.get(named) if named else holdout.sealed
             log_refused(
                 workspace.warehouse, Access(meant.id if meant else None, principal(), "score", key), str(refusal)
             )
@@ -72,8 +72,8 @@ def propose(
 
 def enqueue(workspace: Workspace, proposal: Proposal) -> None:
     with workspace.lock():
-        situation, submission = Situation.of(workspace), proposal.submission
-        if situation.history.head != proposal.ledger_head:  # Another process got in between: judge it again.
+        state, submission = WorkspaceState.of(workspace), proposal.submission
+        if state.history.head != proposal.ledger_head:  # Another process got in between: judge it again.
             named = proposal.block.id if proposal.block and proposal.block.symbols else None
             again = propose(workspace, submission.candidate_id, adaptive=submission.adaptive, block=named)
             if isinstance(again, Query):
@@ -81,11 +81,11 @@ def enqueue(workspace: Workspace, proposal: Proposal) -> None:
             proposal = again
         if proposal.residuals is None:
             target = proposal.block.id if proposal.block else None
-            situation.record(
+            state.record(
                 SubmissionMoved(candidate_id=submission.candidate_id, symbol_block=target, principal=principal())
             )
             return
-        situation.record()
+        state.record()
         with workspace.stores.ledger.transaction() as transaction:
             transaction.append(proposal.submission)
             keep_residuals(transaction.tables, submission.candidate_id, proposal.residuals)
@@ -93,33 +93,33 @@ def enqueue(workspace: Workspace, proposal: Proposal) -> None:
 
 def outcome(workspace: Workspace, candidate_id: str) -> Query:
     """The submission's verdict or its place in the queue; a refusal if it was dropped."""
-    situation = Situation.of(workspace)
-    if query := situation.holdout.queries.get(candidate_id):
+    state = WorkspaceState.of(workspace)
+    if query := state.holdout.queries.get(candidate_id):
         return query
-    reasons = [drop.reason for drop in situation.history.of(SubmissionDropped) if drop.candidate_id == candidate_id]
+    reasons = [drop.reason for drop in state.history.of(SubmissionDropped) if drop.candidate_id == candidate_id]
     raise RefusedError(f"{candidate_id} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
 
 
-def _chosen(state: HoldoutState, named: str | None) -> Block | None:
-    answering = {block.id: block for block in state.answering}
+def _chosen(holdout: HoldoutState, named: str | None) -> Block | None:
+    answering = {block.id: block for block in holdout.answering}
     if named and named not in answering:
-        known = state.all_blocks.get(named)
+        known = holdout.all_blocks.get(named)
         problem = f"Block {named} is {known.state}, and has no budget" if known else f"There is no block {named}"
         advice = f"Choose {listed(answering)}" if answering else "Leave out --block to wait for the next date block"
         raise RefusedError(f"{problem}. {advice}.")
-    return answering[named] if named else state.sealed
+    return answering[named] if named else holdout.sealed
 
 
-def _propose(situation: Situation, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
-    workspace, state, book = situation.workspace, situation.holdout, situation.book
-    situation.require_no_reseal_due()
-    survivor = require_survivor(situation, trials[0])
-    trial, surface, data = survivor.ruling.entrant.trial, survivor.surface, workspace.config.data
-    if (record := train_record(survivor.ruling)) is None:
+def _propose(state: WorkspaceState, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
+    workspace, holdout, book = state.workspace, state.holdout, state.book
+    state.require_no_reseal_due()
+    survivor = require_survivor(state, trials[0])
+    trial, surface, data = survivor.gate_report.scored.trial, survivor.surface, workspace.config.data
+    if (record := train_record(survivor.gate_report)) is None:
         raise RefusedError(
             f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
         )
-    answered = {key for key, query in state.queries.items() if query.answer}
+    answered = {key for key, query in holdout.queries.items() if query.answer}
     submission = Submitted(
         candidate_id=trial.candidate.id,
         trial_id=trial.id,
@@ -135,26 +135,26 @@ def _propose(situation: Situation, trials: list[Trial], adaptive: bool, block: B
         train_end=trial.train_end,
         train=record,
         cash_rate_percent=data.cash_rate_percent,
-        adaptive=adaptive or any(one.id in answered for one in trial.candidate.constituents),
+        adaptive=adaptive or any(candidate.id in answered for candidate in trial.candidate.constituents),
         principal=principal(),
         symbol_block=block.id if block and block.symbols else None,
     )
-    others = tuple(one.id for one in state.answering if one.symbols and trial.surface != OFF_THE_SWEEP)
-    proposal = Proposal(submission, survivor.residuals, situation.history.head, others=others)
+    others = tuple(block.id for block in holdout.answering if block.symbols and trial.surface != THESIS_SURFACE)
+    proposal = Proposal(submission, survivor.residuals, state.history.head, others=others)
     if block:
-        return _aimed(situation, proposal, block)
-    if (growing := state.blocks.get(state.growing_id)) and (seen := watched_on(state, submission, book, growing)):
+        return _aimed(state, proposal, block)
+    if (growing := holdout.blocks.get(holdout.growing_id)) and (seen := watched_on(holdout, submission, book, growing)):
         raise RefusedError(f"It would wait in the queue for nothing. {seen}")
     return proposal
 
 
-def _aimed(situation: Situation, proposal: Proposal, block: Block) -> Proposal:
-    state, submission = situation.holdout, proposal.submission
-    if reason := obstacle(situation.workspace.stores, state, submission, situation.book, block):
+def _aimed(state: WorkspaceState, proposal: Proposal, block: Block) -> Proposal:
+    holdout, submission = state.holdout, proposal.submission
+    if reason := obstacle(state.workspace.stores, holdout, submission, state.book, block):
         raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
-    for caution in _cautions(state, submission, block):
+    for caution in _cautions(holdout, submission, block):
         logging.getLogger("rdco").warning("Note: %s", caution)
-    settings, expected = state.policy.verdict, narrowed(submission.train, _breadth(submission, block))
+    settings, expected = holdout.policy.verdict, narrowed(submission.train, _breadth(submission, block))
     needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
     return replace(proposal, block=block, needed_ir=needed_ir)
 
@@ -163,7 +163,7 @@ def _breadth(submission: Submitted, block: Block) -> float:
     return min(1.0, len(block.symbols) / len(submission.members)) if block.symbols else 1.0
 
 
-def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
+def _cautions(holdout: HoldoutState, submission: Submitted, block: Block) -> Iterator[str]:
     if block.symbols:
         how = "on each of" if len(submission.members) == 1 else "on"
         yield (
@@ -173,10 +173,10 @@ def _cautions(state: HoldoutState, submission: Submitted, block: Block) -> Itera
         if _breadth(submission, block) < 1:
             yield f"It was found on {len(submission.members)} symbols. With fewer, a real edge fails more often."
         return
-    if late := hindsight(state, submission, block):
+    if late := hindsight(holdout, submission, block):
         yield (
             f"The query takes {counted(len(late), 'back-dated anchor record')} only from the day of recording, since "
             "an earlier date would be hindsight. Until then the thesis stays as it last stood."
         )
-    if watched := {w.started.candidate.label for w in state.watches.values() if w.within(block.start, block.end)}:
+    if watched := {w.started.candidate.label for w in holdout.watches.values() if w.within(block.start, block.end)}:
         yield f"Bar 1 gives no credit for what the watched P&L of {listed(sorted(watched))} explains."

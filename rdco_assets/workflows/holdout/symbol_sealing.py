@@ -9,7 +9,7 @@ from rdco_assets.holdout.feeds.access_log import Access, log_refused
 from rdco_assets.holdout.ledger.rows import SymbolsReserved
 from rdco_assets.holdout.seal.symbol_blocks import SymbolRequest, assess
 from rdco_assets.validation.verdict.rule import edge_floor
-from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.state import WorkspaceState, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -28,11 +28,11 @@ def propose(workspace: Workspace, typed: Sequence[str]) -> SymbolProposal | None
     if not symbols:
         raise RefusedError("Name the symbols to seal, as in `rdco holdout seal-symbols A,B`.")
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train_end, state = situation.require_train_end(), situation.holdout
-        if any(block.state == "ACCRUING" and block.symbols == symbols for block in state.symbol_blocks.values()):
+        state = WorkspaceState.of(workspace)
+        train_end, holdout = state.require_train_end(), state.holdout
+        if any(block.state == "ACCRUING" and block.symbols == symbols for block in holdout.symbol_blocks.values()):
             return None
-        situation.require_no_reseal_due()
+        state.require_no_reseal_due()
         request = SymbolRequest(
             symbols=symbols,
             train_end=train_end,
@@ -43,17 +43,17 @@ def propose(workspace: Workspace, typed: Sequence[str]) -> SymbolProposal | None
             principal=principal(),
         )
         try:
-            reservation = assess(workspace.stores, state, request, config.access)
+            reservation = assess(workspace.stores, holdout, request, config.access)
         except RefusedError as refusal:
             log_refused(workspace.warehouse, Access(None, principal(), "seal", ", ".join(symbols)), str(refusal))
             raise
-        needed_ir = edge_floor(reservation.effective_bars, state.policy.verdict)
-        return SymbolProposal(reservation, situation.history.head, needed_ir)
+        needed_ir = edge_floor(reservation.effective_bars, holdout.policy.verdict)
+        return SymbolProposal(reservation, state.history.head, needed_ir)
 
 
 def reserve(workspace: Workspace, proposal: SymbolProposal) -> None:
     """From this row on, the wall refuses the symbols."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        situation.require_head(proposal.ledger_head)
-        situation.record(proposal.reservation)
+        state = WorkspaceState.of(workspace)
+        state.require_head(proposal.ledger_head)
+        state.record(proposal.reservation)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rdco_assets.holdout.ledger.blocks import Query
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
@@ -49,8 +49,8 @@ class VerdictRow:
 def publish(workspace: Workspace) -> None:
     """Write both tables, and the warehouse's snapshot, since this is the last step of a run."""
     with workspace.lock():
-        state = Situation.of(workspace).holdout
+        holdout = WorkspaceState.of(workspace).holdout
         with workspace.warehouse.write() as tables:
-            tables.replace(HOLDOUT_BLOCKS, state.all_blocks.values())
-            tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, state.queries.values()))
+            tables.replace(HOLDOUT_BLOCKS, holdout.all_blocks.values())
+            tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, holdout.queries.values()))
         workspace.warehouse.publish_snapshot()

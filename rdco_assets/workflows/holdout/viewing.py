@@ -18,7 +18,7 @@ from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.storage.tables import ACCESS_LOG
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import verdicts
-from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.state import WorkspaceState, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ class ViewRequest:
 
 
 @dataclass(frozen=True)
-class Register:
+class AccessLog:
     rows: list[Logged]
     tallies: list[Tally]
     open_exceptions: Mapping[int, Viewed]
@@ -43,24 +43,24 @@ class Register:
 
 def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
     """The ledger row that the look would write, with its consequence. It changes nothing."""
-    situation = Situation.of(workspace)
-    situation.require_train_end()
-    state = situation.holdout
+    state = WorkspaceState.of(workspace)
+    state.require_train_end()
+    holdout = state.holdout
     if not (request.reason.strip() and request.owner.strip()):
         raise RefusedError("A look at the holdout needs a --reason and an --owner who answers for it.")
-    outside = {key: block for key, block in state.all_blocks.items() if block.state != "TRAIN"}
-    block = outside.get(request.block.upper()) if request.block else state.sealed
+    outside = {key: block for key, block in holdout.all_blocks.items() if block.state != "TRAIN"}
+    block = outside.get(request.block.upper()) if request.block else holdout.sealed
     if block is None:
         problem = f"{request.block} is not a block beyond the wall" if request.block else "No block is sealed now"
         raise RefusedError(f"{problem}. Choose {listed(outside)} with --block; TRAIN is in the `bars` table.")
     span = max(request.start or block.start, block.start), min(request.end or block.end, block.end)
-    if not any(span[0] <= day <= span[1] for day in situation.sessions):
+    if not any(span[0] <= day <= span[1] for day in state.sessions):
         raise RefusedError(
             f"Those dates hold no bar of block {block.id}, which runs from {block.start} to {block.end}."
         )
-    symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or block.symbols or (situation.benchmark,)
+    symbols = tuple(dict.fromkeys(map(normal_symbol, request.symbols))) or block.symbols or (state.benchmark,)
     if not block.symbols:
-        admitted(state, read_lists(workspace.stores, state).renames, symbols)
+        admitted(holdout, read_lists(workspace.stores, holdout).renames, symbols)
     elif others := [symbol for symbol in symbols if symbol not in block.symbols]:
         raise RefusedError(f"Block {block.id} holds {listed(block.symbols)}, and not {listed(others)}.")
     dates = landed_dates(workspace.stores, symbols)
@@ -75,7 +75,7 @@ def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
         reason=request.reason,
         owner=request.owner,
         principal=principal(),
-        consequence=views.consequence(block, span, situation.sessions, state.policy.holdout),
+        consequence=views.consequence(block, span, state.sessions, holdout.policy.holdout),
     )
 
 
@@ -84,8 +84,8 @@ def view(workspace: Workspace, request: ViewRequest, agreed: Viewed) -> pl.DataF
     with workspace.lock():
         if propose_view(workspace, request) != agreed:
             raise RefusedError("The holdout changed while the look was being considered. Ask again.")
-        state = Situation.of(workspace).record().holdout
-        bars = views.view(workspace.stores, state, agreed, workspace.config.access)
+        holdout = WorkspaceState.of(workspace).record().holdout
+        bars = views.view(workspace.stores, holdout, agreed, workspace.config.access)
         verdicts.publish(workspace)
     announce_events(workspace)
     return bars
@@ -94,16 +94,16 @@ def view(workspace: Workspace, request: ViewRequest, agreed: Viewed) -> pl.DataF
 def sign_off(workspace: Workspace, row: int, by: str, note: str) -> None:
     """Close the exception that a look opened. It undoes nothing."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        if row not in situation.holdout.open_exceptions:
+        state = WorkspaceState.of(workspace)
+        if row not in state.holdout.open_exceptions:
             raise RefusedError(f"There is no open exception {row}. `rdco holdout log` lists the open ones.")
         if not by.strip():
             raise RefusedError("Say who signs it off, with --by.")
-        situation.record(SignedOff(view_row=row, by=by, note=note))
+        state.record(SignedOff(view_row=row, by=by, note=note))
     announce_events(workspace)
 
 
-def register(workspace: Workspace) -> Register:
-    state = Situation.of(workspace).holdout
+def register(workspace: Workspace) -> AccessLog:
+    holdout = WorkspaceState.of(workspace).holdout
     with workspace.warehouse.read() as tables:
-        return Register(tables.rows(ACCESS_LOG, Logged, "true ORDER BY seq"), tallies(tables), state.open_exceptions)
+        return AccessLog(tables.rows(ACCESS_LOG, Logged, "true ORDER BY seq"), tallies(tables), holdout.open_exceptions)

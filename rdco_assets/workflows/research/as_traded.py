@@ -19,13 +19,13 @@ from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.measure.benchmarks import index_returns
 from rdco_assets.validation.stats.residuals import Factors
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading.live import frozen_surface
 from rdco_assets.workspace import Workspace
 
 
 class Frozen(Protocol):
-    """A submission or an appointment."""
+    """A submission or an grant."""
 
     @property
     def candidate(self) -> Candidate: ...
@@ -37,30 +37,30 @@ class Frozen(Protocol):
     def quarantined(self) -> Collection[str]: ...
 
 
-def rehearse_submission(workspace: Workspace, submission: Submitted) -> TradedRecord | None:
-    situation = Situation.of(workspace)
-    return rehearse(situation, submission, situation.book.strategies[submission.candidate.code_id].source)
+def submission_as_traded(workspace: Workspace, submission: Submitted) -> TradedRecord | None:
+    state = WorkspaceState.of(workspace)
+    return traded_record(state, submission, state.book.strategies[submission.candidate.code_id].source)
 
 
-def rehearse(situation: Situation, frozen: Frozen, source: str) -> TradedRecord | None:
+def traded_record(state: WorkspaceState, frozen: Frozen, source: str) -> TradedRecord | None:
     """None if TRAIN is too short for it."""
-    workspace, train_end = situation.workspace, situation.holdout.train_end
+    workspace, train_end = state.workspace, state.holdout.train_end
     if train_end is None:
         return None
     config, universes = workspace.config, [frozen.universe] if frozen.universe else []
     feed = train_feed(
-        workspace.stores, situation.holdout, train_end, frozen.members, config.data.cash_rate_percent, universes
+        workspace.stores, state.holdout, train_end, frozen.members, config.data.cash_rate_percent, universes
     )
     surface = frozen_surface(feed, frozen.members, frozen.universe, frozen.quarantined, config.sweep.warmup_bars)
-    return rehearse_on(situation, surface, frozen.candidate, source) if surface and len(surface.scored_dates) else None
+    return traded_record_on(state, surface, frozen.candidate, source) if surface and len(surface.scored_dates) else None
 
 
-def rehearse_on(situation: Situation, surface: Surface, candidate: Candidate, source: str) -> TradedRecord:
-    config, plugin = situation.workspace.config, load(source)
+def traded_record_on(state: WorkspaceState, surface: Surface, candidate: Candidate, source: str) -> TradedRecord:
+    config, plugin = state.workspace.config, load(source)
     sleeve, confirmations = plugin.strategy.metadata.sleeve, None
     if plugin.strategy.is_thesis():
         thesis = Thesis.of(plugin.strategy)
-        known = as_dated(situation.holdout.records_of(thesis.name).values())
+        known = as_dated(state.holdout.records_of(thesis.name).values())
         stakes = thesis.stakes(known, surface.tape.dates)
         weights = stakes[:, None] * np.array([thesis.mix[symbol] for symbol in surface.tape.symbols])
         confirmations = thesis.confirmations(known, surface.tape.dates)
@@ -73,7 +73,7 @@ def rehearse_on(situation: Situation, surface: Surface, candidate: Candidate, so
         sleeve,
         config.sizing,
         config.engine,
-        benchmark=situation.benchmark,
+        benchmark=state.benchmark,
         cash=config.trading.starting_cash,
         confirmations=confirmations,
     )

@@ -12,7 +12,7 @@ from rdco_assets.validation.gates.stages import SUPERSEDED
 from rdco_assets.workflows.admin.ledger_upkeep import verify
 from rdco_assets.workflows.data.fetching import last_failures
 from rdco_assets.workflows.research.strategy_files import listed_files, present_code_id
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 # How long after a reseal's day its bars may take to be imported before that is worth a warning.
@@ -34,21 +34,21 @@ def fetch_succeeded(workspace: Workspace) -> list[str]:
 
 def wall(workspace: Workspace) -> list[str]:
     """No table has a date after the TRAIN end or a sealed symbol, and no served date is in a block past the wall."""
-    situation = Situation.of(workspace)
-    train_end, state = situation.require_train_end(), situation.holdout
+    state = WorkspaceState.of(workspace)
+    train_end, holdout = state.require_train_end(), state.holdout
     faults = []
     with workspace.warehouse.read() as reader:
         for table in (tables.BARS, tables.FEATURES, tables.CUSTOM_FEATURES):
             if late := reader.tuples(f"SELECT count(*) FROM {table} WHERE date > ?", train_end)[0][0]:
                 faults.append(f"`{table}` has {late} rows after the TRAIN end, {train_end}.")
         published = {symbol for (symbol,) in reader.tuples(f"SELECT DISTINCT symbol FROM {tables.BARS}")}
-    for block in state.symbol_blocks.values():
+    for block in holdout.symbol_blocks.values():
         if block.state in ("SEALED", "ACCRUING") and not published.isdisjoint(block.symbols):
             faults.append(f"`{tables.BARS}` has symbols of block {block.id}.")
     return faults + [
-        f"Block {block.id} starts on {block.start}, but dates through {state.served_through} were served."
-        for block in state.blocks.values()
-        if block.state in ("SEALED", "ACCRUING") and state.served_through and block.start <= state.served_through
+        f"Block {block.id} starts on {block.start}, but dates through {holdout.served_through} were served."
+        for block in holdout.blocks.values()
+        if block.state in ("SEALED", "ACCRUING") and holdout.served_through and block.start <= holdout.served_through
     ]
 
 
@@ -141,15 +141,13 @@ def budget(workspace: Workspace) -> list[str]:
 
 def reseal_calendar(workspace: Workspace) -> list[str]:
     """Every reseal whose day has come has been made."""
-    situation = Situation.of(workspace)
-    state = situation.holdout
-    if due := due_reseal(state, situation.sessions):
+    state = WorkspaceState.of(workspace)
+    holdout = state.holdout
+    if due := due_reseal(holdout, state.sessions):
         return [f"The reseal of {due.on} is due. Run `rdco run`, or leave it to the sensor."]
-    day = next_reseal_date(state, situation.sessions)
-    if day and state.pin is None and date.today() > day + GRACE:
-        return [
-            f"The reseal of {day} waits for data: {situation.benchmark} ends on {situation.as_of}. Import newer bars."
-        ]
+    day = next_reseal_date(holdout, state.sessions)
+    if day and holdout.pin is None and date.today() > day + GRACE:
+        return [f"The reseal of {day} waits for data: {state.benchmark} ends on {state.as_of}. Import newer bars."]
     return []
 
 
@@ -158,20 +156,20 @@ def exceptions_signed_off(workspace: Workspace) -> list[str]:
     return [
         f"Exception {row} is open: {look.owner}'s look at block {look.block_id}. Close it with `rdco holdout "
         f"sign-off {row}`."
-        for row, look in Situation.of(workspace).holdout.open_exceptions.items()
+        for row, look in WorkspaceState.of(workspace).holdout.open_exceptions.items()
     ]
 
 
 def _sweep_faults(workspace: Workspace, status: str) -> list[str]:
     """One sentence for each listed file whose present code has such results on today's TRAIN."""
-    situation = Situation.of(workspace)
+    state = WorkspaceState.of(workspace)
     query = f"""
         SELECT code_id, count(*), arg_min(fault, s.rowid)
         FROM {tables.SWEEP_RESULTS} s JOIN {tables.TRIALS} USING (trial_id)
         WHERE status = ? AND train_end = ? GROUP BY code_id
     """
     with workspace.warehouse.read() as reader:
-        found = {key: (count, fault) for key, count, fault in reader.tuples(query, status, situation.holdout.train_end)}
+        found = {key: (count, fault) for key, count, fault in reader.tuples(query, status, state.holdout.train_end)}
     return [
         f"{file} failed in {counted(found[key][0], 'trial')}. {found[key][1]}"
         for file, path in listed_files(workspace).items()

@@ -14,13 +14,13 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.data.synthetic import DRIFT_FOR_IR
 from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
-from rdco_assets.discovery.settings import ClusterSettings
+from rdco_assets.discovery.settings import DaskSettings
 from rdco_assets.strategy.loader import Plugin, load, read_source
-from rdco_assets.validation.calibration import Protocol, Rates, WorldOutcome, run_world
+from rdco_assets.validation.calibration import CalibrationSettings, Rates, WorldOutcome, run_world
 from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES, template
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workflows.research.draft_check import check_draft
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Config, Workspace
 
 MAX_IR = 5.0
@@ -46,7 +46,7 @@ class _Design:
     world: WorldName
     seed: int
     sources: tuple[str, ...]
-    protocol: Protocol
+    protocol: CalibrationSettings
 
 
 def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: Callable[[], None]) -> list[Rates]:
@@ -60,19 +60,19 @@ def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: 
     protocol, sources = _protocol(workspace), _sources(study)
     tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
     outcomes = []
-    cluster = workspace.config.cluster if workspace else ClusterSettings()
+    cluster = workspace.config.cluster if workspace else DaskSettings()
     for outcome in _run_all(_Design(study.world, study.seed, sources, protocol), tasks, workers, cluster):
         outcomes.append(outcome)
         advance()
     return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
 
 
-def _protocol(workspace: Workspace | None) -> Protocol:
+def _protocol(workspace: Workspace | None) -> CalibrationSettings:
     config = workspace.config if workspace else Config()
-    state = Situation.of(workspace).holdout if workspace else None
-    policy = state.policy if state and state.epoch else config.policy
+    holdout = WorkspaceState.of(workspace).holdout if workspace else None
+    policy = holdout.policy if holdout and holdout.epoch else config.policy
     untaxed = config.engine.model_copy(update={"tax": config.engine.tax.model_copy(update={"account": "tax-free"})})
-    return Protocol(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
+    return CalibrationSettings(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
 
 
 def _sources(study: Study) -> tuple[str, ...]:
@@ -88,7 +88,7 @@ def _sources(study: Study) -> tuple[str, ...]:
 
 
 def _run_all(
-    design: _Design, tasks: Sequence[tuple[float, int]], workers: int, cluster: ClusterSettings
+    design: _Design, tasks: Sequence[tuple[float, int]], workers: int, cluster: DaskSettings
 ) -> Iterator[WorldOutcome]:
     workers = min(workers, len(tasks) // WORLDS_FOR_A_WORKER)
     if cluster.scheduler or workers < 2:

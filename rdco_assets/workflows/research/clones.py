@@ -7,29 +7,29 @@ import numpy as np
 from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.storage.returns import stored_returns
-from rdco_assets.validation.measure.benchmarks import Yardstick, own_residuals
+from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 
 
 def without_clones(
-    situation: Situation, surface: Surface, trials: Sequence[Trial], failures: Sequence[Failure]
+    state: WorkspaceState, surface: Surface, trials: Sequence[Trial], failures: Sequence[Failure]
 ) -> list[Trial]:
     """A cell that was never swept cannot be known for a clone, so it stays, and the gates stop it."""
-    wanted = {trial.candidate.id for trial in trials} if failures else set()
-    earlier = {one.candidate.id: one for one in situation.book.trials.values() if one.candidate.id in wanted}
+    required = {trial.candidate.id for trial in trials} if failures else set()
+    earlier = {trial.candidate.id: trial for trial in state.book.trials.values() if trial.candidate.id in required}
     if not earlier:
         return list(trials)
-    with situation.workspace.warehouse.read() as tables:
+    with state.workspace.warehouse.read() as tables:
         stored = stored_returns(tables, [trial.id for trial in earlier.values()])
 
-    yardstick = Yardstick.of(surface, situation.workspace.config.engine)
-    bars, clones = np.arange(len(yardstick.dates)), set()
-    for trial in (one for one in earlier.values() if one.id in stored):
-        end = int(np.searchsorted(yardstick.dates, np.datetime64(trial.train_end), side="right"))
+    benchmarks = Benchmarks.of(surface, state.workspace.config.engine)
+    bars, clones = np.arange(len(benchmarks.dates)), set()
+    for trial in (trial for trial in earlier.values() if trial.id in stored):
+        end = int(np.searchsorted(benchmarks.dates, np.datetime64(trial.train_end), side="right"))
         if shared := min(end, len(stored[trial.id])):
-            then = yardstick.where((end - shared <= bars) & (bars < end))
+            then = benchmarks.where((end - shared <= bars) & (bars < end))
             residuals = Residuals(then.dates, own_residuals(stored[trial.id][-shared:], then))
-            if blacklisting(trial.candidate, residuals, failures, situation.holdout.policy.gates.clone_correlation):
+            if blacklisting(trial.candidate, residuals, failures, state.holdout.policy.gates.clone_correlation):
                 clones.add(trial.candidate.id)
     return [trial for trial in trials if trial.candidate.id not in clones]

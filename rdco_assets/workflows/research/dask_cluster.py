@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from rdco_assets.core.blas import one_blas_thread
-from rdco_assets.core.errors import ClusterError, ConfigError
-from rdco_assets.discovery.settings import ClusterSettings
+from rdco_assets.core.errors import ConfigError, DaskError
+from rdco_assets.discovery.settings import DaskSettings
 from rdco_assets.discovery.spread import Item, Result, Shared, Spread, here
 
 TASKS_PER_WORKER = 4
@@ -28,7 +28,7 @@ _one_task = threading.Lock()
 
 
 @contextmanager
-def spreading(settings: ClusterSettings) -> Iterator[Spread]:
+def spreading(settings: DaskSettings) -> Iterator[Spread]:
     """The cluster, checked, if one is named. Otherwise this process."""
     if not settings.scheduler:
         yield here
@@ -48,18 +48,18 @@ def spreading(settings: ClusterSettings) -> Iterator[Spread]:
         raise _failure(settings, f"cannot be reached ({_line(error)}). Start it") from error
     # The arrays travel in the graph on purpose: the scheduler can then hand them out again after any worker's death.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        cluster = Cluster(client, settings)
+        cluster = DaskCluster(client, settings)
         cluster.check_workers()
         yield cluster
 
 
 @dataclass
-class Cluster:
+class DaskCluster:
     """A `Spread`. The tasks of a worker that dies are run again by the others."""
 
     client: Any
-    settings: ClusterSettings
-    _parcels: dict[object, Any] = field(default_factory=dict)
+    settings: DaskSettings
+    _inputs: dict[object, Any] = field(default_factory=dict)
 
     def __call__(
         self, work: Callable[[Shared, Sequence[Item]], Iterable[Result]], shared: Shared, items: Sequence[Item]
@@ -68,12 +68,12 @@ class Cluster:
         with self._scheduler_errors():
             tasks = TASKS_PER_WORKER * self._await_workers()
             size = max(1, min(len(items) // tasks, MOST_ITEMS_PER_TASK))
-            if shared not in self._parcels:
-                self._parcels = {shared: self.client.submit(Parcel, pickle.dumps(shared), pure=False)}
+            if shared not in self._inputs:
+                self._inputs = {shared: self.client.submit(SharedInputs, pickle.dumps(shared), pure=False)}
             for first in range(0, len(items), size):
                 # As bytes, so that Dask does not search the values for tasks of its own.
                 part = pickle.dumps((work, items[first : first + size]))
-                running.append(self.client.submit(run_task, build(), self._parcels[shared], part, pure=False))
+                running.append(self.client.submit(run_task, build(), self._inputs[shared], part, pure=False))
                 if len(running) > tasks:
                     yield from self._results(running.popleft())
             while running:
@@ -116,26 +116,26 @@ class Cluster:
 
 
 @dataclass
-class Parcel:
+class SharedInputs:
     """What many tasks share. Each worker unpacks it once, and Dask frees it when the work is done."""
 
     packed: bytes = field(repr=False)
 
-    def __reduce__(self) -> tuple[type["Parcel"], tuple[bytes]]:
-        return Parcel, (self.packed,)
+    def __reduce__(self) -> tuple[type["SharedInputs"], tuple[bytes]]:
+        return SharedInputs, (self.packed,)
 
     @cached_property
     def contents(self) -> object:
         return pickle.loads(self.packed)
 
 
-def run_task(wanted_build: str, parcel: Parcel, part: bytes) -> bytes:
+def run_task(required_build: str, inputs: SharedInputs, part: bytes) -> bytes:
     """On a worker."""
-    if wanted_build != build():
-        raise ClusterError(f"a worker has rdco {build()}, not {wanted_build}")
+    if required_build != build():
+        raise DaskError(f"a worker has rdco {build()}, not {required_build}")
     with _one_task, one_blas_thread():
         work, items = pickle.loads(part)
-        return pickle.dumps(list(work(parcel.contents, items)))
+        return pickle.dumps(list(work(inputs.contents, items)))
 
 
 @cache
@@ -148,8 +148,8 @@ def build() -> str:
     return f"{version('rdco')}+{digest.hexdigest()[:8]}"
 
 
-def _failure(settings: ClusterSettings, fault: str) -> ClusterError:
-    return ClusterError(
+def _failure(settings: DaskSettings, fault: str) -> DaskError:
+    return DaskError(
         f"The Dask scheduler at {settings.scheduler} {fault}, or remove `cluster.scheduler` from rdco.toml to work on "
         "this machine. Finished trials are kept."
     )

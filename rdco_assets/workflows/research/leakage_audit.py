@@ -18,7 +18,7 @@ from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.tables import LEAKAGE_AUDIT
 from rdco_assets.validation.leakage.audit import Audit, audit
 from rdco_assets.workflows.data.train import load_train, serve
-from rdco_assets.workflows.state import Situation, principal
+from rdco_assets.workflows.state import WorkspaceState, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -60,34 +60,34 @@ class Audited:
 def audit_symbol(workspace: Workspace, typed: str, *, reveal: bool) -> Audited:
     """Audit any imported symbol, and write its page. A reveal is in the ledger before it is shown."""
     with workspace.lock():
-        situation, symbol = Situation.of(workspace), normal_symbol(typed)
-        train_end, config = situation.require_train_end(), workspace.config
-        known = [one.symbol for one in manifest(workspace.stores).values() if one.kind == "bars"]
+        state, symbol = WorkspaceState.of(workspace), normal_symbol(typed)
+        train_end, config = state.require_train_end(), workspace.config
+        known = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]
         if symbol not in known:
             raise DataError(f"No bars of {symbol} are imported.{suggestion(symbol, known) or ' Import them first.'}")
-        feed = train_feed(workspace.stores, situation.holdout, train_end, [symbol], config.data.cash_rate_percent)
+        feed = train_feed(workspace.stores, state.holdout, train_end, [symbol], config.data.cash_rate_percent)
         if not feed.history_bars([symbol]):
             raise DataError(f"{symbol} has no bars in TRAIN, which ends on {train_end}, so it cannot be audited.")
         found = audit(feed.surface([symbol], 1).market, symbol, config.audit, reveal=reveal)
-        situation = serve(situation, feed)
+        state = serve(state, feed)
         if reveal:
             start, end = found.dates[found.split.test.start].item(), found.dates[-1].item()
-            situation = situation.record(AuditRevealed(symbol=symbol, start=start, end=end, principal=principal()))
+            state = state.record(AuditRevealed(symbol=symbol, start=start, end=end, principal=principal()))
     page = workspace.root / f"audit-{re.sub(r'[^A-Z0-9.-]', '_', symbol)}.html"
     write_whole(page, render_audit(found, config.audit).encode())
-    return Audited(found, page, sum(row.symbol == symbol for row in situation.history.of(AuditRevealed)))
+    return Audited(found, page, sum(row.symbol == symbol for row in state.history.of(AuditRevealed)))
 
 
 def publish(workspace: Workspace) -> None:
     """Write `leakage_audit` for the benchmark and each one-symbol surface. It never reveals."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train = load_train(situation)
-        serve(situation, train.feed)
+        state = WorkspaceState.of(workspace)
+        train = load_train(state)
+        serve(state, train.feed)
         alone = [surface.tape.symbols[0] for surface in train.surfaces.values() if len(surface.tape.symbols) == 1]
         with workspace.warehouse.read() as tables:
             done = {row.version: row for row in tables.rows(LEAKAGE_AUDIT, AuditRow)}
-        rows = [_row(workspace, train.feed, symbol, done) for symbol in dict.fromkeys([situation.benchmark, *alone])]
+        rows = [_row(workspace, train.feed, symbol, done) for symbol in dict.fromkeys([state.benchmark, *alone])]
         with workspace.warehouse.write() as tables:
             tables.replace(LEAKAGE_AUDIT, rows)
 

@@ -20,8 +20,8 @@ from rdco_assets.validation.verdict.blacklist import blacklisting
 from rdco_assets.workflows.clock import AsOf, move_clock
 from rdco_assets.workflows.data.train import Train, check_symbols, load_train, serve
 from rdco_assets.workflows.research.clones import without_clones
-from rdco_assets.workflows.research.strategy_files import Shelf, file_name, load_listed, registration
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.research.strategy_files import ListedStrategies, file_name, load_listed, registration
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
@@ -77,19 +77,19 @@ def begin_run(workspace: Workspace, as_of: AsOf, only: Collection[str]) -> int:
     Returns the ledger's length before the run.
     """
     with workspace.lock():
-        situation = Situation.of(workspace)
-        situation.require_epoch()
+        state = WorkspaceState.of(workspace)
+        state.require_epoch()
         check_symbols(workspace)
         _chosen(load_listed(workspace), only)
-        move_clock(situation, as_of)
-        return len(situation.history)
+        move_clock(state, as_of)
+        return len(state.history)
 
 
 def preview(workspace: Workspace, only: Collection[str] = ()) -> Plan:
     """What a run would add on today's TRAIN. It changes nothing."""
-    situation = Situation.of(workspace)
-    plan = _plan(situation, load_train(situation), only)
-    if due := due_reseal(situation.holdout, situation.sessions):
+    state = WorkspaceState.of(workspace)
+    plan = _plan(state, load_train(state), only)
+    if due := due_reseal(state.holdout, state.sessions):
         detail = "It is due, and a run makes it first. If TRAIN then grows, every cell is a new trial."
         plan.notes.append(Note(f"the reseal of {due.on}", True, detail))
     return plan
@@ -98,10 +98,10 @@ def preview(workspace: Workspace, only: Collection[str] = ()) -> Plan:
 def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
     """Count the new trials, and write `trials` and `plan_notes`."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train = load_train(situation)
-        plan = _plan(situation, train, only)
-        serve(situation, train.feed)
+        state = WorkspaceState.of(workspace)
+        train = load_train(state)
+        plan = _plan(state, train, only)
+        serve(state, train.feed)
         with workspace.stores.ledger.transaction() as transaction:
             enter(transaction, plan)
             transaction.tables.replace(PLAN_NOTES, plan.notes)
@@ -110,7 +110,7 @@ def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
 
 def enter(transaction: Transaction, plan: Plan) -> None:
     """Put a plan's strategies and trials in the ledger, and write `trials`."""
-    registered, n = {one.code_id for one in transaction.history.of(StrategyRegistered)}, plan.n_before
+    registered, n = {strategy.code_id for strategy in transaction.history.of(StrategyRegistered)}, plan.n_before
     for batch in plan.batches:
         if batch.strategy.code_id not in registered:
             registered.add(batch.strategy.code_id)
@@ -121,17 +121,17 @@ def enter(transaction: Transaction, plan: Plan) -> None:
     transaction.tables.replace(TRIALS, (TrialRow.of(t, book.strategy_of(t).family) for t in book.trials.values()))
 
 
-def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
-    config, book = situation.workspace.config, situation.book
+def _plan(state: WorkspaceState, train: Train, only: Collection[str]) -> Plan:
+    config, book = state.workspace.config, state.book
     if not train.surfaces:
         reasons = " ".join(f"{name}: {reason}" for name, reason in train.refused.items())
         raise RefusedError(f"No surface can be swept. {reasons}")
-    shelf = load_listed(situation.workspace)
-    chosen = _chosen(shelf, only)
+    strategies = load_listed(state.workspace)
+    chosen = _chosen(strategies, only)
     plan = Plan(book.n)
-    plan.notes += [Note(file, True, fault) for file, fault in shelf.broken.items()]
+    plan.notes += [Note(file, True, fault) for file, fault in strategies.broken.items()]
     plan.notes += [Note(f"surface {name}", False, f"Not swept. {reason}") for name, reason in train.refused.items()]
-    for file, plugin in shelf.plugins.items():
+    for file, plugin in strategies.plugins.items():
         frozen = registration(plugin, file, book).prior_strength
         if frozen != plugin.strategy.metadata.prior_strength:
             plan.notes.append(
@@ -139,10 +139,10 @@ def _plan(situation: Situation, train: Train, only: Collection[str]) -> Plan:
             )
         for name in train.surfaces:
             if file in chosen and file in map(file_name, config.surfaces[name].strategies):
-                _add_batch(plan, situation, train, name, file, plugin)
+                _add_batch(plan, state, train, name, file, plugin)
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
-    plan.price(train, situation.holdout.policy.gates)
+    plan.price(train, state.holdout.policy.gates)
     plan.notes += _outdated_ensembles(plan, book)
     return plan
 
@@ -152,9 +152,9 @@ def _outdated_ensembles(plan: Plan, book: TrialBook) -> list[Note]:
     again = {trial.candidate.id for batch in plan.batches for trial in batch.trials}
     ensembles = {trial.candidate.id: trial.candidate for trial in book.trials.values() if trial.candidate.constituents}
     return [
-        Note(key, False, f"A run does not sweep {one.label} again. `rdco ensemble {key}` does, for one trial.")
-        for key, one in ensembles.items()
-        if any(cell.id in again for cell in one.constituents)
+        Note(key, False, f"A run does not sweep {candidate.label} again. `rdco ensemble {key}` does, for one trial.")
+        for key, candidate in ensembles.items()
+        if any(cell.id in again for cell in candidate.constituents)
     ]
 
 
@@ -167,8 +167,8 @@ def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:
     return Cost(batch.strategy.name, surface, len(batch.trials), prior, before, after)
 
 
-def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: str, plugin: Plugin) -> None:
-    config, book, surface = situation.workspace.config, situation.book, train.surfaces[name]
+def _add_batch(plan: Plan, state: WorkspaceState, train: Train, name: str, file: str, plugin: Plugin) -> None:
+    config, book, surface = state.workspace.config, state.book, train.surfaces[name]
     subject = f"{file} on {name}"
     if len(surface.tape.symbols) < plugin.strategy.min_symbols:
         plan.notes.append(Note(subject, False, f"Skipped, as it needs {plugin.strategy.min_symbols} symbols or more."))
@@ -181,9 +181,9 @@ def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: 
 
     every = grid_trials(plugin, name, config.surfaces[name], surface, config.engine, train.feed.end)
     new = [trial for trial in every if trial.id not in book.trials]
-    failed = failures(situation.workspace.stores, situation.holdout)
+    failed = failures(state.workspace.stores, state.holdout)
     allowed = [trial for trial in new if not blacklisting(trial.candidate, None, failed, 1.0)]
-    allowed = without_clones(situation, surface, allowed, failed)
+    allowed = without_clones(state, surface, allowed, failed)
     if barred := len(new) - len(allowed):
         plan.notes.append(
             Note(
@@ -198,15 +198,19 @@ def _add_batch(plan: Plan, situation: Situation, train: Train, name: str, file: 
 
 def _name_refusal(plugin: Plugin, book: TrialBook) -> str | None:
     """A thesis's records, its prior and its one query go by its name, so nothing else may take that."""
-    if any(one.name == plugin.name and one.sleeve == "conviction-core" for one in book.strategies.values()):
+    if any(
+        strategy.name == plugin.name and strategy.sleeve == "conviction-core" for strategy in book.strategies.values()
+    ):
         return f"A thesis is already called {plugin.name}. Change `metadata.name`."
     return None
 
 
-def _chosen(shelf: Shelf, only: Collection[str]) -> set[str]:
+def _chosen(strategies: ListedStrategies, only: Collection[str]) -> set[str]:
     """The files that `--only` means, by file name or by the strategy's own name."""
-    files = {file.removeprefix("strategies/").removesuffix(".py"): file for file in (*shelf.plugins, *shelf.broken)}
-    files |= {plugin.name: file for file, plugin in shelf.plugins.items()}
+    files = {
+        file.removeprefix("strategies/").removesuffix(".py"): file for file in (*strategies.plugins, *strategies.broken)
+    }
+    files |= {plugin.name: file for file, plugin in strategies.plugins.items()}
     names = [name.removeprefix("strategies/").removesuffix(".py") for name in only]
     for name in names:
         if name not in files:
@@ -217,6 +221,6 @@ def _chosen(shelf: Shelf, only: Collection[str]) -> set[str]:
 
 def _over_cap(size: str, cap: int) -> RefusedError:
     return RefusedError(
-        f"{size}, and a run may add at most {cap:,} trials, since each raises the bar for good. "
+        f"{size}, and a run may add at most {cap:,} trials, since each raises the threshold for good. "
         "Use a coarser grid, sweep one strategy with --only, or raise `sweep.max_new_trials`."
     )

@@ -16,7 +16,7 @@ NO_FILE = ""
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ListedStrategies:
     """By file name: the strategies that load, and what is wrong with each of the others."""
 
     plugins: Mapping[str, Plugin]
@@ -43,7 +43,7 @@ def listed_files(workspace: Workspace) -> dict[str, Path]:
     return files
 
 
-def load_listed(workspace: Workspace) -> Shelf:
+def load_listed(workspace: Workspace) -> ListedStrategies:
     plugins: dict[str, Plugin] = {}
     broken = {}
     for file, path in listed_files(workspace).items():
@@ -54,7 +54,7 @@ def load_listed(workspace: Workspace) -> Shelf:
             plugins[file] = plugin
         except StrategyError as error:
             broken[file] = str(error)
-    return Shelf(plugins, broken)
+    return ListedStrategies(plugins, broken)
 
 
 def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegistered:
@@ -62,7 +62,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
     if plugin.code_id in book.strategies:
         return book.strategies[plugin.code_id]
     strategy, metadata = plugin.strategy, plugin.strategy.metadata
-    earlier = (one.prior_strength for one in _written(book) if one.name == plugin.name)
+    earlier = (strategy.prior_strength for strategy in _written(book) if strategy.name == plugin.name)
     return StrategyRegistered(
         code_id=plugin.code_id,
         name=plugin.name,
@@ -81,7 +81,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
 
 def edited_files(workspace: Workspace, book: TrialBook) -> list[str]:
     """Files that were swept, and whose code is now different or gone. Queries still run the registered copy."""
-    files = dict.fromkeys(one.file for one in _written(book))
+    files = dict.fromkeys(strategy.file for strategy in _written(book))
     return [file for file in files if present_code_id(workspace.root / file) not in book.strategies]
 
 
@@ -89,7 +89,11 @@ def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[st
     """The registered code that a surface lists neither under its own file name nor under a new one."""
     files = set(map(file_name, workspace.config.surfaces[surface].strategies))
     present = {present_code_id(workspace.root / file) for file in files}
-    return {one.code_id for one in _written(book) if one.file not in files and one.code_id not in present}
+    return {
+        strategy.code_id
+        for strategy in _written(book)
+        if strategy.file not in files and strategy.code_id not in present
+    }
 
 
 def present_code_id(path: Path) -> str | None:
@@ -102,4 +106,4 @@ def present_code_id(path: Path) -> str | None:
 
 def _written(book: TrialBook) -> list[StrategyRegistered]:
     """The registered strategies that an author wrote."""
-    return [one for one in book.strategies.values() if one.file != NO_FILE]
+    return [strategy for strategy in book.strategies.values() if strategy.file != NO_FILE]

@@ -14,10 +14,10 @@ from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.gates.lookahead import Swept, culled, screen
-from rdco_assets.validation.measure.benchmarks import Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.workflows.data.train import current_trials, load_train
 from rdco_assets.workflows.research.dask_cluster import spreading
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 # Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
@@ -29,11 +29,11 @@ BATCH_SECONDS = 10.0
 def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train, book = load_train(situation), situation.book
+        state = WorkspaceState.of(workspace)
+        train, book = load_train(state), state.book
         with workspace.warehouse.read() as tables:
             done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
-        current = current_trials(situation, train)
+        current = current_trials(state, train)
         pending = {name: own for name in current if (own := [t for t in current[name] if t.id not in done])}
         if not pending:
             return 0
@@ -41,7 +41,7 @@ def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
         with spreading(workspace.config.cluster) as spread, closing(recorder):
             for name, trials in pending.items():
                 surface = train.surfaces[name]
-                yardstick = Yardstick.of(surface, workspace.config.engine)
+                benchmarks = Benchmarks.of(surface, workspace.config.engine)
                 for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
                     own, strategy = list(group), book.strategies[code_id]
                     tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
@@ -50,7 +50,7 @@ def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
                     except StrategyError as error:
                         recorder.add(culled(own, error))
                     else:
-                        recorder.add(screen(plugin, own, surface, yardstick, book.n, spread, recorder.on_check))
+                        recorder.add(screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check))
         return recorder.total
 
 

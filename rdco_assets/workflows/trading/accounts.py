@@ -38,7 +38,7 @@ class Ticket(Stored):
         return self.report.state if self.report else "recorded"
 
 
-class Line(Stored):
+class TargetLine(Stored):
     """One mandate's target in one symbol, as in `target_positions`."""
 
     mandate: str
@@ -52,7 +52,7 @@ class Line(Stored):
     why: str
 
 
-class Desk(Stored):
+class Account(Stored):
     broker: BrokerName
     book: Book
     simulated: SimulatedAccount | None = None
@@ -80,7 +80,7 @@ class Desk(Stored):
 
     revision: int = 0
     tickets: tuple[Ticket, ...] = ()
-    lines: tuple[Line, ...] = ()
+    lines: tuple[TargetLine, ...] = ()
     limits: tuple[Limit, ...] = ()
     warnings: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
@@ -89,7 +89,7 @@ class Desk(Stored):
     @property
     def passed_caps(self) -> list[Limit]:
         """The caps that the unsent purchases would pass. The planner leaves none, so this is a second pair of eyes."""
-        buys = [one.order for one in self.tickets if one.order.side == "buy" and one.report is None]
+        buys = [ticket.order for ticket in self.tickets if ticket.order.side == "buy" and ticket.report is None]
         return [
             limit
             for limit in self.limits
@@ -109,10 +109,10 @@ class Balance:
 
 
 @dataclass
-class Change:
-    """A desk's next state, and what is committed with it."""
+class AccountChange:
+    """A account's next state, and what is committed with it."""
 
-    desk: Desk
+    account: Account
     ended: list[Ticket] = field(default_factory=list)
     fills: list[Fill] = field(default_factory=list)
     profits: list[Profit] = field(default_factory=list)
@@ -120,62 +120,72 @@ class Change:
     events: list[Event] = field(default_factory=list)
 
 
-def load_desks(workspace: Workspace) -> dict[BrokerName, Desk]:
+def load_accounts(workspace: Workspace) -> dict[BrokerName, Account]:
     with workspace.warehouse.read() as tables:
         states = tables.tuples(f"SELECT state FROM {trading.DESKS} ORDER BY broker")
     try:
-        return {desk.broker: desk for desk in (Desk.model_validate_json(state) for (state,) in states)}
+        return {account.broker: account for account in (Account.model_validate_json(state) for (state,) in states)}
     except ValidationError as error:
         raise StorageError("The table `desks` was altered, and cannot be read. Restore a backup.") from error
 
 
-def commit(workspace: Workspace, change: Change) -> Desk:
-    """Store the desk, its rows in the other tables and its ledger rows, all or none."""
-    desk = change.desk
+def commit(workspace: Workspace, change: AccountChange) -> Account:
+    """Store the account, its rows in the other tables and its ledger rows, all or none."""
+    account = change.account
     with workspace.stores.ledger.transaction() as transaction:
         tables = transaction.tables
         for event in change.events:
             transaction.append(event)
         if change.events:
             write_deployments(tables, transaction.history)
-        tables.delete(trading.DESKS, "broker", [desk.broker])
-        _insert(tables, trading.DESKS, [(desk.broker, desk.model_dump_json())])
-        _write_orders(tables, desk, [*change.ended, *desk.tickets])
-        fills = [(f.day, desk.broker, f.mandate, f.symbol, f.quantity, f.price, f.fee, f.kind) for f in change.fills]
+        tables.delete(trading.DESKS, "broker", [account.broker])
+        _insert(tables, trading.DESKS, [(account.broker, account.model_dump_json())])
+        _write_orders(tables, account, [*change.ended, *account.tickets])
+        fills = [(f.day, account.broker, f.mandate, f.symbol, f.quantity, f.price, f.fee, f.kind) for f in change.fills]
         _insert(tables, trading.FILLS, fills)
         profits = [
-            (p.day, desk.broker, p.mandate, p.pnl, p.realised, p.income, p.fees, p.value, p.signal_return)
+            (p.day, account.broker, p.mandate, p.pnl, p.realised, p.income, p.fees, p.value, p.signal_return)
             for p in change.profits
         ]
         _insert(tables, trading.ATTRIBUTION, profits)
         if change.balances:
-            _replace_day(tables, trading.BROKER_STATE, desk, desk.book.settled_on, map(_fields, change.balances))
-        if desk.book.planned_on == desk.book.settled_on:
-            _replace_day(tables, trading.TARGET_POSITIONS, desk, desk.book.settled_on, map(_fields, desk.lines))
-    return desk
+            _replace_day(tables, trading.BROKER_STATE, account, account.book.settled_on, map(_fields, change.balances))
+        if account.book.planned_on == account.book.settled_on:
+            _replace_day(
+                tables, trading.TARGET_POSITIONS, account, account.book.settled_on, map(_fields, account.lines)
+            )
+    return account
 
 
 def finite(number: float) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _fields(row: Balance | Line) -> tuple[object, ...]:
+def _fields(row: Balance | TargetLine) -> tuple[object, ...]:
     return tuple(vars(row).values())
 
 
-def _write_orders(tables: Writer, desk: Desk, tickets: Sequence[Ticket]) -> None:
+def _write_orders(tables: Writer, account: Account, tickets: Sequence[Ticket]) -> None:
     tables.delete(trading.ORDERS, "client_id", [ticket.order.client_id for ticket in tickets])
     rows = []
     for ticket in tickets:
         order, report = ticket.order, ticket.report or OrderReport(ticket.order.client_id, "open")
-        what = (order.client_id, order.decided_on, desk.broker, order.symbol, order.side, order.quantity, order.limit)
+        what = (
+            order.client_id,
+            order.decided_on,
+            account.broker,
+            order.symbol,
+            order.side,
+            order.quantity,
+            order.limit,
+        )
         rows.append((*what, ticket.state, report.filled_quantity, report.filled_price, report.detail or None))
     _insert(tables, trading.ORDERS, rows)
 
 
-def _replace_day(tables: Writer, table: Table, desk: Desk, day: date, rows: Iterable[tuple[object, ...]]) -> None:
-    tables.tuples(f"DELETE FROM {table} WHERE date = ? AND broker = ?", day, desk.broker)
-    _insert(tables, table, [(day, desk.broker, *row) for row in rows])
+def _replace_day(tables: Writer, table: Table, account: Account, day: date, rows: Iterable[tuple[object, ...]]) -> None:
+    tables.tuples(f"DELETE FROM {table} WHERE date = ? AND broker = ?", day, account.broker)
+    _insert(tables, table, [(day, account.broker, *row) for row in rows])
 
 
 def _insert(tables: Writer, table: Table, rows: Sequence[tuple[object, ...]]) -> None:

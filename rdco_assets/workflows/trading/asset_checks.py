@@ -2,59 +2,63 @@
 
 from rdco_assets.sizing.words import limit_title
 from rdco_assets.storage.trading_tables import DRIFT
-from rdco_assets.workflows.state import Situation
-from rdco_assets.workflows.trading.accounts import load_desks
-from rdco_assets.workflows.trading.mandates import active_appointments
+from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.trading.accounts import load_accounts
+from rdco_assets.workflows.trading.mandates import active_grants
 from rdco_assets.workspace import Workspace
 
 
 def broker_reachable(workspace: Workspace) -> list[str]:
     """Each broker answered, and took the day's orders in time."""
-    return [f"{desk.broker}: {desk.trouble}" for desk in load_desks(workspace).values() if desk.trouble]
+    return [f"{account.broker}: {account.trouble}" for account in load_accounts(workspace).values() if account.trouble]
 
 
 def reconciliation(workspace: Workspace) -> list[str]:
     """The book and the broker agree on cash and on every position."""
     return [
-        f"{desk.broker}: "
-        + (f"Its cash is ${one.found - one.expected:+,.0f} off the book's." if one.kind == "cash" else one.sentence)
-        + f" Orders for what it touches wait for `rdco resolve{f' {one.symbol}' if one.symbol else ''}`."
-        for desk in load_desks(workspace).values()
-        for one in desk.breaks
-        if one.kind != "account"  # That is the broker's trouble.
+        f"{account.broker}: "
+        + (
+            f"Its cash is ${mismatch.found - mismatch.expected:+,.0f} off the book's."
+            if mismatch.kind == "cash"
+            else mismatch.sentence
+        )
+        + f" Orders for what it touches wait for `rdco resolve{f' {mismatch.symbol}' if mismatch.symbol else ''}`."
+        for account in load_accounts(workspace).values()
+        for mismatch in account.breaks
+        if mismatch.kind != "account"  # That is the broker's trouble.
     ]
 
 
 def fresh_data(workspace: Workspace) -> list[str]:
     """Everything that is held or followed has a sound bar on the pipeline date, and every strategy has a signal."""
-    return list(dict.fromkeys(line for desk in load_desks(workspace).values() for line in desk.stale))
+    return list(dict.fromkeys(line for account in load_accounts(workspace).values() for line in account.stale))
 
 
 def risk_caps(workspace: Workspace) -> list[str]:
     """No order that waits to be sent would take a name or a cluster past its cap, or spend more than the cash."""
     return [
-        f"{desk.broker}: the orders pass a cap ({limit_title(limit)}), and are held back."
-        for desk in load_desks(workspace).values()
-        for limit in desk.passed_caps
+        f"{account.broker}: the orders pass a cap ({limit_title(limit)}), and are held back."
+        for account in load_accounts(workspace).values()
+        for limit in account.passed_caps
     ]
 
 
 def kill_switch(workspace: Workspace) -> list[str]:
     """No account is halted."""
     return [
-        f"{desk.broker} is halted: satellites are closed and nothing is bought until `rdco resume`."
-        for desk in load_desks(workspace).values()
-        if desk.book.halted
+        f"{account.broker} is halted: satellites are closed and nothing is bought until `rdco resume`."
+        for account in load_accounts(workspace).values()
+        if account.book.halted
     ]
 
 
 def orders_accepted(workspace: Workspace) -> list[str]:
     """No broker refused one of the day's orders."""
     return [
-        f"{desk.broker} refused to {one.order.side} {one.order.symbol}: {one.report.detail}."
-        for desk in load_desks(workspace).values()
-        for one in desk.tickets
-        if one.report and one.report.state == "rejected"
+        f"{account.broker} refused to {ticket.order.side} {ticket.order.symbol}: {ticket.report.detail}."
+        for account in load_accounts(workspace).values()
+        for ticket in account.tickets
+        if ticket.report and ticket.report.state == "rejected"
     ]
 
 
@@ -76,7 +80,7 @@ def signals_match(workspace: Workspace) -> list[str]:
 
 
 def _first_days(workspace: Workspace, condition: str) -> list[tuple[str, object]]:
-    active = {one.mandate: one.since for one in active_appointments(Situation.of(workspace).history)}
+    active = {grant.mandate: grant.since for grant in active_grants(WorkspaceState.of(workspace).history)}
     with workspace.warehouse.read() as tables:
         rows = tables.tuples(f"SELECT mandate, min(date) FROM {DRIFT} WHERE {condition} GROUP BY 1 ORDER BY 1")
     return [(mandate, day) for mandate, day in rows if mandate in active and day > active[mandate]]

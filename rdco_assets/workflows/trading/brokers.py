@@ -1,4 +1,4 @@
-"""Opens a desk's broker."""
+"""Opens a account's broker."""
 
 import os
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError, BrokerName
 from rdco_assets.execution.simulator import SimulatedAccount, Simulator
 from rdco_assets.sizing.book import Book
-from rdco_assets.workflows.state import Situation
-from rdco_assets.workflows.trading.accounts import Desk
+from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.trading.accounts import Account
 from rdco_assets.workspace import Workspace
 
 # What keeps one account from trading today, and leaves the other to go on.
@@ -22,10 +22,10 @@ OpenBroker = Simulator | AlpacaBroker
 
 
 @contextmanager
-def connected(workspace: Workspace, desk: Desk) -> Iterator[OpenBroker]:
-    """What is done on a simulator lasts only once `synced` has put it in the desk."""
-    if desk.simulated:
-        yield Simulator(desk.simulated, workspace.config.engine)
+def connected(workspace: Workspace, account: Account) -> Iterator[OpenBroker]:
+    """What is done on a simulator lasts only once `synced` has put it in the account."""
+    if account.simulated:
+        yield Simulator(account.simulated, workspace.config.engine)
     else:
         with alpaca(workspace) as broker:
             yield broker
@@ -35,16 +35,18 @@ def alpaca(workspace: Workspace) -> closing[AlpacaBroker]:
     return closing(AlpacaBroker(workspace.config.trading, os.environ))
 
 
-def synced(desk: Desk, broker: OpenBroker) -> Desk:
-    return desk.but(simulated=broker.state) if isinstance(broker, Simulator) else desk
+def synced(account: Account, broker: OpenBroker) -> Account:
+    return account.but(simulated=broker.state) if isinstance(broker, Simulator) else account
 
 
-def new_desk(situation: Situation, broker: BrokerName, day: date) -> Desk:
+def new_account(state: WorkspaceState, broker: BrokerName, day: date) -> Account:
     """An account that holds only cash. Its id keeps two workspaces' orders apart in one paper account."""
-    book_id = content_id(situation.history.head, broker)[:8]
+    book_id = content_id(state.history.head, broker)[:8]
     if broker == "simulator":
-        cash = situation.workspace.config.trading.starting_cash
-        return Desk(broker=broker, book=Book.open(book_id, day, cash), simulated=SimulatedAccount(day=day, cash=cash))
-    with alpaca(situation.workspace) as opened:
+        cash = state.workspace.config.trading.starting_cash
+        return Account(
+            broker=broker, book=Book.open(book_id, day, cash), simulated=SimulatedAccount(day=day, cash=cash)
+        )
+    with alpaca(state.workspace) as opened:
         account_id, cash = opened.identity().account_id, opened.account().cash
-    return Desk(broker=broker, book=Book.open(book_id, day, cash), account_id=account_id)
+    return Account(broker=broker, book=Book.open(book_id, day, cash), account_id=account_id)

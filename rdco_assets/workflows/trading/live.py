@@ -13,12 +13,12 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import price_faults
 from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.feeds.live import LiveFeed, LiveRequest, live_feed
-from rdco_assets.holdout.ledger.decisions import Appointed
+from rdco_assets.holdout.ledger.decisions import MandateGranted
 from rdco_assets.holdout.query.completeness import DELISTING_SLACK
 from rdco_assets.sizing.view import Gauges
-from rdco_assets.workflows.state import Situation
-from rdco_assets.workflows.trading.accounts import Desk
-from rdco_assets.workflows.trading.mandates import Appointment, active_appointments, appointments
+from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.trading.accounts import Account
+from rdco_assets.workflows.trading.mandates import MandateGrant, active_grants, mandate_grants
 
 # The principal of the daily round, whoever launches it.
 DAILY_JOB = "daily_job"
@@ -27,38 +27,43 @@ RECENT_BARS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Live:
-    situation: Situation
+class LiveMarket:
+    state: WorkspaceState
     day: date
     served: LiveFeed
     _surfaces: dict[tuple[object, ...], Surface | None] = field(default_factory=dict)
 
     @classmethod
     def open(
-        cls, situation: Situation, desks: Iterable[Desk], principal: str, purpose: str, also: Collection[str] = ()
-    ) -> "Live":
-        """Reads what the mandates trade and the desks hold, through the pipeline date, and logs that."""
-        if situation.as_of is None:
-            raise RefusedError(f"{situation.benchmark} has no bars yet. Run `rdco fetch`, or `rdco import FILE`.")
-        workspace, known = situation.workspace, appointments(situation.history)
-        frozen = [one.frozen for one in known if one.frozen and not one.retired_on]
-        series = {holding.symbol for desk in desks for holding in desk.book.holdings}.union(
-            also, *(one.features for one in frozen), *(one.members for one in frozen if not one.universe)
+        cls,
+        state: WorkspaceState,
+        accounts: Iterable[Account],
+        principal: str,
+        purpose: str,
+        also: Collection[str] = (),
+    ) -> "LiveMarket":
+        """Reads what the mandates trade and the accounts hold, through the pipeline date, and logs that."""
+        if state.as_of is None:
+            raise RefusedError(f"{state.benchmark} has no bars yet. Run `rdco fetch`, or `rdco import FILE`.")
+        workspace, known = state.workspace, mandate_grants(state.history)
+        frozen = [grant.frozen for grant in known if grant.frozen and not grant.retired_on]
+        series = {holding.symbol for account in accounts for holding in account.book.holdings}.union(
+            also, *(row.features for row in frozen), *(row.members for row in frozen if not row.universe)
         )
-        row = max((one.ledger_row for one in known), default=len(situation.history))
-        universes = {one.universe for one in frozen if one.universe}
-        request = LiveRequest(principal, purpose, row, situation.as_of, situation.benchmark, series, universes)
+        row = max((grant.ledger_row for grant in known), default=len(state.history))
+        universes = {row.universe for row in frozen if row.universe}
+        request = LiveRequest(principal, purpose, row, state.as_of, state.benchmark, series, universes)
         config = workspace.config
-        served = live_feed(workspace.stores, situation.holdout, request, config.data.cash_rate_percent, config.access)
-        return cls(situation, situation.as_of, served)
+        served = live_feed(workspace.stores, state.holdout, request, config.data.cash_rate_percent, config.access)
+        return cls(state, state.as_of, served)
 
     @property
     def feed(self) -> Feed:
         return self.served.feed
 
     @cached_property
-    def active(self) -> list[Appointment]:
-        return active_appointments(self.situation.history)
+    def active(self) -> list[MandateGrant]:
+        return active_grants(self.state.history)
 
     def last_bar(self, symbol: str) -> date | None:
         rows = self.feed.bars.get(symbol)
@@ -70,31 +75,31 @@ class Live:
         if last is None or last >= day:
             return False
         recorded = self.feed.lists.renames.is_delisted(symbol, last - DELISTING_SLACK, last + DELISTING_SLACK)
-        return recorded or symbol in self.situation.workspace.config.data.delisted
+        return recorded or symbol in self.state.workspace.config.data.delisted
 
     def price_fault(self, symbol: str, day: date) -> str | None:
         """Why its prices up to `day` cannot be believed, unless the owner vouches for them."""
         rows = self.feed.bars.get(symbol)
-        if rows is None or symbol in self.situation.workspace.config.data.trusted:
+        if rows is None or symbol in self.state.workspace.config.data.trusted:
             return None
         return next(iter(price_faults(rows.filter(rows["date"] <= day)[-RECENT_BARS:])), None)
 
-    def surface(self, frozen: Appointed) -> Surface | None:
+    def surface(self, frozen: MandateGranted) -> Surface | None:
         """The candidate's surface through today, or None if none of its members has bars."""
         key = (frozen.universe, frozen.members, frozen.quarantined)
         if key not in self._surfaces:
             self._surfaces[key] = frozen_surface(self.feed, frozen.members, frozen.universe, frozen.quarantined, 1)
         return self._surfaces[key]
 
-    def gauges(self, desk: Desk, symbols: Collection[str]) -> Gauges:
-        """The desk's holdings and these symbols, in the book's dollars."""
-        benchmark, held = self.situation.benchmark, (holding.symbol for holding in desk.book.holdings)
+    def gauges(self, account: Account, symbols: Collection[str]) -> Gauges:
+        """The account's holdings and these symbols, in the book's dollars."""
+        benchmark, held = self.state.benchmark, (holding.symbol for holding in account.book.holdings)
         tape = self.feed.surface([s for s in {benchmark, *held, *symbols} if self.last_bar(s)], 1).tape
-        scales = np.array([desk.scales.get(symbol, self.served.scales[symbol]) for symbol in tape.symbols])
+        scales = np.array([account.scales.get(symbol, self.served.scales[symbol]) for symbol in tape.symbols])
         prices = {name: getattr(tape, name) * scales for name in ("open", "high", "low", "close", "dividend")}
         tape = replace(tape, **prices)
-        _pay_late(tape.dates, tape.close, tape.dividend, tape.symbols, desk.seen, desk.book.settled_on)
-        return Gauges(tape, self.situation.workspace.config.sizing, benchmark)
+        _pay_late(tape.dates, tape.close, tape.dividend, tape.symbols, account.seen, account.book.settled_on)
+        return Gauges(tape, self.state.workspace.config.sizing, benchmark)
 
 
 def frozen_surface(

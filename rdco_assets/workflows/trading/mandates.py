@@ -6,17 +6,17 @@ from datetime import date
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.holdout.ledger.decisions import Adopted, Appointed, Deployed, Incubated, Retired
+from rdco_assets.holdout.ledger.decisions import Adopted, Deployed, Incubated, MandateGranted, Retired
 from rdco_assets.sizing.book import BookSleeve, Origin
 from rdco_assets.storage.chain import History
 from rdco_assets.storage.trading_tables import DEPLOYMENTS
 from rdco_assets.storage.warehouse import Writer
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Appointment:
+class MandateGrant:
     """A row of `deployments`. `frozen` is None for adopted holdings; `code_id` is None if they follow no thesis."""
 
     mandate: str
@@ -27,7 +27,7 @@ class Appointment:
     since: date
     ledger_row: int
     code_id: str | None
-    frozen: Appointed | None
+    frozen: MandateGranted | None
     retired_on: date | None = None
 
     @property
@@ -38,14 +38,14 @@ class Appointment:
         return f"{'incubated, unvalidated' if self.origin == 'incubated' else self.origin}{synthetic}{retired}"
 
 
-def appointments(history: History) -> list[Appointment]:
+def mandate_grants(history: History) -> list[MandateGrant]:
     """The newest of each mandate at each broker, retired ones included."""
-    found: dict[tuple[str, str], Appointment] = {}
+    found: dict[tuple[str, str], MandateGrant] = {}
     for entry in history.entries:
         if entry.kind in (Deployed.kind, Incubated.kind):
-            row, origin = entry.event(Appointed), _ORIGINS[entry.kind]
+            row, origin = entry.event(MandateGranted), _ORIGINS[entry.kind]
             label, code_id = row.candidate.label, row.candidate.code_id
-            found[row.broker, row.mandate] = Appointment(
+            found[row.broker, row.mandate] = MandateGrant(
                 row.mandate, row.broker, origin, row.sleeve, label, row.on, entry.seq, code_id, row
             )
         elif entry.kind == Adopted.kind:
@@ -53,7 +53,7 @@ def appointments(history: History) -> list[Appointment]:
             known = found.get((taken.broker, taken.mandate))
             if known is None or known.retired_on:
                 label = "holdings under a thesis" if taken.thesis else "holdings with no signal"
-                found[taken.broker, taken.mandate] = Appointment(
+                found[taken.broker, taken.mandate] = MandateGrant(
                     taken.mandate, taken.broker, "adopted", taken.sleeve, label, taken.on, entry.seq, taken.thesis, None
                 )
         elif entry.kind == Retired.kind:
@@ -62,56 +62,58 @@ def appointments(history: History) -> list[Appointment]:
     return list(found.values())
 
 
-def active_appointments(history: History, broker: BrokerName | None = None) -> list[Appointment]:
+def active_grants(history: History, broker: BrokerName | None = None) -> list[MandateGrant]:
     """Those that are not retired, at one broker or at both."""
-    return [one for one in appointments(history) if not one.retired_on and broker in (None, one.broker)]
+    return [grant for grant in mandate_grants(history) if not grant.retired_on and broker in (None, grant.broker)]
 
 
-def authorized(situation: Situation, broker: BrokerName) -> set[str]:
+def authorized(state: WorkspaceState, broker: BrokerName) -> set[str]:
     """The mandates whose orders may go to a broker. At Alpaca, a strategy needs both a PASS and a deploy."""
-    passed = {key for key, query in situation.holdout.queries.items() if query.verdict == "PASS"}
+    passed = {key for key, query in state.holdout.queries.items() if query.verdict == "PASS"}
     return {
-        one.mandate
-        for one in appointments(situation.history)
-        if one.broker == broker
+        grant.mandate
+        for grant in mandate_grants(state.history)
+        if grant.broker == broker
         and (
-            broker == "simulator" or not one.frozen or (one.origin == "deployed" and one.frozen.candidate.id in passed)
+            broker == "simulator"
+            or not grant.frozen
+            or (grant.origin == "deployed" and grant.frozen.candidate.id in passed)
         )
     }
 
 
-def buyers(situation: Situation, broker: BrokerName) -> set[str]:
+def buyers(state: WorkspaceState, broker: BrokerName) -> set[str]:
     """Those of them that may buy. Adopted holdings only buy back what an overlay sold, which is never the core."""
-    return authorized(situation, broker) & {
-        one.mandate
-        for one in active_appointments(situation.history, broker)
-        if one.frozen or one.sleeve != "conviction-core"
+    return authorized(state, broker) & {
+        grant.mandate
+        for grant in active_grants(state.history, broker)
+        if grant.frozen or grant.sleeve != "conviction-core"
     }
 
 
-def find_active(situation: Situation, typed: str, broker: BrokerName | None) -> Appointment:
+def find_active(state: WorkspaceState, typed: str, broker: BrokerName | None) -> MandateGrant:
     """The active mandate that is meant by its own id, its strategy's name or any id of its candidate."""
-    active = active_appointments(situation.history, broker)
-    meant = [one for one in active if one.mandate.lower() == typed.strip().lower()]
-    meant = meant or [one for one in active if one.frozen and one.frozen.candidate.strategy == typed.strip()]
+    active = active_grants(state.history, broker)
+    meant = [grant for grant in active if grant.mandate.lower() == typed.strip().lower()]
+    meant = meant or [grant for grant in active if grant.frozen and grant.frozen.candidate.strategy == typed.strip()]
     if not meant:
         try:
-            key = situation.book.find(typed)[0].candidate.id
+            key = state.book.find(typed)[0].candidate.id
         except RefusedError:
             key = None
-        meant = [one for one in active if one.frozen and one.frozen.candidate.id == key]
+        meant = [grant for grant in active if grant.frozen and grant.frozen.candidate.id == key]
     if len(meant) > 1:
         raise RefusedError(
             f"{typed} could mean {listed(f'{o.mandate} at {o.broker}' for o in meant)}. Give its id, or --broker."
         )
     if not meant:
-        names = listed(one.mandate for one in active)
+        names = listed(grant.mandate for grant in active)
         raise RefusedError(f"Nothing is trading as {typed!r}. " + (f"These are: {names}." if names else "Nothing is."))
     return meant[0]
 
 
 def write_deployments(tables: Writer, history: History) -> None:
-    tables.replace(DEPLOYMENTS, appointments(history))
+    tables.replace(DEPLOYMENTS, mandate_grants(history))
 
 
 def publish(workspace: Workspace) -> None:

@@ -8,36 +8,42 @@ from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.sizing.book import SHARE_TOLERANCE, Book
-from rdco_assets.workflows.state import Situation
-from rdco_assets.workflows.trading.accounts import Change, Desk, commit
+from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.trading.accounts import Account, AccountChange, commit
 from rdco_assets.workflows.trading.brokers import TROUBLE, connected, synced
 from rdco_assets.workflows.trading.mandates import authorized, buyers
 
 
-def send_orders(situation: Situation, desk: Desk) -> Desk:
+def send_orders(state: WorkspaceState, account: Account) -> Account:
     """The ledger is asked about every order here, so that it makes no difference how this step was launched."""
-    unsent = [place for place, ticket in enumerate(desk.tickets) if ticket.report is None]
-    if not unsent or desk.outdated or desk.trouble or desk.passed_caps or desk.book.planned_on != situation.as_of:
-        return desk
-    may_sell, may_buy, tickets = authorized(situation, desk.broker), buyers(situation, desk.broker), list(desk.tickets)
+    unsent = [place for place, ticket in enumerate(account.tickets) if ticket.report is None]
+    if (
+        not unsent
+        or account.outdated
+        or account.trouble
+        or account.passed_caps
+        or account.book.planned_on != state.as_of
+    ):
+        return account
+    may_sell, may_buy, tickets = authorized(state, account.broker), buyers(state, account.broker), list(account.tickets)
     try:
-        with connected(situation.workspace, desk) as broker:
+        with connected(state.workspace, account) as broker:
             if isinstance(broker, AlpacaBroker):
-                _check_account(broker, desk, tickets[0].order.decided_on)
+                _check_account(broker, account, tickets[0].order.decided_on)
             for place in unsent:
                 order = tickets[place].order
                 refusal = OrderReport(order.client_id, "rejected", detail="the ledger has no decision that allows it")
-                report = broker.send(order) if _is_allowed(order, desk.book, may_sell, may_buy) else refusal
+                report = broker.send(order) if _is_allowed(order, account.book, may_sell, may_buy) else refusal
                 tickets[place] = tickets[place].but(report=report)
-            desk = synced(desk, broker)
+            account = synced(account, broker)
     except TROUBLE as error:
-        desk = desk.but(trouble=str(error))
-    return commit(situation.workspace, Change(desk.but(tickets=tuple(tickets))))
+        account = account.but(trouble=str(error))
+    return commit(state.workspace, AccountChange(account.but(tickets=tuple(tickets))))
 
 
-def _check_account(broker: AlpacaBroker, desk: Desk, decided_on: date) -> None:
+def _check_account(broker: AlpacaBroker, account: Account, decided_on: date) -> None:
     """An order is priced for the one session that follows its close."""
-    if broker.identity().account_id != desk.account_id:
+    if broker.identity().account_id != account.account_id:
         raise BrokerError("The keys open another paper account than the book's. Run `rdco daily`.")
     coming, [meant] = broker.clock().next_close.astimezone(NEW_YORK).date(), sessions_after(decided_on, 1)
     if coming != meant:

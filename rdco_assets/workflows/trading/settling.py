@@ -12,9 +12,9 @@ from rdco_assets.execution.reconciliation import Break, reconcile
 from rdco_assets.execution.settlement import settle
 from rdco_assets.execution.simulator import Simulator
 from rdco_assets.sizing import changes
-from rdco_assets.workflows.trading.accounts import Balance, Change, Desk, Ticket
+from rdco_assets.workflows.trading.accounts import Account, AccountChange, Balance, Ticket
 from rdco_assets.workflows.trading.brokers import TROUBLE, OpenBroker, connected, synced
-from rdco_assets.workflows.trading.live import Live
+from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.watches import end_watches
 
 # A smaller change in a symbol's price scale is two vendors' rounding.
@@ -28,80 +28,84 @@ OTHER_ACCOUNT = (
 )
 
 
-def settle_desk(live: Live, desk: Desk, *, may_cancel: bool = True) -> Change:
-    """Nothing is stored. If the broker fails, the desk comes back as it was, with its `trouble`."""
-    if live.day < desk.book.settled_on:
-        return Change(desk.but(trouble=f"The book has reached {desk.book.settled_on}, past the pipeline date."))
+def settle_account(live: LiveMarket, account: Account, *, may_cancel: bool = True) -> AccountChange:
+    """Nothing is stored. If the broker fails, the account comes back as it was, with its `trouble`."""
+    if live.day < account.book.settled_on:
+        return AccountChange(
+            account.but(trouble=f"The book has reached {account.book.settled_on}, past the pipeline date.")
+        )
     try:
-        with connected(live.situation.workspace, desk) as broker:
-            if isinstance(broker, AlpacaBroker) and broker.identity().account_id != desk.account_id:
+        with connected(live.state.workspace, account) as broker:
+            if isinstance(broker, AlpacaBroker) and broker.identity().account_id != account.account_id:
                 # It has never heard of the book's orders, and to settle on its word would lose their fills.
-                found = Break("account", None, desk.book.cash, broker.account().cash, OTHER_ACCOUNT)
-                return Change(desk.but(trouble=OTHER_ACCOUNT, breaks=(found,)))
-            change = Change(_rescaled(live, desk, broker))
+                found = Break("account", None, account.book.cash, broker.account().cash, OTHER_ACCOUNT)
+                return AccountChange(account.but(trouble=OTHER_ACCOUNT, breaks=(found,)))
+            change = AccountChange(_rescaled(live, account, broker))
             _settle_sessions(live, change, broker, may_cancel)
-            reconcile_desk(live.day, change, broker)
-            change.desk = synced(change.desk, broker).but(trouble=None)
+            reconcile_account(live.day, change, broker)
+            change.account = synced(change.account, broker).but(trouble=None)
     except (*TROUBLE, RefusedError) as error:
-        return Change(desk.but(trouble=str(error)))
+        return AccountChange(account.but(trouble=str(error)))
     end_watches(live, change)
     return change
 
 
-def reconcile_desk(day: date, change: Change, broker: OpenBroker) -> None:
+def reconcile_account(day: date, change: AccountChange, broker: OpenBroker) -> None:
     """Fills of the working orders are allowed for, as the book takes them only at the next settlement."""
-    desk = change.desk
-    tickets = tuple(one.but(report=broker.report(one.order.client_id) or one.report) for one in desk.tickets)
-    shares, cash, account = desk.book.positions, desk.book.cash, broker.account()
-    for order, report in ((one.order, one.report) for one in tickets):
+    account = change.account
+    tickets = tuple(
+        ticket.but(report=broker.report(ticket.order.client_id) or ticket.report) for ticket in account.tickets
+    )
+    shares, cash, at_broker = account.book.positions, account.book.cash, broker.account()
+    for order, report in ((ticket.order, ticket.report) for ticket in tickets):
         if report and report.filled_quantity:
             bought = report.filled_quantity * (1 if order.side == "buy" else -1)
             shares[order.symbol] = shares.get(order.symbol, 0.0) + bought
             cash -= bought * (report.filled_price or 0.0) + report.fee
-    unsplit = {symbol: held / desk.splits.get(symbol, 1.0) for symbol, held in shares.items()}
-    found = reconcile(unsplit, cash, account, desk.splits)
+    unsplit = {symbol: held / account.splits.get(symbol, 1.0) for symbol, held in shares.items()}
+    found = reconcile(unsplit, cash, at_broker, account.splits)
     breaks, foreign = found.breaks, set(found.foreign)
     if isinstance(broker, AlpacaBroker):
-        own = {one.order.client_id for one in (*tickets, *change.ended)}
+        own = {ticket.order.client_id for ticket in (*tickets, *change.ended)}
         foreign |= {order.symbol for order in broker.open_orders() if order.client_id not in own}
-    change.desk = desk.but(
+    change.account = account.but(
         tickets=tickets,
         reconciled_on=day,
         breaks=breaks,
-        splits={symbol: ratio for symbol, ratio in desk.splits.items() if symbol in found.broken_symbols},
+        splits={symbol: ratio for symbol, ratio in account.splits.items() if symbol in found.broken_symbols},
         foreign=tuple(sorted(foreign)),
-        outdated=desk.outdated or _touched(breaks, foreign) != _touched(desk.breaks, set(desk.foreign)),
+        outdated=account.outdated or _touched(breaks, foreign) != _touched(account.breaks, set(account.foreign)),
     )
-    change.balances = [Balance(None, account.cash, cash, found.cash_is_broken)] + [
-        Balance(symbol, account.positions.get(symbol, 0.0), shares.get(symbol), symbol in found.broken_symbols)
-        for symbol in sorted({*shares, *account.positions})
+    change.balances = [Balance(None, at_broker.cash, cash, found.cash_is_broken)] + [
+        Balance(symbol, at_broker.positions.get(symbol, 0.0), shares.get(symbol), symbol in found.broken_symbols)
+        for symbol in sorted({*shares, *at_broker.positions})
     ]
 
 
 def _touched(breaks: tuple[Break, ...], foreign: set[str]) -> set[tuple[str, str | None]]:
-    return {*((one.kind, one.symbol) for one in breaks), *(("foreign", symbol) for symbol in foreign)}
+    return {*((mismatch.kind, mismatch.symbol) for mismatch in breaks), *(("foreign", symbol) for symbol in foreign)}
 
 
-def _rescaled(live: Live, desk: Desk, broker: OpenBroker) -> Desk:
-    """The desk in the dollars of the newest quotes. A paper account applies no split, which shows as a break."""
-    book, splits, held = desk.book, dict(desk.splits), {holding.symbol for holding in desk.book.holdings}
-    scales = {symbol: scale for symbol, scale in desk.scales.items() if symbol in held}
+def _rescaled(live: LiveMarket, account: Account, broker: OpenBroker) -> Account:
+    """The account in the dollars of the newest quotes. A paper account applies no split, which shows as a break."""
+    book, splits, held = account.book, dict(account.splits), {holding.symbol for holding in account.book.holdings}
+    scales = {symbol: scale for symbol, scale in account.scales.items() if symbol in held}
     for symbol in held & set(live.served.scales):
         quoted = live.served.scales[symbol]
-        ratio = desk.scales.get(symbol, quoted) / quoted
+        ratio = account.scales.get(symbol, quoted) / quoted
         scales[symbol] = quoted
         if abs(math.log(ratio)) < SCALE_NOISE:
-            scales[symbol] = desk.scales.get(symbol, quoted)
+            scales[symbol] = account.scales.get(symbol, quoted)
         elif isinstance(broker, Simulator):
             ratio = _tidy(ratio)
-            book, scales[symbol] = changes.split(book, symbol, ratio), desk.scales[symbol] / ratio
+            book, scales[symbol] = changes.split(book, symbol, ratio), account.scales[symbol] / ratio
             broker.split(symbol, ratio)
         elif abs(math.log(ratio)) > math.log(SMALLEST_SPLIT):
             ratio = _tidy(ratio)
             # The working order is still for the old number of shares.
             book = changes.split(book, symbol, ratio).but(legs=book.legs)
             splits[symbol] = splits.get(symbol, 1.0) * ratio
-    return desk.but(book=book, scales=scales, splits=splits)
+    return account.but(book=book, scales=scales, splits=splits)
 
 
 def _tidy(ratio: float) -> float:
@@ -112,11 +116,11 @@ def _tidy(ratio: float) -> float:
     return simple if abs(math.log(simple / ratio)) < SCALE_NOISE else ratio
 
 
-def _settle_sessions(live: Live, change: Change, broker: OpenBroker, may_cancel: bool) -> None:
-    desk, engine = change.desk, live.situation.workspace.config.engine
-    if desk.book.settled_on == live.day:
+def _settle_sessions(live: LiveMarket, change: AccountChange, broker: OpenBroker, may_cancel: bool) -> None:
+    account, engine = change.account, live.state.workspace.config.engine
+    if account.book.settled_on == live.day:
         return
-    gauges, book, tickets = live.gauges(desk, ()), desk.book, desk.tickets
+    gauges, book, tickets = live.gauges(account, ()), account.book, account.tickets
     held = {holding.symbol for holding in book.holdings}
     for bar, day in enumerate(gauges.days):
         if day <= book.settled_on:
@@ -133,9 +137,9 @@ def _settle_sessions(live: Live, change: Change, broker: OpenBroker, may_cancel:
         change.ended += ended
         change.fills += settled.fills
         change.profits += settled.profits
-    seen = {symbol: desk.seen.get(symbol, desk.book.settled_on) for symbol in book.positions}
-    seen |= {symbol: last for symbol in seen if (last := live.last_bar(symbol)) and last > desk.book.settled_on}
-    change.desk = desk.but(book=book, tickets=(), revision=0, seen=seen)
+    seen = {symbol: account.seen.get(symbol, account.book.settled_on) for symbol in book.positions}
+    seen |= {symbol: last for symbol in seen if (last := live.last_bar(symbol)) and last > account.book.settled_on}
+    change.account = account.but(book=book, tickets=(), revision=0, seen=seen)
 
 
 def _last_word(ticket: Ticket, broker: OpenBroker, may_cancel: bool) -> OrderReport:

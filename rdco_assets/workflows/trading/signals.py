@@ -14,14 +14,14 @@ from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.holdout.feeds.silence import silenced
-from rdco_assets.holdout.ledger.decisions import Appointed
+from rdco_assets.holdout.ledger.decisions import MandateGranted
 from rdco_assets.sizing.signal import Signal
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
 from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import load
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.trading.live import Live
-from rdco_assets.workflows.trading.mandates import Appointment
+from rdco_assets.workflows.trading.live import LiveMarket
+from rdco_assets.workflows.trading.mandates import MandateGrant
 from rdco_assets.workspace import Workspace
 
 # A member whose bars ended this long before a strategy began was already gone. An index drops one within this time.
@@ -39,33 +39,33 @@ class Signals:
     silent: dict[str, str] = field(default_factory=dict)
 
 
-def todays_signals(live: Live, broker: BrokerName) -> Signals:
+def todays_signals(live: LiveMarket, broker: BrokerName) -> Signals:
     """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one."""
     signals = Signals()
-    for one in (one for one in live.active if one.broker == broker):
+    for grant in (grant for grant in live.active if grant.broker == broker):
         try:
-            if one.sleeve == "conviction-core" and one.code_id:
-                signals.today[one.mandate] = _thesis_signal(live, one, one.code_id)
-            elif one.frozen:
-                surface = _fresh_surface(live, one.frozen, live.day)
-                signals.today[one.mandate] = Signal(_weights_on(live, one.frozen, surface, live.day))
-                if one.frozen.universe:
+            if grant.sleeve == "conviction-core" and grant.code_id:
+                signals.today[grant.mandate] = _thesis_signal(live, grant, grant.code_id)
+            elif grant.frozen:
+                surface = _fresh_surface(live, grant.frozen, live.day)
+                signals.today[grant.mandate] = Signal(_weights_on(live, grant.frozen, surface, live.day))
+                if grant.frozen.universe:
                     signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
         except StrategyError as error:
-            signals.silent[one.mandate] = str(error)
+            signals.silent[grant.mandate] = str(error)
     signals.barred -= {symbol for signal in signals.today.values() for symbol in signal.weights}
     return signals
 
 
-def record_signals(live: Live) -> None:
+def record_signals(live: LiveMarket) -> None:
     """Store each strategy's signal for today, and for sessions that were missed. A stored one is never changed."""
-    workspace, rows = live.situation.workspace, []
-    for mandate, frozen in {one.mandate: one.frozen for one in live.active if one.frozen}.items():
+    workspace, rows = live.state.workspace, []
+    for mandate, frozen in {grant.mandate: grant.frozen for grant in live.active if grant.frozen}.items():
         stored = stored_signals(workspace, mandate)
-        for day in (day for day in live.situation.sessions if day >= frozen.on and day not in stored):
+        for day in (day for day in live.state.sessions if day >= frozen.on and day not in stored):
             try:
                 if frozen.sleeve == "conviction-core":
-                    weights: Weights = registry.standing(live.situation, frozen.candidate.code_id, day).weights
+                    weights: Weights = registry.standing(live.state, frozen.candidate.code_id, day).weights
                 else:
                     weights = _weights_on(live, frozen, _fresh_surface(live, frozen, day), day)
             except StrategyError:
@@ -86,9 +86,9 @@ def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, f
     return stored
 
 
-def backtest_weights(live: Live, frozen: Appointed, surface: Surface, first: date, last: date) -> Floats:
+def backtest_weights(live: LiveMarket, frozen: MandateGranted, surface: Surface, first: date, last: date) -> Floats:
     """The rows from `first` to `last` of a backtest that ends on `last`."""
-    plugin = load(live.situation.book.strategies[frozen.candidate.code_id].source)
+    plugin = load(live.state.book.strategies[frozen.candidate.code_id].source)
     market = surface.market.with_features(frozen.features).until(last)
     first_bar = int(np.searchsorted(surface.tape.dates, np.datetime64(first)))
     try:
@@ -99,21 +99,21 @@ def backtest_weights(live: Live, frozen: Appointed, surface: Surface, first: dat
         raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None
 
 
-def _thesis_signal(live: Live, one: Appointment, code_id: str) -> Signal:
+def _thesis_signal(live: LiveMarket, grant: MandateGrant, code_id: str) -> Signal:
     """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
-    standing = registry.standing(live.situation, code_id, registry.present(live.situation))
-    if not one.frozen:
+    standing = registry.standing(live.state, code_id, registry.present(live.state))
+    if not grant.frozen:
         return Signal(exit=standing.exit_fired)
-    is_news = standing.confirmed_on is not None and standing.confirmed_on > one.since
+    is_news = standing.confirmed_on is not None and standing.confirmed_on > grant.since
     return Signal(standing.weights, True, standing.exit_fired, standing.confirmed_on if is_news else None)
 
 
-def _weights_on(live: Live, frozen: Appointed, surface: Surface, day: date) -> Weights:
+def _weights_on(live: LiveMarket, frozen: MandateGranted, surface: Surface, day: date) -> Weights:
     [row] = backtest_weights(live, frozen, surface, day, day)
     return {symbol: weight for symbol, weight in zip(surface.tape.symbols, row.tolist(), strict=True) if weight}
 
 
-def _fresh_surface(live: Live, frozen: Appointed, day: date) -> Surface:
+def _fresh_surface(live: LiveMarket, frozen: MandateGranted, day: date) -> Surface:
     """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
     surface, last_dates = live.surface(frozen), live.served.last_dates
     if surface is None or not surface.market.until(day).inputs.members[-1].any():
@@ -128,6 +128,6 @@ def _fresh_surface(live: Live, frozen: Appointed, day: date) -> Surface:
         for symbol in map(str, members.columns[recent])
         if last_dates[symbol] < day and not live.is_delisted(symbol, day)
     ]
-    if len(late) > live.situation.holdout.policy.holdout.max_missing_members * recent.sum():
+    if len(late) > live.state.holdout.policy.holdout.max_missing_members * recent.sum():
         raise StrategyError(f"the bars of {listed(late)} are not up to date")
     return surface

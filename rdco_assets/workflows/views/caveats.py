@@ -9,7 +9,7 @@ from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.report.content import SurfaceContent
 from rdco_assets.storage import tables
 from rdco_assets.workflows.research import asset_checks
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.status import Status
 
 # A rate is carried forward, which is harmless over holidays and not over months.
@@ -17,8 +17,8 @@ STALE_RATE_DAYS = 31
 STALE_LIST_DAYS = 366
 
 
-def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
-    workspace = situation.workspace
+def gather_caveats(state: WorkspaceState, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
+    workspace = state.workspace
     caveats = []
     for check in (
         asset_checks.strategy_contract,
@@ -35,28 +35,28 @@ def gather_caveats(situation: Situation, found: Status, surfaces: Sequence[Surfa
         f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
         "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
         for surface in surfaces
-        if set(surface.settings.symbols) - {situation.benchmark} and not surface.synthetic
+        if set(surface.settings.symbols) - {state.benchmark} and not surface.synthetic
     ]
     for surface in surfaces:
-        caveats += _index_caveats(situation, surface, surface.coverage) if surface.coverage else []
+        caveats += _index_caveats(state, surface, surface.coverage) if surface.coverage else []
     return [
         *caveats,
-        *_data_caveats(situation),
+        *_data_caveats(state),
         _tax_caveat(workspace.config.engine.tax),
         "Strategies are long-only, and see prices and volumes but no fundamentals.",
     ]
 
 
-def _index_caveats(situation: Situation, surface: SurfaceContent, coverage: Coverage) -> list[str]:
-    version = situation.holdout.newest_lists[surface.settings.universe or ""]
+def _index_caveats(state: WorkspaceState, surface: SurfaceContent, coverage: Coverage) -> list[str]:
+    version = state.holdout.newest_lists[surface.settings.universe or ""]
     caveats = [f"{surface.name} follows {version.name} as it stood on each date. {coverage.statement}"]
-    if version.last_date and (situation.require_train_end() - version.last_date).days > STALE_LIST_DAYS:
+    if version.last_date and (state.require_train_end() - version.last_date).days > STALE_LIST_DAYS:
         caveats.append(f"The membership of {version.name} last changes on {version.last_date}, and is held from then.")
     return caveats
 
 
-def _data_caveats(situation: Situation) -> list[str]:
-    workspace = situation.workspace
+def _data_caveats(state: WorkspaceState) -> list[str]:
+    workspace = state.workspace
     with workspace.warehouse.read() as reader:
         opens = reader.tuples(f"SELECT symbol, count(open) FROM {tables.BARS} GROUP BY symbol ORDER BY symbol")
         [(unrated,)] = reader.tuples(f"SELECT count(*) FROM {tables.FEATURES} WHERE bill_rate IS NULL")
@@ -64,7 +64,7 @@ def _data_caveats(situation: Situation) -> list[str]:
             f"SELECT symbol, missing_sessions FROM {tables.DATA_QUALITY} "
             "WHERE missing_sessions > 0 AND fault IS NULL ORDER BY missing_sessions DESC, symbol"
         )
-    landed, train_end = manifest(workspace.stores), situation.require_train_end()
+    landed, train_end = manifest(workspace.stores), state.require_train_end()
     caveats = []
     if close_only := [symbol for symbol, count in opens if not count]:
         caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
@@ -80,7 +80,7 @@ def _data_caveats(situation: Situation) -> list[str]:
     if unrated:
         rate = workspace.config.data.cash_rate_percent
         caveats.append(f"Cash earns a constant {rate:g}% a year on {counted(unrated, 'date')} with no bill rate.")
-    for rates in (one for one in landed.values() if one.kind == "rates"):
+    for rates in (series for series in landed.values() if series.kind == "rates"):
         if (train_end - rates.last_date).days > STALE_RATE_DAYS:
             caveats.append(f"Bill rates end on {rates.last_date}, and the last one is used from then on.")
     return caveats

@@ -12,11 +12,11 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
 from rdco_assets.strategy.loader import load
-from rdco_assets.validation.gates.stages import OFF_THE_SWEEP, SUPERSEDED
+from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
 from rdco_assets.workflows.clock import AsOf
 from rdco_assets.workflows.data.train import current_trials, load_train, serve
 from rdco_assets.workflows.research import planning
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.explain import explain
 from rdco_assets.workspace import Workspace
 
@@ -26,28 +26,28 @@ if TYPE_CHECKING:
 
 def train_market(workspace: Workspace, surface: str | None, end: date | str | None) -> Market:
     with workspace.lock():
-        situation = Situation.of(workspace)
-        train = load_train(situation)
+        state = WorkspaceState.of(workspace)
+        train = load_train(state)
         if (name := workspace.config.surface_name(surface)) in train.refused:
             raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
         market = train.surfaces[name].market.until(end or train.feed.end)
-        serve(situation, train.feed)
+        serve(state, train.feed)
         return market
 
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
-    situation = Situation.of(workspace)
-    found = situation.book.find(typed_id)[0]
-    if found.surface == OFF_THE_SWEEP:
+    state = WorkspaceState.of(workspace)
+    found = state.book.find(typed_id)[0]
+    if found.surface == THESIS_SURFACE:
         raise RefusedError(f"{found.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
-    wanted, train = found.candidate, load_train(situation)
-    for name, trials in current_trials(situation, train).items():
-        if any(trial.candidate.id == wanted.id for trial in trials):
+    requested, train = found.candidate, load_train(state)
+    for name, trials in current_trials(state, train).items():
+        if any(trial.candidate.id == requested.id for trial in trials):
             surface = train.surfaces[name]
-            weights = candidate_weights(load(situation.book.strategies[wanted.code_id].source), wanted, surface)
-            return as_portfolio(surface.tape, weights, wanted.horizon, workspace.config.engine, surface.start)
-    again = f"ensemble {wanted.id}" if wanted.constituents else "run"
-    raise RefusedError(f"{wanted.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
+            weights = candidate_weights(load(state.book.strategies[requested.code_id].source), requested, surface)
+            return as_portfolio(surface.tape, weights, requested.horizon, workspace.config.engine, surface.start)
+    again = f"ensemble {requested.id}" if requested.constituents else "run"
+    raise RefusedError(f"{requested.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
 
 
 def cost_table(plan: planning.Plan) -> pl.DataFrame:
@@ -60,10 +60,10 @@ def current_results(workspace: Workspace) -> pl.DataFrame:
 
 
 def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
-    told = explain(workspace, typed_id)
-    if told.ruling is None:
-        raise RefusedError(f"{told.result.label} is superseded. {told.result.reason}")
-    return pl.DataFrame([asdict(finding) for finding in told.ruling.findings], GATE_FINDINGS.schema)
+    explanation = explain(workspace, typed_id)
+    if explanation.gate_report is None:
+        raise RefusedError(f"{explanation.result.label} is superseded. {explanation.result.reason}")
+    return pl.DataFrame([asdict(finding) for finding in explanation.gate_report.findings], GATE_FINDINGS.schema)
 
 
 def as_of_date(given: date | str | None) -> AsOf:

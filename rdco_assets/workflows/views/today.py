@@ -20,14 +20,14 @@ from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import Situation, principal
-from rdco_assets.workflows.trading.accounts import Desk, load_desks
+from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.workflows.trading.accounts import Account, load_accounts
 from rdco_assets.workflows.trading.drift import Assessment, assess
-from rdco_assets.workflows.trading.live import Live
-from rdco_assets.workflows.trading.mandates import Appointment, appointments
+from rdco_assets.workflows.trading.live import LiveMarket
+from rdco_assets.workflows.trading.mandates import MandateGrant, mandate_grants
 from rdco_assets.workflows.trading.planning import draft, needs_plan, replace_orders
 from rdco_assets.workflows.trading.results import recent_fills, stored_profits
-from rdco_assets.workflows.trading.settling import settle_desk
+from rdco_assets.workflows.trading.settling import settle_account
 from rdco_assets.workflows.trading.signals import todays_signals
 from rdco_assets.workspace import Workspace
 
@@ -46,9 +46,9 @@ class Regime:
 class AccountOutlook:
     """`is_draft` if the plan is not recorded yet. `fills` are those since the last run on an earlier session."""
 
-    desk: Desk
+    account: Account
     is_draft: bool
-    mandates: list[Appointment]
+    mandates: list[MandateGrant]
     fills: list[Fill]
     profits: list[Attribution]
     assessments: list[Assessment]
@@ -71,21 +71,21 @@ class Outlook:
 def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
     with workspace.lock():
         # What has been seen cannot be unseen, so the date is recorded and cannot then be pinned before it.
-        situation, desks = replace(Situation.of(workspace), amendment=None).record(), load_desks(workspace)
-        live = Live.open(situation, desks.values(), principal(), purpose)
-        day = registry.present(situation)
+        state, accounts = replace(WorkspaceState.of(workspace), amendment=None).record(), load_accounts(workspace)
+        live = LiveMarket.open(state, accounts.values(), principal(), purpose)
+        day = registry.present(state)
         return Outlook(
             day=live.day,
             anchor_day=day,
-            pinned=situation.holdout.pin is not None,
+            pinned=state.holdout.pin is not None,
             behind=sessions_behind(live.day),
-            late=_late(live, desks.values()),
+            late=_late(live, accounts.values()),
             regimes=_regimes(live),
-            accounts=[_account(live, desk) for desk in desks.values()],
+            accounts=[_account(live, account) for account in accounts.values()],
             theses={
-                one.mandate: registry.standing(situation, one.code_id, day)
-                for one in live.active
-                if one.code_id and one.sleeve == "conviction-core"
+                grant.mandate: registry.standing(state, grant.code_id, day)
+                for grant in live.active
+                if grant.code_id and grant.sleeve == "conviction-core"
             },
         )
 
@@ -94,47 +94,47 @@ def sessions_behind(day: date) -> int:
     return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
 
 
-def _account(live: Live, stored: Desk) -> AccountOutlook:
-    workspace, signals = live.situation.workspace, todays_signals(live, stored.broker)
-    settled = settle_desk(live, stored, may_cancel=False)
-    desk = settled.desk
-    if needs_plan(live, desk, signals):
-        planned = draft(live, desk, signals)
+def _account(live: LiveMarket, stored: Account) -> AccountOutlook:
+    workspace, signals = live.state.workspace, todays_signals(live, stored.broker)
+    settled = settle_account(live, stored, may_cancel=False)
+    account = settled.account
+    if needs_plan(live, account, signals):
+        planned = draft(live, account, signals)
         cancelled: dict[str, OrderReport] = {
-            ticket.order.client_id: replace(ticket.report, state="done") for ticket in desk.tickets if ticket.report
+            ticket.order.client_id: replace(ticket.report, state="done") for ticket in account.tickets if ticket.report
         }
-        replace_orders(desk, planned, cancelled.get)
-        desk = planned.desk
-    ids = [{ticket.order.client_id for ticket in one.tickets} for one in (desk, stored)]
+        replace_orders(account, planned, cancelled.get)
+        account = planned.account
+    ids = [{ticket.order.client_id for ticket in version.tickets} for version in (account, stored)]
     return AccountOutlook(
-        desk=desk,
-        is_draft=desk.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
-        mandates=[one for one in appointments(live.situation.history) if one.broker == desk.broker],
-        fills=[*recent_fills(workspace, desk), *settled.fills],
-        profits=roll_up([*stored_profits(workspace, desk.broker), *settled.profits]),
-        assessments=assess(live, desk),
+        account=account,
+        is_draft=account.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
+        mandates=[grant for grant in mandate_grants(live.state.history) if grant.broker == account.broker],
+        fills=[*recent_fills(workspace, account), *settled.fills],
+        profits=roll_up([*stored_profits(workspace, account.broker), *settled.profits]),
+        assessments=assess(live, account),
     )
 
 
-def _late(live: Live, desks: Iterable[Desk]) -> dict[str, date]:
-    watched = sorted({VIX, *(holding.symbol for desk in desks for holding in desk.book.holdings)})
+def _late(live: LiveMarket, accounts: Iterable[Account]) -> dict[str, date]:
+    watched = sorted({VIX, *(holding.symbol for account in accounts for holding in account.book.holdings)})
     return {symbol: last for symbol in watched if (last := live.served.last_dates.get(symbol)) and last < live.day}
 
 
-def _regimes(live: Live) -> list[Regime]:
+def _regimes(live: LiveMarket) -> list[Regime]:
     """From the active overlays, or with none, from the default cell of each overlay that a surface lists."""
-    situation, regimes = live.situation, []
-    frozen = [(one.frozen, one.origin) for one in live.active if one.frozen and one.sleeve == "overlay"]
+    state, regimes = live.state, []
+    frozen = [(grant.frozen, grant.origin) for grant in live.active if grant.frozen and grant.sleeve == "overlay"]
     cells = [
-        (load(situation.book.strategies[cell.code_id].source), cell.params, origin == "deployed")
-        for one, origin in frozen
-        for cell in one.candidate.cells
+        (load(state.book.strategies[cell.code_id].source), cell.params, origin == "deployed")
+        for row, origin in frozen
+        for cell in row.candidate.cells
     ]
     if not cells:
         with suppress(RdcoError):
-            plugins = load_listed(situation.workspace).plugins.values()
+            plugins = load_listed(state.workspace).plugins.values()
             cells = [(plugin, {}, False) for plugin in plugins if plugin.strategy.metadata.sleeve == "overlay"]
-    market = live.feed.surface([situation.benchmark], 1).market
+    market = live.feed.surface([state.benchmark], 1).market
     for plugin, params, is_deployed in cells:
         try:
             with silenced():

@@ -171,7 +171,7 @@ def tickers(count=500):
 
 
 def wiki_table(names):
-    return '{| class="wikitable"\n! Symbol !! Security\n' + "".join(f"|-\n| {one} || Firm\n" for one in names) + "|}"
+    return '{| class="wikitable"\n! Symbol !! Security\n' + "".join(f"|-\n| {name} || Firm\n" for name in names) + "|}"
 
 
 def wiki_answer(text, revid=1, more=True):

@@ -7,11 +7,11 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.diagnostics.evidence import bootstrap_interval, gather_evidence, superior_ability
 from rdco_assets.validation.diagnostics.evidence_text import episode_cells, evidence_lines
 from rdco_assets_tests.support import DATES, TREND, strategy_source, synthetic_surface
-from rdco_assets_tests.validation.gates.surfaces import jury_of
+from rdco_assets_tests.validation.gates.surfaces import gates_of
 
 SURFACE = synthetic_surface(["A"], bars=4000, true_ir=1.5)
-JURY = jury_of(TREND, SURFACE)
-EVIDENCE = gather_evidence(JURY, JURY.entrants[3], {"lookback": [42, 50, 56, 63, 70, 77, 84, 100]})
+GATES = gates_of(TREND, SURFACE)
+EVIDENCE = gather_evidence(GATES, GATES.scored_trials[3], {"lookback": [42, 50, 56, 63, 70, 77, 84, 100]})
 DAYS = np.array(DATES[:2520], dtype="datetime64[D]")
 
 
@@ -28,17 +28,20 @@ def test_spa_sees_one_edge_among_noise_and_seldom_one_in_noise_alone():
 
 
 def test_at_the_break_even_cost_the_edge_is_gone():
-    costly = jury_of(TREND, SURFACE, engine=EngineSettings(cost_bps=EVIDENCE.break_even_bps))
-    assert costly.entrants[3].measurement.ir == pytest.approx(0, abs=0.03)
+    costly = gates_of(TREND, SURFACE, engine=EngineSettings(cost_bps=EVIDENCE.break_even_bps))
+    assert costly.scored_trials[3].measurement.ir == pytest.approx(0, abs=0.03)
 
 
 def test_the_delay_test_is_the_same_rule_a_day_late():
-    late = jury_of(TREND.replace("self.lookback) >", "self.lookback).shift(1) >"), SURFACE)
-    assert EVIDENCE.delayed_ir == pytest.approx(late.entrants[3].measurement.ir, abs=0.01) != EVIDENCE.ir
+    late = gates_of(TREND.replace("self.lookback) >", "self.lookback).shift(1) >"), SURFACE)
+    assert EVIDENCE.delayed_ir == pytest.approx(late.scored_trials[3].measurement.ir, abs=0.01) != EVIDENCE.ir
 
 
 def test_the_neighbourhood_is_one_grid_step_each_way():
-    assert {one.label for one in EVIDENCE.neighbours} == {"trend(lookback=56) daily", "trend(lookback=70) daily"}
+    assert {neighbour.label for neighbour in EVIDENCE.neighbours} == {
+        "trend(lookback=56) daily",
+        "trend(lookback=70) daily",
+    }
 
 
 def test_each_episode_is_a_deep_fall_of_the_index():
@@ -51,13 +54,13 @@ def test_each_episode_is_a_deep_fall_of_the_index():
 
 
 def test_under_ten_fills_none_of_its_ratios_has_decimals():
-    idle = jury_of(
+    idle = gates_of(
         strategy_source("idle", "return market.members.mul(market.dates.year < 2000, axis=0) * 1.0"), SURFACE
     )
-    [entrant] = idle.entrants
-    evidence = gather_evidence(idle, entrant, {})
-    told = dict(evidence_lines(evidence, idle.rule(entrant).dsr))
-    assert entrant.measurement.fills == 2
+    [scored] = idle.scored_trials
+    evidence = gather_evidence(idle, scored, {})
+    told = dict(evidence_lines(evidence, idle.judge(scored).dsr))
+    assert scored.measurement.fills == 2
     assert re.fullmatch(r"At 95%, Sharpe -?\d to -?\d and IR -?\d to -?\d\.", told["Bootstrap intervals"])
     assert re.search(r"from -?\d to -?\d\.$", told["One-day delay"])
     assert re.fullmatch(r"-?\d", episode_cells(evidence.episodes[0])[4])

@@ -12,7 +12,7 @@ from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 from rdco_assets_tests.support import DATES, strategy_source, synthetic_surface
-from rdco_assets_tests.validation.gates.surfaces import jury_of
+from rdco_assets_tests.validation.gates.surfaces import gates_of
 
 GRIDS = {"fast": {"lookback": (5, 10, 20, 40)}, "slow": {"lookback": (20, 60, 120, 240)}}
 
@@ -22,7 +22,7 @@ def cell(name, lookback, horizon):
 
 
 def ensemble(*cells):
-    return Candidate("ensemble", "".join(one.id for one in cells), {}, ("A",), "daily", {}, cells)
+    return Candidate("ensemble", "".join(cell.id for cell in cells), {}, ("A",), "daily", {}, cells)
 
 
 FAST, SLOW = cell("fast", 10, "daily"), cell("slow", 120, "monthly")
@@ -74,8 +74,12 @@ def test_its_pbo_is_the_worst_of_its_families_and_fails_with_any():
 def test_confirmation_averages_what_each_horizons_own_search_would_have_chosen():
     rule = "return (market.close > market.close.shift(self.lookback)) * 1.0"
     source = strategy_source("x", rule, fields="lookback: int = 5", grid={"lookback": [5, 20, 63]})
-    jury = jury_of(source, synthetic_surface(("A",), bars=1300), horizons=("daily", "monthly"))
-    pools, factors, settings = [jury.entrants[::2], jury.entrants[1::2]], jury.yardstick.factors, jury.settings.confirm
+    gates = gates_of(source, synthetic_surface(("A",), bars=1300), horizons=("daily", "monthly"))
+    pools, factors, settings = (
+        [gates.scored_trials[::2], gates.scored_trials[1::2]],
+        gates.benchmarks.factors,
+        gates.settings.confirm,
+    )
     design = np.column_stack([factors.index - factors.cash, factors.surface - factors.cash, np.ones(len(factors.cash))])
 
     def ir(returns, rows):
@@ -83,14 +87,14 @@ def test_confirmation_averages_what_each_horizons_own_search_would_have_chosen()
         residuals = excess - design[rows, :2] @ np.linalg.lstsq(design[rows], excess)[0][:2]
         return residuals.mean() / residuals.std() * np.sqrt(252)
 
-    years = jury.yardstick.dates.astype("datetime64[Y]")
+    years = gates.benchmarks.dates.astype("datetime64[Y]")
     starts = [int(bar) for bar in np.unique(years, return_index=True)[1] if bar >= 252]
     accounts, paths = [], []
     for pool in pools:
         legs = [(s, max(pool, key=lambda one, s=s: ir(one.returns[:s], slice(s))).trial) for s in starts]
-        accounts.append(jury.replays.walk_forward(legs).returns)
+        accounts.append(gates.replays.walk_forward(legs).returns)
         paths.append(cpcv_returns(Selector([one.returns for one in pool], factors), 21, settings))
-    found = confirm_family("test", "both", pools, jury.yardstick, jury.replays, settings)
+    found = confirm_family("test", "both", pools, gates.benchmarks, gates.replays, settings)
     assert found.walk_forward_ir == pytest.approx(ir(sum(accounts) / 2, slice(starts[0], None)), rel=2e-3)
     assert found.path_irs == pytest.approx(
         [ir(sum(pair) / 2, slice(None)) for pair in zip(*paths, strict=True)], rel=2e-3

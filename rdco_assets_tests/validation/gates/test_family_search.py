@@ -13,7 +13,7 @@ from rdco_assets.validation.gates.walk_forward import Step, choose_steps, hit_ra
 from rdco_assets.validation.stats.residuals import Factors, fit_betas, residual_returns
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets_tests.support import DATES, TREND, edge_that_ends, planted_rows, strategy_source, synthetic_surface
-from rdco_assets_tests.validation.gates.surfaces import finding, jury_of
+from rdco_assets_tests.validation.gates.surfaces import finding, gates_of
 
 PLANTED = synthetic_surface(["A"], bars=4000, true_ir=1.5)
 DAYS = np.array(DATES, dtype="datetime64[D]")
@@ -87,30 +87,30 @@ def test_steps_follow_the_calendar_or_the_given_cycles():
 
 
 def test_a_step_is_chosen_on_the_bars_before_it_alone():
-    yardstick = jury_of(TREND, PLANTED).yardstick
-    returns = np.random.default_rng(0).normal(0, 0.01, (len(yardstick.dates), 2))
+    benchmarks = gates_of(TREND, PLANTED).benchmarks
+    returns = np.random.default_rng(0).normal(0, 0.01, (len(benchmarks.dates), 2))
     returns[:1000, 0] += 0.003
     returns[1000:, 1] += 0.02
-    steps = choose_steps(Selector(returns.T, yardstick.factors), yardstick, [1000, 2000])
+    steps = choose_steps(Selector(returns.T, benchmarks.factors), benchmarks, [1000, 2000])
     assert [(step.first, step.end, step.cell) for step in steps] == [(1000, 2000, 0), (2000, 3748, 1)]
 
 
 def test_positions_are_carried_across_steps_and_a_change_of_cell_pays_only_for_the_difference():
     source = strategy_source("x", "return market.members * self.w", fields="w: float = 1.0", grid={"w": [1.0, 0.5]})
-    jury = jury_of(source, PLANTED, horizons=("monthly",), engine=EngineSettings(cost_bps=100))
-    whole, half = jury.entrants
+    gates = gates_of(source, PLANTED, horizons=("monthly",), engine=EngineSettings(cost_bps=100))
+    whole, half = gates.scored_trials
     np.testing.assert_array_equal(
-        jury.replays.walk_forward([(0, whole.trial), (510, whole.trial)]).returns, whole.returns
+        gates.replays.walk_forward([(0, whole.trial), (510, whole.trial)]).returns, whole.returns
     )
-    changed = jury.replays.walk_forward([(0, whole.trial), (510, half.trial)]).returns
+    changed = gates.replays.walk_forward([(0, whole.trial), (510, half.trial)]).returns
     np.testing.assert_array_equal(changed[:510], whole.returns[:510])
-    factors = jury.yardstick.factors
+    factors = gates.benchmarks.factors
     assert changed[510] == pytest.approx((factors.surface[510] + factors.cash[510]) / 2 - 0.5 * 0.01, abs=2e-4)
 
 
 def test_cycles_change_the_walk_forward_and_make_the_trials_new():
     cyclical = replace(PLANTED, cycle_starts=(date(1998, 6, 1), date(2003, 3, 3)))
-    assert "over 2 steps" in finding(jury_of(TREND, cyclical), "walk_forward").detail
+    assert "over 2 steps" in finding(gates_of(TREND, cyclical), "walk_forward").detail
     assert cyclical.version != PLANTED.version
 
 
@@ -123,25 +123,27 @@ def test_the_hit_rate_floor_is_the_binomial_bound():
 
 
 def test_a_real_edge_is_confirmed_and_its_mirror_image_is_not():
-    real, mirror = jury_of(TREND, PLANTED), jury_of(TREND.replace("> 0", "< 0"), PLANTED)
+    real, mirror = gates_of(TREND, PLANTED), gates_of(TREND.replace("> 0", "< 0"), PLANTED)
     for stage in ("walk_forward", "cpcv"):
         assert (finding(real, stage).passed, finding(mirror, stage).passed) == (True, False)
 
 
 def test_a_walk_forward_that_cannot_be_computed_fails_with_its_reason():
-    found = finding(jury_of(TREND, replace(PLANTED, cycle_starts=(date(1980, 1, 1),))), "walk_forward")
+    found = finding(gates_of(TREND, replace(PLANTED, cycle_starts=(date(1980, 1, 1),))), "walk_forward")
     assert (found.passed, "No step has 252 bars before it" in found.detail) == (False, True)
 
 
 def test_picking_the_best_of_much_noise_predicts_no_more_than_chance():
-    yardstick = jury_of(TREND, PLANTED).yardstick
-    searches = (np.random.default_rng(seed).normal(8e-5, 0.01, (len(yardstick.dates), 200)) for seed in range(30))
-    predictions = [choose_steps(Selector(r.T, yardstick.factors), yardstick, [1260])[0].past_hit_rate for r in searches]
+    benchmarks = gates_of(TREND, PLANTED).benchmarks
+    searches = (np.random.default_rng(seed).normal(8e-5, 0.01, (len(benchmarks.dates), 200)) for seed in range(30))
+    predictions = [
+        choose_steps(Selector(r.T, benchmarks.factors), benchmarks, [1260])[0].past_hit_rate for r in searches
+    ]
     assert np.mean(predictions) == pytest.approx(0.5, abs=0.04)  # The winners' own rate is above 0.6.
 
 
 def test_an_edge_that_dies_misses_its_predicted_hit_rate():
     dates = DATES[:4000]
     series = {"A": edge_that_ends(dates[2500])[:4000], "IDX": planted_rows(0.0, 1, dates)}
-    faded = jury_of(TREND, Feed.of(series, dates[-1], "IDX", 2.0).surface(["A"], 252))
-    assert (finding(faded, "hit_rate").passed, finding(jury_of(TREND, PLANTED), "hit_rate").passed) == (False, True)
+    faded = gates_of(TREND, Feed.of(series, dates[-1], "IDX", 2.0).surface(["A"], 252))
+    assert (finding(faded, "hit_rate").passed, finding(gates_of(TREND, PLANTED), "hit_rate").passed) == (False, True)

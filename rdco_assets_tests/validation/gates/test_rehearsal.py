@@ -8,10 +8,10 @@ from rdco_assets.validation.gates.rehearsal import hit_rate_finding, sharpe_with
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.episodes import drawdown_spans
 from rdco_assets_tests.support import TREND, strategy_source, synthetic_surface
-from rdco_assets_tests.validation.gates.surfaces import finding, jury_of
+from rdco_assets_tests.validation.gates.surfaces import finding, gates_of
 
 SURFACE = synthetic_surface(["A"], bars=6000, true_ir=1.5)
-JURY = jury_of(TREND, SURFACE)
+GATES = gates_of(TREND, SURFACE)
 
 
 def test_an_episode_runs_from_a_record_high_to_the_trough():
@@ -20,30 +20,34 @@ def test_an_episode_runs_from_a_record_high_to_the_trough():
 
 
 def test_one_lucky_escape_holds_in_every_episode_but_its_own():
-    escaped, yardstick = JURY.episodes[0], JURY.yardstick
-    better = max((yardstick.surface_hold, yardstick.index_hold), key=yardstick.after_tax_sharpe)
+    escaped, benchmarks = GATES.episodes[0], GATES.benchmarks
+    better = max((benchmarks.surface_hold, benchmarks.index_hold), key=benchmarks.after_tax_sharpe)
     returns = np.where(escaped.others, better.returns - 1e-6, 0.01)
     lucky = replace(
-        JURY.entrants[0], returns=returns, measurement=replace(JURY.entrants[0].measurement, tax_drag=better.tax_drag)
+        GATES.scored_trials[0],
+        returns=returns,
+        measurement=replace(GATES.scored_trials[0].measurement, tax_drag=better.tax_drag),
     )
-    assert stress_finding(lucky, JURY.episodes, JURY.replays, ConfirmSettings()).figure == len(JURY.episodes) - 1
-    assert not stress_finding(lucky, JURY.episodes[:2], JURY.replays, ConfirmSettings()).passed
+    assert stress_finding(lucky, GATES.episodes, GATES.replays, ConfirmSettings()).figure == len(GATES.episodes) - 1
+    assert not stress_finding(lucky, GATES.episodes[:2], GATES.replays, ConfirmSettings()).passed
 
 
 @pytest.mark.parametrize(("episodes", "needed"), [(1, 2), (3, 2), (5, 3)])
 def test_it_must_hold_for_two_episodes_and_half_of_all(episodes, needed):
-    found = stress_finding(JURY.entrants[3], JURY.episodes[:1] * episodes, JURY.replays, ConfirmSettings())
+    found = stress_finding(GATES.scored_trials[3], GATES.episodes[:1] * episodes, GATES.replays, ConfirmSettings())
     assert (found.figure, found.bar, found.passed) == (episodes, needed, episodes >= needed)
 
 
 def test_mode_b_is_refitted_without_the_episode():
-    first = SURFACE.market.dates[SURFACE.start + JURY.episodes[0].first]
+    first = SURFACE.market.dates[SURFACE.start + GATES.episodes[0].first]
     fit = f"mode = 'B'\ndef fit(self, past): return replace(self, taught=pd.Timestamp('{first}') in past.dates)"
     body = "return (indicators.trailing_return(market, 63) > 0) * float(self.taught)"
-    jury = jury_of(strategy_source("x", body, fields="taught: bool = False", extra=fit), SURFACE)
-    without_its_lesson, without_another = (sharpe_without(jury.entrants[0], e, jury.replays) for e in jury.episodes[:2])
+    gates = gates_of(strategy_source("x", body, fields="taught: bool = False", extra=fit), SURFACE)
+    without_its_lesson, without_another = (
+        sharpe_without(gates.scored_trials[0], e, gates.replays) for e in gates.episodes[:2]
+    )
     assert (without_its_lesson, without_another > 0.5) == (None, True)
-    assert finding(jury, "stress").figure == len(jury.episodes) - 1
+    assert finding(gates, "stress").figure == len(gates.episodes) - 1
 
 
 @pytest.mark.parametrize(("rate", "passed"), [(0.50, True), (0.49, False), (None, False)])

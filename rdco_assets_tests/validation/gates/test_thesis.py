@@ -9,10 +9,10 @@ from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.gates.thesis import cycle_masks, cycles_finding, leave_each_out, walk_forward_residuals
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.validation.measure.scored_trial import Entrant
-from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_yardstick
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.validation.stats.residuals import Factors, fit_betas
 from rdco_assets_tests.support import DATES, planted_rows, synthetic_surface
 from rdco_assets_tests.theses import THESIS
@@ -48,35 +48,37 @@ def test_it_is_regressed_on_the_index_alone_and_may_tie_its_own_hold_but_not_the
     surface = synthetic_surface(("SYN",), bars=600)
     stakes = np.full(600, 0.75)
     track = Track.of(thesis_backtest(THESIS, stakes, surface, FREE))
-    yardstick = thesis_yardstick(THESIS, stakes, surface, FREE)
-    sharpe, poor = yardstick.after_tax_sharpe(track), Track(track.returns - 0.001, track.tax_drag)
-    assert fit_betas(track.returns, yardstick.factors).surface == 0
-    assert replace(yardstick, index_hold=poor).is_beaten_by(sharpe)
-    assert not replace(yardstick, index_hold=poor).is_beaten_by(sharpe - 0.001)
-    assert not replace(yardstick, index_hold=poor, may_tie=False).is_beaten_by(sharpe)
-    assert not replace(yardstick, index_hold=track).is_beaten_by(sharpe)
+    benchmarks = thesis_benchmarks(THESIS, stakes, surface, FREE)
+    sharpe, poor = benchmarks.after_tax_sharpe(track), Track(track.returns - 0.001, track.tax_drag)
+    assert fit_betas(track.returns, benchmarks.factors).surface == 0
+    assert replace(benchmarks, index_hold=poor).is_beaten_by(sharpe)
+    assert not replace(benchmarks, index_hold=poor).is_beaten_by(sharpe - 0.001)
+    assert not replace(benchmarks, index_hold=poor, may_tie=False).is_beaten_by(sharpe)
+    assert not replace(benchmarks, index_hold=track).is_beaten_by(sharpe)
 
 
 @pytest.fixture
 def three_cycles():
     dates = np.array(DATES[:900], dtype="datetime64[D]")
     index = np.tile([0.01, -0.01], 450)
-    yardstick = Yardstick(dates, Factors(0 * index, index, index), Track(index, 0), Track(index, 0), 0)
-    return yardstick, cycle_masks(dates, [DATES[0], DATES[300], DATES[600], date(2030, 1, 1)], 252)
+    benchmarks = Benchmarks(dates, Factors(0 * index, index, index), Track(index, 0), Track(index, 0), 0)
+    return benchmarks, cycle_masks(dates, [DATES[0], DATES[300], DATES[600], date(2030, 1, 1)], 252)
 
 
 def test_each_cycle_is_hedged_at_the_beta_of_those_before_it(three_cycles):
-    yardstick, cycles = three_cycles
-    index = yardstick.factors.index
-    residuals = walk_forward_residuals(index * np.repeat([1, 2, 4], 300), yardstick, cycles)
+    benchmarks, cycles = three_cycles
+    index = benchmarks.factors.index
+    residuals = walk_forward_residuals(index * np.repeat([1, 2, 4], 300), benchmarks, cycles)
     assert residuals == pytest.approx(index[300:] * np.repeat([2 - 1, 4 - 1.5], 300))
 
 
 @pytest.mark.parametrize(("edges", "held"), [((1, 1, 1), [True] * 3), ((-1, 9, -1), [True, False, True])])
 def test_a_thesis_that_owes_all_to_one_cycle_fails(three_cycles, edges, held):
-    yardstick, cycles = three_cycles
+    benchmarks, cycles = three_cycles
     returns = np.repeat(edges, 300) * 1e-3 + np.tile([0.01, 0.01, -0.01, -0.01], 225)
     trial = Trial(Candidate("cycle", "code", {}, ("SYN",), "daily", {}), "main", DATES[899], "v")
-    told = leave_each_out(Entrant(trial, "cycle", "med", "A", Measurement(trial.id, "ok"), returns), yardstick, cycles)
+    told = leave_each_out(
+        ScoredTrial(trial, "cycle", "med", "A", Measurement(trial.id, "ok"), returns), benchmarks, cycles
+    )
     assert [cycle.holds_without for cycle in told] == held
     assert cycles_finding(trial.id, told).passed == all(held)

@@ -271,7 +271,7 @@ def test_unworkable_settings_are_refused_by_name(settings):
 
 
 def test_real_spy_gives_three_finite_figures(real_data):
-    series = {one.symbol: one.rows for one in read_paths([real_data / "prices/etfs.parquet"], ReadOptions())}
+    series = {series.symbol: series.rows for series in read_paths([real_data / "prices/etfs.parquet"], ReadOptions())}
     market = Feed.of(series, date(2021, 3, 25), "SPY", 2.0).surface(["SPY"], 0).market
     result = audit(market, "SPY", AuditSettings(), reveal=False)
     assert np.isfinite([result.leakage_inflation, result.generalization_gap, result.best_of_k_luck]).all()

@@ -11,10 +11,10 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.calibration import wilson_interval
 from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.co_movement import discounted_bars, likenesses
 from rdco_assets.validation.stats.residuals import Betas, Factors
-from rdco_assets.validation.verdict.other_symbols import Showing, Transfer, reads_names
+from rdco_assets.validation.verdict.other_symbols import Transfer, TransferResult, reads_names
 from rdco_assets.validation.verdict.rule import TrainRecord
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, synthetic_surface
 
@@ -29,14 +29,14 @@ def candidate_of(source):
 
 def showing(returns, known, breadth=1.0):
     index, surface = np.random.default_rng(99).normal(0, 0.01, (2, BARS))
-    yardstick = Yardstick(
+    benchmarks = Benchmarks(
         np.array(DATES[:BARS], "datetime64[D]"),
         Factors(np.zeros(BARS), index, surface),
         Track(surface, 0),
         Track(index, 0),
         0,
     )
-    return Showing(Track(returns + 0.5 * surface, 0.0), yardstick, known, breadth)
+    return TransferResult(Track(returns + 0.5 * surface, 0.0), benchmarks, known, breadth)
 
 
 def noise(seed, annual_sharpe=0.0):
@@ -123,11 +123,11 @@ def test_a_rule_that_goes_by_names_is_told_from_one_that_does_not(source, named)
 @pytest.mark.parametrize("scenario", [rates.NO_EDGE[0], rates.NO_EDGE[2]], ids=["its own symbol", "the index"])
 def test_an_overfitted_candidate_passes_bar_1_no_more_than_one_time_in_five(scenario):
     outcomes = [rates.run_world(scenario, np.random.default_rng(seed), bars=2600) for seed in range(60)]
-    assert wilson_interval(sum(one.symbol_bar_1 for one in outcomes), 60)[0] <= 0.2
-    assert wilson_interval(sum(one.unhedged for one in outcomes), 60)[0] > 0.5
+    assert wilson_interval(sum(outcome.symbol_bar_1 for outcome in outcomes), 60)[0] <= 0.2
+    assert wilson_interval(sum(outcome.unhedged for outcome in outcomes), 60)[0] > 0.5
 
 
 @pytest.mark.slow
 def test_a_real_edge_passes_bar_1_far_more_often():
     outcomes = [rates.run_world(rates.EDGES[0], np.random.default_rng(seed), bars=2600) for seed in range(20)]
-    assert wilson_interval(sum(one.symbol_bar_1 for one in outcomes), 20)[0] > 0.5
+    assert wilson_interval(sum(outcome.symbol_bar_1 for outcome in outcomes), 20)[0] > 0.5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.measure.benchmarks import Track, Yardstick
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import Betas, Factors
 from rdco_assets.validation.verdict.rule import TrainRecord, decay_floor, interval, score_holdout
 
@@ -17,9 +17,9 @@ def series(annual_sharpe, volatility, seed):
 
 def bars(ir=1.0, volatility=0.005, train_ir=1.0, market_sharpe=0.3, tax_drag=0.0, beta=0.0, frozen_beta=0.0):
     market = series(market_sharpe, 0.01, 0)
-    yardstick = Yardstick(np.arange(BARS), Factors(0 * market, market, market), Track(market, 0), Track(market, 0), 0)
+    benchmarks = Benchmarks(np.arange(BARS), Factors(0 * market, market, market), Track(market, 0), Track(market, 0), 0)
     train = TrainRecord(train_ir, 0.6, 4032, Betas(frozen_beta, 0.0), relative_volatility=0.5)
-    card = score_holdout(Track(series(ir, volatility, 1) + beta * market, tax_drag), yardstick, train, 300, SETTINGS)
+    card = score_holdout(Track(series(ir, volatility, 1) + beta * market, tax_drag), benchmarks, train, 300, SETTINGS)
     assert card.passed == (card.edge_holds and card.no_decay and card.beats_benchmarks)
     return card.edge_holds, card.no_decay, card.beats_benchmarks
 

@@ -11,7 +11,7 @@ from rdco_assets.holdout.store.landing import manifest, stored_series
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.research import asset_checks
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows, strategy_source
 
@@ -108,7 +108,7 @@ def test_a_strategy_reads_a_custom_series_in_train_and_on_the_holdout(sealed):
 
 
 def quarantined(user):
-    return train.load_train(Situation.of(user.workspace)).quarantined
+    return train.load_train(WorkspaceState.of(user.workspace)).quarantined
 
 
 def test_another_instrument_under_the_same_symbol_adds_nothing_and_is_quarantined_until_settled(sealed):

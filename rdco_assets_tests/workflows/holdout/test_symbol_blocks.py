@@ -23,7 +23,7 @@ from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, symbol_sealing
 from rdco_assets.workflows.research import asset_checks, leakage_audit
 from rdco_assets.workflows.research.theses import validating
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import deploying
 from rdco_assets.workflows.views import notebook
 from rdco_assets_tests import direct, faults, theses
@@ -64,7 +64,7 @@ def like_syn(correlation):
 
 
 def cell(user, lookback, symbols=("SYN",), name="trend"):
-    candidates = (trial.candidate for trial in Situation.of(user.workspace).book.trials.values())
+    candidates = (trial.candidate for trial in WorkspaceState.of(user.workspace).book.trials.values())
     return next(c.id for c in candidates if (c.strategy, c.params["lookback"], c.symbols) == (name, lookback, symbols))
 
 
@@ -366,7 +366,7 @@ def test_only_the_job_seals_and_the_wall_stands_while_it_is_awaited(spare):
     workspace = spare.workspace
     assert "no block 'S1'" in refusal(job.do_due_work, workspace, "S1", "test")
     symbol_sealing.reserve(workspace, symbol_sealing.propose(workspace, ["UP1"]))
-    assert (block(spare).snapshots, job.agenda(workspace).due_block) == ((), "S1")
+    assert (block(spare).snapshots, job.due_work(workspace).due_block) == ((), "S1")
     with pytest.raises(HoldoutAccessError):
         leakage_audit.audit_symbol(workspace, "UP1", reveal=False)
     land(spare, revise=True, UP1=planted_rows(1.5, 0))

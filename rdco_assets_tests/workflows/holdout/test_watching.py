@@ -4,13 +4,13 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.ledger.watches import WatchEnded, WatchStarted
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 
 
 def cell(user, lookback):
-    trials = Situation.of(user.workspace).book.trials.values()
+    trials = WorkspaceState.of(user.workspace).book.trials.values()
     return next(trial.candidate for trial in trials if trial.candidate.params["lookback"] == lookback)
 
 

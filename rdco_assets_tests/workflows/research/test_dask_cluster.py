@@ -14,8 +14,8 @@ from contextlib import ExitStack
 import pytest
 from distributed import Client
 
-from rdco_assets.core.errors import ClusterError, ConfigError
-from rdco_assets.discovery.settings import ClusterSettings
+from rdco_assets.core.errors import ConfigError, DaskError
+from rdco_assets.discovery.settings import DaskSettings
 from rdco_assets.workflows.research import dask_cluster, planning, sweeping
 from rdco_assets.workspace import parse_config
 from rdco_assets_tests import direct
@@ -142,11 +142,11 @@ def test_a_cluster_that_cannot_do_the_work_says_why(sealed, loopback, tmp_path):
     assert f"Give it rdco {dask_cluster.build()}" in sealed.refused("calibrate")
 
     with Client(loopback.address, timeout=3) as client:
-        joined_late = dask_cluster.Cluster(client, sealed.workspace.config.cluster)
-        with pytest.raises(ClusterError, match="a worker has rdco"):
+        joined_late = dask_cluster.CorrelationCluster(client, sealed.workspace.config.cluster)
+        with pytest.raises(DaskError, match="a worker has rdco"):
             list(joined_late(zip, "ab", "cd"))
         loopback.scheduler.kill()
-        with pytest.raises(ClusterError, match="was lost"):
+        with pytest.raises(DaskError, match="was lost"):
             list(joined_late(zip, "ab", "cd"))
 
 
@@ -156,7 +156,7 @@ def test_a_scheduler_that_is_not_there_is_named_and_the_trials_wait(sealed):
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         sealed.configure(more=f'[cluster]\nscheduler = "{address}"\ntimeout_seconds = 0.2')
         planning.register(sealed.workspace)
-        with pytest.raises(ClusterError, match=f"{address} cannot be reached"):
+        with pytest.raises(DaskError, match=f"{address} cannot be reached"):
             sweeping.sweep(sealed.workspace, print)
     sealed.configure()
     assert sweeping.sweep(sealed.workspace, print) == sealed.status()["trials"] == 8
@@ -166,7 +166,7 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with (
         pytest.raises(ConfigError, match="`dask` extra"),
-        dask_cluster.spreading(ClusterSettings(scheduler="127.0.0.1:0")),
+        dask_cluster.spreading(DaskSettings(scheduler="127.0.0.1:0")),
     ):
         pass
 

@@ -8,7 +8,7 @@ from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.workflows.admin import declaring
 from rdco_assets.workflows.holdout import last_check
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
 from rdco_assets_tests import direct
@@ -71,7 +71,9 @@ def build(user, *ids):
 
 
 def the_ensemble(user):
-    return next(one for one in Situation.of(user.workspace).book.trials.values() if one.candidate.constituents)
+    return next(
+        trial for trial in WorkspaceState.of(user.workspace).book.trials.values() if trial.candidate.constituents
+    )
 
 
 def ids(user, where):
@@ -84,7 +86,12 @@ def stop_of(user, trial):
 
 def twin_weights(candidate):
     close = pd.Series(SYN["close"].to_numpy(), pd.DatetimeIndex(SYN["date"].to_numpy()))
-    return averaged(**{one.horizon: trend_weights(close, one.params["lookback"]) for one in candidate.constituents})[0]
+    return averaged(
+        **{
+            constituent.horizon: trend_weights(close, constituent.params["lookback"])
+            for constituent in candidate.constituents
+        }
+    )[0]
 
 
 def test_it_is_one_counted_trial_of_the_best_survivors_and_only_when_asked_for(ready):
@@ -113,7 +120,7 @@ def test_what_is_not_one_survivor_for_each_horizon_is_refused_free(ready):
     assert "2 of these are daily" in ready.refused("ensemble", *daily[:2], weekly[0])
     assert "only one is given" in ready.refused("ensemble", daily[0], daily[0])
     assert "The surfaces are main" in ready.refused("ensemble", "--surface", "other")
-    assert Situation.of(ready.workspace).book.n == CELLS
+    assert WorkspaceState.of(ready.workspace).book.n == CELLS
 
 
 def test_survivors_of_one_horizon_make_no_ensemble(swept):
@@ -154,7 +161,9 @@ def test_the_comparison_is_that_of_the_stored_returns(built):
 
     own, parts = residuals(comparison.ensemble), [residuals(line) for line in comparison.constituents]
     own_ir, *irs = (series.mean() / series.std() * np.sqrt(252) for series in (own, *parts))
-    assert [line.label for line in comparison.constituents] == [one.label for one in trial.candidate.constituents]
+    assert [line.label for line in comparison.constituents] == [
+        constituent.label for constituent in trial.candidate.constituents
+    ]
     assert [line.correlation for line in comparison.constituents] == pytest.approx(np.corrcoef(own, parts)[0, 1:])
     assert comparison.gain == pytest.approx(own_ir - max(irs), rel=1e-3)
     # Memmel's (2003) standard error of a difference in Sharpe ratios, less its terms in their squares.
@@ -275,7 +284,7 @@ def test_a_reseal_spends_nothing_on_it_and_asking_again_gives_the_same_candidate
 @pytest.mark.slow
 def test_watching_it_is_a_look_for_its_constituents(built):
     trial = the_ensemble(built)
-    deploying.appoint(built.workspace, deploying.propose_incubation(built.workspace, trial.id))
+    deploying.grant_mandate(built.workspace, deploying.propose_incubation(built.workspace, trial.id))
     assert built.status()["incubated"] == [trial.id]
     direct.run(built, "2017-12-29")
     refusal = built.refused("holdout", "submit", trial.candidate.constituents[1].id, "--yes")
@@ -294,7 +303,10 @@ def test_its_fail_bars_its_constituents_under_any_name(doomed_ensemble):
     user.add_strategy("fresh", TREND.replace("name='trend'", "name='fresh'").replace("lookback", "span"))
     direct.run(user)
     assert stop_of(user, trial) == ("blacklist", "It failed the holdout, and a FAIL is permanent.")
-    clones = {(f"span={one.params['lookback']}", one.horizon, "blacklist") for one in trial.candidate.constituents}
+    clones = {
+        (f"span={constituent.params['lookback']}", constituent.horizon, "blacklist")
+        for constituent in trial.candidate.constituents
+    }
     assert clones <= set(user.sql("SELECT params, horizon, stage FROM gate_results"))
 
 

@@ -8,7 +8,7 @@ from rdco_assets.validation.gates import lookahead
 from rdco_assets.validation.measure import replays
 from rdco_assets.workflows.data import train
 from rdco_assets.workflows.research import judging, planning, sweeping
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
 
@@ -241,7 +241,7 @@ def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sea
 
 def test_a_run_keeps_train_only_while_its_sources_stay_the_same(sealed, tmp_path):
     def load():
-        return train.load_train(Situation.of(sealed.workspace))
+        return train.load_train(WorkspaceState.of(sealed.workspace))
 
     with train.keeping_train():
         first = load()

@@ -9,7 +9,7 @@ from rdco_assets.data.series import Series
 from rdco_assets.data.synthetic import bar_rows
 from rdco_assets.workflows.data import importing
 from rdco_assets.workflows.trading import daily, deploying
-from rdco_assets.workflows.trading.accounts import load_desks
+from rdco_assets.workflows.trading.accounts import load_accounts
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows
 
@@ -25,7 +25,7 @@ def passed_id(user):
 
 
 def deploy(user):
-    deploying.appoint(user.workspace, deploying.propose_deploy(user.workspace, passed_id(user)))
+    deploying.grant_mandate(user.workspace, deploying.propose_deploy(user.workspace, passed_id(user)))
     return passed_id(user)
 
 
@@ -34,11 +34,11 @@ def trade(user, day=None, stages=daily.STAGES[:-1]):
     if day:
         daily.set_date(user.workspace, day)
     daily.run_stages(user.workspace, stages)
-    return desk(user)
+    return account(user)
 
 
-def desk(user):
-    [only] = load_desks(user.workspace).values()
+def account(user):
+    [only] = load_accounts(user.workspace).values()
     return only
 
 
@@ -58,7 +58,7 @@ def quiet_rows(*later):
 
 
 def orders_of(found):
-    return [(one.order.side, one.order.symbol, one.state) for one in found.tickets]
+    return [(ticket.order.side, ticket.order.symbol, ticket.state) for ticket in found.tickets]
 
 
 def add_settings(user, text):

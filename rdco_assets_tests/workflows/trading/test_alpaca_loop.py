@@ -14,17 +14,17 @@ from rdco_assets.execution.orders import Order
 from rdco_assets.pipeline.graph import build_definitions
 from rdco_assets.sizing.book import Leg, Mandate
 from rdco_assets.workflows.trading import asset_checks, daily
-from rdco_assets.workflows.trading.accounts import Change, Ticket, commit, load_desks
+from rdco_assets.workflows.trading.accounts import AccountChange, Ticket, commit, load_accounts
 from rdco_assets_tests import direct
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.theses import SOURCE
 from rdco_assets_tests.workflows.trading.days import (
     DAYS,
     ENTRY,
+    account,
     add_settings,
     bar,
     deploy,
-    desk,
     land,
     orders_of,
     passed_id,
@@ -93,7 +93,7 @@ def test_sixty_days_of_faults_lose_and_double_no_order(passed, fake):
         met += [fault] * len(found.tickets)
 
     assert set(met) == set(faults)
-    at_broker = [(one["client_order_id"], float(one["filled_qty"])) for one in fake.orders]
+    at_broker = [(order["client_order_id"], float(order["filled_qty"])) for order in fake.orders]
     assert passed.sql("SELECT client_id, filled_quantity FROM orders ORDER BY date") == at_broker
     ends = passed.sql("SELECT DISTINCT filled_quantity > 0, filled_quantity = quantity FROM orders")
     assert set(ends) == {(False, False), (True, False), (True, True)}
@@ -136,7 +136,7 @@ def test_a_halt_during_the_session_keeps_what_has_filled_and_cancels_the_rest(pa
     [ticket] = trade(passed).tickets
     fake.fill(ticket.order.client_id, ticket.order.limit, 0.5)
     passed.run("halt")
-    assert (fake.open_orders, desk(passed).breaks) == ([], ())
+    assert (fake.open_orders, account(passed).breaks) == ([], ())
     fake.run_session({}, day=DAYS[ENTRY + 1])
     found = trade(passed, DAYS[ENTRY + 1])
     assert found.book.positions == {"SYN": float(fake.positions["SYN"])}
@@ -148,7 +148,7 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
     passed.run("adopt", "IDX", "--lot", "1,50,2011-03-01")
     unpassed = passed.run("incubate", direct.survivors(passed)[1]).out.split("Incubating as ")[1].split(",")[0]
     daily.run_stages(passed.workspace)
-    real = load_desks(passed.workspace)["alpaca"]
+    real = load_accounts(passed.workspace)["alpaca"]
     forged = {"SYN": passed_id(passed), "QQQ": unpassed, "IDX": "IDX"}  # The last is adopted, and may only sell.
     book = real.book.but(
         mandates=(
@@ -158,7 +158,7 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
         legs=tuple(Leg(mandate=m, symbol=symbol, quantity=1, price=50) for symbol, m in forged.items()),
     )
     tickets = tuple(Ticket(order=Order.of("x", DAYS[0], symbol, "buy", 1, 50)) for symbol in (*forged, "MU"))
-    commit(passed.workspace, Change(real.but(book=book, tickets=tickets)))
+    commit(passed.workspace, AccountChange(real.but(book=book, tickets=tickets)))
     direct.tamper(
         passed, f"INSERT INTO deployments (mandate, broker, origin) VALUES ('{unpassed}', 'alpaca', 'deployed')"
     )
@@ -230,7 +230,7 @@ def test_a_thesis_incubated_on_the_simulator_buys_nothing_for_its_adopted_shares
     passed.run("adopt", "Q", "--lot", "10,80,2011-03-01", "--thesis", "cycle")
     passed.run("incubate", "cycle")
     daily.run_stages(passed.workspace)
-    desks = load_desks(passed.workspace)
+    desks = load_accounts(passed.workspace)
     assert orders_of(desks["simulator"]) == [("buy", "Q", "open"), ("buy", "R", "open")]
     assert (desks["alpaca"].tickets, fake.accepted) == ((), 0)
 

@@ -6,7 +6,7 @@ import pytest
 
 from rdco_assets.workflows.trading import daily
 from rdco_assets_tests.theses import SOURCE
-from rdco_assets_tests.workflows.trading.days import DAYS, desk, land, orders_of, quiet_rows, trade
+from rdco_assets_tests.workflows.trading.days import DAYS, account, land, orders_of, quiet_rows, trade
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_a_confirmation_after_the_days_plan_adds_at_once_and_only_once(owner):
     held = trade(owner, DAYS[1]).book.positions["Q"]
     anchor(owner, "demand", "confirmed")
     [add] = trade(owner).tickets
-    assert (add.order.side, desk(owner).lines[0].cause, trade(owner).tickets) == ("buy", "confirmation", (add,))
+    assert (add.order.side, account(owner).lines[0].cause, trade(owner).tickets) == ("buy", "confirmation", (add,))
     after = trade(owner, DAYS[2])
     assert (after.book.positions["Q"], after.tickets) == (pytest.approx(held + add.order.quantity), ())
 

@@ -14,7 +14,7 @@ from rdco_assets.workflows.trading import asset_checks, daily
 from rdco_assets_tests.data.vendors.services import SPLIT_DAY, Server, Time, Yahoo, stock
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.support import User
-from rdco_assets_tests.workflows.trading.days import desk, orders_of, trade
+from rdco_assets_tests.workflows.trading.days import account, orders_of, trade
 
 EVE = date(2024, 6, 7)
 
@@ -71,4 +71,4 @@ def test_alpacas_own_bar_is_fetched_to_price_its_order(evening):
     assert "never prices an Alpaca order" in user.run("retire", "SPY").out
     daily.refresh(user.workspace, print)
     assert (orders_of(trade(user)), asset_checks.fresh_data(user.workspace)) == ([("sell", "SPY", "open")], [])
-    assert desk(user).tickets[0].order.limit == pytest.approx(0.95 * stock(day)["raw"].iloc[-1], abs=0.01)
+    assert account(user).tickets[0].order.limit == pytest.approx(0.95 * stock(day)["raw"].iloc[-1], abs=0.01)

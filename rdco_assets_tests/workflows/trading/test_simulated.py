@@ -21,10 +21,10 @@ from rdco_assets_tests.workflows.trading.days import (
     ENTRY,
     FIRST,
     SYN,
+    account,
     add_settings,
     bar,
     deploy,
-    desk,
     land,
     orders_of,
     passed_id,
@@ -56,7 +56,7 @@ def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_br
     direct.advance(passed, days[0])
     mandate = deploy(passed)
     adopt(passed, "SYN", "0.5,10,2011-03-01", "--sleeve", "satellite")
-    opening = desk(passed).book.equity
+    opening = account(passed).book.equity
     passed.run("daily", "--replay", "--as-of", days[-1])
 
     live, expected = dict(passed.sql("SELECT date, weight FROM live_signals")), rule(passed)
@@ -66,8 +66,8 @@ def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_br
     assert passed.sql(f"SELECT min(quantity) < 0, max(quantity) > 0 FROM fills WHERE mandate = '{mandate}'") == [
         (True, True)
     ]
-    account = desk(passed).simulated
-    equity = account.cash + account.positions.get("SYN", 0) * bar(days[-1])[3]
+    simulated = account(passed).simulated
+    equity = simulated.cash + simulated.positions.get("SYN", 0) * bar(days[-1])[3]
     exported = pl.read_csv(passed.run("attribution").out.encode())
     assert set(exported["mandate"]) == {mandate, "SYN", "(cash)"}
     assert round(exported["pnl"].sum(), 2) == round(equity - opening, 2)
@@ -151,11 +151,11 @@ def test_the_kill_switch_closes_satellites_spares_the_core_and_is_announced_once
     trade(sealed)
     out = sealed.run("daily", "--as-of", DAYS[1]).out
     assert "The kill switch fired: equity is 12.4% under its peak" in out
-    assert orders_of(desk(sealed)) == [("sell", "SAT", "open")]
+    assert orders_of(account(sealed)) == [("sell", "SAT", "open")]
     assert sum("kill switch fired" in alert for alert in inbox.received) == 1
     assert sum("Sell 10 SAT, limit $95.00, for SAT" in alert for alert in inbox.take()) == 1
     assert f"On {DAYS[2]}, SAT sold 10 SAT at $100.00." in sealed.run("daily", "--as-of", DAYS[2]).out
-    assert (desk(sealed).book.positions, inbox.take()) == ({"CORE": 1000}, [])
+    assert (account(sealed).book.positions, inbox.take()) == ({"CORE": 1000}, [])
     sealed.run("resume")
     assert not trade(sealed, DAYS[3]).book.halted
     assert "nothing to resume" in sealed.refused("resume")
@@ -165,7 +165,7 @@ def test_a_halt_cancels_a_working_purchase_and_a_resume_places_it_under_a_new_id
     deploy(passed)
     [first] = trade(passed, DAYS[ENTRY]).tickets
     assert "No orders for" in passed.run("halt").out
-    assert desk(passed).simulated.open_orders == ()
+    assert account(passed).simulated.open_orders == ()
     overrides.resume(passed.workspace, None)
     [second] = trade(passed).tickets
     assert (second.order.quantity, second.state) == (first.order.quantity, "open")
@@ -189,7 +189,7 @@ def test_holdings_move_to_another_sleeve_the_way_that_the_refusal_says(sealed):
     sealed.run("retire", "Q", "--keep-shares")
     sealed.run(*move)
     book = trade(sealed, DAYS[2]).book
-    assert (book.mandate("Q").sleeve, book.positions, desk(sealed).breaks) == ("index", {"Q": 100}, ())
+    assert (book.mandate("Q").sleeve, book.positions, account(sealed).breaks) == ("index", {"Q": 100}, ())
     assert sealed.sql("SELECT round(sum(pnl), 6) FROM attribution WHERE mandate = 'Q'") == [(1000,)]
 
 
@@ -232,7 +232,7 @@ def test_a_new_plan_does_not_spend_the_room_that_a_filled_purchase_has_taken(sea
     for name, symbols in {"cycle": '["Q", "R"]', "later": '["S"]'}.items():
         sealed.add_strategy(name, SOURCE.replace('["SYN"]', symbols).replace('name="cycle"', f'name="{name}"'))
     sealed.run("incubate", "cycle")
-    first = {one.order.client_id: one.order for one in trade(sealed).tickets}
+    first = {ticket.order.client_id: ticket.order for ticket in trade(sealed).tickets}
     assert sum(order.quantity * order.limit for order in first.values()) == pytest.approx(10_000, abs=0.01)
     sealed.run("incubate", "later")
 

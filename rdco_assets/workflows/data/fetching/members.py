@@ -13,29 +13,29 @@ from rdco_assets.data.vendors.settings import MembershipVendor
 from rdco_assets.data.vendors.source import EARLIEST, INDEX
 from rdco_assets.holdout.store.lists import list_manifest
 from rdco_assets.workflows.data.fetching.outcome import Outcome
-from rdco_assets.workflows.data.fetching.plan import Errand
+from rdco_assets.workflows.data.fetching.plan import FetchRequest
 from rdco_assets.workflows.data.importing import Import, import_series
 from rdco_assets.workflows.data.train_changes import NEW_TRIALS, swept_through
 
 BATCH_DATES = 24
 
 
-def fetch_members(errand: Errand, vendor: MembershipVendor) -> Outcome:
+def fetch_members(request: FetchRequest, vendor: MembershipVendor) -> Outcome:
     """A failure ends the fetch, so that the next one leaves no hole. A date with no list is passed over.
 
     The stored list may be a finer one from a file, so only a source that the user names can revise it.
     """
-    workspace, revise = errand.workspace, errand.revise and errand.named
+    workspace, revise = request.workspace, request.revise and request.named
     stored = list_manifest(workspace.stores).get(INDEX)
     after = stored.last_date if stored and stored.last_date and not revise else EARLIEST
     found: list[date] = []
     imports: list[Import] = []
     gaps, failure = 0, None
     try:
-        source = membership_source(vendor, errand.connection)
+        source = membership_source(vendor, request.connection)
         days = source.dates(after)
         for done in range(0, len(days), BATCH_DATES):
-            errand.progress(f"{vendor}: {INDEX} from {days[done]} ({done:,} of {counted(len(days), 'date')} done)")
+            request.progress(f"{vendor}: {INDEX} from {days[done]} ({done:,} of {counted(len(days), 'date')} done)")
             batch: list[Listing] = []
             try:
                 for day in days[done : done + BATCH_DATES]:
@@ -45,7 +45,7 @@ def fetch_members(errand: Errand, vendor: MembershipVendor) -> Outcome:
                         gaps += 1
             finally:
                 if batch:
-                    rows = pl.concat(one.rows for one in batch).unique("date", keep="last").sort("date")
+                    rows = pl.concat(listing.rows for listing in batch).unique("date", keep="last").sort("date")
                     imports.append(
                         import_series(workspace, [Listing(INDEX, "membership", vendor, rows)], revise=revise)
                     )
@@ -56,7 +56,7 @@ def fetch_members(errand: Errand, vendor: MembershipVendor) -> Outcome:
         failure = f"It has no list for most dates. Try `rdco fetch --source {vendor} --revise` later, or import a file."
 
     notes = [f"It has no sound list for {counted(gaps, 'date')}, on which the one before stands."] if gaps else []
-    if found and found[0] <= (swept_through(errand.workspace) or date.min):
+    if found and found[0] <= (swept_through(request.workspace) or date.min):
         notes.append(f"{INDEX} was given dates inside TRAIN. {NEW_TRIALS}")
     return Outcome(
         vendor,

@@ -42,11 +42,13 @@ class Outcome:
         """Everything that someone who did not watch the fetch should know, a line each."""
         landings = [landing for batch in self.imports for landing in batch.landings]
         doubts = {
-            "Disagrees with what was stored": [one for one in landings if one.disagreements],
-            "Has returns far from the stored ones": [one for one in landings if any(c.far_apart for c in one.checks)],
-            "Has faults": [one for one in landings if one.faults],
+            "Disagrees with what was stored": [landing for landing in landings if landing.disagreements],
+            "Has returns far from the stored ones": [
+                landing for landing in landings if any(c.far_apart for c in landing.checks)
+            ],
+            "Has faults": [landing for landing in landings if landing.faults],
         }
-        lines = [f"{what}: {listed(one.landed.symbol for one in found)}." for what, found in doubts.items() if found]
+        lines = [f"{what}: {listed(item.landed.symbol for item in found)}." for what, found in doubts.items() if found]
         return "\n".join([self.summary, *self.failures, *self.notes, *lines])
 
 
@@ -59,6 +61,6 @@ def imported(outcomes: Sequence[Outcome]) -> Import:
         landings[landing.landed.symbol] = replace(first, checks=first.checks + landing.checks) if first else landing
     lists: list[ListLanding] = [landing for batch in batches for landing in batch.lists]
     if lists:
-        added, disagreements = sum(one.added for one in lists), sum(one.disagreements for one in lists)
+        added, disagreements = sum(landing.added for landing in lists), sum(landing.disagreements for landing in lists)
         lists = [replace(lists[-1], added=added, disagreements=disagreements)]
     return Import(list(landings.values()), lists)

@@ -16,7 +16,7 @@ ASK_AGAIN_AFTER = timedelta(days=90)
 
 
 @dataclass(frozen=True)
-class Errand:
+class FetchRequest:
     """One fetch. With `named`, the user chose the source or the symbols."""
 
     workspace: Workspace
@@ -32,7 +32,7 @@ class Errand:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class SymbolsToFetch:
     """The `optional` symbols are those that a vendor may well lack. A cross-check is compared, and adds no row."""
 
     symbols: tuple[str, ...]
@@ -49,23 +49,25 @@ class Plan:
     lacking: int
 
 
-def plan(errand: Errand, wanted: Wanted, stored: Mapping[str, Landed], known: SourceRecord, newest: date) -> Plan:
+def plan(
+    request: FetchRequest, to_fetch: SymbolsToFetch, stored: Mapping[str, Landed], known: SourceRecord, newest: date
+) -> Plan:
     """Before the seal, a source is asked once for all of a stored series. After it, that would change TRAIN."""
     starts, current, lacking = {}, 0, 0
-    for symbol in wanted.symbols:
+    for symbol in to_fetch.symbols:
         landed, through = stored.get(symbol), known.through.get(symbol)
         lacked_on = known.lacking.get(symbol, date.min)
-        if wanted.is_cross_check and not landed:
+        if to_fetch.is_cross_check and not landed:
             continue
-        if errand.revise:
+        if request.revise:
             starts[symbol] = EARLIEST
-        elif symbol in wanted.optional and errand.today - lacked_on < ASK_AGAIN_AFTER:
+        elif symbol in to_fetch.optional and request.today - lacked_on < ASK_AGAIN_AFTER:
             lacking += 1
-        elif not landed or (not through and (wanted.is_cross_check or not errand.is_sealed)):
+        elif not landed or (not through and (to_fetch.is_cross_check or not request.is_sealed)):
             starts[symbol] = EARLIEST
         else:
             reached = min(landed.last_date, through or date.max)
-            if through and reached >= (min(newest, landed.last_date) if wanted.is_cross_check else newest):
+            if through and reached >= (min(newest, landed.last_date) if to_fetch.is_cross_check else newest):
                 current += 1
             else:
                 starts[symbol] = min(reached, newest) - OVERLAP

@@ -17,7 +17,7 @@ from rdco_assets.data.vendors.settings import BarVendor, LevelVendor, Vendor
 from rdco_assets.data.vendors.source import EARLIEST, SeriesSource
 from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.workflows.data.fetching.outcome import Outcome
-from rdco_assets.workflows.data.fetching.plan import OVERLAP, Errand, Wanted, plan
+from rdco_assets.workflows.data.fetching.plan import OVERLAP, FetchRequest, SymbolsToFetch, plan
 from rdco_assets.workflows.data.fetching.record import editing_record, read_record
 from rdco_assets.workflows.data.importing import Import, import_series
 from rdco_assets.workflows.data.train_changes import change_notes
@@ -27,22 +27,22 @@ MAX_BAD_REPLIES_IN_A_ROW = 3
 # Rows that end this long before the newest session have stopped, and are not merely late.
 STOPPED_AFTER = timedelta(days=14)
 # An outage can look like a run of unknown or faulty symbols. Every source of bars has this one, so it tells them apart.
-WITNESS = "SPY"
+PROBE_SYMBOL = "SPY"
 
 
-def fetch_series(errand: Errand, vendor: BarVendor | LevelVendor, wanted: Wanted) -> Outcome:
-    label = f"{vendor} (cross-check)" if wanted.is_cross_check else vendor
+def fetch_series(request: FetchRequest, vendor: BarVendor | LevelVendor, to_fetch: SymbolsToFetch) -> Outcome:
+    label = f"{vendor} (cross-check)" if to_fetch.is_cross_check else vendor
     try:
-        source = series_source(vendor, errand.connection)
+        source = series_source(vendor, request.connection)
     except UnavailableError as error:
-        return Outcome(label, failed=wanted.symbols, failures=(f"{label}: {error}",))
-    return _Download(errand, label, source, wanted).run()
+        return Outcome(label, failed=to_fetch.symbols, failures=(f"{label}: {error}",))
+    return _Download(request, label, source, to_fetch).run()
 
 
 class _Download:
-    def __init__(self, errand: Errand, label: str, source: SeriesSource, wanted: Wanted) -> None:
-        self.errand, self.label, self.source, self.wanted = errand, label, source, wanted
-        self.workspace, self.newest = errand.workspace, source.newest()
+    def __init__(self, request: FetchRequest, label: str, source: SeriesSource, to_fetch: SymbolsToFetch) -> None:
+        self.request, self.label, self.source, self.to_fetch = request, label, source, to_fetch
+        self.workspace, self.newest = request.workspace, source.newest()
         self.stored = manifest(self.workspace.stores)
         self.imports: list[Import] = []
         self.delivered: dict[str, date] = {}
@@ -52,12 +52,12 @@ class _Download:
 
     def run(self) -> Outcome:
         known = read_record(self.workspace).of(self.label)
-        todo = plan(self.errand, self.wanted, self.stored, known, self.newest)
+        todo = plan(self.request, self.to_fetch, self.stored, known, self.newest)
         asks = list(todo.starts.items())
         try:
             for done in range(0, len(asks), BATCH_SYMBOLS):
                 batch = asks[done : done + BATCH_SYMBOLS]
-                self.errand.progress(f"{self.label}: {listed(dict(batch), 3)} ({done:,} of {len(asks):,} done)")
+                self.request.progress(f"{self.label}: {listed(dict(batch), 3)} ({done:,} of {len(asks):,} done)")
                 self._fetch_batch(batch)
         except UnavailableError as error:
             settled = {*self.delivered, *self.lacking, *self.causes}
@@ -67,7 +67,7 @@ class _Download:
         for symbol, cause in self.causes.items():
             by_cause[cause].append(symbol)
         arrived = {s: last for s, last in self.delivered.items() if s not in self.causes and s not in self.lacking}
-        behind = () if self.wanted.is_cross_check else tuple(s for s, last in arrived.items() if last < self.newest)
+        behind = () if self.to_fetch.is_cross_check else tuple(s for s, last in arrived.items() if last < self.newest)
         joined = (s for s in arrived if todo.starts[s] > EARLIEST and s not in known.through)
         unread = [s for s in joined if self.stored[s].source not in get_args(Vendor)]
         grown = (symbol for done in self.imports for symbol in done.grown)
@@ -113,20 +113,20 @@ class _Download:
             if unconfirmed and not self._is_out():
                 self._confirm_missing(unconfirmed)
             elif unconfirmed:
-                raise UnavailableError(f"It has no data even for {WITNESS}, so it seems to be down. Try later.")
+                raise UnavailableError(f"It has no data even for {PROBE_SYMBOL}, so it seems to be down. Try later.")
         finally:
             self._land(batch)
             with editing_record(self.workspace) as record:
                 known = record.of(self.label)
                 known.through |= self.delivered
                 known.lacking = {s: day for s, day in known.lacking.items() if s not in self.delivered}
-                known.lacking |= dict.fromkeys(self.lacking, self.errand.today)
+                known.lacking |= dict.fromkeys(self.lacking, self.request.today)
 
     def _is_out(self) -> bool:
-        if {VIX, BILL_RATE} & set(self.wanted.symbols):
+        if {VIX, BILL_RATE} & set(self.to_fetch.symbols):
             return False
         try:
-            self.source.series(WITNESS, self.newest - OVERLAP, self.newest)
+            self.source.series(PROBE_SYMBOL, self.newest - OVERLAP, self.newest)
         except (MissingError, BadReplyError):
             return True
         return False
@@ -138,15 +138,17 @@ class _Download:
         causes.clear()
 
     def _lacks(self, symbol: str, cause: str) -> None:
-        if symbol in self.wanted.optional:
+        if symbol in self.to_fetch.optional:
             self.lacking.append(symbol)
         else:
             self.causes[symbol] = cause
 
     def _land(self, batch: Sequence[Series]) -> None:
-        if self.wanted.is_cross_check:
+        if self.to_fetch.is_cross_check:
             dates = landed_dates(self.workspace.stores, [series.symbol for series in batch])
-            batch = [replace(one, rows=one.rows.filter(pl.col("date").is_in(dates[one.symbol]))) for one in batch]
+            batch = [
+                replace(series, rows=series.rows.filter(pl.col("date").is_in(dates[series.symbol]))) for series in batch
+            ]
         self._import([series for series in batch if self._overlaps(series)])
 
     def _overlaps(self, series: Series) -> bool:
@@ -167,7 +169,7 @@ class _Download:
         if not batch:
             return
         try:
-            landed = import_series(self.workspace, batch, revise=self.errand.revise)
+            landed = import_series(self.workspace, batch, revise=self.request.revise)
         except DataError as error:
             if len(batch) == 1:
                 self.causes[batch[0].symbol] = str(error)
@@ -179,8 +181,8 @@ class _Download:
 
     def _settle(self, batch: Collection[Series], result: Import) -> None:
         landings = {landing.landed.symbol: landing for landing in result.landings}
-        if self.wanted.is_cross_check:  # Its comparisons say how two vendors differ, which is not a revision.
-            result = replace(result, landings=[replace(one, disagreements=0) for one in result.landings])
+        if self.to_fetch.is_cross_check:  # Its comparisons say how two vendors differ, which is not a revision.
+            result = replace(result, landings=[replace(landing, disagreements=0) for landing in result.landings])
         self.imports.append(result)
         for series in batch:
             symbol, last = series.symbol, series.rows["date"][-1]
@@ -188,7 +190,7 @@ class _Download:
                 self._lacks(symbol, "Its bars contradict the stored ones. If it is right, add --revise.")
                 continue
             self.delivered[symbol] = last
-            if self.newest - last > STOPPED_AFTER and not self.wanted.is_cross_check:
+            if self.newest - last > STOPPED_AFTER and not self.to_fetch.is_cross_check:
                 self._lacks(
                     symbol,
                     "Its rows have stopped. If the symbol no longer trades, add it to `data.delisted`; "

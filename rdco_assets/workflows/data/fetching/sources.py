@@ -16,12 +16,12 @@ from rdco_assets.data.vendors.timing import Clock
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.workflows.data.fetching.members import fetch_members
 from rdco_assets.workflows.data.fetching.outcome import Outcome
-from rdco_assets.workflows.data.fetching.plan import Errand, Wanted
+from rdco_assets.workflows.data.fetching.plan import FetchRequest, SymbolsToFetch
 from rdco_assets.workflows.data.fetching.record import editing_record
 from rdco_assets.workflows.data.fetching.series import fetch_series
-from rdco_assets.workflows.data.required_symbols import past_members, wanted_symbols
+from rdco_assets.workflows.data.required_symbols import past_members, required_symbols
 from rdco_assets.workflows.data.train_changes import swept_through
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 LEVELS: dict[LevelVendor, str] = {"cboe": VIX, "fred": BILL_RATE}
@@ -43,10 +43,10 @@ def fetch(
     A source's failure is part of its outcome. Only the workspace's own faults raise.
     """
     chosen = tuple(dict.fromkeys(map(normal_symbol, symbols)))
-    is_sealed = Situation.of(workspace).holdout.epoch is not None
+    is_sealed = WorkspaceState.of(workspace).holdout.epoch is not None
     with _connection(workspace, clock or Clock()) as connection:
-        errand = Errand(workspace, connection, progress, is_sealed, revise, named=bool(source or chosen))
-        outcomes = [_from_source(errand, source, chosen)] if source else list(_from_configured(errand, chosen))
+        request = FetchRequest(workspace, connection, progress, is_sealed, revise, named=bool(source or chosen))
+        outcomes = [_from_source(request, source, chosen)] if source else list(_from_configured(request, chosen))
     if not chosen:
         with editing_record(workspace) as record:
             for label in [] if source else record.sources:
@@ -76,53 +76,53 @@ def _connection(workspace: Workspace, clock: Clock) -> Iterator[Connection]:
         yield Connection(workspace.config.fetch, clock, client, workspace.warehouse.folder / "yfinance")
 
 
-def _from_source(errand: Errand, source: Vendor, chosen: tuple[str, ...]) -> Outcome:
+def _from_source(request: FetchRequest, source: Vendor, chosen: tuple[str, ...]) -> Outcome:
     if source == "cboe" or source == "fred":
         if chosen not in ((), (LEVELS[source],)):
             raise RefusedError(f"{source} gives only {LEVELS[source]}. Leave out --symbol.")
-        return _level(errand, source)
+        return _level(request, source)
     if source == "wikipedia" or source == "ishares":
         if chosen:
             raise RefusedError(f"{source} gives an index's members, not bars. Leave out --symbol.")
-        return fetch_members(errand, source)
+        return fetch_members(request, source)
     if levels := [vendor for vendor, symbol in LEVELS.items() if symbol in chosen]:
         raise RefusedError(f"{LEVELS[levels[0]]} comes from {levels[0]}. Leave out --source.")
-    return fetch_series(errand, source, Wanted(chosen) if chosen else _wanted_bars(errand.workspace))
+    return fetch_series(request, source, SymbolsToFetch(chosen) if chosen else _required_bars(request.workspace))
 
 
-def _from_configured(errand: Errand, chosen: tuple[str, ...]) -> Iterator[Outcome]:
-    settings = errand.connection.settings
+def _from_configured(request: FetchRequest, chosen: tuple[str, ...]) -> Iterator[Outcome]:
+    settings = request.connection.settings
     bars = tuple(symbol for symbol in chosen if symbol not in LEVELS.values())
     if bars and settings.bars == "none":
         raise RefusedError("`fetch.bars` names no source. Give one there, or with --source.")
-    if INDEX in errand.workspace.config.universes and not chosen and settings.membership != "none":
-        yield fetch_members(errand, settings.membership)  # First, since it says whose bars are wanted.
-    wanted = Wanted(bars) if chosen else _wanted_bars(errand.workspace)
-    if wanted.symbols and settings.bars != "none":
-        yield fetch_series(errand, settings.bars, wanted)
-    if wanted.symbols and settings.cross_check != "none":
-        second = Wanted(wanted.symbols, optional=set(wanted.symbols), is_cross_check=True)
-        yield fetch_series(replace(errand, revise=False), settings.cross_check, second)
+    if INDEX in request.workspace.config.universes and not chosen and settings.membership != "none":
+        yield fetch_members(request, settings.membership)  # First, since it says whose bars are wanted.
+    to_fetch = SymbolsToFetch(bars) if chosen else _required_bars(request.workspace)
+    if to_fetch.symbols and settings.bars != "none":
+        yield fetch_series(request, settings.bars, to_fetch)
+    if to_fetch.symbols and settings.cross_check != "none":
+        second = SymbolsToFetch(to_fetch.symbols, optional=set(to_fetch.symbols), is_cross_check=True)
+        yield fetch_series(replace(request, revise=False), settings.cross_check, second)
     for vendor, is_on in zip(LEVELS, (settings.vix, settings.rates), strict=True):
         if LEVELS[vendor] in chosen if chosen else is_on:
-            yield _level(errand, vendor)
+            yield _level(request, vendor)
 
 
-def _wanted_bars(workspace: Workspace) -> Wanted:
+def _required_bars(workspace: Workspace) -> SymbolsToFetch:
     unwanted = {*workspace.config.invented_symbols, *LEVELS.values()}
-    symbols = (symbol for symbol in wanted_symbols(workspace) if symbol not in unwanted)
-    return Wanted(tuple(symbols), optional=past_members(workspace))
+    symbols = (symbol for symbol in required_symbols(workspace) if symbol not in unwanted)
+    return SymbolsToFetch(tuple(symbols), optional=past_members(workspace))
 
 
-def _level(errand: Errand, vendor: LevelVendor) -> Outcome:
+def _level(request: FetchRequest, vendor: LevelVendor) -> Outcome:
     """Every cell earns the bill rate, and any may read VIX. So neither enters a swept TRAIN unasked."""
-    symbol, train_end = LEVELS[vendor], swept_through(errand.workspace)
-    stored = manifest(errand.workspace.stores).get(symbol) if train_end else None
-    if train_end and (not stored or stored.last_date < train_end) and not (errand.named or errand.revise):
+    symbol, train_end = LEVELS[vendor], swept_through(request.workspace)
+    stored = manifest(request.workspace.stores).get(symbol) if train_end else None
+    if train_end and (not stored or stored.last_date < train_end) and not (request.named or request.revise):
         cells = "every cell" if vendor == "fred" else "every cell that reads it"
         note = (
             f"{symbol} was left out: it would add dates to TRAIN, which makes {cells} a new trial. To accept that, "
             f"run `rdco fetch --source {vendor}`."
         )
         return Outcome(vendor, notes=(note,))
-    return fetch_series(errand, vendor, Wanted((symbol,)))
+    return fetch_series(request, vendor, SymbolsToFetch((symbol,)))

@@ -8,12 +8,12 @@ from pathlib import Path
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed
-from rdco_assets.workflows.research.theses.anchors import Sighting
+from rdco_assets.workflows.research.theses.anchors import AnchorInput
 
 _COLUMNS = ("date", "anchor", "state")
 
 
-def read_history(path: Path) -> list[Sighting]:
+def read_history(path: Path) -> list[AnchorInput]:
     """A CSV with the columns date, anchor and state, and optionally note."""
     text = decode(path.read_bytes())
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
@@ -25,7 +25,7 @@ def read_history(path: Path) -> list[Sighting]:
         raise DataError(f"{path} cannot be read as CSV: {error}. Save it as plain text.") from error
     if not (rows and set(_COLUMNS) <= set(header)):
         raise DataError(f"{path} needs a header with {listed(_COLUMNS)} and optionally note, and rows under it.")
-    sightings = []
+    typed_records = []
     for line, row in rows:
         place, cells = f"{path}, line {line}: ", dict(zip(header, map(str.strip, row), strict=False))
         if len(row) > len(header):
@@ -34,5 +34,7 @@ def read_history(path: Path) -> list[Sighting]:
             on = date.fromisoformat(cells.get("date", ""))
         except ValueError:
             raise DataError(f"{place}write its date like 2020-01-31.") from None
-        sightings.append(Sighting(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place))
-    return sightings
+        typed_records.append(
+            AnchorInput(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place)
+        )
+    return typed_records

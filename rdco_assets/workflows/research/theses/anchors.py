@@ -11,15 +11,15 @@ from rdco_assets.holdout.ledger.anchor_records import AnchorRecorded, as_dated
 from rdco_assets.strategy.anchors import AnchorState
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.research.theses.registry import FrozenThesis, find, present, standing, today, unrecorded
-from rdco_assets.workflows.state import Situation, principal
-from rdco_assets.workflows.trading.mandates import active_appointments
+from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.workflows.trading.mandates import active_grants
 from rdco_assets.workspace import Workspace
 
 MAX_NOTE_LENGTH = 2000
 
 
 @dataclass(frozen=True)
-class Sighting:
+class AnchorInput:
     """A record as it was typed. With no date it is the pipeline date's if that is pinned, and otherwise today's."""
 
     anchor: str
@@ -59,59 +59,65 @@ class Recording:
     followers: list[Follower]
 
 
-def overview(situation: Situation, found: FrozenThesis) -> Overview:
-    day, records = present(situation), list(situation.holdout.records_of(found.thesis.name).values())
+def overview(state: WorkspaceState, found: FrozenThesis) -> Overview:
+    day, records = present(state), list(state.holdout.records_of(found.thesis.name).values())
     return Overview(found, day, found.thesis.standing(as_dated(records), day), records)
 
 
-def record(workspace: Workspace, typed: str, sightings: Sequence[Sighting]) -> Recording:
-    """Record all of the sightings or none. It freezes the thesis too, at no cost in trials."""
+def record(workspace: Workspace, typed: str, typed_records: Sequence[AnchorInput]) -> Recording:
+    """Record all of the typed_records or none. It freezes the thesis too, at no cost in trials."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        found = find(situation, typed)
-        before = overview(situation, found)
-        on_record = {(one.anchor, one.on): (one.state, one.note) for one in before.records}
-        checked = [_checked(found.thesis, one, min(before.day, today())) for one in sightings]
-        latest = {(one.anchor, one.on): one for one in checked}
-        added = [one for key, one in latest.items() if on_record.get(key) != (one.state, one.note)]
-        earlier, situation = situation, situation.record(*unrecorded(situation, found), *added)
-        train_end = situation.holdout.train_end or date.max
-        hindsight = sum(one.is_back_dated and one.on > train_end for one in added)
-        return Recording(added, hindsight, overview(situation, found), _followers(found, earlier, situation))
+        state = WorkspaceState.of(workspace)
+        found = find(state, typed)
+        before = overview(state, found)
+        on_record = {(record.anchor, record.on): (record.state, record.note) for record in before.records}
+        checked = [_checked(found.thesis, typed, min(before.day, today())) for typed in typed_records]
+        latest = {(record.anchor, record.on): record for record in checked}
+        added = [record for key, record in latest.items() if on_record.get(key) != (record.state, record.note)]
+        earlier, state = state, state.record(*unrecorded(state, found), *added)
+        train_end = state.holdout.train_end or date.max
+        hindsight = sum(record.is_back_dated and record.on > train_end for record in added)
+        return Recording(added, hindsight, overview(state, found), _followers(found, earlier, state))
 
 
-def _followers(found: FrozenThesis, before: Situation, after: Situation) -> list[Follower]:
-    copies = {key for key, one in before.book.strategies.items() if one.name == found.thesis.name}
+def _followers(found: FrozenThesis, before: WorkspaceState, after: WorkspaceState) -> list[Follower]:
+    copies = {key for key, strategy in before.book.strategies.items() if strategy.name == found.thesis.name}
     followers = (
         Follower(
-            one.mandate,
-            one.code_id == found.strategy.code_id,
-            was_out=standing(before, one.code_id, present(before)).exit_fired,
-            is_out=standing(after, one.code_id, present(after)).exit_fired,
+            grant.mandate,
+            grant.code_id == found.strategy.code_id,
+            was_out=standing(before, grant.code_id, present(before)).exit_fired,
+            is_out=standing(after, grant.code_id, present(after)).exit_fired,
         )
-        for one in active_appointments(after.history)
-        if one.code_id and one.code_id in copies
+        for grant in active_grants(after.history)
+        if grant.code_id and grant.code_id in copies
     )
     return list(dict.fromkeys(followers))
 
 
-def _checked(thesis: Thesis, sighting: Sighting, default_day: date) -> AnchorRecorded:
-    names, state, on = [one.name for one in thesis.anchors], sighting.state.lower(), sighting.on or default_day
-    if sighting.anchor not in names:
-        hint = suggestion(sighting.anchor, names) or f" It has {listed(names)}."
-        raise RefusedError(f"{sighting.place}{thesis.name} has no anchor {sighting.anchor!r}.{hint}")
+def _checked(thesis: Thesis, typed_record: AnchorInput, default_day: date) -> AnchorRecorded:
+    names, state, on = (
+        [anchor.name for anchor in thesis.anchors],
+        typed_record.state.lower(),
+        typed_record.on or default_day,
+    )
+    if typed_record.anchor not in names:
+        hint = suggestion(typed_record.anchor, names) or f" It has {listed(names)}."
+        raise RefusedError(f"{typed_record.place}{thesis.name} has no anchor {typed_record.anchor!r}.{hint}")
     if state not in get_args(AnchorState):
-        raise RefusedError(f"{sighting.place}the state {sighting.state!r} is none of {listed(get_args(AnchorState))}.")
+        raise RefusedError(
+            f"{typed_record.place}the state {typed_record.state!r} is none of {listed(get_args(AnchorState))}."
+        )
     if on > today():
-        raise RefusedError(f"{sighting.place}{on} has not come yet in New York. Record it once it has happened.")
-    if len(sighting.note) > MAX_NOTE_LENGTH:
-        raise RefusedError(f"{sighting.place}a note may have {MAX_NOTE_LENGTH:,} characters. Shorten it.")
+        raise RefusedError(f"{typed_record.place}{on} has not come yet in New York. Record it once it has happened.")
+    if len(typed_record.note) > MAX_NOTE_LENGTH:
+        raise RefusedError(f"{typed_record.place}a note may have {MAX_NOTE_LENGTH:,} characters. Shorten it.")
     return AnchorRecorded(
         thesis=thesis.name,
-        anchor=sighting.anchor,
+        anchor=typed_record.anchor,
         state=cast(AnchorState, state),
         on=on,
         recorded_on=today(),
-        note=sighting.note.encode(errors="replace").decode(),
+        note=typed_record.note.encode(errors="replace").decode(),
         principal=principal(),
     )

@@ -15,7 +15,7 @@ from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.admin.init import template
 from rdco_assets.workflows.research.strategy_files import file_name, registration
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 EXAMPLE_FILES = ("strategies/memory_cycle.py", "strategies/memory_cycle.csv")
@@ -33,45 +33,51 @@ class FrozenThesis:
 def register(workspace: Workspace, typed: str) -> FrozenThesis:
     """Freeze the thesis that `find` gives, if it is not frozen yet."""
     with workspace.lock():
-        situation = Situation.of(workspace)
-        found = find(situation, typed)
-        situation.record(*unrecorded(situation, found))
+        state = WorkspaceState.of(workspace)
+        found = find(state, typed)
+        state.record(*unrecorded(state, found))
         return found
 
 
-def unrecorded(situation: Situation, found: FrozenThesis) -> list[StrategyRegistered]:
-    return [] if found.strategy.code_id in situation.book.strategies else [found.strategy]
+def unrecorded(state: WorkspaceState, found: FrozenThesis) -> list[StrategyRegistered]:
+    return [] if found.strategy.code_id in state.book.strategies else [found.strategy]
 
 
-def find(situation: Situation, typed: str) -> FrozenThesis:
+def find(state: WorkspaceState, typed: str) -> FrozenThesis:
     """By file, name or id. A name means its file as it is now, or the newest frozen copy if no file has that name."""
-    workspace, frozen = situation.workspace, registered(situation)
-    named = [one for one in frozen if one.strategy.name == typed]
-    paths = [workspace.root / one.strategy.file for one in named[-1:]]
+    workspace, frozen = state.workspace, registered(state)
+    named = [version for version in frozen if version.strategy.name == typed]
+    paths = [workspace.root / frozen.strategy.file for frozen in named[-1:]]
     paths += [Path(typed), workspace.root / typed, workspace.root / file_name(typed)]
     if path := next((path for path in paths if _is_source(path)), None):
-        written = _from_file(situation, path)
+        written = _from_file(state, path)
         return named[-1] if named and written.thesis.name != typed else written
     key = typed.strip().lower()
-    tried = {trial_id: trial.candidate for trial_id, trial in situation.book.trials.items()}
-    ids = tried | {one.id: one for one in (*tried.values(), *(one.candidate for one in frozen))}
-    codes = {one.code_id for name, one in ids.items() if len(key) >= SHORTEST_ID and name.startswith(key)}
-    if meant := named[-1:] or [one for one in frozen if codes == {one.strategy.code_id}]:
+    tried = {trial_id: trial.candidate for trial_id, trial in state.book.trials.items()}
+    ids = tried | {
+        candidate.id: candidate for candidate in (*tried.values(), *(version.candidate for version in frozen))
+    }
+    codes = {candidate.code_id for name, candidate in ids.items() if len(key) >= SHORTEST_ID and name.startswith(key)}
+    if meant := named[-1:] or [version for version in frozen if codes == {version.strategy.code_id}]:
         return meant[0]
-    known = {one.strategy.name for one in frozen} | {path.stem for path in workspace.strategies_folder.glob("*.py")}
+    known = {version.strategy.name for version in frozen} | {
+        path.stem for path in workspace.strategies_folder.glob("*.py")
+    }
     hint = suggestion(typed, known) or " Name its file, or start from `rdco thesis example`."
     raise RefusedError(f"No thesis is called {typed!r}.{hint}")
 
 
-def registered(situation: Situation) -> list[FrozenThesis]:
+def registered(state: WorkspaceState) -> list[FrozenThesis]:
     """Every frozen version of every thesis, oldest first."""
-    return [_frozen(situation, one) for one in situation.book.strategies.values() if one.sleeve == "conviction-core"]
+    return [
+        _frozen(state, strategy) for strategy in state.book.strategies.values() if strategy.sleeve == "conviction-core"
+    ]
 
 
-def frozen_copy(situation: Situation, code_id: str) -> FrozenThesis:
-    if code_id not in situation.book.strategies:
+def frozen_copy(state: WorkspaceState, code_id: str) -> FrozenThesis:
+    if code_id not in state.book.strategies:
         raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
-    return _frozen(situation, situation.book.strategies[code_id])
+    return _frozen(state, state.book.strategies[code_id])
 
 
 def today() -> date:
@@ -79,15 +85,15 @@ def today() -> date:
     return datetime.now(NEW_YORK).date()
 
 
-def present(situation: Situation) -> date:
+def present(state: WorkspaceState) -> date:
     """The date that a new record gets, and through which records count. It need not be a session."""
-    return situation.holdout.pin or today()
+    return state.holdout.pin or today()
 
 
-def standing(situation: Situation, code_id: str, day: date) -> Standing:
+def standing(state: WorkspaceState, code_id: str, day: date) -> Standing:
     """A registered thesis at the close of `day`, validated or not, by every record so far that is dated by then."""
-    thesis = frozen_copy(situation, code_id).thesis
-    return thesis.standing(as_dated(situation.holdout.records_of(thesis.name).values()), day)
+    thesis = frozen_copy(state, code_id).thesis
+    return thesis.standing(as_dated(state.holdout.records_of(thesis.name).values()), day)
 
 
 def copy_example(workspace: Workspace) -> list[Path]:
@@ -106,19 +112,21 @@ def _is_source(path: Path) -> bool:
         return False
 
 
-def _from_file(situation: Situation, path: Path) -> FrozenThesis:
-    root, book = situation.workspace.root, situation.book
+def _from_file(state: WorkspaceState, path: Path) -> FrozenThesis:
+    root, book = state.workspace.root, state.book
     file = path.resolve().relative_to(root).as_posix() if path.resolve().is_relative_to(root) else str(path.resolve())
     try:
         plugin = load(read_source(path))
         Thesis.of(plugin.strategy)
     except StrategyError as error:
         raise StrategyError(f"{file}: {error}") from error
-    if any(one.name == plugin.name and one.sleeve != "conviction-core" for one in book.strategies.values()):
+    if any(
+        strategy.name == plugin.name and strategy.sleeve != "conviction-core" for strategy in book.strategies.values()
+    ):
         raise RefusedError(f"{file}: a swept strategy is already called {plugin.name}. Give the thesis another name.")
-    return _frozen(situation, registration(plugin, file, book))
+    return _frozen(state, registration(plugin, file, book))
 
 
-def _frozen(situation: Situation, strategy: StrategyRegistered) -> FrozenThesis:
-    thesis, engine = Thesis.of(load(strategy.source).strategy), situation.workspace.config.engine.model_dump()
+def _frozen(state: WorkspaceState, strategy: StrategyRegistered) -> FrozenThesis:
+    thesis, engine = Thesis.of(load(strategy.source).strategy), state.workspace.config.engine.model_dump()
     return FrozenThesis(strategy, thesis, Candidate(thesis.name, strategy.code_id, {}, thesis.symbols, "daily", engine))

@@ -7,8 +7,8 @@ from rdco_assets.holdout.ledger.watches import WatchStarted
 from rdco_assets.workflows.research import judging, planning
 from rdco_assets.workflows.research.theses import anchors, registry, validating
 from rdco_assets.workflows.research.theses.anchor_history import read_history
-from rdco_assets.workflows.research.theses.anchors import Sighting
-from rdco_assets.workflows.state import Situation
+from rdco_assets.workflows.research.theses.anchors import AnchorInput
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views import notebook
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -20,7 +20,7 @@ SEAL_DATE = "2013-01-31"
 
 
 def record(user, rows):
-    return anchors.record(user.workspace, "cycle", [Sighting(name, state, on) for on, name, state in rows])
+    return anchors.record(user.workspace, "cycle", [AnchorInput(name, state, on) for on, name, state in rows])
 
 
 def record_on_time(user, rows, monkeypatch):
@@ -34,7 +34,7 @@ def validate(user, name="cycle"):
 
 
 def n(user):
-    return Situation.of(user.workspace).book.n
+    return WorkspaceState.of(user.workspace).book.n
 
 
 @pytest.fixture(scope="module")
@@ -118,7 +118,10 @@ def test_the_same_anchors_recorded_with_hindsight_do_not(owner):
     assert direct.submit(owner, validate(owner).candidate_id) == "FAIL"
     assert len(owner.events("query_debited")[0]["hindsight"]) == 4
     owner.add_strategy("again", SOURCE.replace('name="cycle"', 'name="again"'))
-    history = [Sighting(one.anchor, one.state, one.on) for one in direct.state(owner).anchor_records.values()]
+    history = [
+        AnchorInput(anchor_record.anchor, anchor_record.state, anchor_record.on)
+        for anchor_record in direct.state(owner).anchor_records.values()
+    ]
     anchors.record(owner.workspace, "again", history)
     assert validate(owner, "again").stage == "blacklist"
 
@@ -147,7 +150,12 @@ def test_a_watched_thesis_is_hedged_out_of_its_renamed_twin(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     owner.add_strategy("twin", SOURCE.replace('name="cycle"', 'name="twin"'))
     twin, ledger = registry.register(owner.workspace, "twin").candidate, owner.workspace.stores.ledger
-    ledger.append(*(one.model_copy(update={"thesis": "twin"}) for one in direct.state(owner).anchor_records.values()))
+    ledger.append(
+        *(
+            anchor_record.model_copy(update={"thesis": "twin"})
+            for anchor_record in direct.state(owner).anchor_records.values()
+        )
+    )
     ledger.append(WatchStarted(candidate_id=twin.id, candidate=twin, members=twin.symbols, since=date(2008, 1, 2)))
     assert direct.submit(owner, validate(owner).candidate_id) == "FAIL"
 
@@ -158,11 +166,11 @@ def test_the_daily_view_needs_no_trial_and_runs_the_frozen_copy(owner):
     owner.add_strategy("cycle", SOURCE.replace('"SYN"', '"IDX"'))
     said = owner.run("anchor", found.candidate.id, "supply", "--state", "BROKEN", "--on", "2012-06-01").out
     assert ("cycle is out" in said, "sells" in said) == (True, False)  # Nothing is held under it.
-    situation = Situation.of(owner.workspace)
-    before, after = (registry.standing(situation, found.strategy.code_id, date(2012, month, 1)) for month in (5, 6))
+    state = WorkspaceState.of(owner.workspace)
+    before, after = (registry.standing(state, found.strategy.code_id, date(2012, month, 1)) for month in (5, 6))
     assert (before.weights, before.confirmed_on) == ({"SYN": 0.5}, date(2007, 12, 3))
     assert (after.weights, after.exited_on) == ({"SYN": 0}, date(2012, 6, 1))
-    assert situation.book.n == 0
+    assert state.book.n == 0
     assert "Prices fell." in owner.run("thesis", "show", "cycle").out
 
 
