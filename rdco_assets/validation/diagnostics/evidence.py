@@ -11,13 +11,13 @@ from rdco_assets.core.trial import Param
 from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.validation.gates.rehearsal import sharpe_without
+from rdco_assets.validation.gates.stress import sharpe_without
 from rdco_assets.validation.gates.surface import SurfaceGates
-from rdco_assets.validation.gates.walk_forward import monthly_sums
 from rdco_assets.validation.measure.benchmarks import own_residuals
 from rdco_assets.validation.measure.episodes import Episode
 from rdco_assets.validation.measure.periods import Period, periods, total_returns
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.walk_forward_steps import monthly_sums
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
 RESAMPLES = 1000

@@ -12,10 +12,10 @@ from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.cpcv import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability
-from rdco_assets.validation.gates.walk_forward import choose_steps, hit_rate, step_starts
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.walk_forward_steps import choose_steps, hit_rate, step_starts
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rdco_assets.validation.gates import rehearsal
+from rdco_assets.validation.gates import stress
 from rdco_assets.validation.gates.constituents import constituents_finding, joint_pbo
 from rdco_assets.validation.gates.dsr import DsrResult, dsr_finding, judge_dsr
 from rdco_assets.validation.gates.family_search import (
@@ -108,10 +108,10 @@ class SurfaceGates:
             )
         yield walk_forward_finding(trial.id, self.confirmations[family], settings.confirm)
         yield cpcv_finding(trial.id, self.confirmations[family], settings.confirm)
-        yield rehearsal.null_finding(scored.measurement)
-        yield rehearsal.hit_rate_finding(trial.id, self.confirmations[family], settings.confirm)
+        yield stress.null_finding(scored.measurement)
+        yield stress.hit_rate_finding(trial.id, self.confirmations[family], settings.confirm)
         if scored.mode == "A" or all(finding.passed for finding in so_far):  # Refitting is too dear to do for nothing.
-            yield rehearsal.stress_finding(scored, self.episodes, self.replays, settings.confirm)
+            yield stress.stress_finding(scored, self.episodes, self.replays, settings.confirm)
         own = self.residuals(scored) if self.failures else None
         barred = blacklisting(trial.candidate, own, self.failures, settings.clone_correlation)
         yield blacklist_finding(trial.id, barred)

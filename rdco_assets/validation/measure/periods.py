@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rdco_assets.validation.gates.walk_forward import step_starts
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
+from rdco_assets.validation.measure.walk_forward_steps import step_starts
 
 
 @dataclass(frozen=True)

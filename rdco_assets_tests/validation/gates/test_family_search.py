@@ -9,7 +9,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.gates.cpcv import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
-from rdco_assets.validation.gates.walk_forward import Step, choose_steps, hit_rate, step_starts
+from rdco_assets.validation.measure.walk_forward_steps import Step, choose_steps, hit_rate, step_starts
 from rdco_assets.validation.stats.residuals import Factors, fit_betas, residual_returns
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets_tests.support import DATES, TREND, edge_that_ends, planted_rows, strategy_source, synthetic_surface

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rdco_assets.validation.gates.family_search import FamilyConfirmation
-from rdco_assets.validation.gates.rehearsal import hit_rate_finding, sharpe_without, stress_finding
 from rdco_assets.validation.gates.settings import ConfirmSettings
+from rdco_assets.validation.gates.stress import hit_rate_finding, sharpe_without, stress_finding
 from rdco_assets.validation.measure.episodes import drawdown_spans
 from rdco_assets_tests.support import TREND, strategy_source, synthetic_surface
 from rdco_assets_tests.validation.gates.surfaces import finding, gates_of

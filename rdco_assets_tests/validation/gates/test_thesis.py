@@ -8,7 +8,7 @@ import pytest
 from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.validation.gates.thesis import cycle_masks, cycles_finding, leave_each_out, walk_forward_residuals
+from rdco_assets.validation.gates.cycles import cycle_masks, cycles_finding, leave_each_out, walk_forward_residuals
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.validation.measure.scored_trial import ScoredTrial

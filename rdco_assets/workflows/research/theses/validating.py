@@ -17,7 +17,7 @@ from rdco_assets.holdout.ledger.trials import TrialsPlanned
 from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.storage import tables
 from rdco_assets.strategy.null_tests import NullResult
-from rdco_assets.validation.gates import thesis as thesis_gates
+from rdco_assets.validation.gates import cycles as thesis_gates
 from rdco_assets.validation.gates.dsr import judge_dsr
 from rdco_assets.validation.gates.results import GateResult, TrialRow
 from rdco_assets.validation.gates.stages import THESIS_SURFACE, StageResult

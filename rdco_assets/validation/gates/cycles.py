@@ -10,10 +10,10 @@ import numpy as np
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability, spell_sharpe
-from rdco_assets.validation.gates.walk_forward import step_starts
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, own_residuals
 from rdco_assets.validation.measure.periods import total_returns
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.walk_forward_steps import step_starts
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 
