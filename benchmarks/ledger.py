@@ -5,9 +5,11 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import show, timed
 from rdco_assets.core.ids import canonical_json
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.kinds import Row
 from rdco_assets.holdout.ledger.storage import now
-from rdco_assets.holdout.ledger.trials import TrialsDeclared
-from rdco_assets.storage.chain import GENESIS, Entry, History, row_hash
+from rdco_assets.holdout.ledger.trials import TrialBook, TrialsDeclared
+from rdco_assets.storage.chain import GENESIS, row_hash
 from rdco_assets.storage.tables import LEDGER
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Config, Workspace
@@ -17,18 +19,24 @@ def declaration(n: int) -> TrialsDeclared:
     return TrialsDeclared(count=1, note="A trial run elsewhere.", principal="user:bench", cumulative_n=n)
 
 
+def declare(workspace: Workspace, n: int) -> TrialBook:
+    state = WorkspaceState.read(workspace)
+    state.record(declaration(n))
+    return state.book
+
+
 def seconds(rows: int) -> float:
     entries, head, at = [], GENESIS, now()
     for seq in range(1, rows + 1):
         row = (seq, at, TrialsDeclared.kind, canonical_json(declaration(seq).model_dump()), head)
-        entries.append(Entry(*row, head := row_hash(*row)))
+        entries.append(Row(*row, head := row_hash(*row)))
     with TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder), Config())
         with workspace.warehouse.write() as tables:
             tables.insert(LEDGER, entries)
-        workspace.stores.ledger.move_anchor(History(tuple(entries)))
+        workspace.stores.ledger.set_checkpoint(History(tuple(entries)))
         del entries
-        taken, book = timed(lambda: WorkspaceState.of(workspace).record(declaration(rows + 1)).book)
+        taken, book = timed(lambda: declare(workspace, rows + 1))
     if (book.n, book.declared) != (rows + 1, rows + 1):
         raise SystemExit(f"N is {book.n}, not {rows + 1}.")
     return taken

@@ -17,14 +17,14 @@ REST = "Dagster and the rest"
 PARTS = {
     "Importing libraries": r"importlib\._bootstrap>:_find_and_load",
     "The lookahead check": r"strategy/lookahead\.py",
-    "The warehouse and the ledger": r"rdco_assets/storage/",
-    "TRAIN and features": r"train\.py:_read_train|data/(feed|surface|worlds)\.py",
-    "The leakage audit": r"workflows/auditing\.py",
-    "The gates": r"validation/(gates|verdict)\.py",
+    "The warehouse and the ledger": r"rdco_assets/(storage|holdout/ledger)/",
+    "TRAIN and features": r"train\.py:load_train|data/(feed|surface|worlds)\.py",
+    "The leakage audit": r"research/leakage_audit\.py",
+    "The gates": r"validation/(gates/surface|verdict/rule)\.py",
     "Null tests": r"evaluate\.py:null_result",
     "Signals": r"evaluate\.py:target_weights",
     "The engine": r"rdco_assets/engine/|sweep\.py:on_threads",
-    "Each trial's statistics": r"validation/measurement\.py",
+    "Each trial's statistics": r"measure/measurement\.py",
 }
 
 

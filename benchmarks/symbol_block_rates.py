@@ -26,12 +26,12 @@ from rdco_assets.engine.settings import EngineSettings, TaxSettings
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.validation.calibration import wilson_interval
-from rdco_assets.validation.gates.settings import VerdictSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import measure
 from rdco_assets.validation.stats.sharpe import ROUNDING_NOISE, annual_standard_error, expected_maximum
 from rdco_assets.validation.verdict.other_symbols import Transfer
 from rdco_assets.validation.verdict.rule import TrainRecord, score_candidate
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 GAP_BARS = 21
 LOOKBACKS = range(3, 250, 6)

@@ -14,12 +14,13 @@ import polars as pl
 
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
-from rdco_assets.workflows.admin import declaring
-from rdco_assets.workflows.data import train
+from rdco_assets.pipeline import launch
+from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
 from rdco_assets.workflows.research import draft_check, drafting, ensembles, planning
+from rdco_assets.workflows.run import run as run_workflow
 from rdco_assets.workflows.views import notebook
-from rdco_assets.workflows.views import report as reporting
+from rdco_assets.workflows.views.report import write_report
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
 
     What the table leaves out, a broken strategy or a reseal that is due, is a warning.
     """
-    plan = planning.preview(Workspace.open(workspace), _names(only))
+    plan = planning.dry_run(Workspace.open(workspace), _names(only))
     for note in (note for note in plan.notes if note.is_fault):
         warnings.warn(f"{note.subject}: {note.detail}", stacklevel=2)
     return notebook.cost_table(plan)
@@ -78,16 +79,10 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
 
     Only the strategies named in `only`, if any, add trials. A failed check, such as a broken strategy, is a warning.
     """
-    from rdco_assets.pipeline import launch
-
-    opened = Workspace.open(workspace)
-    planning.begin_run(opened, notebook.as_of_date(as_of), _names(only))
-    launch.run_holdout(opened)
-    with train.keeping_train():
-        failed_checks = launch.run_research(opened, _names(only))
+    state, failed_checks = run_workflow(Workspace.open(workspace), launch, notebook.as_of_date(as_of), _names(only))
     for outcome in failed_checks:
         warnings.warn(outcome.description, stacklevel=2)
-    return notebook.current_results(opened)
+    return notebook.current_results(state.workspace)
 
 
 def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, workspace: Folder = None) -> str:
@@ -115,7 +110,6 @@ def submit(
 
     `block` names a symbol block to ask in place of the date block.
     """
-    from rdco_assets.pipeline import launch
 
     opened = Workspace.open(workspace)
     proposal = submission.propose(opened, trial_id, adaptive=adaptive, block=block)
@@ -124,12 +118,12 @@ def submit(
             f"This spends a query on {proposal.submission.candidate.label}, and a FAIL is permanent, for it and for "
             "its neighbours. Pass yes=True to go ahead."
         )
-    return launch.run_query(opened, proposal).verdict
+    return submission.submit(opened, launch, proposal).verdict
 
 
 def declare(count: int, note: str, *, workspace: Folder = None) -> int:
     """Add rules that you tried by hand to N, for good. Returns the new N."""
-    return declaring.declare(Workspace.open(workspace), count, note)
+    return ledger_upkeep.declare(Workspace.open(workspace), count, note)
 
 
 def snapshot(*, workspace: Folder = None) -> duckdb.DuckDBPyConnection:
@@ -139,7 +133,7 @@ def snapshot(*, workspace: Folder = None) -> duckdb.DuckDBPyConnection:
 
 def report(output: Path | str | None = None, *, workspace: Folder = None) -> Path:
     """Write the HTML report, by default to `report.html` in the workspace."""
-    return reporting.write_report(Workspace.open(workspace), Path(output) if output else None)
+    return write_report(Workspace.open(workspace), Path(output) if output else None)
 
 
 def _names(only: str | Sequence[str]) -> list[str]:

@@ -21,7 +21,7 @@ from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import DaskSettings, SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.settings import TradingSettings
-from rdco_assets.holdout.ledger.storage import Ledger
+from rdco_assets.holdout.ledger.storage import StoredLedger
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.holdout.store.vault import Vault
@@ -29,8 +29,9 @@ from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.storage.files import locked
 from rdco_assets.storage.warehouse import Warehouse
-from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
+from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.leakage.settings import AuditSettings
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 CONFIG_NAME = "rdco.toml"
 ROOT_VARIABLE = "RDCO_WORKSPACE"
@@ -125,7 +126,7 @@ class Workspace:
 
     @property
     def private_folder(self) -> Path:
-        """Holds the key and the ledger's anchor, apart from the warehouse."""
+        """Holds the key and the ledger's checkpoint, apart from the warehouse."""
         return self.root / ".rdco"
 
     @property
@@ -140,7 +141,7 @@ class Workspace:
     def stores(self) -> Stores:
         warehouse, private = self.warehouse, self.private_folder
         vault = Vault(warehouse.folder / "vault", private / "key")
-        return Stores(warehouse, Ledger(warehouse, private / "anchor.json"), vault)
+        return Stores(warehouse, StoredLedger(warehouse, private / "anchor.json"), vault)
 
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:

@@ -3,15 +3,16 @@
 from datetime import date
 
 from rdco_assets.data.readers import ReadOptions
+from rdco_assets.workflows import run as workflow
 from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
 from rdco_assets.workflows.research import judging, planning, sweeping
-from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.state import locked_state
 from rdco_assets.workflows.views.status import status
 
 
 def state(user):
-    return WorkspaceState.of(user.workspace).holdout
+    return user.state.holdout
 
 
 def blocks(user):
@@ -19,7 +20,7 @@ def blocks(user):
 
 
 def survivors(user):
-    return [survivor.candidate_id for survivor in status(user.workspace).survivors]
+    return [survivor.candidate_id for survivor in status(user.state).survivors]
 
 
 def import_file(user, path):
@@ -27,49 +28,52 @@ def import_file(user, path):
 
 
 def do_due_work(user):
-    workspace = user.workspace
-    if block := job.due_work(workspace).due_block:
-        job.do_due_work(workspace, block, "test")
+    with locked_state(user.workspace) as locked:
+        job.launch_if_due(locked, Jobs())
 
 
 def seal(user, as_of, block_bars=None):
-    workspace = user.workspace
-    sealing.register(workspace, sealing.propose(workspace, day(as_of), block_bars, []))
-    do_due_work(user)
+    sealing.seal(user.workspace, Jobs(), sealing.propose(user.workspace, day(as_of), block_bars, []))
 
 
 def seal_symbols(user, symbols):
-    if proposal := symbol_sealing.propose(user.workspace, symbols):
-        symbol_sealing.reserve(user.workspace, proposal)
-    do_due_work(user)
+    symbol_sealing.seal(user.workspace, Jobs(), symbol_sealing.propose(user.workspace, symbols))
 
 
 def advance(user, as_of=None):
     """The part of a run that comes before research: the clock, reseals and the queue."""
-    planning.begin_run(user.workspace, day(as_of), [])
-    do_due_work(user)
+    with locked_state(user.workspace) as locked:
+        workflow.reseal(locked, Jobs(), day(as_of))
+
+
+def set_date(user, as_of):
+    with locked_state(user.workspace) as locked:
+        locked.move_clock(as_of)
 
 
 def run(user, as_of=None):
-    advance(user, as_of)
-    workspace = user.workspace
-    train.publish(workspace)
-    planning.register(workspace)
-    sweeping.sweep(workspace, lambda progress: None)
-    judging.judge(workspace)
-    verdicts.publish(workspace)
+    workflow.run(user.workspace, Jobs(), day(as_of))
+
+
+def step(take, user):
+    """One step of research, as its asset takes it when it is launched alone."""
+    with locked_state(user.workspace) as locked:
+        return take(locked, train.load_train(locked))
+
+
+def sweep(user, tell=print):
+    return step(lambda locked, loaded: sweeping.sweep(locked.workspace, locked.book, loaded, tell), user)
 
 
 def enqueue(user, candidate, **options):
     proposal = submission.propose(user.workspace, candidate, **options)
     if isinstance(proposal, submission.Proposal):
-        submission.enqueue(user.workspace, proposal)
+        with locked_state(user.workspace) as locked:
+            submission.enqueue(locked, proposal)
 
 
 def submit(user, candidate, **options):
-    enqueue(user, candidate, **options)
-    do_due_work(user)
-    return submission.outcome(user.workspace, candidate).verdict
+    return submission.submit(user.workspace, Jobs(), submission.propose(user.workspace, candidate, **options)).verdict
 
 
 def view(user, *options):
@@ -93,3 +97,22 @@ def vault_file(user, kind):
 
 def day(as_of):
     return date.fromisoformat(as_of) if isinstance(as_of, str) and as_of != "latest" else as_of
+
+
+class Jobs:
+    """What the jobs' steps do, without Dagster. Nothing is judged again after a query."""
+
+    def run_holdout(self, state, block_id):
+        job.do_due_work(state, block_id, "test")
+
+    def run_research(self, state, only, loaded):
+        loaded = loaded or train.load_train(state)
+        train.publish(state, loaded)
+        planning.register(state, loaded, only)
+        sweeping.sweep(state.workspace, state.book, loaded, lambda progress: None)
+        judging.judge(state, loaded)
+        verdicts.publish(state.workspace, state.holdout)
+        return []
+
+    def run_judging(self, state):
+        pass

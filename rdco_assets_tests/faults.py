@@ -88,9 +88,7 @@ def submit_on_cue(cue, user, candidate):
     """Submit, having seen the same budget as every other process that waits for the cue."""
     proposal = direct.submission.propose(user.workspace, candidate)
     cue.wait(600)
-    with user.workspace.lock():
-        direct.submission.enqueue(user.workspace, proposal)
-        direct.do_due_work(user)
+    direct.submission.submit(user.workspace, direct.Jobs(), proposal)
 
 
 def forks():

@@ -20,6 +20,7 @@ from rdco_assets.cli import main
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.synthetic import reference_rows
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 CHECKOUT = Path(__file__).parents[1]
@@ -135,6 +136,10 @@ class User:
     @property
     def workspace(self):
         return Workspace.open(self.root)
+
+    @property
+    def state(self):
+        return WorkspaceState.read(self.workspace)
 
     def status(self):
         return self.run("status", "--json").json

@@ -8,7 +8,6 @@ from nbclient import NotebookClient
 from nbformat import v4
 
 from rdco_assets import api
-from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.manual import blocks
 from rdco_assets_tests.support import CHECKOUT, TREND
@@ -29,7 +28,7 @@ def test_an_open_snapshot_blocks_no_run_and_keeps_its_rows(swept):
 
 
 def test_a_cost_of_nothing_warns_of_the_reseal_that_will_make_every_cell_new(swept):
-    planning.begin_run(swept.workspace, "latest", [])
+    direct.set_date(swept, "latest")
     with pytest.warns(UserWarning, match="every cell is a new trial"):
         assert api.cost(workspace=swept.root).is_empty()
     assert "Warning: the reseal of 2013" in swept.run("run", "--dry-run").out

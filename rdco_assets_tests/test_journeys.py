@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from rdco_assets.workflows.data import train
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.data.asset_checks import data_quality
 from rdco_assets.workflows.views.notebook import trial_portfolio
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User
@@ -37,9 +37,9 @@ def test_corrupt_stocks_are_quarantined_by_name_and_real_crashes_stop_nothing(re
     user.run("import", prices / "etfs.parquet", prices / "stocks_2000_2024.parquet", "--symbol", "SPY,AAPL")
     user.run("import", prices / "stocks_known_corrupt.parquet", real_data / "vix" / "VIX_History.csv")
     direct.seal(user, None, block_bars=300)
-    train.publish(user.workspace)
+    direct.step(train.publish, user)
 
-    quarantined = [warning.partition(" is quarantined: ") for warning in asset_checks.data_quality(user.workspace)]
+    quarantined = [warning.partition(" is quarantined: ") for warning in data_quality(user.workspace)]
     assert sorted(symbol for symbol, _, reason in quarantined if reason) == corrupt
     crashes = "symbol || date IN ('AAPL2000-09-29', 'SPY2008-10-15', 'SPY2020-03-16')"
     assert user.sql(f"SELECT count(DISTINCT symbol), count(*) FILTER ({crashes}) FROM bars") == [(2, 3)]

@@ -6,10 +6,10 @@ from datetime import date
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.calendar import sessions_after
+from rdco_assets.execution.account import Account
 from rdco_assets.execution.netting import Fill
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
-from rdco_assets.workflows.trading.accounts import Account
 from rdco_assets.workflows.views.today import AccountOutlook, Outlook
 
 _NAMES = {"simulator": "Simulator", "alpaca": "Alpaca paper"}

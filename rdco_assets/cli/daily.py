@@ -1,6 +1,5 @@
 """The daily routine: `rdco daily`, `today`, `doctor` and `attribution`."""
 
-import logging
 from dataclasses import astuple, fields
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +11,7 @@ from rdco_assets.core.errors import RdcoError
 from rdco_assets.core.words import counted
 
 if TYPE_CHECKING:
-    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workflows.state import AsOf
     from rdco_assets.workspace import Workspace
 
 
@@ -46,34 +45,18 @@ def daily(
 def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
     from rdco_assets.pipeline import launch
     from rdco_assets.workflows.trading import daily as workflow
-    from rdco_assets.workflows.views.status import holdout_headlines
 
-    seen = len(workspace.stores.history())
-    if replay:
-        say(f"Replayed {counted(workflow.replay(workspace, as_of), 'earlier session')}.")
-    workflow.set_date(workspace, as_of)
-    for outcome in workflow.refresh(workspace, logging.getLogger("rdco").info):
-        say(f"{outcome.label}: {outcome.summary}")
-        for failure in outcome.failures:
-            say(f"Warning: {failure}")
-    failed_checks = launch.run_daily(workspace)
-    launch.run_holdout(workspace)
-    for line in holdout_headlines(workspace, since=seen):
-        say(line)
-    for check in (outcome for outcome in failed_checks if outcome.name not in ("broker_reachable", "fetch_succeeded")):
-        for finding in check.description.splitlines():
-            say(f"Warning: {finding}")
-    if late := workflow.lateness(workspace):
-        say(f"Warning: {late}")
-    show_orders(workspace)
+    show_orders(workspace, workflow.run_daily(workspace, launch, as_of, say, replay=replay))
 
 
-def show_orders(workspace: "Workspace") -> None:
+def show_orders(workspace: "Workspace", warnings: list[str]) -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
     from rdco_assets.cli.accounts import account_line, show_fills, show_tickets
+    from rdco_assets.workflows.state import load_accounts
     from rdco_assets.workflows.trading import asset_checks, results
-    from rdco_assets.workflows.trading.accounts import load_accounts
 
+    for warning in warnings:
+        say(f"Warning: {warning}")
     accounts = load_accounts(workspace)
     if not accounts:
         say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")

@@ -25,13 +25,13 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     from rdco_assets.cli.summary import show_funnel_table, verdict_line
     from rdco_assets.workflows.admin import demo as workflow
     from rdco_assets.workflows.views.report import write_report
-    from rdco_assets.workflows.views.status import status
+    from rdco_assets.workflows.views.status import read_status
 
     say("1. Import: 20 real stocks and the S&P 500 index, and one synthetic series with a planted edge.")
     workspace, seal_date = workflow.prepare(folder)
 
     say("\n2. Seal the holdout, before any search.")
-    if status(workspace).blocks:
+    if read_status(workspace).blocks:
         say("It is already sealed.")
     else:
         seal_workspace(workspace, seal_date, None, [], yes=True)
@@ -50,7 +50,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
         say("Nothing survived there, so no query is spent.")
 
     say("\nThe funnel:")
-    show_funnel_table(status(workspace))
+    show_funnel_table(read_status(workspace))
     command = "rdco" if shutil.which("rdco") else shlex.quote(str(Path(sys.executable).with_name("rdco")))
     say(f"\nThe report: {write_report(workspace, None)}")
     say(f"The UI:     cd {shlex.quote(str(workspace.root))} && {command} ui")

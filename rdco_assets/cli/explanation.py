@@ -2,6 +2,7 @@
 
 from rdco_assets.cli.summary import verdict_line
 from rdco_assets.cli.terminal import say, table
+from rdco_assets.core.figures import spell, spell_sharpe
 from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
 from rdco_assets.validation.diagnostics.evidence_text import (
     EPISODE_HEADER,
@@ -10,8 +11,7 @@ from rdco_assets.validation.diagnostics.evidence_text import (
     evidence_lines,
     period_cells,
 )
-from rdco_assets.validation.gates.results import stage_name
-from rdco_assets.validation.gates.stages import STAGE_TITLES, spell, spell_sharpe
+from rdco_assets.validation.gates.stages import stage_name
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.views.explain import Explanation
 from rdco_assets.workspace import Config
@@ -35,9 +35,9 @@ def show_explanation(explanation: Explanation, config: Config) -> None:
     if explanation.measurement and explanation.measurement.status == "ok":
         _show_measurement(explanation.measurement)
     say()
-    for finding in gate_report.findings if gate_report else ():
-        say(f"{'pass' if finding.passed else 'FAIL'}  {STAGE_TITLES[finding.stage]}", indent=2)
-        say(finding.detail, indent=8)
+    for stage, judged in gate_report.stages.items() if gate_report else ():
+        say(f"{'pass' if judged.passed else 'FAIL'}  {stage.spec.title}", indent=2)
+        say(judged.detail, indent=8)
     if explanation.evidence and gate_report and gate_report.dsr:
         say("\nNot gated")
         for title, line in evidence_lines(explanation.evidence, gate_report.dsr):

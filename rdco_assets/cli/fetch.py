@@ -22,7 +22,7 @@ def fetch(source: Source = None, symbols: Symbols = None, revise: Revise = False
     """Bring bars, VIX, bill rates and index membership up to date, encrypted. SPY's history needs no key."""
     from rdco_assets.cli.import_summary import show_import
     from rdco_assets.workflows.data import fetching
-    from rdco_assets.workflows.views.status import status
+    from rdco_assets.workflows.views.status import read_status
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
@@ -39,4 +39,4 @@ def fetch(source: Source = None, symbols: Symbols = None, revise: Revise = False
         for failure in failures:
             say(failure, aside=True)
         raise DataError("Not everything was fetched; the causes are above. What did arrive is stored.")
-    say(f"Next: {status(workspace).next_step}")
+    say(f"Next: {read_status(workspace).next_step}")

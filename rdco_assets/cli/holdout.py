@@ -13,7 +13,7 @@ from rdco_assets.core.words import counted, listed
 
 if TYPE_CHECKING:
     from rdco_assets.holdout.ledger.blocks import Query
-    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workflows.state import AsOf
     from rdco_assets.workspace import Workspace
 
 app = typer.Typer(help="Query the sealed holdout, look at it, and see who has.", no_args_is_help=True)
@@ -68,9 +68,7 @@ def seal_workspace(
     confirm("Seal? It cannot be redone after the first trial.", yes)
     from rdco_assets.pipeline import launch
 
-    with workspace.lock():
-        sealing.register(workspace, proposal)
-        launch.run_holdout(workspace)
+    sealing.seal(workspace, launch, proposal)
     say("Sealed.")
 
 
@@ -97,10 +95,7 @@ def seal_symbols(
         confirm("Seal? Nothing may study or trade them until the block has retired and joined TRAIN.", yes)
     from rdco_assets.pipeline import launch
 
-    with workspace.lock():
-        if proposal:
-            symbol_sealing.reserve(workspace, proposal)
-        launch.run_holdout(workspace)
+    symbol_sealing.seal(workspace, launch, proposal)
     say("Sealed. `rdco status` shows the block, and `rdco holdout submit ID --block NAME` asks it.")
 
 
@@ -129,12 +124,11 @@ def submit_candidate(
 ) -> "Query":
     from rdco_assets.validation.gates.stages import THESIS_SURFACE
     from rdco_assets.workflows.holdout import submission
-    from rdco_assets.workflows.research.as_traded import submission_as_traded
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        if record := submission_as_traded(workspace, proposal.submission):
+        if record := submission.as_traded(workspace, proposal):
             say(record.summary, aside=aside)
         if asked:
             is_thesis = proposal.submission.surface == THESIS_SURFACE
@@ -156,7 +150,7 @@ def submit_candidate(
         return proposal
     from rdco_assets.pipeline import launch
 
-    return launch.run_query(workspace, proposal)
+    return submission.submit(workspace, launch, proposal)
 
 
 @app.command()
@@ -173,13 +167,14 @@ def view(
     first, last = arguments.day(start, "--start") if start else None, arguments.day(end, "--end") if end else None
     from rdco_assets.holdout.ledger.headlines import consequence_text
     from rdco_assets.workflows.holdout import viewing
+    from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workspace import Workspace
 
     workspace, request = (
         Workspace.open(),
         viewing.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last),
     )
-    look = viewing.propose_view(workspace, request)
+    look = viewing.propose_view(WorkspaceState.read(workspace), request)
     what = f"{listed(look.symbols)} in block {look.block_id}, {look.span[0]} to {look.span[1]}"
     say(f"This shows {what}. {consequence_text(look)}", aside=True)
     confirm("Look?", yes)
@@ -193,13 +188,13 @@ def log(as_json: Json = False) -> None:
     from rdco_assets.workflows.holdout import viewing
     from rdco_assets.workspace import Workspace
 
-    register = viewing.register(Workspace.open())
+    accesses = viewing.access_log(Workspace.open())
     if as_json:
-        exceptions = [{"id": row, **look.model_dump(mode="json")} for row, look in register.open_exceptions.items()]
-        tallies, rows = map(asdict, register.tallies), map(asdict, register.rows)
+        exceptions = [{"id": row, **look.model_dump(mode="json")} for row, look in accesses.open_exceptions.items()]
+        tallies, rows = map(asdict, accesses.tallies), map(asdict, accesses.rows)
         print_json({"accesses": list(rows), "tallies": list(tallies), "open_exceptions": exceptions})
         return
-    if not register.rows:
+    if not accesses.rows:
         say("Nothing has been read past the wall.")
         return
     table(
@@ -213,15 +208,15 @@ def log(as_json: Json = False) -> None:
                 row.scope,
                 "REFUSED: " * (not row.granted) + row.authorized_by,
             )
-            for row in register.rows
+            for row in accesses.rows
         ),
     )
     say("\nTallies")
     table(
         ("block", "principal", "type", "granted", "refused"),
-        (tuple(asdict(tally).values()) for tally in register.tallies),
+        (tuple(asdict(tally).values()) for tally in accesses.tallies),
     )
-    for row, look in register.open_exceptions.items():
+    for row, look in accesses.open_exceptions.items():
         say(f"\nOpen exception {row}: {look.owner}, block {look.block_id}: {look.reason}")
         say(f"Close it with `rdco holdout sign-off {row} --by NAME`.", indent=2)
 

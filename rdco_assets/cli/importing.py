@@ -62,14 +62,14 @@ def import_files(
     from rdco_assets.cli.import_summary import show_import
     from rdco_assets.data.readers import ReadOptions
     from rdco_assets.workflows.data import importing
-    from rdco_assets.workflows.views.status import status
+    from rdco_assets.workflows.views.status import read_status
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
     symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
     options = ReadOptions(symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone)
     show_import(importing.import_files(workspace, paths, options, revise=revise, same_download=same_download), revise)
-    say(f"Next: {status(workspace).next_step}")
+    say(f"Next: {read_status(workspace).next_step}")
 
 
 def convert(

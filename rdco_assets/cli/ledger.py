@@ -23,7 +23,7 @@ def alert_damage(error: IntegrityError) -> None:
 
 @app.command()
 def verify() -> None:
-    """Check the chain, its anchor, the key, the budgets and every vault file."""
+    """Check the chain, its checkpoint, the key, the budgets and every vault file."""
     from rdco_assets.workflows.admin import ledger_upkeep
     from rdco_assets.workspace import Workspace
 
@@ -31,7 +31,7 @@ def verify() -> None:
     if damage.faults:
         raise IntegrityError(" ".join(damage.faults))
     say(f"The ledger is sound: {counted(len(damage.sound), 'row')}, head {damage.sound.head}.")
-    say("Its anchor, the key and the vault agree with it, and every bar was registered before its query.")
+    say("Its checkpoint, the key and the vault agree with it, and every rule was registered before its query.")
 
 
 @app.command()
@@ -48,7 +48,7 @@ def export() -> None:
 def recover(yes: Yes = False) -> None:
     """Record a loss that cannot be undone: keep the higher N, burn what was sealed, and go on."""
     from rdco_assets.workflows.admin import ledger_upkeep
-    from rdco_assets.workflows.views.status import status
+    from rdco_assets.workflows.views.status import read_status
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
@@ -65,7 +65,7 @@ def recover(yes: Yes = False) -> None:
         f"The loss is recorded. N is {loss.cumulative_n:,}. What was set aside is in "
         f"warehouse/recovered/{loss.archive}."
     )
-    say(f"Next: {status(workspace).next_step}")
+    say(f"Next: {read_status(workspace).next_step}")
 
 
 @app.command()
@@ -75,9 +75,11 @@ def declare(
     yes: Yes = False,
 ) -> None:
     """Add trials that you ran on the same markets with other tools to N."""
-    from rdco_assets.workflows.admin import declaring
+    from rdco_assets.workflows.admin import ledger_upkeep
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
     confirm(f"Add {counted(count, 'trial')} to N for good?", yes)
-    say(f"N is now {declaring.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N.")
+    say(
+        f"N is now {ledger_upkeep.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N."
+    )

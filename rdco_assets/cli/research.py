@@ -1,5 +1,6 @@
 """Commands that run research and read its results."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from rdco_assets.cli import arguments
 from rdco_assets.cli.terminal import Json, at_terminal, confirm, print_csv, print_json, say
 
 if TYPE_CHECKING:
-    from rdco_assets.workflows.clock import AsOf
+    from rdco_assets.workflows.state import AsOf
     from rdco_assets.workflows.views.status import Status
     from rdco_assets.workspace import Workspace
 
@@ -32,7 +33,7 @@ def run(
 
     workspace, names = Workspace.open(), arguments.comma_list(only)
     if dry_run:
-        plan = planning.preview(workspace, names)
+        plan = planning.dry_run(workspace, names)
         summary.show_plan(plan)
         for note in plan.notes:
             say(f"{'Warning' if note.is_fault else 'Note'}: {note.subject}: {note.detail}")
@@ -43,23 +44,13 @@ def run(
 
 def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask: bool) -> "Status":
     from rdco_assets.cli import summary
-    from rdco_assets.workflows.data.train import keeping_train
-    from rdco_assets.workflows.research import planning
-    from rdco_assets.workflows.views.status import holdout_headlines, status
-
-    seen = planning.begin_run(workspace, as_of, only)
     from rdco_assets.pipeline import launch
+    from rdco_assets.workflows.run import run
+    from rdco_assets.workflows.views.status import status
 
-    launch.run_holdout(workspace)
-    for line in holdout_headlines(workspace, since=seen):
-        say(line)
-    with keeping_train():
-        plan = planning.preview(workspace, only)
-        summary.show_plan(plan)
-        if plan.new_trials:
-            confirm("Each raises the threshold for good. Go ahead?", yes=not ask)
-        failed_checks = launch.run_research(workspace, only)
-    after = status(workspace)
+    question = partial(confirm, "Each raises the threshold for good. Go ahead?", yes=False) if ask else None
+    state, failed_checks = run(workspace, launch, as_of, only, tell=say, show=summary.show_plan, confirm=question)
+    after = status(state)
     summary.show_funnels(after, workspace.config)
     summary.show_notes(after, failed_checks)
     say(summary.count_line(after))
@@ -72,7 +63,7 @@ def status(as_json: Json = False) -> None:
     from rdco_assets.workflows.views import status as workflow
     from rdco_assets.workspace import Workspace
 
-    found = workflow.status(Workspace.open())
+    found = workflow.read_status(Workspace.open())
     if as_json:
         print_json(_status_json(found))
         return

@@ -81,7 +81,7 @@ def calibrate(
 
 def _show_rates(rows: Sequence["Rates"]) -> None:
     from rdco_assets.validation.calibration import wilson_interval
-    from rdco_assets.validation.gates.stages import STAGE_TITLES, USUALLY_IDLE
+    from rdco_assets.validation.gates.stages import Stage
 
     def share(count: int, total: int) -> str:
         low, high = wilson_interval(count, total)
@@ -102,8 +102,8 @@ def _show_rates(rows: Sequence["Rates"]) -> None:
     table(
         ("stage", *(f"IR {row.ir:g}" for row in rows)),
         (
-            (title, *(f"{row.left[stage] / row.worlds:6.1%}" for row in rows))
-            for stage, title in STAGE_TITLES.items()
-            if stage not in USUALLY_IDLE
+            (stage.spec.title, *(f"{row.left[stage] / row.worlds:6.1%}" for row in rows))
+            for stage in Stage
+            if not stage.spec.usually_idle
         ),
     )

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from rdco_assets.cli.terminal import say, table
+from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.validation.gates.results import GateResult, by_surface, funnel, strategy_outcomes
-from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
+from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.research.planning import Plan
 from rdco_assets.workflows.views.status import Status

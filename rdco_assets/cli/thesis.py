@@ -64,12 +64,9 @@ def example() -> None:
 def show(thesis: ThesisText) -> None:
     """Show a thesis's stake, its anchors and their record. Costs no trials."""
     from rdco_assets.workflows.research.theses.anchors import overview
-    from rdco_assets.workflows.research.theses.registry import find
-    from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workspace import Workspace
 
-    state = WorkspaceState.of(Workspace.open())
-    seen = overview(state, find(state, thesis))
+    seen = overview(Workspace.open(), thesis)
     say(_stance(seen))
     anchors = seen.standing.anchors
     table(
@@ -94,14 +91,14 @@ def show(thesis: ThesisText) -> None:
 def validate(thesis: ThesisText) -> None:
     """Test a thesis on TRAIN, cycle by cycle. It is one trial in N; repeating it unchanged is free."""
     from rdco_assets.cli.explanation import show_explanation
-    from rdco_assets.validation.gates.stages import spell, spell_percent
+    from rdco_assets.core.figures import spell, spell_percent
     from rdco_assets.workflows.research.theses import validating
     from rdco_assets.workflows.views import explain
     from rdco_assets.workspace import Workspace
 
     workspace = Workspace.open()
-    thesis_report, is_new = validating.validate(workspace, thesis)
-    explanation = explain.explain(workspace, thesis_report.result.trial_id)
+    gates, is_new = validating.validate(workspace, thesis)
+    explanation = explain.explain(workspace, gates.result.trial_id)
     show_explanation(explanation, workspace.config)
     say()
     table(
@@ -113,7 +110,7 @@ def validate(thesis: ThesisText) -> None:
                 *map(spell_percent, (c.thesis_return, c.hold_return, c.index_return)),
                 spell(c.ir_without),
             )
-            for c in thesis_report.cycles
+            for c in gates.cycles
         ),
     )
     say("\nThis added one trial to N." if is_new else "\nThis trial was counted before, so N is unchanged.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.daily import show_orders
 from rdco_assets.cli.terminal import Yes, at_terminal, confirm, say
 from rdco_assets.core.words import counted, listed
 
@@ -169,17 +170,6 @@ def _show(proposal: "Proposal", verb: str) -> None:
     say("Its P&L is a look at the holdout: neither it nor its neighbours can query a block of the dates watched.")
 
 
-def _act_now(workspace: "Workspace") -> None:
-    from rdco_assets.cli.daily import show_orders
-    from rdco_assets.workflows.trading import asset_checks, daily
-
-    daily.run_stages(workspace)
-    daily.close_day(workspace)
-    for finding in (*asset_checks.reconciliation(workspace), *asset_checks.fresh_data(workspace)):
-        say(f"Warning: {finding}")
-    show_orders(workspace)
-
-
 def _lot(text: str) -> tuple[float, float, date]:
     parts = text.replace("$", "").split(",")
     try:
@@ -191,3 +181,9 @@ def _lot(text: str) -> tuple[float, float, date]:
     if (day := arguments.day(parts[2].strip(), "--lot")) < _EARLIEST_LOT:
         raise typer.BadParameter(f"{text!r} is dated in the year {day.year}.", param_hint="--lot")
     return round(shares, 9), price, day
+
+
+def _act_now(workspace: "Workspace") -> None:
+    from rdco_assets.workflows.trading.daily import act_now
+
+    show_orders(workspace, act_now(workspace))

@@ -69,3 +69,13 @@ class Feed:
         start = max(warmup, int(roster.members.any(axis=1).argmax()) - skipped + 1)
         has_bar = np.pad(np.isfinite(surface.tape.close), ((skipped, 0), (0, 0)))
         return replace(surface, start=start, coverage=Coverage.of(roster, has_bar, skipped + start))
+
+    def frozen_surface(
+        self, members: Collection[str], universe: str | None, quarantined: Collection[str], warmup: int
+    ) -> Surface | None:
+        """The surface that a submission or a mandate froze, or None if none of its members has bars."""
+        if universe:
+            roster = self.roster(universe, quarantined) if universe in self.lists.memberships else None
+            return self.index_surface(roster, warmup) if roster and roster.symbols else None
+        present = [symbol for symbol in members if len(self.bars.get(symbol, ()))]
+        return self.surface(present, warmup) if present else None

@@ -1,13 +1,15 @@
 """An Alpaca paper account as a `Broker`. alpaca-py is loaded when one is opened."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from urllib.parse import quote
 
+from rdco_assets.data.calendar import sessions_after
+from rdco_assets.data.vendors.timing import NEW_YORK
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.alpaca_client import AlpacaClient, DeclinedError, OutageError
 from rdco_assets.execution.alpaca_replies import AccountReply, AssetReply, ClockReply, OrderReply, PositionReply
@@ -61,6 +63,21 @@ class AlpacaBroker(Broker):
     def identity(self) -> Identity:
         account = self._read_account()
         return Identity(account.id, account.account_number, account.obstacle)
+
+    def account_id(self) -> str:
+        return self._read_account().id
+
+    def foreign_orders(self, own_ids: Collection[str]) -> set[str]:
+        return {order.symbol for order in self.open_orders() if order.client_id not in own_ids}
+
+    def require_session_after(self, day: date) -> None:
+        coming, [meant] = self.clock().next_close.astimezone(NEW_YORK).date(), sessions_after(day, 1)
+        if coming != meant:
+            cure = "Bring the bars up to date and unpin the date" if coming > meant else "Wait for the close"
+            raise BrokerError(
+                f"No order was sent: they are priced for the session of {meant}, and Alpaca's next is {coming}. "
+                f"{cure}, then run `rdco daily`."
+            )
 
     def account(self) -> BrokerAccount:
         cash = self._read_account().cash

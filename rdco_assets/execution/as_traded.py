@@ -14,11 +14,13 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.engine.schedule import check_start, schedule_of
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import STARTING_CASH
+from rdco_assets.execution.broker import SimulatedAccount
+from rdco_assets.execution.corporate_actions import scaled
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.planner import plan_day
 from rdco_assets.execution.settlement import settle
-from rdco_assets.execution.simulator import SimulatedAccount, Simulator
-from rdco_assets.sizing import changes
+from rdco_assets.execution.simulator import Simulator
+from rdco_assets.sizing import kill_switch
 from rdco_assets.sizing.book import Book, BookSleeve, Bound, Cause, Mandate
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.sizing.signal import Signal
@@ -78,7 +80,7 @@ def backtest_as_traded(
     if weights.shape != tape.close.shape:
         raise ValueError(f"weights must have the tape's shape {tape.close.shape}, not {weights.shape}.")
     scales = _price_scales(tape)
-    gauges = Gauges(_scaled(tape, scales), settings, benchmark)
+    gauges = Gauges(scaled(tape, scales), settings, benchmark)
     symbols, last_bars = np.array(tape.symbols, dtype=object), schedule_of(tape).last_bars
     wanted, members = weights > 0, surface.market.inputs.members > 0
 
@@ -96,7 +98,7 @@ def backtest_as_traded(
             rows.append((book.cash + profit.value, profit.value, profit.signal_return))
             fills += settled.fills
         if book.halted and bar >= halted_at[-1] + HALT_BARS:
-            book = changes.resume(book)
+            book = kill_switch.resume(book)
 
         today = dict(zip(symbols[wanted[bar]], weights[bar][wanted[bar]].tolist(), strict=True))
         confirmed_on = view.day if confirmations is not None and confirmations[bar] else confirmed_on
@@ -130,9 +132,3 @@ def _price_scales(tape: Tape) -> Floats:
     lowest = np.fmin.reduce(tape.close, axis=0, initial=LEAST_PRICE)
     scales: Floats = 10 ** np.ceil(np.log10(LEAST_PRICE / lowest))
     return scales
-
-
-def _scaled(tape: Tape, scales: Floats) -> Tape:
-    return replace(
-        tape, **{name: getattr(tape, name) * scales for name in ("open", "high", "low", "close", "dividend")}
-    )

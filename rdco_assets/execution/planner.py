@@ -10,9 +10,10 @@ from functools import cached_property
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution import wash_warnings as wash
+from rdco_assets.execution import wash_warnings
 from rdco_assets.execution.netting import net_orders
 from rdco_assets.execution.orders import Order, is_placeable
+from rdco_assets.sizing import kill_switch
 from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares
 from rdco_assets.sizing.caps import Purchase, fit_to_caps
 from rdco_assets.sizing.clusters import CorrelationCluster
@@ -28,8 +29,6 @@ from rdco_assets.sizing.view import View
 RISK_EXITS = frozenset({"stop", "halt", "overlay", "anchors", "retirement"})
 # A capped purchase is rounded down to this many shares, which keeps it inside the cap however the floats fall.
 PURCHASE_STEP = 1e-6
-# A fall of exactly the kill switch's drawdown fires it, whatever the last bits say.
-DRAWDOWN_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +55,20 @@ class Plan:
         return self.usage.clusters
 
     @cached_property
-    def wash_warnings(self) -> tuple[wash.WashWarning, ...]:
+    def wash_warnings(self) -> tuple[wash_warnings.WashWarning, ...]:
         """One for each purchase that would wash a recent loss. Shares bought since and already sold are not matched."""
         warnings = []
         for order in self.orders:
-            sales = [wash.LossSale(s.sold_on, s.quantity, s.loss) for s in self.book.losses if s.symbol == order.symbol]
+            sales = [
+                wash_warnings.LossSale(s.sold_on, s.quantity, s.loss)
+                for s in self.book.losses
+                if s.symbol == order.symbol
+            ]
             if order.side == "buy" and sales:
                 lots = [lot for holding in self.book.holdings if holding.symbol == order.symbol for lot in holding.lots]
-                earlier = [wash.Purchase(lot.bought_on, lot.quantity) for lot in lots]
-                planned = wash.Purchase(order.decided_on + timedelta(days=1), order.quantity)
-                warnings.append(wash.wash_warning(order.symbol, planned, sales, earlier))
+                earlier = [wash_warnings.Purchase(lot.bought_on, lot.quantity) for lot in lots]
+                planned = wash_warnings.Purchase(order.decided_on + timedelta(days=1), order.quantity)
+                warnings.append(wash_warnings.wash_warning(order.symbol, planned, sales, earlier))
         return tuple(warning for warning in warnings if warning)
 
 
@@ -78,7 +81,7 @@ def plan_day(
             f"The book is not settled up to {view.day}, so that day cannot be planned. Run `rdco daily`."
         )
     equity = book.cash + sum([h.quantity * view.price(h.symbol, h.mark) for h in book.holdings if h.lots])
-    killed = not book.halted and equity <= book.peak * (1 - settings.kill_drawdown + DRAWDOWN_TOLERANCE)
+    killed = kill_switch.fires(book, equity, settings)
     strategies = sum(not (m.retired or m.origin == "adopted" or m.sleeve == "conviction-core") for m in book.mandates)
     starts_week = starts_period("weekly", book.planned_on, view.day)
     day = Day(

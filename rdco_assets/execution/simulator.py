@@ -2,36 +2,25 @@
 
 import math
 from dataclasses import replace
-from datetime import date
-
-from pydantic import Field
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.fills import BUY, SELL, fill_price
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
-from rdco_assets.execution.broker import Broker, BrokerAccount
+from rdco_assets.execution.broker import Broker, BrokerAccount, SimulatedAccount
 from rdco_assets.execution.orders import Order, OrderReport, is_placeable
 from rdco_assets.execution.settlement import delisting_price
-from rdco_assets.sizing.book import SHARE_DECIMALS, Stored, shares
+from rdco_assets.sizing.book import SHARE_DECIMALS, shares
 from rdco_assets.sizing.view import Quote, View
 
 # Sums of dollars that differ by no more than this are equal.
 CASH_TOLERANCE = 1e-6
 
 
-class SimulatedAccount(Stored):
-    """The simulator's stored state, as of the close of `day`. It remembers orders until the session after their own."""
-
-    day: date
-    cash: float
-    positions: dict[str, float] = Field(default_factory=dict)
-    open_orders: tuple[Order, ...] = ()
-    reports: tuple[OrderReport, ...] = ()
-
-
 class Simulator(Broker):
     """It starts from a stored account. `state` is the account to store afterwards."""
+
+    applies_corporate_actions = True
 
     def __init__(self, state: SimulatedAccount, engine: EngineSettings) -> None:
         self._engine, self._cost = engine, engine.cost_bps * BASIS_POINT

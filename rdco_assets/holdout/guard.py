@@ -8,7 +8,7 @@ from functools import partial
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.feeds.access_log import Access, log_refused
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.query import answering
 from rdco_assets.holdout.seal import date_blocks, symbol_blocks
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
@@ -22,33 +22,27 @@ class HoldoutTask:
 
     block_id: str
     description: str
-    perform: Callable[[], None]
+    perform: Callable[[Stores, Ledger, AccessSettings], None]
 
 
-def next_task(
-    stores: Stores, state: HoldoutState, book: TrialBook, sessions: Sequence[date], access: AccessSettings
-) -> HoldoutTask | None:
+def next_task(state: HoldoutState, sessions: Sequence[date]) -> HoldoutTask | None:
     """The oldest unfinished work. A spent budget is no reason for anything: only the calendar brings a reseal."""
     if state.epoch is None:
         return None
     if not state.blocks:
-        seal = partial(date_blocks.seal_first_block, stores, state, state.epoch, access)
-        return HoldoutTask(state.growing_id, "sealed the first block", seal)
+        return HoldoutTask(state.growing_id, "sealed the first block", partial(date_blocks.seal_first, state.epoch))
     for waiting in state.queue:
-        if waiting.debit:
-            finish = partial(answering.answer, stores, state, book, waiting.submission, waiting.debit)
-            return HoldoutTask(waiting.debit.block_id, f"answered {waiting.submission.candidate_id}", finish)
+        if debit := waiting.debit:
+            return HoldoutTask(debit.block_id, f"answered {debit.candidate_id}", partial(answering.answer, debit))
     for reserved in state.symbol_blocks.values():
         if reserved.state == "ACCRUING":
-            seal = partial(symbol_blocks.seal, stores, state, reserved.id, access)
-            return HoldoutTask(reserved.id, "sealed its symbols", seal)
+            return HoldoutTask(reserved.id, "sealed its symbols", partial(symbol_blocks.seal, reserved.id))
     for waiting in state.queue:
         if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
-            start = partial(answering.debit, stores, state, book, waiting, block, access)
+            start = partial(answering.debit, waiting, block)
             return HoldoutTask(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
     if due := due_reseal(state, sessions):
-        reseal = partial(date_blocks.reseal, stores, state, due, access)
-        return HoldoutTask(due.block_id, f"made reseal {due.number}, of {due.on}", reseal)
+        return HoldoutTask(due.block_id, f"made reseal {due.number}, of {due.on}", partial(date_blocks.reseal, due))
     return None
 
 
@@ -58,22 +52,16 @@ def partitions(state: HoldoutState) -> list[str]:
 
 
 def authorize(
-    stores: Stores,
-    state: HoldoutState,
-    sessions: Sequence[date],
-    task: HoldoutTask | None,
-    block_id: str | None,
-    principal: str,
+    stores: Stores, state: HoldoutState, sessions: Sequence[date], block_id: str | None, principal: str
 ) -> None:
     """Refuse a run, and log it, unless it names a real block and something is due."""
     if state.epoch is None:
         reason = "Nothing is sealed, and no seal is registered. Run `rdco seal`."
     elif block_id not in partitions(state):
         reason = f"There is no block {block_id!r}. Blocks are made by the calendar or a seal, not by naming them."
-    elif task is None:
-        reason = (
-            f"Nothing is due: no query can be answered, and the next reseal is on {next_reseal_date(state, sessions)}."
-        )
+    elif next_task(state, sessions) is None:
+        day = next_reseal_date(state, sessions)
+        reason = f"Nothing is due: no query can be answered, and the next reseal is on {day}."
     else:
         return
     known = block_id if block_id in partitions(state) else None

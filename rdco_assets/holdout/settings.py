@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rdco_assets.core.settings import Settings, Stricter
-from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 
 class HoldoutSettings(Settings):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from rdco_assets.core.units import Floats
 from rdco_assets.core.words import counted
-from rdco_assets.monitor.drift import DriftBands, measure_drift
+from rdco_assets.execution.drift_bands import DriftBands
+from rdco_assets.monitor.drift import measure_drift
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.validation.stats.residuals import Factors
 from rdco_assets.validation.stats.sharpe import effective_bars, moments, probabilistic_sharpe

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rdco_assets.core.figures import spell_percent, spell_sharpe
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
 from rdco_assets.execution.as_traded import AsTraded
-from rdco_assets.monitor.drift import DriftBands, fit_bands
+from rdco_assets.execution.drift_bands import DriftBands
+from rdco_assets.monitor.drift import fit_bands
 from rdco_assets.monitor.settings import DriftSettings
-from rdco_assets.validation.gates.stages import spell_percent, spell_sharpe
 from rdco_assets.validation.stats.residuals import Factors
 from rdco_assets.validation.stats.sharpe import annual_sharpe, max_drawdown
 

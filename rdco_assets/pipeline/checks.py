@@ -1,6 +1,7 @@
 """Asset checks. A blocking one stops the run; the others report, and the rest of the work goes on."""
 
 from collections.abc import Callable
+from typing import Any
 
 import dagster as dg
 
@@ -8,19 +9,22 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import as_markdown
 from rdco_assets.storage import tables, trading_tables
 from rdco_assets.storage.table import Table
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.data import asset_checks as data
+from rdco_assets.workflows.holdout import asset_checks as holdout
+from rdco_assets.workflows.research import asset_checks as research
 from rdco_assets.workflows.trading import asset_checks as trading
-from rdco_assets.workspace import Workspace
 
 FINDINGS = "findings"
 
 
-def _check(table: Table, find: Callable[[Workspace], list[str]], *, blocking: bool = False) -> dg.AssetChecksDefinition:
-    """A check with the name and the description of the function that finds its faults."""
+def _check(
+    table: Table, find: Callable[[Any], list[str]], *, blocking: bool = False, ledger: bool = False
+) -> dg.AssetChecksDefinition:
+    """It has the name and the description of `find`, which takes the workspace, or with `ledger` its state."""
 
     @dg.asset_check(asset=table.name, name=find.__name__, description=find.__doc__, blocking=blocking)
     def check(workspace: WorkspaceResource) -> dg.AssetCheckResult:
-        faults = find(workspace.open())
+        faults = find(workspace.read() if ledger else workspace.open())
         return dg.AssetCheckResult(
             passed=not faults,
             severity=dg.AssetCheckSeverity.ERROR if blocking else dg.AssetCheckSeverity.WARN,
@@ -32,27 +36,27 @@ def _check(table: Table, find: Callable[[Workspace], list[str]], *, blocking: bo
 
 
 CHECKS = [
-    _check(tables.LANDED_BARS, asset_checks.ledger_integrity, blocking=True),
-    _check(tables.LANDED_BARS, asset_checks.fetch_succeeded),
-    _check(tables.BARS, asset_checks.data_quality),
-    _check(tables.BARS, asset_checks.vendors_agree),
-    _check(tables.BARS, asset_checks.index_coverage),
-    _check(tables.FEATURES, asset_checks.wall, blocking=True),
-    _check(tables.LEAKAGE_AUDIT, asset_checks.leakage),
-    _check(tables.TRIALS, asset_checks.strategy_contract),
-    _check(tables.SWEEP_RESULTS, asset_checks.lookahead),
-    _check(tables.SWEEP_RESULTS, asset_checks.strategies_run),
-    _check(tables.SURVIVORS, asset_checks.few_survivors),
-    _check(tables.HOLDOUT_VERDICTS, asset_checks.budget, blocking=True),
-    _check(tables.HOLDOUT_VERDICTS, asset_checks.reseal_calendar),
-    _check(tables.HOLDOUT_VERDICTS, asset_checks.exceptions_signed_off),
-    _check(tables.HOLDOUT_VERDICTS, asset_checks.access_log_complete),
+    _check(tables.LANDED_BARS, holdout.ledger_integrity, blocking=True),
+    _check(tables.LANDED_BARS, data.fetch_succeeded),
+    _check(tables.BARS, data.data_quality),
+    _check(tables.BARS, data.vendors_agree),
+    _check(tables.BARS, data.index_coverage),
+    _check(tables.FEATURES, data.wall, blocking=True, ledger=True),
+    _check(tables.LEAKAGE_AUDIT, research.leakage),
+    _check(tables.TRIALS, research.strategy_contract),
+    _check(tables.SWEEP_RESULTS, research.lookahead, ledger=True),
+    _check(tables.SWEEP_RESULTS, research.strategies_run, ledger=True),
+    _check(tables.SURVIVORS, research.few_survivors),
+    _check(tables.HOLDOUT_VERDICTS, holdout.budget, blocking=True, ledger=True),
+    _check(tables.HOLDOUT_VERDICTS, holdout.reseal_calendar, ledger=True),
+    _check(tables.HOLDOUT_VERDICTS, holdout.exceptions_signed_off, ledger=True),
+    _check(tables.HOLDOUT_VERDICTS, holdout.access_log_complete, ledger=True),
     _check(trading_tables.BROKER_STATE, trading.reconciliation),
     _check(trading_tables.TARGET_POSITIONS, trading.fresh_data),
     _check(trading_tables.TARGET_POSITIONS, trading.risk_caps, blocking=True),
     _check(trading_tables.TARGET_POSITIONS, trading.kill_switch),
     _check(trading_tables.ORDERS, trading.broker_reachable),
     _check(trading_tables.ORDERS, trading.orders_accepted),
-    _check(trading_tables.DRIFT, trading.within_bands),
-    _check(trading_tables.DRIFT, trading.signals_match),
+    _check(trading_tables.DRIFT, trading.within_bands, ledger=True),
+    _check(trading_tables.DRIFT, trading.signals_match, ledger=True),
 ]

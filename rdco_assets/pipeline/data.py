@@ -20,7 +20,7 @@ def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource,
     """Imports and fetches keep the manifest. Unless told to download, this only reports it and uses no network."""
     opened = workspace.open()
     outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
-    outcomes += daily.refresh(opened, context.log.info) if config.live else []
+    outcomes += daily.refresh(workspace.read(), context.log.info) if config.live else []
     sources = {outcome.label: dg.MetadataValue.text(outcome.report) for outcome in outcomes}
     metadata = {**table_metadata(opened, LANDED_BARS, "symbol"), **sources}
     yield dg.MaterializeResult(asset_key=LANDED_BARS.name, metadata=metadata)
@@ -28,6 +28,6 @@ def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource,
 
 @dg.multi_asset(specs=[table_spec(BARS, "data", [LANDED_BARS]), table_spec(FEATURES, "data", [BARS])], can_subset=True)
 def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    train.publish(opened)
-    yield from materialized(context, opened, {BARS: "date DESC, symbol", FEATURES: "date DESC"})
+    with workspace.locked() as state:
+        train.publish(state, workspace.train(state))
+    yield from materialized(context, state.workspace, {BARS: "date DESC, symbol", FEATURES: "date DESC"})

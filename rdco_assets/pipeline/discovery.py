@@ -18,10 +18,10 @@ class TrialsConfig(dg.Config):
 
 @dg.multi_asset(specs=[table_spec(TRIALS, "discovery", [FEATURES])])
 def trials(context: dg.AssetExecutionContext, config: TrialsConfig, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    plan = planning.register(opened, config.only)
+    with workspace.locked() as state:
+        plan = planning.register(state, workspace.train(state), config.only)
     yield from materialized(
-        context, opened, {TRIALS: "rowid DESC"}, new_trials=plan.new_trials, lifetime_n=plan.n_before + plan.new_trials
+        context, state.workspace, {TRIALS: "rowid DESC"}, new_trials=plan.new_trials, lifetime_n=state.book.n
     )
 
 
@@ -31,6 +31,6 @@ def sweep_results(context: dg.AssetExecutionContext, workspace: WorkspaceResourc
         context.log.info(progress)
         logging.getLogger("rdco").info(progress)
 
-    opened = workspace.open()
-    computed = sweeping.sweep(opened, tell)
-    yield from materialized(context, opened, {SWEEP_RESULTS: "ir DESC NULLS LAST"}, trials_computed=computed)
+    with workspace.locked() as state:
+        computed = sweeping.sweep(state.workspace, state.book, workspace.train(state), tell)
+    yield from materialized(context, state.workspace, {SWEEP_RESULTS: "ir DESC NULLS LAST"}, trials_computed=computed)

@@ -19,8 +19,8 @@ from rdco_assets.workflows.research import judging
     can_subset=True,
 )
 def gates(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    judging.judge(opened)
+    with workspace.locked() as state:
+        judging.judge(state, workspace.train(state))
     orders = {
         DSR_GATE: "dsr DESC NULLS LAST",
         PBO_GATE: "surface, family",
@@ -28,4 +28,4 @@ def gates(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Re
         GATE_RESULTS: "rowid",
         SURVIVORS: "rowid",
     }
-    yield from materialized(context, opened, orders)
+    yield from materialized(context, state.workspace, orders)

@@ -7,7 +7,7 @@ import dagster as dg
 
 from rdco_assets.pipeline import audit, data, discovery, fetching, gates, holdout, trading
 from rdco_assets.pipeline.checks import CHECKS
-from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.resources import HeldWorkspace, WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
 
 # Dagster passes this argument itself when it binds a sensor's job to resources, and then warns about it.
@@ -27,7 +27,7 @@ judging_job = dg.define_asset_job(
 )
 
 
-def build_definitions(root: Path | None = None) -> dg.Definitions:
+def build_definitions(root: Path | None = None, held: HeldWorkspace | None = None) -> dg.Definitions:
     return dg.Definitions(
         assets=[
             data.landed_bars,
@@ -45,7 +45,7 @@ def build_definitions(root: Path | None = None) -> dg.Definitions:
         jobs=[research_job, judging_job, holdout.holdout_job, fetching.fetch_job, trading.daily_job],
         schedules=[fetching.fetch_schedule, trading.daily_schedule],
         sensors=SENSORS,
-        resources={"workspace": WorkspaceResource(root=str(root) if root else None)},
+        resources={"workspace": held or WorkspaceResource(root=str(root) if root else None)},
         # A process for each step would take ten times as long as the steps do.
         executor=dg.in_process_executor,
     )

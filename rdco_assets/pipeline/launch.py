@@ -1,127 +1,30 @@
-"""Runs the jobs in this process, on the workspace's own Dagster instance, so that they show in the UI."""
+"""The `Jobs` that a command or a notebook gives a workflow. Dagster is imported only once a job has to run."""
 
-import sqlite3
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from uuid import uuid4
+from collections.abc import Collection
+from typing import Any
 
-import dagster as dg
-
-from rdco_assets.core.errors import RdcoError, RefusedError, StorageError
-from rdco_assets.holdout.ledger.blocks import Query
-from rdco_assets.pipeline.check_outcomes import check_outcomes
-from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
-from rdco_assets.pipeline.graph import build_definitions, judging_job, research_job
-from rdco_assets.pipeline.holdout import PARTITIONS_NAME, holdout_job
-from rdco_assets.pipeline.trading import daily_job
-from rdco_assets.storage.files import write_whole
-from rdco_assets.workflows.alerts import announcing
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
-from rdco_assets.workflows.holdout import job as holdout_work
-from rdco_assets.workflows.holdout import submission
-from rdco_assets.workspace import Workspace
-
-# Dagster's own record of a run goes to the instance. The command prints the result.
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-# A job's page in the UI lists only the runs that name its code location, as `workspace.yaml` spells it.
-_LOCATION = {".dagster/repository": "__repository__@rdco"}
+from rdco_assets.workflows.data.train import Train
+from rdco_assets.workflows.state import WorkspaceState
 
 
-def prepare_home(workspace: Workspace) -> None:
-    """Give the instance's folder the workspace's `dagster.yaml`, which Dagster reads from there."""
-    workspace.dagster_home.mkdir(parents=True, exist_ok=True)
-    source, copy = workspace.root / "dagster.yaml", workspace.dagster_home / "dagster.yaml"
-    settings = source.read_bytes() if source.exists() else b"telemetry:\n  enabled: false\n"
-    if not copy.exists() or copy.read_bytes() != settings:
-        write_whole(copy, settings)
+def run_holdout(state: WorkspaceState, block_id: str) -> list[CheckOutcome]:
+    return _run("holdout_job", state, block_id=block_id)
 
 
-def close_earlier_runs(workspace: Workspace) -> None:
-    """Before a daemon starts, close what a killed one left running, unless something is at work now."""
-    with suppress(RefusedError), workspace.lock(wait=False), _instance(workspace) as instance:
-        close_dead_runs(instance, {})
+def run_research(state: WorkspaceState, only: Collection[str], train: Train | None) -> list[CheckOutcome]:
+    return _run("research_job", state, train=train, ops={"trials": {"config": {"only": list(only)}}})
 
 
-def run_holdout(workspace: Workspace) -> None:
-    """Launch `holdout_job` if it has anything to do."""
-    with workspace.lock():
-        due_work = holdout_work.due_work(workspace)
-        if due_work.due_block is not None:
-            with _instance(workspace) as instance:
-                instance.add_dynamic_partitions(PARTITIONS_NAME, due_work.partitions)
-                _execute(workspace, instance, holdout_job.name, {}, due_work.due_block)
+def run_judging(state: WorkspaceState) -> list[CheckOutcome]:
+    return _run("judging_job", state)
 
 
-def run_research(workspace: Workspace, only: Collection[str] = ()) -> list[CheckOutcome]:
-    """Materialize the graph, and return the checks that failed without stopping it."""
-    with workspace.lock(), _instance(workspace) as instance:
-        return _execute(workspace, instance, research_job.name, {"ops": {"trials": {"config": {"only": list(only)}}}})
+def run_daily(state: WorkspaceState) -> list[CheckOutcome]:
+    return _run("daily_job", state)
 
 
-def run_query(workspace: Workspace, proposal: submission.Proposal | Query) -> Query:
-    """Queue a proposal, have `holdout_job` answer what it can, and judge again at the new N."""
-    if isinstance(proposal, Query) and proposal.answer:
-        return proposal
-    with workspace.lock():
-        if isinstance(proposal, submission.Proposal):
-            submission.enqueue(workspace, proposal)
-        run_holdout(workspace)
-        query = submission.outcome(workspace, proposal.submission.candidate_id)
-        with _instance(workspace) as instance:
-            _execute(workspace, instance, judging_job.name, {})
-    return query
+def _run(name: str, state: WorkspaceState, **options: Any) -> list[CheckOutcome]:
+    from rdco_assets.pipeline.in_process import execute
 
-
-def run_daily(workspace: Workspace) -> list[CheckOutcome]:
-    with workspace.lock(), _instance(workspace) as instance:
-        return _execute(workspace, instance, daily_job.name, {})
-
-
-@contextmanager
-def _instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
-    prepare_home(workspace)
-    try:
-        instance = dg.DagsterInstance.from_config(str(workspace.dagster_home))
-    except Exception as error:  # Dagster, YAML and SQLite each have errors of their own.
-        raise RefusedError(
-            f"Dagster cannot start: {' '.join(str(error).split())[:200]} Mend dagster.yaml, or delete "
-            f"{workspace.dagster_home}, which holds only the history of runs."
-        ) from error
-    with instance:
-        try:
-            close_dead_runs(instance, COMMAND_TAGS)
-            yield instance
-        except Exception as error:
-            if not isinstance(cause := getattr(error, "orig", error), sqlite3.Error):  # SQLAlchemy wraps it.
-                raise
-            raise StorageError(
-                f"Dagster could not record the run ({cause}). Free some disk space, or delete "
-                f"{workspace.dagster_home}, which holds only the history of runs."
-            ) from error
-
-
-def _execute(
-    workspace: Workspace,
-    instance: dg.DagsterInstance,
-    name: str,
-    config: Mapping[str, object],
-    block: str | None = None,
-) -> list[CheckOutcome]:
-    job = build_definitions(workspace.root).resolve_job_def(name)
-    run_id, failure = str(uuid4()), None
-    tags = COMMAND_TAGS | _LOCATION | ({"dagster/partition_set": f"{name}_partition_set"} if block else {})
-    try:
-        job.execute_in_process({**_QUIET, **config}, instance, partition_key=block, run_id=run_id, tags=tags)
-    except dg.DagsterExecutionInterruptedError:  # What Dagster makes of Ctrl-C and SIGTERM.
-        raise RdcoError("It was interrupted. Run the command again: it goes on, and counts nothing twice.") from None
-    except Exception as error:
-        failure = error
-    outcomes = check_outcomes(instance, run_id)
-    announcing.announce_checks(workspace, outcomes)
-    announcing.announce_events(workspace)
-    failed = [outcome for outcome in outcomes if not outcome.passed]
-    if isinstance(failure, dg.DagsterError) and failed:
-        raise RdcoError(f"The check {failed[-1].name} stopped the run. {failed[-1].description}") from failure
-    if failure:
-        raise failure
-    return failed
+    return execute(name, state, **options)

@@ -5,6 +5,7 @@ import time
 import dagster as dg
 
 from rdco_assets.core.errors import IntegrityError, RdcoError
+from rdco_assets.holdout.guard import partitions
 from rdco_assets.pipeline.check_outcomes import check_outcomes
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, block_partitions, holdout_job
@@ -12,6 +13,7 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS
 from rdco_assets.workflows.alerts import announcing
 from rdco_assets.workflows.holdout import job
+from rdco_assets.workflows.state import WorkspaceState
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 # Work that is still due after a run is launched again, but no more often than this.
@@ -29,17 +31,18 @@ def holdout_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceReso
         opened = workspace.open()
         with opened.lock(wait=False):  # A command that holds the lock does its own holdout work.
             close_dead_runs(context.instance, COMMAND_TAGS)
-            due_work = job.due_work(opened)
+            state = WorkspaceState.read(opened)
+            due_block = job.due_block(state)
     except RdcoError as error:
         if isinstance(error, IntegrityError):
             announcing.announce_damage(workspace.open(), error)
         return dg.SensorResult(skip_reason=str(error))
     known = context.instance.get_dynamic_partitions(PARTITIONS_NAME)
-    new = [block for block in due_work.partitions if block not in known]
+    new = [block for block in partitions(state.holdout) if block not in known]
     requests = [block_partitions.build_add_request(new)] if new else []
-    if due_work.due_block is None:
+    if due_block is None:
         return dg.SensorResult(skip_reason="Nothing is due.", dynamic_partitions_requests=requests)
-    run = dg.RunRequest(run_key=f"{due_work.key}:{int(time.time() // RETRY_SECONDS)}", partition_key=due_work.due_block)
+    run = dg.RunRequest(run_key=f"{state.history.head}:{int(time.time() // RETRY_SECONDS)}", partition_key=due_block)
     return dg.SensorResult(run_requests=[run], dynamic_partitions_requests=requests)
 
 

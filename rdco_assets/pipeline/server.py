@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.pipeline.launch import close_earlier_runs, prepare_home
+from rdco_assets.pipeline.in_process import close_earlier_runs, prepare_home
 from rdco_assets.workspace import ROOT_VARIABLE, Workspace
 
 HOST = "127.0.0.1"

@@ -17,23 +17,23 @@ from rdco_assets.storage.trading_tables import (
     ORDERS,
     TARGET_POSITIONS,
 )
-from rdco_assets.workflows.trading import daily, mandates
+from rdco_assets.workflows.trading import daily
 
 NEWEST = "date DESC, rowid"
 
 
 @dg.multi_asset(specs=[table_spec(DEPLOYMENTS, "trading", [HOLDOUT_VERDICTS])])
 def deployments(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    mandates.publish(opened)
-    yield from materialized(context, opened, {DEPLOYMENTS: "ledger_row DESC"})
+    with workspace.locked() as state:
+        daily.publish_deployments(state)
+    yield from materialized(context, state.workspace, {DEPLOYMENTS: "ledger_row DESC"})
 
 
 @dg.multi_asset(specs=[table_spec(LIVE_SIGNALS, "trading", [LANDED_BARS, DEPLOYMENTS])])
 def live_signals(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    daily.run_stages(opened, [daily.signals])
-    yield from materialized(context, opened, {LIVE_SIGNALS: NEWEST})
+    with workspace.locked() as state:
+        daily.run_steps(state, [daily.signals])
+    yield from materialized(context, state.workspace, {LIVE_SIGNALS: NEWEST})
 
 
 @dg.multi_asset(
@@ -46,32 +46,32 @@ def live_signals(context: dg.AssetExecutionContext, workspace: WorkspaceResource
 )
 def settlement(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     """One step writes all three with the book, so that no fill is counted twice or left out."""
-    opened = workspace.open()
-    daily.run_stages(opened, [daily.settlement])
-    yield from materialized(context, opened, dict.fromkeys((BROKER_STATE, FILLS, ATTRIBUTION), NEWEST))
+    with workspace.locked() as state:
+        daily.run_steps(state, [daily.settlement])
+    yield from materialized(context, state.workspace, dict.fromkeys((BROKER_STATE, FILLS, ATTRIBUTION), NEWEST))
 
 
 @dg.multi_asset(specs=[table_spec(TARGET_POSITIONS, "trading", [LIVE_SIGNALS, BROKER_STATE])])
 def target_positions(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    daily.run_stages(opened, [daily.plan])
-    yield from materialized(context, opened, {TARGET_POSITIONS: NEWEST})
+    with workspace.locked() as state:
+        daily.run_steps(state, [daily.plan])
+    yield from materialized(context, state.workspace, {TARGET_POSITIONS: NEWEST})
 
 
 @dg.multi_asset(specs=[table_spec(ORDERS, "trading", [TARGET_POSITIONS])])
 def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    daily.place_orders(opened)
-    daily.close_day(opened)
-    yield from materialized(context, opened, {ORDERS: NEWEST})
+    with workspace.locked() as state:
+        daily.place_orders(state)
+        daily.close_day(state)
+    yield from materialized(context, state.workspace, {ORDERS: NEWEST})
 
 
 @dg.multi_asset(specs=[table_spec(DRIFT, "monitoring", [ATTRIBUTION, LIVE_SIGNALS])])
 def drift(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    opened = workspace.open()
-    daily.run_stages(opened, [daily.drift])
-    daily.close_day(opened)
-    yield from materialized(context, opened, {DRIFT: NEWEST})
+    with workspace.locked() as state:
+        daily.run_steps(state, [daily.drift])
+        daily.close_day(state)
+    yield from materialized(context, state.workspace, {DRIFT: NEWEST})
 
 
 DAILY_ASSETS = [live_signals, settlement, target_positions, orders, drift]

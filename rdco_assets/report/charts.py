@@ -9,7 +9,7 @@ from plotly.colors import sample_colorscale
 from rdco_assets.core.units import Floats
 from rdco_assets.report.content import SurfaceContent
 from rdco_assets.report.palette import COLOURS, GREY, INK
-from rdco_assets.validation.gates.results import strategy_outcomes
+from rdco_assets.validation.gates.funnel import strategy_outcomes
 
 REGIME_SCALE = ["rgb(222,238,247)", "rgb(250,246,226)", "rgb(250,205,140)", "rgb(230,115,80)"]
 HISTOGRAM_BINS = 40

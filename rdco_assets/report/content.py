@@ -15,9 +15,9 @@ from rdco_assets.validation.diagnostics.evidence import Evidence
 from rdco_assets.validation.gates.dsr import DsrResult
 from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.pbo import PboResult
+from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.surface import GateReport
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
 
 

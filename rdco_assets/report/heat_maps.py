@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from rdco_assets.core.trial import Candidate, Param, spell_params
 from rdco_assets.report.content import SurfaceContent
-from rdco_assets.validation.gates.results import GateResult, strategy_outcomes
+from rdco_assets.validation.gates.funnel import strategy_outcomes
+from rdco_assets.validation.gates.results import GateResult
 
 # The most values shown along an axis: those nearest the best trial's.
 MOST_VALUES = 12

@@ -5,6 +5,7 @@ from markupsafe import Markup
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
+from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted, listed
 from rdco_assets.report import book_charts, charts
 from rdco_assets.report.content import ReportContent, SurfaceContent
@@ -19,21 +20,8 @@ from rdco_assets.validation.diagnostics.evidence_text import (
     evidence_lines,
     period_cells,
 )
-from rdco_assets.validation.gates.results import funnel, stage_name, strategy_outcomes
-from rdco_assets.validation.gates.stages import STAGE_TITLES, spell, spell_percent, spell_probability, spell_sharpe
-
-PLAIN_REASONS = {
-    "sweep": "it crashed or looked ahead",
-    "prior": "the market does not show the effect that it claims",
-    "dsr": "its record is too weak to tell from the luckiest of so many tries",
-    "pbo": "picking the best parameters on some dates does not pay on the others",
-    "benchmarks": "buying and holding did better, after costs and tax",
-    "walk_forward": "the same search, made year by year, would not have paid",
-    "cpcv": "the same search fails on too many splits of the dates",
-    "hit_rate": "it won fewer months than its past predicted",
-    "stress": "its lead depends on one market crisis",
-    "blacklist": "it is too like a candidate that failed the holdout",
-}
+from rdco_assets.validation.gates.funnel import funnel, strategy_outcomes
+from rdco_assets.validation.gates.stages import Stage, stage_name
 
 
 def render(content: ReportContent) -> str:
@@ -63,7 +51,6 @@ def render(content: ReportContent) -> str:
         reasons=[reason(surface) for surface in content.surfaces],
         charts=charts,
         book_charts=book_charts,
-        stage_titles=STAGE_TITLES,
         comparison_header=COMPARISON_HEADER,
         episode_header=EPISODE_HEADER,
         period_header=PERIOD_HEADER,
@@ -102,7 +89,10 @@ def reason(surface: SurfaceContent) -> str:
     best, trials = surface.results[0], counted(len(surface.results), "trial")
     if best.passed:
         return f"{len(surface.survivors):,} of {trials} survived every gate. The best is {best.label}."
-    why = PLAIN_REASONS.get(best.stage or "", f"it stopped at {stage_name(best.stage)}")
+    why = (
+        next(stage.spec.plain_reason for stage in Stage if stage == best.stage)
+        or f"it stopped at {stage_name(best.stage)}"
+    )
     return f"None of {trials} survived. The closest was {best.label}, but {why}."
 
 

@@ -100,23 +100,6 @@ def restate_cash(book: Book, cash: float) -> Book:
     return _transferred(book, book.but(cash=cash))
 
 
-def halt(book: Book) -> Book:
-    """Pulls the kill switch by hand. The next plan closes the satellites and buys nothing."""
-    return book.but(halted=True)
-
-
-def resume(book: Book) -> Book:
-    """Ends a halt. Today's equity is the new peak, and every strategy decides afresh at the next plan."""
-    if not book.halted:
-        raise RefusedError("Trading is not halted, so there is nothing to resume.")
-    return book.but(
-        halted=False,
-        peak=book.equity,
-        mandates=tuple(mandate.but(decided_on=None) for mandate in book.mandates),
-        holdings=tuple(h.but(goal=None, cause=None) if h.cause == "halt" and h.lots else h for h in book.holdings),
-    )
-
-
 def retire(book: Book, mandate_id: str) -> Book:
     """Ends a mandate. The next plans sell all that it holds, in the core too."""
     return _with(book, book.mandate(mandate_id).but(retired=True))

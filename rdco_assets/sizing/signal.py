@@ -41,3 +41,12 @@ def starts_period(horizon: Horizon, last: date | None, day: date) -> bool:
     if horizon == "weekly":
         return day.toordinal() - day.weekday() > last.toordinal()
     return day > last and (horizon == "daily" or (day.year, day.month) != (last.year, last.month))
+
+
+@dataclass
+class Signals:
+    """Today's signals by mandate, what a signal may not buy, and why any mandate has none."""
+
+    today: dict[str, Signal] = field(default_factory=dict)
+    barred: set[str] = field(default_factory=set)
+    silent: dict[str, str] = field(default_factory=dict)

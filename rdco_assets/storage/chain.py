@@ -1,27 +1,10 @@
 """Ledger rows and the hash chain that links them. The format is documented in docs/ledger.md."""
 
 import hashlib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
-
-from pydantic import BaseModel, ConfigDict
-
-from rdco_assets.core.ids import canonical_json
 
 GENESIS = "0" * 64
-
-
-class Event(BaseModel):
-    """The body of a ledger row. Each subclass names its `kind`."""
-
-    model_config = ConfigDict(frozen=True)
-
-    kind: ClassVar[str]
-
-
-E = TypeVar("E", bound=Event)
 
 
 @dataclass(frozen=True)
@@ -32,43 +15,6 @@ class Entry:
     body: str
     prev_hash: str
     hash: str
-
-    def event(self, model: type[E]) -> E:
-        return model.model_validate_json(self.body)
-
-
-@dataclass(frozen=True)
-class History:
-    """The rows of a ledger, oldest first."""
-
-    entries: tuple[Entry, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self.entries)
-
-    @property
-    def head(self) -> str:
-        return self.entries[-1].hash if self.entries else GENESIS
-
-    def of(self, model: type[E]) -> Iterator[E]:
-        return (entry.event(model) for entry in self.entries if entry.kind == model.kind)
-
-    def latest(self, field: str) -> Any:
-        """A field's value in the newest row that has it, or None."""
-        return next(self.values(field), None)
-
-    def values(self, field: str) -> Iterator[Any]:
-        """A field's value in each row that has it, newest first."""
-        for entry in reversed(self.entries):
-            if f'"{field}":' in entry.body and field in (body := json.loads(entry.body)):
-                yield body[field]
-
-    def extended(self, event: Event, at: str) -> "History":
-        """This history and one more row. Times never run backwards, even if the machine's clock does."""
-        at = max(at, self.entries[-1].at) if self.entries else at
-        seq, body = len(self) + 1, canonical_json(event.model_dump(mode="json"))
-        entry = Entry(seq, at, event.kind, body, self.head, row_hash(seq, at, event.kind, body, self.head))
-        return History((*self.entries, entry))
 
 
 @dataclass(frozen=True)
@@ -102,3 +48,9 @@ def first_break(entries: Sequence[Entry]) -> Break | None:
             continue
         return Break(number - 1, f"row {number} {fault}")
     return None
+
+
+def next_entry(last: Entry | None, at: str, kind: str, body: str) -> Entry:
+    """Times never run backwards, even if the machine's clock does."""
+    seq, at, previous = (last.seq + 1, max(at, last.at), last.hash) if last else (1, at, GENESIS)
+    return Entry(seq, at, kind, body, previous, row_hash(seq, at, kind, body, previous))

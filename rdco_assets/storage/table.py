@@ -1,5 +1,6 @@
 """How a table is declared. One declaration gives its DDL, its frames' schema and its documentation."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -42,6 +43,10 @@ class Table:
     def ddl(self) -> str:
         columns = ", ".join(f'"{column.name}" {column.type}' for column in self.columns)
         return f"CREATE TABLE {self.name} ({columns})"
+
+    def frame(self, rows: Iterable[Sequence[object]]) -> pl.DataFrame:
+        """Rows whose values are in the order of the columns."""
+        return pl.DataFrame(list(rows), self.schema, orient="row")
 
 
 def table(name: str, description: str, /, **columns: tuple[str, str]) -> Table:

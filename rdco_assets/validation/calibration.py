@@ -16,15 +16,17 @@ from rdco_assets.data.synthetic import CASH_RATE
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
+from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.lookahead import sweep_unchecked
-from rdco_assets.validation.gates.results import GateResult, ranked
-from rdco_assets.validation.gates.settings import GateSettings, VerdictSettings
-from rdco_assets.validation.gates.stages import STAGE_TITLES, Stage
+from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
-from rdco_assets.validation.verdict.rule import score_candidate, train_record
+from rdco_assets.validation.verdict.rule import score_candidate
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 
 @dataclass(frozen=True)
@@ -58,43 +60,43 @@ class Rates:
     @classmethod
     def of(cls, ir: float, outcomes: Sequence[WorldOutcome]) -> "Rates":
         left, remaining = {}, len(outcomes)
-        for stage in STAGE_TITLES:
+        for stage in Stage:
             remaining -= sum(outcome.stage == stage for outcome in outcomes)
             left[stage] = remaining
         return cls(ir, len(outcomes), remaining, sum(outcome.promoted for outcome in outcomes), left)
 
 
-def run_world(world: worlds.World, plugins: Sequence[Plugin], protocol: CalibrationSettings) -> WorldOutcome:
+def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: CalibrationSettings) -> WorldOutcome:
     """Search TRAIN with a ledger of this search alone, and put the best survivor to the holdout."""
     dates = world.series[world.benchmark]["date"]
-    train_end = dates[-worlds.HOLDOUT_BARS - protocol.gap_bars - 1]
+    train_end = dates[-worlds.HOLDOUT_BARS - settings.gap_bars - 1]
     train, whole = (
         Feed.of(world.series, end, world.benchmark, 100 * CASH_RATE).surface(world.members, BARS_PER_YEAR)
         for end in (train_end, dates[-1])
     )
-    settings = SurfaceSettings(symbols=world.members)
+    members = SurfaceSettings(symbols=world.members)
     planned = [
-        (plugin, list(grid_trials(plugin, "world", settings, train, protocol.engine, train_end)))
+        (plugin, list(grid_trials(plugin, "world", members, train, settings.engine, train_end)))
         for plugin in plugins
         if plugin.strategy.min_symbols <= len(world.members)
     ]
     n = sum(len(trials) for _, trials in planned)
-    benchmarks = Benchmarks.of(train, protocol.engine)
+    benchmarks = Benchmarks.of(train, settings.engine)
     scored_trials = [
         scored for plugin, trials in planned for scored in _scored_trials(plugin, trials, train, benchmarks)
     ]
     by_code = {plugin.code_id: plugin for plugin in plugins}
     gates = SurfaceGates(
-        "world", scored_trials, benchmarks, Replays(train, protocol.engine, by_code.__getitem__), n, protocol.gates
+        "world", scored_trials, benchmarks, Replays(train, settings.engine, by_code.__getitem__), n, settings.gates
     )
     gate_reports = {scored.trial.id: gates.judge(scored, go_on=False) for scored in scored_trials}
     best = ranked([GateResult.of("world", gate_report, None) for gate_report in gate_reports.values()])[0]
     gate_report = gate_reports[best.trial_id]
-    if not best.passed or (record := train_record(gate_report)) is None:
+    if not best.passed or (record := gate_report.train_record()) is None:
         return WorldOutcome(best.stage)
     candidate, block = gate_report.scored.trial.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
     every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
-    card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, protocol.verdict)
+    card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, settings.verdict)
     return WorldOutcome(None, card.passed)
 
 

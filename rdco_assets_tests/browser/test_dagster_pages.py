@@ -9,7 +9,6 @@ from datetime import date
 import pytest
 from playwright.sync_api import expect
 
-from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 from rdco_assets_tests.support import CHECKOUT
@@ -56,7 +55,7 @@ def see_the_failed_check(page, ui):
 
 
 def backfill_a_reseal(page, ui, user):
-    planning.begin_run(user.workspace, date(2013, 12, 31), [])
+    direct.set_date(user, date(2013, 12, 31))
     page.goto(f"{ui.origin}/locations/rdco/jobs/holdout_job/partitions")
     page.get_by_role("button", name="Launch backfill").click()
     page.get_by_text("Select a partition or create one").click()

@@ -2,9 +2,9 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.execution.broker import BrokerAccount
+from rdco_assets.execution.broker import BrokerAccount, SimulatedAccount
 from rdco_assets.execution.orders import Order
-from rdco_assets.execution.simulator import SimulatedAccount, Simulator
+from rdco_assets.execution.simulator import Simulator
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.sizing.view import Gauges
 from rdco_assets_tests.engine.markets import tape_of

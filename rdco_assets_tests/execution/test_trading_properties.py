@@ -11,7 +11,7 @@ from rdco_assets.engine.schedule import schedule_of
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.planner import plan_day
 from rdco_assets.monitor.attribution import roll_up
-from rdco_assets.sizing import changes
+from rdco_assets.sizing import kill_switch
 from rdco_assets.sizing.book import Book
 from rdco_assets.sizing.signal import Signal
 from rdco_assets_tests.engine.markets import random_tape, random_weights
@@ -63,7 +63,7 @@ def trade(seed, cash, kelly, offset, **sizing):
             if random.random() < 0.95
         }
         if account.book.halted and random.random() < 0.2:
-            account.book = changes.resume(account.book)
+            account.book = kill_switch.resume(account.book)
         before, plan = account.book, plan_day(account.book, account.view, signals, account.settings, engine)
         yield account, before, signals, plan
 

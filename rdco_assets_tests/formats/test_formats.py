@@ -42,8 +42,8 @@ def test_it_runs_with_no_new_trial_and_goes_on_trading_querying_and_resealing(sa
     now = summary(user)
     assert (now["status"], now["dsr"]) == (then["status"], pytest.approx(then["dsr"]))
 
-    daily.set_date(user.workspace, direct.day("2008-09-02"))
-    daily.run_stages(user.workspace)
+    direct.set_date(user, direct.day("2008-09-02"))
+    daily.run_steps(user.state)
     assert user.sql("SELECT max(date)::VARCHAR FROM attribution") == [("2008-09-02",)]
     assert user.sql("SELECT count(*) FROM broker_state WHERE is_break") == [(0,)]
     assert user.sql("SELECT DISTINCT signal_matches FROM drift WHERE signal_matches NOT NULL") == [(True,)]

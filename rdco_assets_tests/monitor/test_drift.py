@@ -3,7 +3,8 @@ import pytest
 
 from benchmarks.drift_rates import run_world
 from rdco_assets.core.errors import DataError
-from rdco_assets.monitor.drift import DriftBands, fit_bands, measure_drift
+from rdco_assets.execution.drift_bands import DriftBands
+from rdco_assets.monitor.drift import fit_bands, measure_drift
 from rdco_assets.monitor.kelly import calibrate_on_paper
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.validation.stats.residuals import Factors

@@ -7,7 +7,6 @@ import dagster as dg
 import pytest
 
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS
-from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 
@@ -48,7 +47,7 @@ def test_the_daemon_does_what_is_due_and_nothing_else(sealed):
         assert sealed.sql("FROM ledger") == ledger
 
         leave_a_killed_run(sealed, COMMAND_TAGS)
-        planning.begin_run(sealed.workspace, date(2013, 12, 31), [])
+        direct.set_date(sealed, date(2013, 12, 31))
         assert ui.outcome({"dagster/sensor_name": "holdout_sensor", "dagster/partition": "B2"}) == "SUCCESS"
         assert direct.state(sealed).reseals == 1
     assert sealed.status()["trials"] == 0

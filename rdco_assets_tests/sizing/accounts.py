@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.execution.broker import SimulatedAccount
 from rdco_assets.execution.planner import plan_day
 from rdco_assets.execution.settlement import settle
-from rdco_assets.execution.simulator import SimulatedAccount, Simulator
+from rdco_assets.execution.simulator import Simulator
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import Book, Lot, Mandate
 from rdco_assets.sizing.settings import SizingSettings

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.sizing import changes
+from rdco_assets.sizing import changes, kill_switch
 from rdco_assets.sizing.book import Book, Lot, apportion
 from rdco_assets_tests.sizing.accounts import Account, strategy, tape_after, weights
 
@@ -90,7 +90,7 @@ def test_appointing_again_keeps_the_state_unless_retired():
     ("change", "message"),
     [
         (lambda: changes.retire(BOOK, "owm"), "Did you mean own"),
-        (lambda: changes.resume(BOOK), "not halted"),
+        (lambda: kill_switch.resume(BOOK), "not halted"),
         (lambda: changes.release(WORKING, "s"), "not settled"),
         (lambda: changes.restate_quantity(WORKING, "A", 3), "not settled"),
         (lambda: changes.restate_quantity(BOOK, "B", 3), "rdco adopt"),

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from rdco_assets.sizing import changes
+from rdco_assets.sizing import changes, kill_switch
 from rdco_assets.sizing.signal import Signal, starts_period
 from rdco_assets_tests.sizing.accounts import NO_CAPS, TODAY, Account, orders_of, strategy, tape_after, weights
 
@@ -156,7 +156,7 @@ def test_the_kill_switch_counts_the_starting_capital_and_spares_the_core():
     assert (fall.limits[0].used, fall.limits[0].cap) == (20_000, 10_000)
     assert (orders_of(fall), orders_of(rebound)) == ([("sell", "A", 300, 76)], [])
 
-    account.book = changes.resume(account.book)
+    account.book = kill_switch.resume(account.book)
     assert account.book.peak == 300 * 80 + 700 * 90
     assert [order.symbol for order in account.plan(t=weights(B=1)).orders] == ["B"]
 
@@ -185,9 +185,9 @@ def test_a_thesis_enters_adds_once_a_confirmation_and_exits_only_on_its_anchors(
 def test_a_confirmation_waits_out_a_halt():
     account = Account(tape_after(FLAT), CORE).adopt("core", "A", 10)
     confirmed = Signal(confirmed_on=account.view.day)
-    account.book = changes.halt(account.book)
+    account.book = kill_switch.halt(account.book)
     account.days(2, core=confirmed)
-    account.book = changes.resume(account.book)
+    account.book = kill_switch.resume(account.book)
     account.days(2, core=confirmed)
     assert trades(account) == [(3, 50)]
 

@@ -8,8 +8,8 @@ from scipy.stats import chi2_contingency
 from rdco_assets.core.market import Market
 from rdco_assets.strategy.evaluate import regime_labels, target_weights
 from rdco_assets.strategy.loader import load, read_source
-from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES
 from rdco_assets.workflows.research.draft_check import check_draft
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
 from rdco_assets_tests.support import CHECKOUT, synthetic_surface
 
 PLUGINS = {name: load(read_source(CHECKOUT / "strategies" / f"{name}.py")) for name in BUILT_IN_STRATEGIES}
@@ -95,4 +95,4 @@ def test_markov_null_test_usually_fails_where_volatility_does_not_cluster():
 
 def test_no_package_code_knows_a_built_in_strategy_by_name():
     knowing = [path.name for path in (CHECKOUT / "rdco_assets").rglob("*.py") if "markov" in path.read_text().lower()]
-    assert knowing == ["init.py"]  # The list of files that a new workspace gets.
+    assert knowing == ["starter_files.py"]  # The list of files that a new workspace gets.

@@ -33,7 +33,7 @@ class Work:
         """Do it again, and return all that should not depend on whether it was disturbed."""
         assert ledger_upkeep.verify(user.workspace).faults == []
         self.action(user, self.argument)
-        verdicts.publish(user.workspace)
+        verdicts.publish(user.workspace, user.state.holdout)
         assert ledger_upkeep.verify(user.workspace).faults == []
         outcome = [
             user.sql("SELECT kind, count(*) FROM ledger WHERE kind NOT IN ('epoch_opened', 'block_sealed') GROUP BY 1"),

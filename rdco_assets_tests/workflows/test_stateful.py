@@ -16,8 +16,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import viewing
-from rdco_assets.workflows.research import planning
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, User, edge_that_ends, imported_workspace, planted_rows, write_bars
 
@@ -51,7 +49,7 @@ class Holdout(RuleBasedStateMachine):
         self.today = min(self.today + timedelta(days), date(2023, 12, 29))
         if with_bars:
             self.bars_are_imported(0)
-        planning.begin_run(self.user.workspace, self.today, [])
+        direct.set_date(self.user, self.today)
 
     @rule(days_ahead=st.sampled_from([0, 500]))
     def bars_are_imported(self, days_ahead):
@@ -80,13 +78,13 @@ class Holdout(RuleBasedStateMachine):
         outside = [block for block in direct.state(self.user).blocks.values() if block.state != "TRAIN"]
         block = outside[rank % len(outside)]
         request = viewing.ViewRequest("why", "owner", block.id, end=block.start + timedelta(days))
-        look = viewing.propose_view(self.user.workspace, request)
+        look = viewing.propose_view(self.user.state, request)
         assert viewing.view(self.user.workspace, request, look)["date"].max() <= self.today
         self.reached[look.consequence] += 1
 
     @invariant()
     def promises_hold(self):
-        state = WorkspaceState.of(self.user.workspace)
+        state = self.user.state
         blocks = state.holdout.blocks.values()
         charged = Counter(row["block_id"] for row in self.user.events("query_debited"))
         for block in blocks:

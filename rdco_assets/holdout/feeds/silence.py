@@ -1,4 +1,4 @@
-"""Keeps a strategy from telling what it sees past the wall."""
+"""Discards a strategy's output while it runs on holdout bars."""
 
 import io
 import logging

@@ -1,4 +1,4 @@
-"""The wall around symbol blocks. It goes by company, so that another ticker or spelling is no way through."""
+"""Keeps the symbols of a symbol block from research and trading, under any of a company's tickers."""
 
 from collections.abc import Collection, Iterable
 

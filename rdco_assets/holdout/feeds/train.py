@@ -1,4 +1,4 @@
-"""The wall: the one way in which research gets data."""
+"""Reads TRAIN from the vault. This is the wall: research gets data in no other way."""
 
 from collections.abc import Collection
 from datetime import date

@@ -11,7 +11,7 @@ from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.holdout.feeds.access_log import Access, log_granted
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Span, Viewed
-from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings
 from rdco_assets.holdout.store.landing import manifest, read_rows
 from rdco_assets.holdout.store.snapshots import block_rows, check_file, thaw
@@ -31,15 +31,16 @@ def consequence(
     return "quarantined" if settings.on_view == "exception" and unseen >= BARS_PER_YEAR else "burned"
 
 
-def view(stores: Stores, state: HoldoutState, look: Viewed, access: AccessSettings) -> pl.DataFrame:
+def view(stores: Stores, ledger: Ledger, look: Viewed, access: AccessSettings) -> pl.DataFrame:
     """The bars as a query would get them: frozen where the block has them, else as they landed."""
+    state = ledger.history.holdout
     block, (first, last) = state.all_blocks[look.block_id], look.span
     block = replace(
         block, snapshots=tuple(snapshot for snapshot in block.snapshots if snapshot.object not in state.lost_objects)
     )
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         row = transaction.append(look).seq
         seen = Access(block.id, look.principal, "raw view", f"{first} to {last}", look.symbols)
         log_granted(transaction.tables, seen, row, access)

@@ -1,12 +1,12 @@
-"""Holds the access log, which is not chained, against the ledger, which is."""
+"""Checks that the access log, which is not chained, has every access that the ledger has."""
 
 from collections import Counter
 from itertools import takewhile
 
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.feeds.access_log import AccessType, tallies
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import BlockSealed, QueryDebited, Recovered, Viewed
-from rdco_assets.storage.chain import History
 from rdco_assets.storage.tables import ACCESS_LOG
 from rdco_assets.storage.warehouse import Reader
 
@@ -17,7 +17,7 @@ def access_log_faults(tables: Reader, history: History) -> list[str]:
     faults = [f"The access log lacks {counted(absent, 'row')}, by its numbering."] if absent else []
 
     # A recorded loss may have taken the log with it.
-    newest = takewhile(lambda entry: entry.kind != Recovered.kind, reversed(history.entries))
+    newest = takewhile(lambda entry: entry.kind != Recovered.kind, reversed(history.rows))
     since = History(tuple(newest)[::-1])
     unlogged = Counter[tuple[str | None, AccessType]]()
     unlogged.update((row.block_id, "seal") for row in since.of(BlockSealed))

@@ -1,18 +1,19 @@
 """Checks that what the ledger says was allowed, and that what it refers to is still there."""
 
 from rdco_assets.core.errors import IntegrityError
-from rdco_assets.holdout.ledger.rows import BlockSealed, QueryDebited, ScoresOpened
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.rows import BlockSealed, EpochOpened, PolicyAmended, QueryDebited, ScoresOpened
 from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import Counted
 from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.holdout.store.scores import open_scores, salted_hash
 from rdco_assets.holdout.store.snapshots import check_file, thaw
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.storage.chain import History
 
 
 def budget_faults(history: History) -> list[str]:
     """Blocks that answered more queries than they were sealed with, and candidates charged twice for an answer."""
-    debits = list(history.of(QueryDebited))
+    debits = history.of(QueryDebited)
     budgets = {sealed.block_id: sealed.budget for sealed in history.of(BlockSealed)}
     charged = {block: sum(debit.block_id == block for debit in debits) for block in {d.block_id for d in debits}}
     faults = [
@@ -26,25 +27,23 @@ def budget_faults(history: History) -> list[str]:
     ]
 
 
-def record_faults(history: History, state: HoldoutState) -> list[str]:
-    """Queries whose bar was not registered before them, falls in N, and opened scores that break their pledge."""
+def record_faults(history: History) -> list[str]:
+    """Falls in N, queries whose rule was not registered before them, and opened scores that differ from their hash."""
     faults, n = [], 0
-    for entry in history.entries:
-        stated = History((entry,)).latest("cumulative_n")
-        if stated is not None and stated < n:
-            faults.append(f"N falls from {n} to {stated} in row {entry.seq}.")
-        n = n if stated is None else stated
-        if entry.kind == QueryDebited.kind:
-            debit = entry.event(QueryDebited)
-            source = history.entries[debit.bar_row - 1] if 0 < debit.bar_row < entry.seq else None
-            if not (
-                source
-                and source.at == debit.bar_registered_at <= entry.at
-                and History((source,)).latest("bar") == debit.bar
-            ):
-                faults.append(f"The bar of query {debit.query_number} was not registered before it.")
+    for row in history.rows:
+        if isinstance(row.event, Counted):
+            if row.event.cumulative_n < n:
+                faults.append(f"N falls from {n} to {row.event.cumulative_n} in row {row.seq}.")
+            n = row.event.cumulative_n
+        if isinstance(debit := row.event, QueryDebited):
+            source = history.rows[debit.bar_row - 1] if 0 < debit.bar_row < row.seq else row
+            registered = (
+                source.event.bar if isinstance(source.event, EpochOpened | PolicyAmended | BlockSealed) else None
+            )
+            if not (registered == debit.bar and source.at == debit.bar_registered_at <= row.at):
+                faults.append(f"The rule of query {debit.query_number} was not registered before it.")
     for opened in history.of(ScoresOpened):
-        answer = state.queries[opened.candidate_id].answer
+        answer = history.holdout.queries[opened.candidate_id].answer
         if not answer or salted_hash(opened.salt, opened.scores) != answer.scores_hash:
             faults.append(f"The opened scores of query {opened.query_number} are not the ones that were pledged.")
     return faults

@@ -6,19 +6,17 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.integrity.ledger_audit import budget_faults, damaged_objects, damaged_series, record_faults
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import Imported, QueryAnswered, QueryDebited, Recovered, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.storage import Anchor, Transaction, now, used_through
-from rdco_assets.holdout.ledger.trials import TrialBook, lifetime_count
+from rdco_assets.holdout.ledger.storage import Checkpoint, Transaction, now
 from rdco_assets.holdout.store.landing import describe, stored_series, write_manifest
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.storage import tables
-from rdco_assets.storage.chain import History, row_hash
+from rdco_assets.storage.chain import row_hash
 from rdco_assets.storage.files import write_whole
 
 # Tables that only repeat what the ledger says, or said. The next run fills them again.
@@ -47,7 +45,7 @@ class Damage:
 
 
 def survey(stores: Stores) -> Damage:
-    """Check the key, the chain, the anchor, the ledger's own rules and every vault file in use."""
+    """Check the key, the chain, the checkpoint, the ledger's own rules and every vault file in use."""
     damage = Damage()
     try:
         stores.vault.check_key()
@@ -62,42 +60,40 @@ def survey(stores: Stores) -> Damage:
         damage.warehouse_unreadable = True
         damage.faults.append(error.finding)
         return damage
-    damage.sound = History(damage.stored.entries[: broken.sound_rows]) if broken else damage.stored
-    damage.rows_lost = bool(broken) or not damage.stored.entries
+    damage.sound = History(damage.stored.rows[: broken.sound_rows]) if broken else damage.stored
+    damage.rows_lost = bool(broken) or not damage.stored.rows
     if broken:
         damage.faults.append(f"The ledger cannot be trusted: {broken.fault}.")
-    elif not damage.stored.entries:
+    elif not damage.stored.rows:
         try:
             stores.check_never_used()
         except IntegrityError as error:
             damage.faults.append(error.finding)
     damage.faults += [f"The table `{table}` is missing." for table in missing]
-    state = HoldoutState.of(damage.sound)
-    damage.faults += budget_faults(damage.sound) + record_faults(damage.sound, state)
+    damage.faults += budget_faults(damage.sound) + record_faults(damage.sound)
     if damage.key_lost:
         damage.lost_objects = stores.vault.names()
     else:
         listed = tables.LANDED_BARS not in missing and tables.LANDED_DATES not in missing
         series, misstated = damaged_series(stores) if listed else ({}, [])
-        damaged = damaged_objects(stores, state) | series
+        damaged = damaged_objects(stores, damage.sound.holdout) | series
         damage.lost_objects = list(damaged)
         damage.faults += [*damaged.values(), *misstated]
+    if not damage.faults:
+        stores.ledger.advance_checkpoint(damage.sound)
     return damage
 
 
 def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     """Keep the sound rows and the highest N on record, and burn all that was sealed. What is set aside is archived."""
-    anchor, intact = stores.ledger.anchor() or Anchor(sealed_through=_frozen_through(stores)), _intact(damage.stored)
-    n = max(anchor.trials, lifetime_count(intact), lifetime_count(damage.sound))
-    sealed = [anchor.sealed_through, used_through(intact)]
-    sealed_through = max((day for day in sealed if day), default=None)
+    checkpoint = stores.ledger.checkpoint() or Checkpoint(sealed_through=_frozen_through(stores))
+    intact, state = _intact(damage.stored), damage.sound.holdout
+    n = max(checkpoint.trials, intact.n, damage.sound.n)
+    sealed_through = max(filter(None, [checkpoint.sealed_through, intact.used_through]), default=None)
     # From here until the last line the ledger stays refused, so a crash cannot leave the loss unrecorded.
-    stores.ledger.write_anchor(
-        Anchor(rows=len(damage.sound), head=damage.sound.head, trials=n, sealed_through=sealed_through, recovering=True)
-    )
+    stores.ledger.set_checkpoint(damage.sound, trials=n, sealed_through=sealed_through, recovering=True)
     archive = _archive(stores, damage)
     stores.vault.create()
-    state = HoldoutState.of(damage.sound)
     in_use = [snapshot.object for block in state.all_blocks.values() for snapshot in block.snapshots]
     in_use += [query.answer.scores_object for query in state.queries.values() if query.answer]
     in_use += [version.object for version in state.lists]
@@ -121,47 +117,46 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
         # An interrupted import can leave a second file for a symbol. The one in the manifest is the one committed.
         committed = {name for (name,) in writer.tuples(f"SELECT object FROM {tables.LANDED_BARS}")}
         series.sort(key=lambda pair: pair[0] in committed)
-        writer.replace(tables.LEDGER, damage.sound.entries)
+        writer.replace(tables.LEDGER, damage.sound.rows)
         transaction = Transaction(writer, damage.sound)
         transaction.append(loss)
         for table in _DERIVED:
             writer.replace(table, [])
-        known = TrialBook.of(damage.sound).trials
+        known = damage.sound.book.trials
         unknown = [key for (key,) in writer.tuples(f"SELECT trial_id FROM {tables.SWEEP_RESULTS}") if key not in known]
         for table in (tables.SWEEP_RESULTS, tables.TRIAL_RETURNS):
             writer.delete(table, "trial_id", unknown)
         landed = {download.symbol: describe(download, name) for name, download in series}
         write_manifest(writer, landed, {download.symbol: download for _, download in series})
-    stores.ledger.move_anchor(transaction.history)
+    stores.ledger.set_checkpoint(transaction.history)
     return loss
 
 
 def _intact(history: History) -> History:
-    """The rows that still match their own hash."""
-    return History(tuple(e for e in history.entries if e.hash == row_hash(e.seq, e.at, e.kind, e.body, e.prev_hash)))
+    """The rows that still match their own hash, and can be read."""
+    intact = []
+    for row in history.rows:
+        with suppress(ValueError):
+            if row.hash == row_hash(row.seq, row.at, row.kind, row.body, row.prev_hash) and row.event:
+                intact.append(row)
+    return History(tuple(intact))
 
 
 def _unresolved(intact: History, state: HoldoutState) -> tuple[Submitted, ...]:
     """Candidates that were charged for a query and that no intact row shows to have passed."""
-    with suppress(ValidationError):
-        queried = {debit.candidate_id for debit in intact.of(QueryDebited)}
-        queried |= {answer.candidate_id for answer in intact.of(QueryAnswered)}
-        queried -= {answer.candidate_id for answer in intact.of(QueryAnswered) if answer.verdict == "PASS"}
-        suspects = {
-            submission.candidate_id: submission
-            for submission in intact.of(Submitted)
-            if submission.candidate_id in queried
-        }
-        earlier = {submission.candidate_id: submission for loss in intact.of(Recovered) for submission in loss.failed}
-        return tuple(submission for key, submission in (earlier | suspects).items() if key not in state.failed)
-    return ()
+    queried = {debit.candidate_id for debit in intact.of(QueryDebited)}
+    queried |= {answer.candidate_id for answer in intact.of(QueryAnswered)}
+    queried -= {answer.candidate_id for answer in intact.of(QueryAnswered) if answer.verdict == "PASS"}
+    suspects = {row.candidate_id: row for row in intact.of(Submitted) if row.candidate_id in queried}
+    earlier = {row.candidate_id: row for loss in intact.of(Recovered) for row in loss.failed}
+    return tuple(submission for key, submission in (earlier | suspects).items() if key not in state.failed)
 
 
 def _archive(stores: Stores, damage: Damage) -> Path:
     stamp = now().replace(":", "")
     folder = stores.warehouse.folder / "recovered" / stamp
     folder.mkdir(parents=True)
-    lines = "".join(json.dumps(asdict(entry)) + "\n" for entry in damage.stored.entries)
+    lines = "".join(json.dumps(asdict(entry)) + "\n" for entry in damage.stored.rows)
     write_whole(folder / "ledger.jsonl", lines.encode())
     if damage.warehouse_unreadable:
         for path in stores.warehouse.folder.glob(f"{stores.warehouse.path.name}*"):
@@ -183,7 +178,7 @@ def _readable_series(stores: Stores) -> list[tuple[str, Series]]:
 
 
 def _frozen_through(stores: Stores) -> date | None:
-    """The last date of any block in the vault, which is all that tells what was sealed when the anchor is lost."""
+    """The last date of any block in the vault, which is all that tells what was sealed when the checkpoint is lost."""
     days: list[date] = []
     for name in stores.vault.names("block"):
         with suppress(IntegrityError):

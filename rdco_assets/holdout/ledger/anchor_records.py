@@ -1,9 +1,9 @@
-"""The owner's record of a thesis's anchors, and how much of it a backtest or a query may believe."""
+"""The owner's record of a thesis's anchors, and the date from which each record counts in a backtest or a query."""
 
 from collections.abc import Iterable
 from datetime import date
 
-from rdco_assets.storage.chain import Event
+from rdco_assets.core.events import Event
 from rdco_assets.strategy.anchors import AnchorState, Observation
 
 

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.data.listing import ListKind
 from rdco_assets.holdout.ledger.trials import Counted
 from rdco_assets.holdout.ledger.watches import Hedge
 from rdco_assets.holdout.settings import Policy
-from rdco_assets.storage.chain import Event
-from rdco_assets.validation.gates.settings import VerdictSettings
 from rdco_assets.validation.verdict.rule import Interval, TrainRecord
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 Verdict = Literal["PASS", "FAIL"]
 Span = tuple[date, date]
@@ -306,4 +306,15 @@ class Restored(Event):
     kind = "restored"
 
     backup: str
+    principal: str
+
+
+class AuditRevealed(Event):
+    """Someone has seen the score of the audit's own last segment."""
+
+    kind = "audit_revealed"
+
+    symbol: str
+    start: date
+    end: date
     principal: str

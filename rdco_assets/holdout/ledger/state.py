@@ -1,22 +1,19 @@
-"""The holdout as the ledger has it. Nothing else is believed: not a table, not a run's tags, not `rdco.toml`."""
+"""Works out the holdout's state from the ledger's rows alone: no table, run tag or setting can add to it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from rdco_assets.core.events import Event
+from rdco_assets.execution.decisions import Adopted
 from rdco_assets.holdout.ledger import rows
 from rdco_assets.holdout.ledger.anchor_records import AnchorRecorded
 from rdco_assets.holdout.ledger.blocks import Block, Query, block_id
-from rdco_assets.holdout.ledger.decisions import Adopted
+from rdco_assets.holdout.ledger.kinds import Row
 from rdco_assets.holdout.ledger.watches import Watch, WatchEnded, WatchStarted
 from rdco_assets.holdout.settings import Policy
-from rdco_assets.storage.chain import Entry, Event, History
-
-_EVENTS: dict[str, type[Event]] = {
-    model.kind: model
-    for model in vars(rows).values()
-    if isinstance(model, type) and issubclass(model, Event) and model.__module__ == rows.__name__
-} | {model.kind: model for model in (Adopted, AnchorRecorded, WatchStarted, WatchEnded)}
+from rdco_assets.storage.chain import Entry
+from rdco_assets.validation.verdict.rule import rule_text
 
 
 @dataclass(frozen=True)
@@ -62,12 +59,11 @@ class HoldoutState:
     lost_objects: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, history: History) -> "HoldoutState":
+    def of(cls, history: Iterable[Row]) -> "HoldoutState":
         state = cls()
-        for entry in history.entries:
-            if entry.kind in _EVENTS:
-                state._apply(entry, entry.event(_EVENTS[entry.kind]))
-                state._retire_what_is_used_up()
+        for row in history:
+            state._apply(row, row.event)
+            state._retire_what_is_used_up()
         return state
 
     @property
@@ -101,6 +97,16 @@ class HoldoutState:
         return [query for query in self.queries.values() if not query.answer]
 
     @property
+    def passed(self) -> set[str]:
+        """The ids of the candidates that have a PASS."""
+        return {key for key, query in self.queries.items() if query.verdict == "PASS"}
+
+    @property
+    def watched(self) -> set[str]:
+        """The ids of the candidates whose watch has not ended."""
+        return {watch.started.candidate_id for watch in self.watches.values() if watch.through is None}
+
+    @property
     def open_exceptions(self) -> dict[int, rows.Viewed]:
         return {row: view for row, view in self.views.items() if row not in self.signed_off}
 
@@ -114,7 +120,17 @@ class HoldoutState:
             return written.with_block_bars(self.epoch.block_bars)
         return written
 
-    def _apply(self, entry: Entry, event: Event) -> None:
+    def amendment_to(self, written: Policy) -> rows.PolicyAmended | None:
+        """The row that would register `rdco.toml`'s policy, if it has been edited. Only what tightens acts at once."""
+        if self.epoch is None or written == self.written:
+            return None
+        in_force = self.policy.tightened(requested := self.requested(written))
+        tightened, deferred = tuple(self.policy.differences(in_force)), tuple(in_force.differences(requested))
+        return rows.PolicyAmended(
+            policy=written, bar=rule_text(in_force.verdict), tightened=tightened, deferred=deferred
+        )
+
+    def _apply(self, entry: Entry, event: Event | None) -> None:
         match event:
             case rows.ClockSet():
                 self.pin, self.as_of = event.pin, event.as_of
@@ -160,7 +176,7 @@ class HoldoutState:
             case _:
                 self._apply_to_query(entry, event)
 
-    def _apply_to_query(self, entry: Entry, event: Event) -> None:
+    def _apply_to_query(self, entry: Entry, event: Event | None) -> None:
         match event:
             case rows.Submitted():
                 self.queries[event.candidate_id] = Query(event, entry.seq)

@@ -1,6 +1,6 @@
-"""The append-only ledger, and the anchor outside the warehouse that shows when its tail is cut."""
+"""Reads, verifies and appends to the stored ledger. A checkpoint outside the warehouse shows when its tail is cut."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -9,15 +9,17 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from rdco_assets.core.errors import IntegrityError, StorageError
+from rdco_assets.core.events import Event
 from rdco_assets.core.words import counted
-from rdco_assets.holdout.ledger.trials import lifetime_count
-from rdco_assets.storage.chain import GENESIS, Break, Entry, Event, History, first_break
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.kinds import Row
+from rdco_assets.storage.chain import GENESIS, Break, first_break
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.tables import LEDGER
 from rdco_assets.storage.warehouse import Reader, Warehouse, Writer
 
 
-class Anchor(BaseModel):
+class Checkpoint(BaseModel):
     """The ledger's length and last hash, and the two facts that must outlive its loss: N, and `used_through`."""
 
     rows: int = 0
@@ -27,6 +29,64 @@ class Anchor(BaseModel):
     recovering: bool = False
 
 
+@dataclass(frozen=True)
+class StoredLedger:
+    """The `ledger` table and its checkpoint, as they lie on disk."""
+
+    warehouse: Warehouse
+    checkpoint_path: Path
+
+    def read(self) -> History:
+        with self.warehouse.read() as tables:
+            return self.verified(tables)
+
+    def verified(self, tables: Reader) -> History:
+        history, broken = self.inspect(tables)
+        if broken:
+            raise IntegrityError(f"The ledger cannot be trusted: {broken.fault}.")
+        self.advance_checkpoint(history)
+        return history
+
+    def inspect(self, tables: Reader) -> tuple[History, Break | None]:
+        """The rows as they are stored, and the first thing wrong with them."""
+        rows = tables.rows(LEDGER, Row, "true ORDER BY seq")
+        return History(tuple(rows)), first_break(rows) or self._checkpoint_break(rows)
+
+    def checkpoint(self) -> Checkpoint | None:
+        try:
+            return Checkpoint.model_validate_json(self.checkpoint_path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def advance_checkpoint(self, history: History) -> None:
+        """Moves it up to a sound chain. If it cannot be written now, or a crash comes first, the next read does so."""
+        if (self.checkpoint() or Checkpoint()).rows < len(history):
+            with suppress(StorageError):
+                self.set_checkpoint(history)
+
+    def set_checkpoint(self, history: History, **changes: object) -> None:
+        at_head = Checkpoint(
+            rows=len(history), head=history.head, trials=history.n, sealed_through=history.used_through
+        )
+        self.checkpoint_path.parent.mkdir(mode=0o700, exist_ok=True)
+        write_whole(self.checkpoint_path, at_head.model_copy(update=changes).model_dump_json().encode(), 0o600)
+
+    def _checkpoint_break(self, stored: Sequence[Row]) -> Break | None:
+        checkpoint, rows, name = self.checkpoint(), len(stored), f"its checkpoint {self.checkpoint_path}"
+        if checkpoint is None:
+            return Break(rows, f"{name} is missing or unreadable") if stored else None
+        if checkpoint.recovering:
+            return Break(min(rows, checkpoint.rows), "a recovery was interrupted")
+        if checkpoint.rows > rows:
+            cause = (
+                "its tail was cut or an older warehouse was restored" if rows else "the warehouse is missing or empty"
+            )
+            return Break(rows, f"it has {counted(rows, 'row')} and {name} has seen {checkpoint.rows}, so {cause}")
+        if checkpoint.rows and stored[checkpoint.rows - 1].hash != checkpoint.head:
+            return Break(0, f"row {checkpoint.rows} is not the one in {name}, so it was rewritten or replaced")
+        return None
+
+
 @dataclass
 class Transaction:
     """Ledger rows and table changes that are committed together."""
@@ -34,90 +94,41 @@ class Transaction:
     tables: Writer
     history: History
 
-    def append(self, event: Event) -> Entry:
+    def append(self, event: Event) -> Row:
         self.history = self.history.extended(event, now())
-        self.tables.insert(LEDGER, self.history.entries[-1:])
-        return self.history.entries[-1]
+        self.tables.insert(LEDGER, self.history.rows[-1:])
+        return self.history.rows[-1]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Ledger:
-    warehouse: Warehouse
-    anchor_path: Path
+    """A ledger that has been read and verified. What is appended through it extends `history` too."""
 
-    def read(self) -> History:
-        """The whole ledger, verified. A valid chain that is ahead of its anchor repairs the anchor."""
-        with self.warehouse.read() as tables:
-            return self._verified(tables)
+    stored: StoredLedger
+    history: History
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self.warehouse.lock():
-            if not self.warehouse.path.exists():
-                self.read()  # A lost warehouse must be reported, not started again.
-            with self.warehouse.write() as tables:
-                transaction = Transaction(tables, self._verified(tables))
-                before = len(transaction.history)
-                if self.anchor() is None:
-                    self.move_anchor(transaction.history)
+        """The chain is verified again only if the stored one no longer ends where `history` does."""
+        stored, warehouse = self.stored, self.stored.warehouse
+        with warehouse.lock():
+            if not warehouse.path.exists():
+                stored.read()  # A lost warehouse must be reported, not started again.
+            with warehouse.write() as tables:
+                end = tables.tuples(f"SELECT count(*), coalesce(arg_max(hash, seq), ?) FROM {LEDGER}", GENESIS)
+                if end != [(len(self.history), self.history.head)]:
+                    self.history = stored.verified(tables)
+                if stored.checkpoint() is None:
+                    stored.set_checkpoint(self.history)
+                transaction = Transaction(tables, self.history)
                 yield transaction
-            if len(transaction.history) > before:
-                with suppress(StorageError):  # The rows are committed, and the next read repairs the anchor.
-                    self.move_anchor(transaction.history)
+            self.history = transaction.history
+            stored.advance_checkpoint(self.history)
 
     def append(self, *events: Event) -> None:
         with self.transaction() as transaction:
             for event in events:
                 transaction.append(event)
-
-    def anchor(self) -> Anchor | None:
-        try:
-            return Anchor.model_validate_json(self.anchor_path.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return None
-
-    def move_anchor(self, history: History) -> None:
-        trials, used = lifetime_count(history), used_through(history)
-        self.write_anchor(Anchor(rows=len(history), head=history.head, trials=trials, sealed_through=used))
-
-    def write_anchor(self, anchor: Anchor) -> None:
-        self.anchor_path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_whole(self.anchor_path, anchor.model_dump_json().encode(), 0o600)
-
-    def inspect(self, tables: Reader) -> tuple[History, Break | None]:
-        """The rows as they are stored, and the first thing wrong with them."""
-        entries = tables.rows(LEDGER, Entry, "true ORDER BY seq")
-        return History(tuple(entries)), first_break(entries) or self._anchor_break(entries)
-
-    def _verified(self, tables: Reader) -> History:
-        history, broken = self.inspect(tables)
-        if broken:
-            raise IntegrityError(f"The ledger cannot be trusted: {broken.fault}.")
-        if (anchor := self.anchor()) and anchor.rows < len(history):
-            with suppress(StorageError):
-                self.move_anchor(history)
-        return history
-
-    def _anchor_break(self, entries: list[Entry]) -> Break | None:
-        anchor, rows = self.anchor(), len(entries)
-        if anchor is None:
-            return Break(rows, f"its anchor {self.anchor_path} is missing or unreadable") if entries else None
-        if anchor.recovering:
-            return Break(min(rows, anchor.rows), "a recovery was interrupted")
-        if anchor.rows > rows:
-            cause = (
-                "its tail was cut or an older warehouse was restored" if rows else "the warehouse is missing or empty"
-            )
-            return Break(rows, f"it has {counted(rows, 'row')} and its anchor has seen {anchor.rows}, so {cause}")
-        if anchor.rows and entries[anchor.rows - 1].hash != anchor.head:
-            return Break(0, f"row {anchor.rows} is not the one in its anchor, so it was rewritten or replaced")
-        return None
-
-
-def used_through(history: History) -> date | None:
-    """The last date that was ever sealed, served or viewed. After a loss, no earlier date is fresh evidence."""
-    days = [*history.values("sealed_through"), *history.values("through"), *(end for _, end in history.values("span"))]
-    return max((date.fromisoformat(day) for day in days if day), default=None)
 
 
 def now() -> str:

@@ -1,6 +1,6 @@
 """The ledger's record of research: strategies' frozen source, every trial planned, and the lifetime count N."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate, Param, Trial
 from rdco_assets.core.units import Horizon
-from rdco_assets.storage.chain import Event, History
 
 SHORTEST_ID = 5
 
@@ -114,14 +114,20 @@ class TrialBook:
     n: int
 
     @classmethod
-    def of(cls, history: History) -> "TrialBook":
-        planned = [(row, cell) for row in history.of(TrialsPlanned) for cell in row.cells]
+    def of(
+        cls,
+        strategies: Iterable[StrategyRegistered],
+        plans: Iterable[TrialsPlanned],
+        declared: Iterable[TrialsDeclared],
+        n: int,
+    ) -> "TrialBook":
+        planned = [(row, cell) for row in plans for cell in row.cells]
         return cls(
-            strategies={row.code_id: row for row in history.of(StrategyRegistered)},
+            strategies={row.code_id: row for row in strategies},
             trials={cell.trial_id: row.trial(cell) for row, cell in planned},
             grids={cell.trial_id: row.grid for row, cell in planned},
-            declared=sum(row.count for row in history.of(TrialsDeclared)),
-            n=lifetime_count(history),
+            declared=sum(row.count for row in declared),
+            n=n,
         )
 
     def strategy_of(self, trial: Trial) -> StrategyRegistered:
@@ -141,8 +147,3 @@ class TrialBook:
             where = "`rdco status` and the report list the ids" if self.trials else "nothing is swept before `rdco run`"
             raise RefusedError(f"No trial has the id {typed!r}: {where}.")
         return [trial for trial in self.trials.values() if trial.candidate.id in meant]
-
-
-def lifetime_count(history: History) -> int:
-    """N: every trial ever planned, every holdout query, and every trial declared from elsewhere."""
-    return int(history.latest("cumulative_n") or 0)

@@ -1,12 +1,12 @@
-"""Paper P&L is a look at the holdout. These ledger rows say which candidate was watched, and over which dates."""
+"""Records which candidate's paper P&L was seen, over which dates. That is a look at the holdout."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from pydantic import BaseModel
 
+from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate
-from rdco_assets.storage.chain import Event
 
 
 class WatchStarted(Event):

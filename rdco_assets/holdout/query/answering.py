@@ -9,8 +9,7 @@ from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
 from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.rows import QueryAnswered, QueryDebited, SubmissionDropped, SubmissionMoved, Submitted
-from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.ledger.watches import WatchStarted
 from rdco_assets.holdout.query.eligibility import hindsight, obstacle
 from rdco_assets.holdout.query.on_symbols import score_on_symbols
@@ -25,14 +24,13 @@ from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.validation.verdict.rule import Scorecard, interval
 
 
-def debit(
-    stores: Stores, state: HoldoutState, book: TrialBook, query: Query, block: Block, access: AccessSettings
-) -> None:
+def debit(query: Query, block: Block, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
     """Charge the block one unit. What it cannot answer is dropped free, or goes back to the queue that it came from."""
+    state, book = ledger.history.holdout, ledger.history.book
     submission, key = query.submission, query.submission.candidate_id
     if reason := obstacle(stores, state, submission, book, block):
         back = SubmissionMoved(candidate_id=key, symbol_block=None, reason=reason, principal=JOB)
-        stores.ledger.append(back if query.moved_to else SubmissionDropped(candidate_id=key, reason=reason))
+        ledger.append(back if query.moved_to else SubmissionDropped(candidate_id=key, reason=reason))
         return
     # On a symbol block's dates, all that a watch showed is in TRAIN.
     watches = () if block.symbols else state.watches.values()
@@ -53,19 +51,21 @@ def debit(
         cumulative_n=book.n + 1,
     )
     scored = Access(block.id, submission.principal, "score", key, block.symbols or submission.members)
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         transaction.append(charge)
         log_granted(transaction.tables, scored, query.row, access)
 
 
-def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited) -> None:
+def answer(charge: QueryDebited, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
     """Score a submission that has been charged. An interrupted answer is made again from here, at no further cost."""
+    state, book = ledger.history.holdout, ledger.history.book
+    submission = state.queries[charge.candidate_id].submission
     if charge.block_id in state.symbol_blocks:
         card, bars = score_on_symbols(stores, state, submission, book, charge)
     else:
-        card, bars = _score_on_dates(stores, state, book, submission, charge)
+        card, bars = _score_on_dates(stores, ledger, submission, charge)
     scores_object, scores_hash = lock_away(stores, card)
-    stores.ledger.append(
+    ledger.append(
         QueryAnswered(
             query_number=charge.query_number,
             block_id=charge.block_id,
@@ -80,8 +80,9 @@ def answer(stores: Stores, state: HoldoutState, book: TrialBook, submission: Sub
 
 
 def _score_on_dates(
-    stores: Stores, state: HoldoutState, book: TrialBook, submission: Submitted, charge: QueryDebited
+    stores: Stores, ledger: Ledger, submission: Submitted, charge: QueryDebited
 ) -> tuple[Scorecard, int]:
+    state, book = ledger.history.holdout, ledger.history.book
     block = state.blocks[charge.block_id]
     stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
     traded: list[Submitted | WatchStarted] = [
@@ -102,7 +103,7 @@ def _score_on_dates(
     }
     landed = [series for series in stored.values() if series.symbol in required]
     if added := supplement(stores, block, landed, landed_dates(stores, required)):
-        stores.ledger.append(added)
+        ledger.append(added)
         block = replace(block, snapshots=(*block.snapshots, added.snapshot))
     series = block_rows(stores, block, landed)
     for symbol in faulty_symbols(stores, block, submission.trusted) & members - {state.benchmark}:

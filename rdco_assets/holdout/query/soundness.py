@@ -1,4 +1,4 @@
-"""Which symbols' prices a query on a block cannot trust. Like every quality check past the wall, it shows no price."""
+"""Finds the symbols that have bad prices in the bars that a query would read. It shows no price."""
 
 from collections.abc import Collection
 

@@ -5,7 +5,7 @@ from datetime import date
 from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
 from rdco_assets.holdout.ledger.rows import BlockSealed, EpochOpened, Resealed
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.storage import Transaction
+from rdco_assets.holdout.ledger.storage import Ledger, Transaction
 from rdco_assets.holdout.settings import AccessSettings, Policy
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.scores import open_scores
@@ -14,16 +14,16 @@ from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.validation.verdict.rule import rule_text
 
 
-def seal_first_block(stores: Stores, state: HoldoutState, epoch: EpochOpened, access: AccessSettings) -> None:
-    first = epoch.first_block
+def seal_first(epoch: EpochOpened, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
+    first, state = epoch.first_block, ledger.history.holdout
     sealed = _sealed(stores, state.growing_id, first.start, first.end, first.bars, state.policy)
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         _append_seal(transaction, sealed, state, access)
 
 
-def reseal(stores: Stores, state: HoldoutState, due: Resealed, access: AccessSettings) -> None:
+def reseal(due: Resealed, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
     """Append to the accruing block, seal it if it is long enough, and open the scores of what joins TRAIN."""
-    sealed = None
+    state, sealed = ledger.history.holdout, None
     if due.bars >= state.policy.holdout.min_block_bars:
         sealed = _sealed(stores, due.block_id, due.start, due.on, due.bars, state.requested(state.written))
     opened = [
@@ -33,7 +33,7 @@ def reseal(stores: Stores, state: HoldoutState, due: Resealed, access: AccessSet
         and answer.block_id in (*due.promoted, *due.released)
         and answer.scores_object not in state.lost_objects
     ]
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         row = transaction.append(due).seq
         if sealed:
             _append_seal(transaction, sealed, state, access)

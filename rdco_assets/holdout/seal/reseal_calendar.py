@@ -1,34 +1,13 @@
-"""Which dates are sealed when. It reads dates and the registered policy, and never a result."""
+"""When each reseal is due, and what it does. It reads dates and the registered policy, and never a result."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import takewhile
 
-from rdco_assets.core.errors import RefusedError
-from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.data.calendar import sessions_after
-from rdco_assets.holdout.ledger.rows import FirstBlock, Resealed
+from rdco_assets.holdout.ledger.rows import Resealed
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.settings import HoldoutSettings
-
-
-def first_block(
-    sessions: Sequence[date], train_bars: int, served_through: date | None, settings: HoldoutSettings
-) -> FirstBlock:
-    """The newest bars of `sessions`, as many as leave TRAIN its `train_bars` and every date that it was served."""
-    served_bars = bisect_right(sessions, served_through) if served_through else 0
-    spare = len(sessions) - max(train_bars, served_bars) - settings.gap_bars
-    if spare < settings.min_block_bars:
-        raise RefusedError(_no_capacity(len(sessions), train_bars, served_bars, spare, settings))
-    bars = min(spare, max(settings.first_block_bars, settings.min_block_bars))
-    return FirstBlock(
-        start=sessions[-bars],
-        end=sessions[-1],
-        bars=bars,
-        budget=settings.budget(bars),
-        train_end=sessions[-bars - settings.gap_bars - 1],
-    )
 
 
 def reseal_date(epoch: date, number: int, blocked_through: date, sessions: Sequence[date], bars: int) -> date:
@@ -99,19 +78,23 @@ def _nth_after(sessions: Sequence[date], day: date, count: int) -> date:
     return sessions_after(known[-1] if known else day, count - len(known))[-1]
 
 
-def _no_capacity(bars: int, train_bars: int, served_bars: int, spare: int, settings: HoldoutSettings) -> str:
-    train = (
-        f"{served_bars:,} were already served to research"
-        if served_bars > train_bars
-        else f"TRAIN needs {train_bars:,}"
-    )
-    short = settings.min_block_bars - spare
-    kind = "newer" if served_bars > train_bars else "more"
-    advice = f"Import {short:,} {kind} bars (about {short / BARS_PER_YEAR:.1f} years)"
-    if spare >= max(BARS_PER_YEAR, settings.bars_per_query):
-        small = max(min(300, spare), settings.bars_per_query)
-        advice += f", or accept a shorter, weaker block with `rdco seal --block-bars {small}`"
-    return (
-        f"There is no holdout capacity: of {bars:,} bars, {train} and the gap takes {settings.gap_bars}, which leaves "
-        f"{max(spare, 0):,} where a block needs {settings.min_block_bars:,}. {advice}."
-    )
+def next_budget_date(state: HoldoutState, sessions: Sequence[date]) -> date | None:
+    """The reseal that will seal a block that can answer, if the policy and the exchange's calendar stay as they are."""
+    if not (state.epoch and state.blocks and sessions):
+        return None
+    settings, newest = state.policy.holdout, list(state.blocks.values())[-1]
+    days = [*sessions, *sessions_after(sessions[-1], 2 * (settings.min_block_bars + settings.reseal_bars))]
+    start, bars = (newest.start, newest.bars) if newest.state == "ACCRUING" else (None, 0)
+    through, number = newest.end, state.reseals
+    while through < days[-1]:
+        number += 1
+        day, first = (
+            reseal_date(state.epoch.as_of, number, through, days, settings.reseal_bars),
+            bisect_right(days, through),
+        )
+        start, bars, through = start or days[first], bars + bisect_right(days, day) - first, day
+        if bars >= settings.min_block_bars:
+            if state.burned_through is None or start > state.burned_through:
+                return day
+            start, bars = None, 0
+    return None

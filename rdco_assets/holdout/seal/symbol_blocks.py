@@ -15,6 +15,7 @@ from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
 from rdco_assets.holdout.feeds.symbol_wall import same_companies
 from rdco_assets.holdout.ledger.rows import BlockSealed, SymbolsReserved
 from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.cross_checks import disputes
 from rdco_assets.holdout.store.landing import manifest, read_rows
@@ -81,8 +82,9 @@ def assess(stores: Stores, state: HoldoutState, request: SymbolRequest, access: 
     )
 
 
-def seal(stores: Stores, state: HoldoutState, block_id: str, access: AccessSettings) -> None:
+def seal(block_id: str, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
     """Freeze a reserved block. Its bars may have been revised since, which can lower its budget but not raise it."""
+    state = ledger.history.holdout
     row, reserved = state.reservations[block_id]
     symbols, landed = reserved.symbols, manifest(stores)
     alike = _likenesses(_feed(stores, state, [*symbols, *reserved.compared_with], reserved.end), symbols)
@@ -100,7 +102,7 @@ def seal(stores: Stores, state: HoldoutState, block_id: str, access: AccessSetti
         co_movement=co_movement,
         effective_bars=effective,
     )
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         transaction.append(sealed)
         frozen = Access(block_id, JOB, "seal", f"froze all bars through {reserved.end}", symbols)
         log_granted(transaction.tables, frozen, row, access)

@@ -11,7 +11,7 @@ from rdco_assets.data.listing import Listing
 from rdco_assets.data.quality import inspect, price_faults, without_filler
 from rdco_assets.data.series import SERIES_SCHEMA, Basis, Kind, Series
 from rdco_assets.holdout.ledger.rows import Imported, ImportedSeries, Served
-from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.store.cross_checks import CrossCheck, record_checks
 from rdco_assets.holdout.store.lists import ListLanding, stage_lists
 from rdco_assets.holdout.store.merging import Merge
@@ -66,10 +66,10 @@ def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFram
 
 
 def land(
-    stores: Stores, incoming: Sequence[Series | Listing], *, revise: bool, same_download: bool
+    stores: Stores, ledger: Ledger, incoming: Sequence[Series | Listing], *, revise: bool, same_download: bool
 ) -> tuple[list[Landing], list[ListLanding]]:
     """Join each series and list to what is stored, and commit all of them or none."""
-    history, before = stores.history(), manifest(stores)
+    history, before = ledger.history, manifest(stores)
     served = {symbol for row in history.of(Served) for symbol in row.symbols}
     downloads, merges = defaultdict[str, list[Series]](list), dict[str, Merge]()
     for series in (series for series in incoming if isinstance(series, Series)):
@@ -82,11 +82,11 @@ def land(
             merges[symbol] = Merge(replace(first, newest_source=first.source), first.source, len(first.rows))
         merges[symbol].take_all(own, revise, same_download, binding=symbol not in served)
     listings = [item for item in incoming if isinstance(item, Listing)]
-    lists = stage_lists(stores, HoldoutState.of(history), listings, revise=revise)
+    lists = stage_lists(stores, history.holdout, listings, revise=revise)
 
     changed = {symbol: merge.series for symbol, merge in merges.items() if merge.added or merge.rewritten}
     after = before | {symbol: describe(series, _put(stores, series)) for symbol, series in changed.items()}
-    with stores.ledger.transaction() as transaction:
+    with ledger.transaction() as transaction:
         checks = [check for merge in merges.values() for check in merge.checks]
         record_checks(transaction.tables, checks, merges if revise else ())
         if changed:

@@ -34,11 +34,6 @@ class ListLanding:
     gap: tuple[date, date] | None = None
 
 
-def list_manifest(stores: Stores) -> dict[str, ListImported]:
-    """The newest version of each list, by name."""
-    return HoldoutState.of(stores.history()).newest_lists
-
-
 def read_lists(stores: Stores, state: HoldoutState, block: Block | None = None) -> Lists:
     """The newest lists. For a block, membership as it was at the seal, with only later dates added since."""
     rows = {name: stores.vault.get(version.object) for name, version in state.newest_lists.items()}

@@ -1,4 +1,4 @@
-"""What an import's downloads make of one stored series, before anything is committed."""
+"""Joins an import's downloads to one stored series, in memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -21,9 +21,9 @@ def freeze(stores: Stores, landed: Collection[Landed], start: date, end: date) -
     parts, faulty = [], []
     for series in landed:
         rows = read_rows(stores, [series])[series.symbol].filter(pl.col("date") <= end)
-        anchor = max(0, int(rows["date"].search_sorted(start)) - 1)
-        parts.append(rows[anchor:].select(pl.lit(series.symbol).alias("symbol"), pl.all()))
-        if series.kind == "bars" and price_faults(rows[anchor:]):
+        row_before = max(0, int(rows["date"].search_sorted(start)) - 1)
+        parts.append(rows[row_before:].select(pl.lit(series.symbol).alias("symbol"), pl.all()))
+        if series.kind == "bars" and price_faults(rows[row_before:]):
             faulty.append(series.symbol)
     frame = pl.concat(parts).sort("symbol", "date")
     name = stores.vault.put("block", frame)

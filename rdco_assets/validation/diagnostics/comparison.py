@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.units import Floats
 from rdco_assets.validation.diagnostics.evidence import Range, percentile_interval
 from rdco_assets.validation.gates.dsr import deflated
-from rdco_assets.validation.gates.stages import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.validation.measure.scored_trial import ScoredTrial

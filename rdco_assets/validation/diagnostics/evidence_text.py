@@ -3,10 +3,10 @@
 from functools import partial
 from statistics import median
 
+from rdco_assets.core.figures import spell, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted
 from rdco_assets.validation.diagnostics.evidence import EpisodeLine, Evidence, Range
 from rdco_assets.validation.gates.dsr import DsrResult
-from rdco_assets.validation.gates.stages import spell, spell_probability, spell_sharpe
 from rdco_assets.validation.measure.periods import Period
 
 EPISODE_HEADER = (

@@ -4,29 +4,19 @@ López de Prado, "Advances in Financial Machine Learning" (2018), chapter 12. A 
 returns on every path, so what is validated is the choice of cell, which is made again in every split.
 """
 
-import numpy as np
-
-from rdco_assets.core.units import Floats
+from rdco_assets.core.figures import spell
+from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.settings import ConfirmSettings
-from rdco_assets.validation.stats.purging import cpcv_paths, purged_train
-from rdco_assets.validation.stats.selection import Selector
+from rdco_assets.validation.gates.stage_result import StageResult
 
 
-def cpcv_returns(selector: Selector, holding_bars: int, settings: ConfirmSettings) -> list[Floats] | None:
-    """The daily net returns of each path. None if purging leaves a split too little to choose on.
-
-    A bar's label runs for `holding_bars`, since a position that is taken on it lasts that long.
-    """
-    bars = len(selector.factors.cash)
-    rows = np.arange(bars)
-    group_of = rows * settings.cpcv_groups // bars
-    label_ends = np.minimum(rows + holding_bars, bars - 1)
-    splits, paths = cpcv_paths(settings.cpcv_groups, settings.cpcv_held_out)
-    trains = [purged_train(label_ends, np.isin(group_of, held_out), settings.embargo_bars) for held_out in splits]
-    if min(train.sum() for train in trains) < bars // settings.cpcv_groups // 2:
-        return None
-    winners = selector.best(np.array(trains))
-    return [
-        np.concatenate([selector.cells[cell][group_of == group] for group, cell in enumerate(winners[path])])
-        for path in paths
-    ]
+def check(search: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
+    irs, threshold = search.path_irs, settings.min_positive_paths
+    if not irs:
+        return StageResult(False, "CPCV cannot be computed: too few bars are left to choose on.", None, threshold)
+    share = search.positive_paths / len(irs)
+    detail = (
+        f"With the {search.family} family's cell chosen again in every split, {search.positive_paths} of {len(irs)} "
+        f"paths have an IR above 0 ({threshold:.0%} must), from {spell(min(irs))} to {spell(max(irs))}."
+    )
+    return StageResult(share >= threshold, detail, share, threshold)

@@ -1,21 +1,45 @@
-"""Gate 1: is the residual Sharpe ratio more than the best of N worthless trials would show?"""
+"""Gate 1, and its thresholds: is the residual Sharpe ratio more than the best of N worthless trials would show?"""
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
+from pydantic import Field
 from scipy.special import ndtri
 
+from rdco_assets.core.figures import spell, spell_probability
+from rdco_assets.core.settings import Settings, Stricter
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
-from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability
+from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual, deflated_sharpe, luck_threshold, min_track_record
+
+if TYPE_CHECKING:
+    from rdco_assets.validation.gates.settings import GateSettings
+
+# No threshold may be set below this: a DSR of one half means "as good as the luckiest noise".
+LOWEST_DSR_THRESHOLD = 0.5
+
+DsrThreshold = Annotated[float, Field(ge=LOWEST_DSR_THRESHOLD, lt=1), Stricter.HIGHER]
+
+
+class DsrThresholds(Settings):
+    """`gates.dsr`: the DSR that a strategy needs, by the strength of its prior."""
+
+    high: DsrThreshold = 0.80
+    med: DsrThreshold = 0.90
+    low: DsrThreshold = 0.95
+    none: DsrThreshold = 0.99
+
+    def of(self, prior_strength: str) -> float:
+        return float(getattr(self, prior_strength))
 
 
 @dataclass(frozen=True)
 class DsrResult:
-    """A row of `dsr_gate`, where the columns are described."""
+    """A row of `dsr_gate`, where the columns are described. `bar` is the stored name of the threshold."""
 
     trial_id: str
     n: int
@@ -42,15 +66,14 @@ def deflated(measurement: Measurement, n: int) -> float | None:
 
 
 def needed_ir(n: int, bars: float, threshold: float) -> float:
-    """The annual IR at which normal returns just reach a DSR bar, neglecting the SR^2 term of its variance."""
+    """The annual IR at which normal returns just reach a DSR threshold, neglecting the SR^2 term of its variance."""
     return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(threshold)) / math.sqrt(bars - 1))
 
 
-def judge_dsr(
-    measurement: Measurement, prior_strength: str, ledger_n: int, trial_variance: float | None, settings: GateSettings
-) -> DsrResult:
+def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, settings: "GateSettings") -> DsrResult:
     """`trial_variance` is that of the per-bar residual Sharpe ratios of the surface's trials."""
-    n, bar = max(settings.min_trials, ledger_n), settings.dsr.of(prior_strength)
+    n, threshold = max(settings.min_trials, ledger_n), settings.dsr.of(scored.prior_strength)
+    measurement = scored.measurement
     shape, dsr = measurement.moments, deflated(measurement, n)
     track_bars = min_track_record(shape) * measurement.bars / shape.bars if shape else math.inf
     return DsrResult(
@@ -59,28 +82,25 @@ def judge_dsr(
         sharpe=measurement.sharpe,
         ir=measurement.ir,
         luck_ir=annual(luck_threshold(n, 1 / (shape.bars - 1))) if shape else None,
-        needed_ir=needed_ir(n, shape.bars, bar) if shape else None,
+        needed_ir=needed_ir(n, shape.bars, threshold) if shape else None,
         dsr=dsr,
-        bar=bar,
+        bar=threshold,
         cross_trial_dsr=deflated_sharpe(shape, n, trial_variance) if shape and trial_variance else None,
         min_track_years=track_bars / BARS_PER_YEAR if math.isfinite(track_bars) else None,
         fills=measurement.fills,
-        passed=dsr is not None and dsr >= bar and measurement.fills >= settings.min_fills,
+        passed=dsr is not None and dsr >= threshold and measurement.fills >= settings.min_fills,
     )
 
 
-def dsr_finding(result: DsrResult, settings: GateSettings) -> StageResult:
+def check(result: DsrResult, min_fills: int) -> StageResult:
     if result.dsr is None:
         detail = "Its residual returns never vary, so it has no Sharpe ratio to deflate."
-    elif result.fills < settings.min_fills:
-        detail = (
-            f"It has {counted(result.fills, 'fill')}, and a Sharpe ratio needs {settings.min_fills} to be believed."
-        )
+    elif result.fills < min_fills:
+        detail = f"It has {counted(result.fills, 'fill')}, and a Sharpe ratio needs {min_fills} to be believed."
     else:
         detail = (
             f"DSR {spell_probability(result.dsr)} {'clears' if result.passed else 'is under'} its threshold of "
-            f"{result.bar:g}: "
-            f"its IR is {spell(result.ir)}, the luckiest of {result.n:,} worthless trials would show "
+            f"{result.bar:g}: its IR is {spell(result.ir)}, the luckiest of {result.n:,} worthless trials would show "
             f"{spell(result.luck_ir)}, and a pass needs about {spell(result.needed_ir)}."
         )
-    return StageResult(result.trial_id, "dsr", result.passed, result.dsr, result.bar, detail)
+    return StageResult(result.passed, detail, result.dsr, result.bar)

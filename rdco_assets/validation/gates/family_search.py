@@ -1,4 +1,4 @@
-"""The confirm stage: would the search itself have worked, had it been run on fewer dates and judged on the rest?"""
+"""Repeats a family's search on fewer dates and trades the rest, for the walk-forward, CPCV and hit-rate stages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +8,12 @@ import numpy as np
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
-from rdco_assets.core.words import counted
-from rdco_assets.validation.gates.cpcv import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
-from rdco_assets.validation.gates.stages import StageResult, spell, spell_probability
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.measure.walk_forward_steps import choose_steps, hit_rate, step_starts
+from rdco_assets.validation.stats.purging import cpcv_paths, purged_train
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 
@@ -96,29 +94,21 @@ def confirm_family(
     )
 
 
-def walk_forward_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
-    psr, bar = found.walk_forward_psr, settings.min_walk_forward_psr
-    if psr is None:
-        detail = f"The {found.family} family's walk-forward cannot be computed. {found.fault}"
-    else:
-        detail = (
-            f"Trading the {found.family} family's best cell so far, over {counted(found.steps, 'step')}, gives an "
-            "IR of "
-            f"{spell(found.walk_forward_ir)} and a PSR of {spell_probability(psr)} (at least {bar:g} passes)."
-        )
-    return StageResult(trial_id, "walk_forward", psr is not None and psr >= bar, psr, bar, detail)
+def cpcv_returns(selector: Selector, holding_bars: int, settings: ConfirmSettings) -> list[Floats] | None:
+    """The daily net returns of each path. None if purging leaves a split too little to choose on.
 
-
-def cpcv_finding(trial_id: str, found: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
-    bar = settings.min_positive_paths
-    if not found.path_irs:
-        return StageResult(
-            trial_id, "cpcv", False, None, bar, "CPCV cannot be computed: too few bars are left to choose on."
-        )
-    share = found.positive_paths / len(found.path_irs)
-    detail = (
-        f"With the {found.family} family's cell chosen again in every split, {found.positive_paths} of "
-        f"{len(found.path_irs)} paths have an IR above 0 ({bar:.0%} must), from {spell(min(found.path_irs))} to "
-        f"{spell(max(found.path_irs))}."
-    )
-    return StageResult(trial_id, "cpcv", share >= bar, share, bar, detail)
+    A bar's label runs for `holding_bars`, since a position that is taken on it lasts that long.
+    """
+    bars = len(selector.factors.cash)
+    rows = np.arange(bars)
+    group_of = rows * settings.cpcv_groups // bars
+    label_ends = np.minimum(rows + holding_bars, bars - 1)
+    splits, paths = cpcv_paths(settings.cpcv_groups, settings.cpcv_held_out)
+    trains = [purged_train(label_ends, np.isin(group_of, held_out), settings.embargo_bars) for held_out in splits]
+    if min(train.sum() for train in trains) < bars // settings.cpcv_groups // 2:
+        return None
+    winners = selector.best(np.array(trains))
+    return [
+        np.concatenate([selector.cells[cell][group_of == group] for group, cell in enumerate(winners[path])])
+        for path in paths
+    ]

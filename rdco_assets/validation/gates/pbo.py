@@ -1,12 +1,13 @@
 """Gate 2: does picking a family's best cell on some dates pay on the others?"""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from rdco_assets.core.figures import spell
 from rdco_assets.core.units import Floats
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.gates.stages import StageResult, spell
+from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.stats.overfitting import probability_of_overfitting
 
 # Among fewer distinct cells, the winner's rank is too coarse to mean anything.
@@ -46,5 +47,19 @@ def judge_pbo(surface: str, family: str, residuals: Iterable[Floats], settings: 
     return PboResult(surface, family, found.distinct_cells, pbo, found.loss_share, passed, detail)
 
 
-def pbo_finding(trial_id: str, result: PboResult, settings: GateSettings) -> StageResult:
-    return StageResult(trial_id, "pbo", result.passed, result.pbo, settings.max_pbo, result.detail)
+def joint_pbo(surface: str, family: str, searches: Sequence[PboResult]) -> PboResult:
+    """The worst of its constituents' families. CSCV among ensembles would flatter them: all were picked on TRAIN."""
+    families = {search.family: search for search in searches}.values()
+    return PboResult(
+        surface=surface,
+        family=family,
+        cells=sum(search.cells for search in families),
+        pbo=max((search.pbo for search in families if search.pbo is not None), default=None),
+        loss_share=max((search.loss_share for search in families if search.loss_share is not None), default=None),
+        passed=all(search.passed for search in families),
+        detail=" ".join(["Its constituents' families must pass.", *(search.detail for search in families)]),
+    )
+
+
+def check(result: PboResult, settings: GateSettings) -> StageResult:
+    return StageResult(result.passed, result.detail, result.pbo, settings.max_pbo)

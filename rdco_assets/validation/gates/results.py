@@ -1,16 +1,14 @@
-"""One line for each trial, and the funnel and the reasons that sum the lines up."""
+"""The rows of `trials`, `gate_results` and `confirmations`: one for each trial."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.pbo import PboResult
-from rdco_assets.validation.gates.stages import STAGE_TITLES, SUPERSEDED, THESIS_SURFACE, USUALLY_IDLE, Stage
-from rdco_assets.validation.gates.surface import GateReport
+from rdco_assets.validation.gates.report import GateReport
+from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
 
-_ORDER: list[str | None] = [SUPERSEDED, *STAGE_TITLES, None]
+_ORDER: list[str | None] = [SUPERSEDED, *Stage, None]
 
 
 @dataclass(frozen=True)
@@ -85,21 +83,16 @@ class GateResult:
         )
 
     @classmethod
-    def of(cls, surface: str, gate_report: GateReport, pbo: PboResult | None) -> "GateResult":
-        scored, stop = gate_report.scored, gate_report.stop
-        return replace(
-            cls.superseded(scored.trial, scored.family, stop.detail if stop else "It passed every stage."),
-            surface=surface,
-            stage=stop.stage if stop else None,
-            passed=stop is None,
-            fills=gate_report.dsr.fills if gate_report.dsr else None,
-            sharpe=gate_report.dsr.sharpe if gate_report.dsr else None,
-            tax_drag=scored.measurement.tax_drag if gate_report.dsr else None,
-            after_tax_sharpe=scored.measurement.after_tax_sharpe if gate_report.dsr else None,
-            ir=gate_report.dsr.ir if gate_report.dsr else None,
-            dsr=gate_report.dsr.dsr if gate_report.dsr else None,
-            pbo=pbo.pbo if pbo and gate_report.dsr else None,
+    def of(cls, surface: str, report: GateReport, pbo: PboResult | None) -> "GateResult":
+        scored, dsr = report.scored, report.dsr
+        result = cls.superseded(scored.trial, scored.family, report.reason)
+        result = replace(result, surface=surface, stage=report.stop and report.stop.value, passed=not report.stop)
+        if dsr is None:
+            return result
+        result = replace(
+            result, tax_drag=scored.measurement.tax_drag, after_tax_sharpe=scored.measurement.after_tax_sharpe
         )
+        return replace(result, fills=dsr.fills, sharpe=dsr.sharpe, ir=dsr.ir, dsr=dsr.dsr, pbo=pbo.pbo if pbo else None)
 
     @property
     def label(self) -> str:
@@ -125,95 +118,16 @@ class Confirmation:
     passed: bool
 
     @classmethod
-    def of(cls, gate_report: GateReport) -> "Confirmation":
+    def of(cls, report: GateReport) -> "Confirmation":
         """For a trial that was judged."""
-        stages: tuple[Stage, ...] = ("benchmarks", "walk_forward", "cpcv", "null", "hit_rate", "stress")
-        found = {finding.stage: finding for finding in gate_report.findings}
-        figure = {stage: found[stage].figure if stage in found else None for stage in stages}
+        figures = {stage: result.figure for stage, result in report.stages.items()}
         return cls(
-            trial_id=gate_report.scored.trial.id,
-            after_tax_sharpe=figure["benchmarks"],
-            best_hold_sharpe=found["benchmarks"].bar,
-            walk_forward_psr=figure["walk_forward"],
-            positive_paths=figure["cpcv"],
-            hit_rate=figure["hit_rate"],
-            episodes_held=figure["stress"],
-            passed=all(stage in found and found[stage].passed for stage in stages),
+            trial_id=report.scored.trial.id,
+            after_tax_sharpe=figures[Stage.BENCHMARKS],
+            best_hold_sharpe=report.stages[Stage.BENCHMARKS].threshold,
+            walk_forward_psr=figures[Stage.WALK_FORWARD],
+            positive_paths=figures[Stage.CPCV],
+            hit_rate=figures[Stage.HIT_RATE],
+            episodes_held=figures.get(Stage.STRESS),
+            passed=all(stage in figures and report.stages[stage].passed for stage in Stage if stage.spec.confirms),
         )
-
-
-@dataclass(frozen=True)
-class FunnelStep:
-    title: str
-    left: int
-
-
-@dataclass(frozen=True)
-class StrategyOutcome:
-    """How one strategy did on one surface, told by the trial that came closest."""
-
-    strategy: str
-    closest: GateResult
-    summary: str
-
-
-def ranked(results: Sequence[GateResult]) -> list[GateResult]:
-    """Those that got furthest first, then by DSR, and by IR where DSRs are too near 1 to differ."""
-    return sorted(
-        results, key=lambda result: (-result.progress, -(result.dsr or 0), -(result.ir or 0), result.trial_id)
-    )
-
-
-def by_surface(results: Sequence[GateResult]) -> dict[str, list[GateResult]]:
-    """The current results of each surface, ranked."""
-    current = [result for result in ranked(results) if result.stage != SUPERSEDED and result.surface != THESIS_SURFACE]
-    return {
-        name: [result for result in current if result.surface == name]
-        for name in sorted({result.surface for result in current})
-    }
-
-
-def funnel(results: Sequence[GateResult]) -> list[FunnelStep]:
-    """How many of a surface's current trials are left after each stage."""
-    steps = [FunnelStep("Trials", len(results))]
-    for stage, title in STAGE_TITLES.items():
-        left = sum(result.progress > _ORDER.index(stage) for result in results)
-        if stage not in USUALLY_IDLE or left < steps[-1].left:
-            steps.append(FunnelStep(title, left))
-    return steps
-
-
-def strategy_outcomes(results: Sequence[GateResult]) -> list[StrategyOutcome]:
-    """The outcome of each strategy among a surface's current results, best first."""
-    told = []
-    for strategy in dict.fromkeys(result.strategy for result in ranked(results)):
-        own = ranked([result for result in results if result.strategy == strategy])
-        level = sum(result.stage == own[0].stage for result in own)
-        trials = counted(len(own), "trial")
-        if own[0].passed:
-            summary = f"{level:,} of {trials} survived."
-        else:
-            who = f"{'All ' if level > 1 else ''}{trials}" if level == len(own) else f"The best {level:,} of {trials}"
-            alike = len({result.reason for result in own[:level]}) == 1
-            closest = "" if alike else f"The closest is {own[0].trial_id}. "
-            summary = f"{who} stopped at {stage_name(own[0].stage)}. {closest}{own[0].reason}"
-        told.append(StrategyOutcome(strategy, own[0], summary))
-    return told
-
-
-def stage_name(stage: str | None) -> str:
-    """A stage as it is named in "stopped at ..."."""
-    names = {
-        "prior": "Gate 0",
-        "dsr": "Gate 1",
-        "pbo": "Gate 2",
-        "walk_forward": "the walk-forward",
-        "cpcv": "CPCV",
-        "null": "rehearsal 1",
-        "hit_rate": "rehearsal 2",
-        "stress": "rehearsal 3",
-        "worth": "the benchmarks",
-        "constituents": "the check of its constituents",
-        "cycles": "leave-one-cycle-out",
-    }
-    return names.get(stage or "", f"the {stage}")

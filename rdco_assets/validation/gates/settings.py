@@ -1,27 +1,11 @@
-"""The `[gates]` and `[verdict]` sections. Both are registered in the ledger at the seal."""
+"""The `[gates]` section. It is registered in the ledger at the seal."""
 
 from typing import Annotated
 
 from pydantic import Field
 
 from rdco_assets.core.settings import Settings, Stricter
-
-# No DSR bar may be set below this: a DSR of one half means "as good as the luckiest noise".
-LOWEST_DSR_THRESHOLD = 0.5
-
-DsrThreshold = Annotated[float, Field(ge=LOWEST_DSR_THRESHOLD, lt=1), Stricter.HIGHER]
-
-
-class DsrThresholds(Settings):
-    """The DSR that a strategy needs, by the strength of its prior."""
-
-    high: DsrThreshold = 0.80
-    med: DsrThreshold = 0.90
-    low: DsrThreshold = 0.95
-    none: DsrThreshold = 0.99
-
-    def of(self, prior_strength: str) -> float:
-        return float(getattr(self, prior_strength))
+from rdco_assets.validation.gates.dsr import DsrThresholds
 
 
 class ConfirmSettings(Settings):
@@ -48,9 +32,3 @@ class GateSettings(Settings):
     max_loss_share: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.10
     clone_correlation: Annotated[float, Field(gt=0, le=1), Stricter.LOWER] = 0.90
     confirm: ConfirmSettings = ConfirmSettings()
-
-
-class VerdictSettings(Settings):
-    min_psr: Annotated[float, Field(ge=0.5, lt=1), Stricter.HIGHER] = 0.80
-    decay_allowance: Annotated[float, Field(ge=0), Stricter.LOWER] = 1.645
-    max_volatility_ratio: Annotated[float, Field(ge=1), Stricter.LOWER] = 2.0

@@ -1,81 +1,187 @@
-"""The stages that a trial passes through, and what each one found."""
+"""The stages that a trial must pass, in order. To add one, write its module and give it an entry in `Stage`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from enum import StrEnum
+from typing import TYPE_CHECKING, Self
 
-Stage = Literal[
-    "sweep",
-    "prior",
-    "dsr",
-    "pbo",
-    "benchmarks",
-    "worth",
-    "walk_forward",
-    "cpcv",
-    "null",
-    "hit_rate",
-    "stress",
-    "cycles",
-    "blacklist",
-    "constituents",
-    "listing",
-]
+from rdco_assets.validation.gates import (
+    blacklist,
+    buy_and_hold,
+    constituents,
+    cpcv,
+    cycles,
+    dsr,
+    hit_rate,
+    listing,
+    pbo,
+    prior,
+    stress,
+    walk_forward,
+)
+from rdco_assets.validation.gates.stage_result import StageResult
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
 
-STAGE_TITLES: dict[Stage, str] = {
-    "sweep": "Ran, without lookahead",
-    "prior": "Gate 0: prior and null test",
-    "dsr": "Gate 1: deflated Sharpe",
-    "pbo": "Gate 2: overfitting (PBO)",
-    "benchmarks": "Beats both buy-and-holds",
-    "worth": "Thesis: beats the index, and at least ties its buy-and-hold",
-    "walk_forward": "Confirm: walk-forward",
-    "cpcv": "Confirm: CPCV",
-    "null": "Rehearsal 1: null test",
-    "hit_rate": "Rehearsal 2: hit rate",
-    "stress": "Rehearsal 3: stress episodes",
-    "cycles": "Thesis: leave one cycle out",
-    "blacklist": "Not near a holdout FAIL",
-    "constituents": "Ensemble: every constituent survives",
-    "listing": "Still listed",
-}
-
-# Stages that a funnel shows only if they stopped something.
-USUALLY_IDLE: tuple[Stage, ...] = ("worth", "null", "cycles", "blacklist", "constituents", "listing")
+if TYPE_CHECKING:
+    from rdco_assets.validation.gates.surface import SurfaceGates
+    from rdco_assets.validation.gates.thesis import ThesisGates
 
 # Where a trial stops when TRAIN, its surface or the engine settings are no longer the ones that it ran on.
 SUPERSEDED = "superseded"
-
 # What a thesis's trial has in place of a surface's name.
 THESIS_SURFACE = "its anchors"
 
-# With fewer fills than this, a Sharpe ratio is shown without decimals.
-FEW_FILLS = 10
-
 
 @dataclass(frozen=True)
-class StageResult:
-    """One stage's figure for one trial, the bar that it had to clear, and the two in a sentence."""
+class StageSpec:
+    """How a stage is named, and how it judges a swept trial, a thesis, or both. None means that it does not apply.
 
-    trial_id: str
-    stage: Stage
-    passed: bool
-    figure: float | None
-    bar: float | None
-    detail: str
+    `title` heads its line of the funnel, `short_name` completes "stopped at", and `plain_reason` says why a trial
+    fails it, for a reader who knows none of the gates.
+    """
 
-
-def spell(figure: float | None, decimals: int = 2) -> str:
-    return "n/a" if figure is None else f"{figure:z.{decimals}f}"
-
-
-def spell_percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{share:z.1%}"
-
-
-def spell_sharpe(sharpe: float | None, fills: int) -> str:
-    return spell(sharpe, 0 if fills < FEW_FILLS else 2)
+    stored_name: str
+    title: str
+    short_name: str
+    plain_reason: str | None = None
+    swept: Callable[["SurfaceGates", ScoredTrial], StageResult | None] = lambda gates, scored: None
+    thesis: Callable[["ThesisGates"], StageResult | None] = lambda gates: None
+    # A funnel shows it only if it stopped something.
+    usually_idle: bool = False
+    # It counts toward `passed` in the `confirmations` table.
+    confirms: bool = False
+    # It fits a mode B strategy again, which is too slow to do for one that has already failed.
+    refits: bool = False
 
 
-def spell_probability(probability: float | None) -> str:
-    """Three decimals, cut and not rounded, so that a figure under a bar never prints as the bar."""
-    return "n/a" if probability is None else f"{int(probability * 1000) / 1000:.3f}"
+class Stage(StrEnum):
+    """Each member is equal to its stored name, as in `gate_results.stage`."""
+
+    spec: StageSpec
+
+    def __new__(cls, spec: StageSpec) -> Self:
+        stage = str.__new__(cls, spec.stored_name)
+        stage._value_, stage.spec = spec.stored_name, spec
+        return stage
+
+    SWEEP = StageSpec(
+        "sweep",
+        "Ran, without lookahead",
+        "the sweep",
+        "it crashed or looked ahead",
+        swept=lambda gates, scored: StageResult(True, "It ran, and the lookahead check found nothing."),
+        thesis=lambda gates: StageResult(True, gates.provenance),
+    )
+    PRIOR = StageSpec(
+        "prior",
+        "Gate 0: prior and null test",
+        "Gate 0",
+        "the market does not show the effect that it claims",
+        swept=lambda gates, scored: prior.check(scored.family, scored.measurement),
+    )
+    DSR = StageSpec(
+        "dsr",
+        "Gate 1: deflated Sharpe",
+        "Gate 1",
+        "its record is too weak to tell from the luckiest of so many tries",
+        swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings.min_fills),
+    )
+    PBO = StageSpec(
+        "pbo",
+        "Gate 2: overfitting (PBO)",
+        "Gate 2",
+        "picking the best parameters on some dates does not pay on the others",
+        swept=lambda gates, scored: pbo.check(gates.family_pbo(scored), gates.settings),
+    )
+    BENCHMARKS = StageSpec(
+        "benchmarks",
+        "Beats both buy-and-holds",
+        "the benchmarks",
+        "buying and holding did better, after costs and tax",
+        swept=lambda gates, scored: buy_and_hold.check(scored.measurement, gates.benchmarks),
+        confirms=True,
+    )
+    WORTH = StageSpec(
+        "worth",
+        "Thesis: beats the index, and at least ties its buy-and-hold",
+        "the benchmarks",
+        thesis=lambda gates: buy_and_hold.check_thesis(gates.scored.measurement, gates.benchmarks),
+        usually_idle=True,
+    )
+    WALK_FORWARD = StageSpec(
+        "walk_forward",
+        "Confirm: walk-forward",
+        "the walk-forward",
+        "the same search, made year by year, would not have paid",
+        swept=lambda gates, scored: walk_forward.check(gates.confirmation(scored), gates.settings.confirm),
+        thesis=lambda gates: walk_forward.check_thesis(gates.scored, gates.benchmarks, gates.masks, gates.settings),
+        confirms=True,
+    )
+    CPCV = StageSpec(
+        "cpcv",
+        "Confirm: CPCV",
+        "CPCV",
+        "the same search fails on too many splits of the dates",
+        swept=lambda gates, scored: cpcv.check(gates.confirmation(scored), gates.settings.confirm),
+        confirms=True,
+    )
+    NULL = StageSpec(
+        "null",
+        "Rehearsal 1: null test",
+        "rehearsal 1",
+        swept=lambda gates, scored: prior.check_again(scored.measurement),
+        usually_idle=True,
+        confirms=True,
+    )
+    HIT_RATE = StageSpec(
+        "hit_rate",
+        "Rehearsal 2: hit rate",
+        "rehearsal 2",
+        "it won fewer months than its past predicted",
+        swept=lambda gates, scored: hit_rate.check(gates.confirmation(scored), gates.settings.confirm),
+        confirms=True,
+    )
+    STRESS = StageSpec(
+        "stress",
+        "Rehearsal 3: stress episodes",
+        "rehearsal 3",
+        "its lead depends on one market crisis",
+        swept=lambda gates, scored: stress.check(scored, gates.episodes, gates.replays, gates.settings.confirm),
+        confirms=True,
+        refits=True,
+    )
+    CYCLES = StageSpec(
+        "cycles",
+        "Thesis: leave one cycle out",
+        "leave-one-cycle-out",
+        thesis=lambda gates: cycles.check(gates.cycles),
+        usually_idle=True,
+    )
+    BLACKLIST = StageSpec(
+        "blacklist",
+        "Not near a holdout FAIL",
+        "the blacklist",
+        "it is too like a candidate that failed the holdout",
+        swept=lambda gates, scored: blacklist.check(gates.blacklisting(scored)),
+        thesis=lambda gates: blacklist.check(gates.blacklisting),
+        usually_idle=True,
+    )
+    CONSTITUENTS = StageSpec(
+        "constituents",
+        "Ensemble: every constituent survives",
+        "the check of its constituents",
+        swept=lambda gates, scored: constituents.check(gates.constituent_reports(scored)),
+        usually_idle=True,
+    )
+    LISTING = StageSpec(
+        "listing",
+        "Still listed",
+        "the listing",
+        swept=lambda gates, scored: listing.check(scored.trial.candidate.code_id, gates.unlisted),
+        usually_idle=True,
+    )
+
+
+def stage_name(stored: str | None) -> str:
+    """A stage as it is named in "stopped at ...", from its stored name."""
+    return next((stage.spec.short_name for stage in Stage if stage == stored), f"the {stored}")

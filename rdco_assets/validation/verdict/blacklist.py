@@ -9,7 +9,6 @@ import numpy as np
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
 from rdco_assets.discovery.neighbourhood import is_neighbour
-from rdco_assets.validation.gates.stages import StageResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +65,6 @@ def blacklisting(
         if residuals and (likeness := _likeness(candidate, residuals, failure, clone_correlation)):
             return likeness
     return None
-
-
-def blacklist_finding(trial_id: str, barred: str | None) -> StageResult:
-    return StageResult(
-        trial_id, "blacklist", not barred, None, None, barred or "Nothing like it has failed the holdout."
-    )
 
 
 def _likeness(candidate: Candidate, residuals: Residuals, failure: Failure, clone_correlation: float) -> str | None:

@@ -19,12 +19,12 @@ from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.loader import Plugin
-from rdco_assets.validation.gates.settings import VerdictSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import moments, probabilistic_sharpe
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.rule import Scorecard, TrainRecord, score_holdout
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 # A hedge that the others explain but for this share of its size adds only rounding.
 COLLINEAR = 1e-6

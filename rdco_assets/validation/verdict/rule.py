@@ -13,8 +13,6 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
-from rdco_assets.validation.gates.settings import VerdictSettings
-from rdco_assets.validation.gates.surface import GateReport
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
 from rdco_assets.validation.stats.residuals import Betas, residual_returns
 from rdco_assets.validation.stats.sharpe import (
@@ -25,6 +23,7 @@ from rdco_assets.validation.stats.sharpe import (
     probabilistic_sharpe,
 )
 from rdco_assets.validation.verdict.hedging import Watched, hedged
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 CONFIDENCE = 0.95
 
@@ -70,14 +69,6 @@ class Interval:
         if self.low is not None:
             return f"IR >= {self.low:.2f}"
         return "no interval" if self.high is None else f"IR <= {self.high:.2f}"
-
-
-def train_record(gate_report: GateReport) -> TrainRecord | None:
-    """None if a figure that the bars need cannot be computed."""
-    found, luck_ir = gate_report.scored.measurement, gate_report.dsr.luck_ir if gate_report.dsr else None
-    if found.ir is None or luck_ir is None or found.relative_volatility is None:
-        return None
-    return TrainRecord(found.ir, luck_ir, found.bars, found.betas, found.relative_volatility)
 
 
 def score_candidate(

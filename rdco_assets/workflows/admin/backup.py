@@ -73,7 +73,7 @@ def restore(source: Path, folder: Path) -> Workspace:
                 path.chmod(0o600)
         if faults := verify(unpacked).faults:
             raise RefusedError(f"{source} does not hold a sound workspace. {faults[0]}")
-        unpacked.stores.ledger.append(Restored(backup=source.name, principal=principal()))
+        unpacked.stores.open_ledger().append(Restored(backup=source.name, principal=principal()))
         folder.mkdir(exist_ok=True)
         # The configuration goes last, since it is what makes the folder a workspace.
         for path in sorted(scratch.iterdir(), key=lambda path: path.name == CONFIG_NAME):

@@ -11,8 +11,9 @@ from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.synthetic import reference_rows
-from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES, config_text, create
+from rdco_assets.workflows.admin.init import config_text, create
 from rdco_assets.workflows.data.importing import import_series
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
 BENCHMARK = "SP500"

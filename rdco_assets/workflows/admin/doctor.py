@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,12 +13,11 @@ from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE
 from rdco_assets.workflows.alerts.outbox import address_faults
 from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.train import check_symbols
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.holdout.asset_checks import ledger_integrity, reseal_calendar
 from rdco_assets.workflows.research.strategy_files import load_listed
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading import asset_checks as trading_health
-from rdco_assets.workflows.trading.accounts import load_accounts
-from rdco_assets.workflows.trading.brokers import alpaca
+from rdco_assets.workflows.state import WorkspaceState, load_accounts
+from rdco_assets.workflows.trading.accounts import alpaca
+from rdco_assets.workflows.trading.asset_checks import problems, reconciliation
 from rdco_assets.workflows.trading.daily import lateness
 from rdco_assets.workspace import Workspace
 
@@ -38,23 +37,27 @@ class Diagnosis:
 
 def examine(workspace: Workspace) -> list[Diagnosis]:
     """One examination that fails does not stop the others, unless the ledger cannot be trusted."""
-    examinations: dict[str, Callable[[Workspace], Findings]] = {
-        "Ledger": _ledger,
-        "Set-up": _set_up,
-        "Data": _data,
-        "Sources": _sources,
-        "Broker": _broker,
-        "Daily runs": _runs,
-        "Alerts": _alerts,
+    found = _diagnosed("Ledger", _ledger(workspace))
+    if any(diagnosis.verdict == "problem" for diagnosis in found):
+        return found
+    state = WorkspaceState.read(workspace)
+    examinations = {
+        "Set-up": _set_up(state),
+        "Data": _data(state),
+        "Sources": _sources(workspace),
+        "Broker": _broker(workspace),
+        "Daily runs": _runs(state),
+        "Alerts": _alerts(workspace),
     }
-    found = []
-    for subject, examination in examinations.items():
-        try:
-            found += [Diagnosis(subject, verdict, detail) for verdict, detail in examination(workspace)]
-        except RdcoError as error:
-            found.append(Diagnosis(subject, "problem", str(error)))
-        if subject == "Ledger" and any(diagnosis.verdict == "problem" for diagnosis in found):
-            break
+    return found + [line for subject, findings in examinations.items() for line in _diagnosed(subject, findings)]
+
+
+def _diagnosed(subject: str, findings: Findings) -> list[Diagnosis]:
+    found: list[Diagnosis] = []
+    try:
+        found.extend(Diagnosis(subject, *finding) for finding in findings)
+    except RdcoError as error:
+        found.append(Diagnosis(subject, "problem", str(error)))
     return found
 
 
@@ -65,16 +68,14 @@ def _each(verdict: Verdict, faults: list[str], otherwise: str) -> Findings:
 
 
 def _ledger(workspace: Workspace) -> Findings:
-    yield from _each(
-        "problem", asset_checks.ledger_integrity(workspace), "The chain, its anchor, the key and the vault agree."
-    )
+    yield from _each("problem", ledger_integrity(workspace), "The chain, its checkpoint, the key and the vault agree.")
     folder = workspace.private_folder
     if os.name == "posix" and folder.exists() and stat.S_IMODE(folder.stat().st_mode) & 0o077:
         yield "warning", f"Other users can open {folder}, which holds the key. Run `chmod 700` on it."
 
 
-def _set_up(workspace: Workspace) -> Findings:
-    strategies, state = load_listed(workspace), WorkspaceState.of(workspace)
+def _set_up(state: WorkspaceState) -> Findings:
+    strategies = load_listed(state.workspace)
     broken = [f"{file}: {fault}" for file, fault in strategies.broken.items()]
     yield from _each(
         "problem", broken, f"rdco.toml is valid, with {counted(len(strategies.plugins), 'sound strategy file')}."
@@ -82,22 +83,21 @@ def _set_up(workspace: Workspace) -> Findings:
     if state.holdout.epoch is None:
         yield "warning", "Nothing is sealed yet. Run `rdco seal` before any search."
     else:
-        yield from (("warning", fault) for fault in asset_checks.reseal_calendar(workspace))
+        yield from (("warning", fault) for fault in reseal_calendar(state))
 
 
-def _data(workspace: Workspace) -> Findings:
-    state = WorkspaceState.of(workspace)
+def _data(state: WorkspaceState) -> Findings:
     if state.as_of is None:
         yield "warning", f"{state.benchmark} has no bars. Run `rdco fetch`, or `rdco import FILE`."
         return
     if state.holdout.pin:
         yield "warning", f"The date is pinned at {state.as_of}. `rdco daily --as-of latest` unpins it."
-    elif late := lateness(workspace):
+    elif late := lateness(state.as_of, None):
         yield "warning", late
     else:
         yield "ok", f"{state.benchmark} has the last finished session, {state.as_of}."
     try:
-        check_symbols(workspace)
+        check_symbols(state.workspace, state.holdout)
     except RdcoError as error:
         yield "warning", str(error)
 
@@ -115,17 +115,17 @@ def _broker(workspace: Workspace) -> Findings:
     if workspace.config.trading.broker == "simulator" and not account:
         yield "ok", "It is the simulator, which needs no keys."
     else:
-        with alpaca(workspace) as broker:
+        with alpaca(workspace.config) as broker:
             identity = broker.identity()
         faults = [f"The paper account takes no orders: {identity.obstacle}."] if identity.obstacle else []
         if account and account.account_id != identity.account_id:
             faults.append("The keys open another paper account than the book's. Run `rdco daily` for the way out.")
         yield from _each("problem", faults, "The keys open a paper account that takes orders.")
-    yield from (("problem", fault) for fault in trading_health.reconciliation(workspace))
+    yield from (("problem", fault) for fault in reconciliation(workspace))
 
 
-def _runs(workspace: Workspace) -> Findings:
-    sessions, accounts = WorkspaceState.of(workspace).sessions, load_accounts(workspace)
+def _runs(state: WorkspaceState) -> Findings:
+    workspace, sessions, accounts = state.workspace, state.sessions, load_accounts(state.workspace)
     query = f"""
         SELECT date FROM {ATTRIBUTION} WHERE broker = $1 EXCEPT SELECT date FROM {BROKER_STATE} WHERE broker = $1
         ORDER BY date
@@ -142,8 +142,8 @@ def _runs(workspace: Workspace) -> Findings:
             faults.append(f"{broker}: the book is {counted(waiting, 'session')} behind the bars. Run `rdco daily`.")
         elif account.outdated or any(ticket.report is None for ticket in account.tickets):
             faults.append(f"{broker}: the day's orders have not gone out. Run `rdco daily`.")
-    for check in (check for check in trading_health.CHECKS if check is not trading_health.reconciliation):
-        faults += check(workspace)
+    breaks = reconciliation(workspace)  # They are the broker's problems.
+    faults += [problem for problem in problems(state) if problem not in breaks]
     yield from _each("warning", faults, "None has been missed lately." if accounts else "Nothing is trading.")
 
 

@@ -9,11 +9,9 @@ from rdco_assets.core.errors import ConfigError
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.storage.files import write_whole
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, TEMPLATES, template
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
-BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout", "markov")
-
-TEMPLATES = Path(__file__).parents[1] / "templates"
 _IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/audit-*.html")
 
 
@@ -40,13 +38,8 @@ def create(folder: Path, config: str) -> Workspace:
     write_whole(folder / CONFIG_NAME, config.encode())
     workspace = Workspace.open(folder)
     with workspace.lock():
-        workspace.stores.create()
+        workspace.stores.create(workspace.stores.open_ledger())
     return workspace
-
-
-def template(name: str) -> Path:
-    """A file that every new workspace gets. In a checkout these lie at the root, and in a wheel under `templates`."""
-    return (TEMPLATES if (TEMPLATES / "strategies").is_dir() else Path(__file__).parents[3]) / name
 
 
 def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:

@@ -1,31 +1,33 @@
-"""`rdco ledger verify`, `export` and `recover`."""
+"""`rdco ledger verify`, `export`, `recover` and `declare`."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from operator import index
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.integrity import recovery
 from rdco_assets.holdout.ledger.rows import Recovered
+from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.workflows.alerts.announcing import announce_events
-from rdco_assets.workflows.state import principal
+from rdco_assets.workflows.state import locked_state, principal
 from rdco_assets.workspace import Workspace
 
 
 def verify(workspace: Workspace) -> recovery.Damage:
     """Everything that is wrong with the key, the ledger and the vault."""
     with workspace.lock():
-        damage = recovery.survey(workspace.stores)
-        if not damage.faults:
-            workspace.stores.ledger.read()  # Repairs an anchor that a crash left behind the chain.
-        return damage
+        return recovery.survey(workspace.stores)
+
+
+MOST_DECLARED = 10**9
 
 
 def export(workspace: Workspace) -> Iterator[str]:
     """The rows as they are stored, as JSON Lines. A damaged ledger is exported too, since that is the evidence."""
     with workspace.warehouse.read() as tables:
         history, _ = workspace.stores.ledger.inspect(tables)
-    return (json.dumps(asdict(entry)) for entry in history.entries)
+    return (json.dumps(asdict(entry)) for entry in history.rows)
 
 
 def propose_recovery(workspace: Workspace) -> recovery.Damage:
@@ -41,3 +43,14 @@ def recover(workspace: Workspace) -> Recovered:
         workspace.warehouse.publish_snapshot()
     announce_events(workspace)
     return loss
+
+
+def declare(workspace: Workspace, count: int, note: str) -> int:
+    """Counts trials that were run with other tools. Returns the new N."""
+    if not 1 <= index(count) <= MOST_DECLARED:
+        raise RefusedError(f"{count:,} trials cannot be declared. Give 1 to {MOST_DECLARED:,}: N never falls.")
+    with locked_state(workspace) as state:
+        workspace.stores.create(state.ledger)
+        n = state.history.n + index(count)
+        state.record(TrialsDeclared(count=index(count), note=note, principal=principal(), cumulative_n=n))
+        return n

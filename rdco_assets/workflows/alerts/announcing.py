@@ -6,19 +6,19 @@ from contextlib import suppress
 
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.core.ids import content_id
-from rdco_assets.holdout.ledger.headlines import headline
+from rdco_assets.holdout.ledger.headlines import headlines
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.workflows.alerts.outbox import CheckOutcome, open_outbox, post
 from rdco_assets.workspace import Workspace
 
 
-def announce_events(workspace: Workspace) -> None:
-    """Send each holdout event that has not been sent."""
-    rows = []
+def announce_events(workspace: Workspace, history: History | None = None) -> None:
+    """Send each holdout event that has not been sent. The ledger is read if the caller has not read it."""
     with suppress(IntegrityError):  # The ledger's own check reports this.
-        rows = [(entry.hash[:16], headline(entry)) for entry in workspace.stores.ledger.read().entries]
+        history = history or workspace.stores.ledger.read()
     with open_outbox(workspace) as outbox:
-        for key, text in rows:
-            if text and key not in outbox.announced_rows:
+        for row_hash, text in headlines(history.rows if history else ()).items():
+            if (key := row_hash[:16]) not in outbox.announced_rows:
                 outbox.announced_rows.add(key)
                 post(outbox, workspace, "holdout", text)
 

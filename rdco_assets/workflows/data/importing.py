@@ -12,6 +12,7 @@ from rdco_assets.holdout.store.landing import Landing, land
 from rdco_assets.holdout.store.lists import ListLanding
 from rdco_assets.workflows.data.required_symbols import required_symbols
 from rdco_assets.workflows.data.train_changes import change_notes, swept_through, train_rows
+from rdco_assets.workflows.state import locked_state
 from rdco_assets.workspace import Workspace
 
 
@@ -40,34 +41,24 @@ def import_files(
 ) -> Import:
     """Read every file, then store all of them or none."""
     done = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
-    inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
-    if not (done.grown or done.revised):
-        return replace(done, inside=inside)
-    used = {
-        *required_symbols(workspace),
-        *(landing.landed.symbol for landing in done.landings if landing.landed.kind != "bars"),
-    }
-    notes = change_notes(*(filter(used.__contains__, symbols) for symbols in (done.grown, done.revised)))
-    return replace(done, inside=inside, notes=notes)
+    return replace(done, inside=[path for path in paths if path.resolve().is_relative_to(workspace.root)])
 
 
 def import_series(
-    workspace: Workspace, series: Sequence[Series | Listing], *, revise: bool = False, same_download: bool = False
+    workspace: Workspace, incoming: Sequence[Series | Listing], *, revise: bool = False, same_download: bool = False
 ) -> Import:
-    with workspace.lock():
-        workspace.stores.create()
-        end = swept_through(workspace) or date.min
-        reaching = {
-            download.symbol for download in series if isinstance(download, Series) and download.rows["date"][0] <= end
-        }
+    with locked_state(workspace) as state:
+        workspace.stores.create(state.ledger)
+        end = swept_through(state.history) or date.min
+        reaching = {item.symbol for item in incoming if isinstance(item, Series) and item.rows["date"][0] <= end}
         before = train_rows(workspace, reaching, end)
-        landings, lists = land(workspace.stores, series, revise=revise, same_download=same_download)
+        landings, lists = land(workspace.stores, state.ledger, incoming, revise=revise, same_download=same_download)
         after = train_rows(workspace, reaching, end)
         workspace.warehouse.publish_snapshot()
     grown = sorted(symbol for symbol, count in after.items() if count != before.get(symbol, 0))
-    revised = [
-        landing.landed.symbol
-        for landing in landings
-        if revise and landing.disagreements and landing.landed.symbol in reaching
-    ]
-    return Import(landings, lists, grown, revised)
+    disputed = (landing.landed.symbol for landing in landings if revise and landing.disagreements)
+    revised = [symbol for symbol in disputed if symbol in reaching]
+    used = {landing.landed.symbol for landing in landings if landing.landed.kind != "bars"}
+    used.update(required_symbols(workspace, state.history)[0] if grown or revised else ())
+    notes = change_notes(filter(used.__contains__, grown), filter(used.__contains__, revised))
+    return Import(landings, lists, grown, revised, notes=notes)

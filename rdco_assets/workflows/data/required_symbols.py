@@ -1,32 +1,40 @@
 """The symbols whose bars a workspace needs."""
 
-from rdco_assets.holdout.ledger.state import HoldoutState
+from collections.abc import Sequence
+
+from rdco_assets.data.universe import Lists
+from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.mandates import MandateGrant, active_grants
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.store.lists import read_lists
-from rdco_assets.workflows.trading.symbols import traded_symbols
+from rdco_assets.workflows.state import load_accounts
 from rdco_assets.workspace import Workspace
 
 
-def required_symbols(workspace: Workspace) -> list[str]:
-    """The benchmark, the surfaces' symbols, what is traded, the indexes' members, and last the past members."""
-    config = workspace.config
-    present, past = _members(workspace)
-    traded = sorted(traded_symbols(workspace))
-    return list(
-        dict.fromkeys([config.data.benchmark, *config.listed_symbols, *traded, *sorted(present), *sorted(past)])
-    )
+def required_symbols(workspace: Workspace, history: History) -> tuple[list[str], set[str]]:
+    """All of them, in the order in which to fetch them, and those that a vendor may well lack.
 
-
-def past_members(workspace: Workspace) -> set[str]:
-    """The wanted symbols that have left their index or stopped trading, which a vendor may well lack."""
-    config = workspace.config
-    named = {config.data.benchmark, *config.listed_symbols}
-    return (_members(workspace)[1] - named) | set(config.data.delisted)
-
-
-def _members(workspace: Workspace) -> tuple[set[str], set[str]]:
-    """Today's members of the surfaces' indexes, and the others that there have been, under their newest tickers."""
-    lists = read_lists(workspace.stores, HoldoutState.of(workspace.stores.history()))
-    indexes = {name: rows for name, rows in lists.memberships.items() if name in workspace.config.universes}
+    The second are the past members of an index, and what has stopped trading.
+    """
+    config, lists = workspace.config, read_lists(workspace.stores, history.holdout)
+    indexes = {name: rows for name, rows in lists.memberships.items() if name in config.universes}
     present = {ticker for rows in indexes.values() for ticker in rows["tickers"][-1]}
-    past = {lists.renames.newest(ticker) for name in indexes for ticker in lists.tickers(name) if ticker not in present}
-    return present, past - present
+    past = {lists.renames.newest(t) for name in indexes for t in lists.tickers(name) if t not in present} - present
+    named, traded = [config.data.benchmark, *config.listed_symbols], traded_symbols(workspace, lists, history.grants)
+    ordered = dict.fromkeys([*named, *sorted(traded), *sorted(present), *sorted(past)])
+    return list(ordered), (past - set(named)) | set(config.data.delisted)
+
+
+def traded_symbols(
+    workspace: Workspace, lists: Lists, grants: Sequence[MandateGrant], broker: BrokerName | None = None
+) -> set[str]:
+    """What is held, and what an active strategy may buy, at one broker or at both. Invented symbols are left out."""
+    accounts = [account for account in load_accounts(workspace).values() if broker in (None, account.broker)]
+    symbols = {symbol for account in accounts for symbol in account.book.positions}
+    for frozen in (grant.frozen for grant in active_grants(grants, broker) if grant.frozen and accounts):
+        index = lists.memberships.get(frozen.universe or "")
+        symbols |= set() if frozen.synthetic else set(frozen.members if index is None else index["tickers"][-1])
+    invented = {
+        symbol for grant in grants if grant.frozen and grant.frozen.synthetic for symbol in grant.frozen.members
+    }
+    return symbols - invented - set(workspace.config.data.delisted)

@@ -1,8 +1,6 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Collection, Mapping
 from dataclasses import astuple, dataclass, replace
 from datetime import date
 
@@ -18,14 +16,14 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.plan import surface_refusal
 from rdco_assets.discovery.settings import SweepSettings
 from rdco_assets.holdout.feeds.train import train_feed
-from rdco_assets.holdout.ledger.rows import Served
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.store.cross_checks import disputes
 from rdco_assets.holdout.store.landing import manifest
-from rdco_assets.holdout.store.lists import list_manifest
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import BARS, COVERAGE, CUSTOM_FEATURES, DATA_QUALITY, FEATURES, MISSING_MEMBERS
 from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workspace import Workspace
+from rdco_assets.workspace import Config, Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +40,7 @@ class Train:
         return [found.symbol for found in self.quality if found.faults]
 
 
-_kept: ContextVar[list[tuple[object, Train]] | None] = ContextVar("train", default=None)
-
-
-def check_symbols(workspace: Workspace) -> None:
+def check_symbols(workspace: Workspace, holdout: HoldoutState) -> None:
     """Refuse a configuration that names a symbol with no bars or an index with no list, which is most likely a typo."""
     landed = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]
     if not workspace.config.surfaces:
@@ -57,60 +52,36 @@ def check_symbols(workspace: Workspace) -> None:
                 f"rdco.toml: `{section}` has {listed(absent)}, for which no bars are imported."
                 + (suggestion(absent[0], set(landed) - set(symbols)) or " Import them, or correct the name.")
             )
+    indexes = [version.name for version in holdout.newest_lists.values() if version.holds == "membership"]
     for name, surface in workspace.config.surfaces.items():
-        if surface.universe:
-            indexes = [
-                version.name for version in list_manifest(workspace.stores).values() if version.holds == "membership"
-            ]
-            if surface.universe not in indexes:
-                raise ConfigError(
-                    f"rdco.toml: `surfaces.{name}` follows {surface.universe}, whose membership is not imported."
-                    + (suggestion(surface.universe, indexes) or " Import it, or correct the name.")
-                )
+        if surface.universe and surface.universe not in indexes:
+            raise ConfigError(
+                f"rdco.toml: `surfaces.{name}` follows {surface.universe}, whose membership is not imported."
+                + (suggestion(surface.universe, indexes) or " Import it, or correct the name.")
+            )
 
 
 def load_train(state: WorkspaceState) -> Train:
-    """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `serve` first."""
-    workspace, train_end = state.workspace, state.require_train_end()
-    check_symbols(workspace)
-    if (kept := _kept.get()) is None:
-        return _read_train(state, train_end)
-    sources = (
-        workspace,
-        train_end,
-        manifest(workspace.stores),
-        state.holdout.newest_lists,
-        disputes(workspace.stores),
-    )
-    if not kept or kept[0][0] != sources:
-        kept[:] = [(sources, _read_train(state, train_end))]
-    return kept[0][1]
-
-
-@contextmanager
-def keeping_train() -> Iterator[None]:
-    """Within this, the steps of a run share one TRAIN, for as long as all that it is built from stays the same."""
-    token = _kept.set([])
-    try:
-        yield
-    finally:
-        _kept.reset(token)
-
-
-def _read_train(state: WorkspaceState, train_end: date) -> Train:
-    workspace, config = state.workspace, state.workspace.config
-    symbols, universes = config.listed_symbols, config.universes
-    feed = train_feed(workspace.stores, state.holdout, train_end, symbols, config.data.cash_rate_percent, universes)
+    """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `state.serve` first."""
+    workspace, config, train_end = state.workspace, state.workspace.config, state.require_train_end()
+    check_symbols(workspace, state.holdout)
+    feed = read_feed(workspace, state.holdout, train_end, config.listed_symbols, config.universes)
     quality = judge_quality(workspace, feed)
     faults = {found.symbol: found.faults for found in quality if found.faults}
-    if state.benchmark in faults:
+    if feed.benchmark in faults:
         raise DataError(
-            f"The benchmark {state.benchmark} cannot be trusted: {'; '.join(faults[state.benchmark])}. "
+            f"The benchmark {feed.benchmark} cannot be trusted: {'; '.join(faults[feed.benchmark])}. "
             "Import better bars with `rdco import --revise`, or if these are right, name it in `data.trusted`."
         )
     built = {name: _surface(feed, settings, faults, config.sweep) for name, settings in config.surfaces.items()}
     surfaces = {name: surface for name, surface in built.items() if isinstance(surface, Surface)}
     return Train(feed, quality, surfaces, {name: why for name, why in built.items() if isinstance(why, str)})
+
+
+def read_feed(
+    workspace: Workspace, holdout: HoldoutState, end: date, symbols: Collection[str], universes: Collection[str] = ()
+) -> Feed:
+    return train_feed(workspace.stores, holdout, end, symbols, workspace.config.data.cash_rate_percent, universes)
 
 
 def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
@@ -145,18 +116,8 @@ def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], swe
     return replace(surface, cycle_starts=settings.cycle_starts)
 
 
-def serve(state: WorkspaceState, feed: Feed) -> WorkspaceState:
-    """Record that a feed has been handed out, which bars its dates from ever being sealed."""
-    known = {symbol for served in state.history.of(Served) for symbol in served.symbols}
-    new, through = tuple(sorted(set(feed.bars) - known)), state.holdout.served_through
-    if not new and through and through >= feed.end:
-        return state.record()
-    return state.record(Served(through=max(feed.end, through or feed.end), symbols=new))
-
-
-def current_trials(state: WorkspaceState, train: Train) -> dict[str, list[Trial]]:
+def current_trials(config: Config, book: TrialBook, train: Train) -> dict[str, list[Trial]]:
     """By surface, the trials whose data and engine settings are today's. An edit to a strategy's file retires none."""
-    config, book = state.workspace.config, state.book
     engine = config.engine.model_dump()
     current = {}
     for name, surface in train.surfaces.items():
@@ -172,30 +133,24 @@ def current_trials(state: WorkspaceState, train: Train) -> dict[str, list[Trial]
     return current
 
 
-def publish(workspace: Workspace) -> None:
+def publish(state: WorkspaceState, train: Train) -> None:
     """Write `bars` and `features`, with the tables that say what is missing from them."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        train = load_train(state)
-        serve(state, train.feed)
-        sound = [found.symbol for found in train.quality if not found.faults]
-        bars = pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound)
-        covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
-        rows: dict[Table, list[tuple[object, ...]]] = {
-            DATA_QUALITY: [
-                (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
-                for q in train.quality
-            ],
-            COVERAGE: [
-                (name, *astuple(y), y.missing_share) for name, coverage in covered.items() for y in coverage.years
-            ],
-            MISSING_MEMBERS: [(name, *astuple(m)) for name, coverage in covered.items() for m in coverage.missing],
-            CUSTOM_FEATURES: [
-                (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
-            ],
-        }
-        with workspace.warehouse.write() as tables:
-            tables.replace(BARS, bars)
-            tables.replace(FEATURES, train.feed.features)
-            for table, values in rows.items():
-                tables.replace(table, pl.DataFrame(values, table.schema, orient="row"))
+    state.serve(train.feed)
+    sound = [found.symbol for found in train.quality if not found.faults]
+    covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
+    rows: dict[Table, list[tuple[object, ...]]] = {
+        DATA_QUALITY: [
+            (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
+            for q in train.quality
+        ],
+        COVERAGE: [(name, *astuple(y), y.missing_share) for name, own in covered.items() for y in own.years],
+        MISSING_MEMBERS: [(name, *astuple(member)) for name, own in covered.items() for member in own.missing],
+        CUSTOM_FEATURES: [
+            (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
+        ],
+    }
+    with state.workspace.warehouse.write() as tables:
+        tables.replace(BARS, pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound))
+        tables.replace(FEATURES, train.feed.features)
+        for table, values in rows.items():
+            tables.replace(table, table.frame(values))

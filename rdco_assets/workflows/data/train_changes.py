@@ -1,21 +1,20 @@
-"""Keeps an import or a fetch from changing a TRAIN that has been swept without the user's knowing."""
+"""Tells the user when an import or a fetch changes a TRAIN that has been swept."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from datetime import date
 
 from rdco_assets.core.words import listed
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.store.landing import landed_dates
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 NEW_TRIALS = "The next `rdco run` counts each cell whose data has changed as a new trial."
 
 
-def swept_through(workspace: Workspace) -> date | None:
+def swept_through(history: History) -> date | None:
     """The TRAIN end, if there are trials."""
-    state = WorkspaceState.of(workspace)
-    return state.holdout.train_end if state.book.trials else None
+    return history.holdout.train_end if history.book.trials else None
 
 
 def train_rows(workspace: Workspace, symbols: Collection[str], end: date) -> dict[str, int]:

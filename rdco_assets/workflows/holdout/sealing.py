@@ -8,15 +8,18 @@ from datetime import date
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.series import BILL_RATE
+from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.ledger.rows import EpochOpened, FirstBlock, Span
-from rdco_assets.holdout.seal.reseal_calendar import first_block, projected_calendar
+from rdco_assets.holdout.seal.first_block import first_block
+from rdco_assets.holdout.seal.reseal_calendar import projected_calendar
 from rdco_assets.holdout.store.landing import Landed, manifest
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.validation.gates.dsr import needed_ir
 from rdco_assets.validation.verdict.rule import edge_floor, rule_text
-from rdco_assets.workflows.clock import AsOf, pin_for
-from rdco_assets.workflows.state import WorkspaceState, principal
-from rdco_assets.workspace import Workspace
+from rdco_assets.workflows.holdout.job import launch_if_due
+from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state, pin_for, principal
+from rdco_assets.workspace import Config, Workspace
 
 CALENDAR_YEARS = 10
 MOST_SUNDAY_SHARE = 0.02
@@ -38,7 +41,7 @@ class SealProposal:
 
 
 def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: Sequence[Span]) -> SealProposal:
-    state = WorkspaceState.of(workspace)
+    state = WorkspaceState.read(workspace)
     config, holdout = workspace.config, state.holdout
     if holdout.epoch and state.book.trials:
         raise RefusedError(
@@ -71,7 +74,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         name: min(landed[symbol].first_date for symbol in surface.symbols if symbol in landed)
         for name, surface in config.surfaces.items()
         if any(symbol in landed for symbol in surface.symbols)
-    } | _index_starts(state, landed)
+    } | _index_starts(config, read_lists(workspace.stores, holdout), landed)
     usable = [day for day in sessions if day >= min(starts.values(), default=date.min)]
     policy = config.policy.with_block_bars(block_bars)
     needed = config.sweep.warmup_bars + config.sweep.min_scored_bars
@@ -127,12 +130,6 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
     )
 
 
-def register(workspace: Workspace, proposal: SealProposal) -> None:
-    with workspace.lock():
-        WorkspaceState.of(workspace).require_head(proposal.ledger_head)
-        workspace.stores.ledger.append(proposal.epoch)
-
-
 def studied_warnings(studied: Sequence[Span], block: FirstBlock) -> list[str]:
     return [
         f"You have already studied {max(first, block.start)} to {min(last, block.end)}, inside the first block, "
@@ -142,11 +139,17 @@ def studied_warnings(studied: Sequence[Span], block: FirstBlock) -> list[str]:
     ]
 
 
-def _index_starts(state: WorkspaceState, landed: Mapping[str, Landed]) -> dict[str, date]:
+def _index_starts(config: Config, lists: Lists, landed: Mapping[str, Landed]) -> dict[str, date]:
     """For each point-in-time surface, the day from which it has both a list and some member's bars."""
-    lists, starts = read_lists(state.workspace.stores, state.holdout), {}
-    for name, surface in state.workspace.config.surfaces.items():
+    starts = {}
+    for name, surface in config.surfaces.items():
         if surface.universe and (symbols := lists.related(surface.universe, landed)):
             first_bar = min(landed[symbol].first_date for symbol in symbols)
             starts[name] = max(first_bar, lists.memberships[surface.universe]["date"][0])
     return starts
+
+
+def seal(workspace: Workspace, jobs: Jobs, proposal: SealProposal) -> None:
+    with locked_state(workspace, proposal.ledger_head) as state:
+        state.ledger.append(proposal.epoch)
+        launch_if_due(state, jobs)

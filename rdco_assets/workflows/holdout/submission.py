@@ -9,15 +9,21 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.feeds.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
+from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import narrowed
-from rdco_assets.validation.verdict.rule import decay_floor, edge_floor, train_record
+from rdco_assets.validation.verdict.rule import decay_floor, edge_floor
+from rdco_assets.workflows.holdout.job import launch_if_due
 from rdco_assets.workflows.holdout.last_check import require_survivor
-from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.research.as_traded import traded_record
+from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -30,7 +36,7 @@ class Proposal:
 
     submission: Submitted
     residuals: Residuals | None
-    ledger_head: str
+    history: History
     block: Block | None = None
     needed_ir: float | None = None
     others: tuple[str, ...] = ()
@@ -43,11 +49,10 @@ def propose(
 
     A symbol block is asked only if `block` names it.
     """
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
+    with locked_state(workspace) as state:
         state.require_train_end()
-        trials, holdout = state.book.find(typed_id), state.holdout
-        key = trials[0].candidate.id
+        trial, holdout = state.book.find(typed_id)[0], state.holdout
+        key = trial.candidate.id
         earlier, named = holdout.queries.get(key), block.upper() if block else None
         if earlier and (earlier.debit or earlier.symbol_block or not named):
             if earlier.answer:
@@ -57,11 +62,14 @@ def propose(
             return earlier
         try:
             chosen = _chosen(holdout, named)
-            if not earlier:
-                return _propose(state, trials, adaptive, chosen)
-            if chosen and chosen.symbols:
-                return _aimed(state, Proposal(earlier.submission, None, state.history.head), chosen)
-            return earlier
+            if earlier and not (chosen and chosen.symbols):
+                return earlier
+            proposal = (
+                Proposal(earlier.submission, None, state.history)
+                if earlier
+                else _propose(state, trial, adaptive, chosen)
+            )
+            return _aimed(workspace, holdout, state.book, proposal, chosen)
         except RefusedError as refusal:
             meant = holdout.all_blocks.get(named) if named else holdout.sealed
             log_refused(
@@ -70,34 +78,67 @@ def propose(
             raise
 
 
-def enqueue(workspace: Workspace, proposal: Proposal) -> None:
-    with workspace.lock():
-        state, submission = WorkspaceState.of(workspace), proposal.submission
-        if state.history.head != proposal.ledger_head:  # Another process got in between: judge it again.
-            named = proposal.block.id if proposal.block and proposal.block.symbols else None
-            again = propose(workspace, submission.candidate_id, adaptive=submission.adaptive, block=named)
-            if isinstance(again, Query):
-                return
-            proposal = again
-        if proposal.residuals is None:
-            target = proposal.block.id if proposal.block else None
-            state.record(
-                SubmissionMoved(candidate_id=submission.candidate_id, symbol_block=target, principal=principal())
-            )
+def as_traded(workspace: Workspace, proposal: Proposal) -> TradedRecord | None:
+    submission, history = proposal.submission, proposal.history
+    return traded_record(
+        workspace, history.holdout, submission, history.book.strategies[submission.candidate.code_id].source
+    )
+
+
+def submit(workspace: Workspace, jobs: Jobs, proposal: Proposal | Query) -> Query:
+    """Queue it, have `holdout_job` answer what it can, and judge again at the new N. Raises if it was dropped."""
+    if isinstance(proposal, Query) and proposal.answer:
+        return proposal
+    key = proposal.submission.candidate_id
+    with locked_state(workspace) as state:
+        if isinstance(proposal, Proposal):
+            enqueue(state, proposal)
+        launch_if_due(state, jobs)
+        if key not in state.holdout.queries:
+            reasons = [drop.reason for drop in state.history.of(SubmissionDropped) if drop.candidate_id == key]
+            raise RefusedError(f"{key} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
+        jobs.run_judging(state)
+        return state.holdout.queries[key]
+
+
+def enqueue(state: WorkspaceState, proposal: Proposal) -> None:
+    key, target = (
+        proposal.submission.candidate_id,
+        proposal.block.id if proposal.block and proposal.block.symbols else None,
+    )
+    if state.history.head != proposal.history.head:  # Another process got in between: judge it again.
+        if isinstance(
+            again := propose(state.workspace, key, adaptive=proposal.submission.adaptive, block=target), Query
+        ):
             return
-        state.record()
-        with workspace.stores.ledger.transaction() as transaction:
-            transaction.append(proposal.submission)
-            keep_residuals(transaction.tables, submission.candidate_id, proposal.residuals)
+        proposal = again
+    if proposal.residuals is None:
+        state.record(SubmissionMoved(candidate_id=key, symbol_block=target, principal=principal()))
+        return
+    state.record()
+    with state.ledger.transaction() as transaction:
+        transaction.append(proposal.submission)
+        keep_residuals(transaction.tables, key, proposal.residuals)
 
 
-def outcome(workspace: Workspace, candidate_id: str) -> Query:
-    """The submission's verdict or its place in the queue; a refusal if it was dropped."""
-    state = WorkspaceState.of(workspace)
-    if query := state.holdout.queries.get(candidate_id):
-        return query
-    reasons = [drop.reason for drop in state.history.of(SubmissionDropped) if drop.candidate_id == candidate_id]
-    raise RefusedError(f"{candidate_id} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
+def _aimed(
+    workspace: Workspace, holdout: HoldoutState, book: TrialBook, proposal: Proposal, block: Block | None
+) -> Proposal:
+    """The proposal as a query on a block, or with none, as a place in the queue."""
+    submission = proposal.submission
+    if block is None:
+        if (growing := holdout.blocks.get(holdout.growing_id)) and (
+            seen := watched_on(holdout, submission, book, growing)
+        ):
+            raise RefusedError(f"It would wait in the queue for nothing. {seen}")
+        return proposal
+    if reason := obstacle(workspace.stores, holdout, submission, book, block):
+        raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
+    for caution in _cautions(holdout, submission, block):
+        logging.getLogger("rdco").warning("Note: %s", caution)
+    settings, expected = holdout.policy.verdict, narrowed(submission.train, _breadth(submission, block))
+    needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
+    return replace(proposal, block=block, needed_ir=needed_ir)
 
 
 def _chosen(holdout: HoldoutState, named: str | None) -> Block | None:
@@ -110,12 +151,12 @@ def _chosen(holdout: HoldoutState, named: str | None) -> Block | None:
     return answering[named] if named else holdout.sealed
 
 
-def _propose(state: WorkspaceState, trials: list[Trial], adaptive: bool, block: Block | None) -> Proposal:
+def _propose(state: WorkspaceState, asked: Trial, adaptive: bool, block: Block | None) -> Proposal:
     workspace, holdout, book = state.workspace, state.holdout, state.book
     state.require_no_reseal_due()
-    survivor = require_survivor(state, trials[0])
+    survivor = require_survivor(state, asked)
     trial, surface, data = survivor.gate_report.scored.trial, survivor.surface, workspace.config.data
-    if (record := train_record(survivor.gate_report)) is None:
+    if (record := survivor.gate_report.train_record()) is None:
         raise RefusedError(
             f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
         )
@@ -140,23 +181,7 @@ def _propose(state: WorkspaceState, trials: list[Trial], adaptive: bool, block: 
         symbol_block=block.id if block and block.symbols else None,
     )
     others = tuple(block.id for block in holdout.answering if block.symbols and trial.surface != THESIS_SURFACE)
-    proposal = Proposal(submission, survivor.residuals, state.history.head, others=others)
-    if block:
-        return _aimed(state, proposal, block)
-    if (growing := holdout.blocks.get(holdout.growing_id)) and (seen := watched_on(holdout, submission, book, growing)):
-        raise RefusedError(f"It would wait in the queue for nothing. {seen}")
-    return proposal
-
-
-def _aimed(state: WorkspaceState, proposal: Proposal, block: Block) -> Proposal:
-    holdout, submission = state.holdout, proposal.submission
-    if reason := obstacle(state.workspace.stores, holdout, submission, state.book, block):
-        raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
-    for caution in _cautions(holdout, submission, block):
-        logging.getLogger("rdco").warning("Note: %s", caution)
-    settings, expected = holdout.policy.verdict, narrowed(submission.train, _breadth(submission, block))
-    needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
-    return replace(proposal, block=block, needed_ir=needed_ir)
+    return Proposal(submission, survivor.residuals, state.history, others=others)
 
 
 def _breadth(submission: Submitted, block: Block) -> float:

@@ -9,7 +9,9 @@ from rdco_assets.holdout.feeds.access_log import Access, log_refused
 from rdco_assets.holdout.ledger.rows import SymbolsReserved
 from rdco_assets.holdout.seal.symbol_blocks import SymbolRequest, assess
 from rdco_assets.validation.verdict.rule import edge_floor
-from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.workflows.holdout.job import launch_if_due
+from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.state import locked_state, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -27,8 +29,7 @@ def propose(workspace: Workspace, typed: Sequence[str]) -> SymbolProposal | None
     symbols, config = tuple(sorted(set(map(normal_symbol, typed)))), workspace.config
     if not symbols:
         raise RefusedError("Name the symbols to seal, as in `rdco holdout seal-symbols A,B`.")
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
+    with locked_state(workspace) as state:
         train_end, holdout = state.require_train_end(), state.holdout
         if any(block.state == "ACCRUING" and block.symbols == symbols for block in holdout.symbol_blocks.values()):
             return None
@@ -51,9 +52,9 @@ def propose(workspace: Workspace, typed: Sequence[str]) -> SymbolProposal | None
         return SymbolProposal(reservation, state.history.head, needed_ir)
 
 
-def reserve(workspace: Workspace, proposal: SymbolProposal) -> None:
-    """From this row on, the wall refuses the symbols."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        state.require_head(proposal.ledger_head)
-        state.record(proposal.reservation)
+def seal(workspace: Workspace, jobs: Jobs, proposal: SymbolProposal | None) -> None:
+    """From the reservation on, the wall refuses the symbols. With no proposal, an earlier one is finished."""
+    with locked_state(workspace, proposal.ledger_head if proposal else None) as state:
+        if proposal:
+            state.record(proposal.reservation)
+        launch_if_due(state, jobs)

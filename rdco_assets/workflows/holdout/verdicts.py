@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 
 from rdco_assets.holdout.ledger.blocks import Query
+from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 
@@ -46,11 +46,9 @@ class VerdictRow:
         )
 
 
-def publish(workspace: Workspace) -> None:
+def publish(workspace: Workspace, holdout: HoldoutState) -> None:
     """Write both tables, and the warehouse's snapshot, since this is the last step of a run."""
-    with workspace.lock():
-        holdout = WorkspaceState.of(workspace).holdout
-        with workspace.warehouse.write() as tables:
-            tables.replace(HOLDOUT_BLOCKS, holdout.all_blocks.values())
-            tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, holdout.queries.values()))
-        workspace.warehouse.publish_snapshot()
+    with workspace.warehouse.write() as tables:
+        tables.replace(HOLDOUT_BLOCKS, holdout.all_blocks.values())
+        tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, holdout.queries.values()))
+    workspace.warehouse.publish_snapshot()

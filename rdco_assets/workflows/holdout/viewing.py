@@ -18,7 +18,7 @@ from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.storage.tables import ACCESS_LOG
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import verdicts
-from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
 
@@ -41,11 +41,10 @@ class AccessLog:
     open_exceptions: Mapping[int, Viewed]
 
 
-def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
+def propose_view(state: WorkspaceState, request: ViewRequest) -> Viewed:
     """The ledger row that the look would write, with its consequence. It changes nothing."""
-    state = WorkspaceState.of(workspace)
     state.require_train_end()
-    holdout = state.holdout
+    workspace, holdout = state.workspace, state.holdout
     if not (request.reason.strip() and request.owner.strip()):
         raise RefusedError("A look at the holdout needs a --reason and an --owner who answers for it.")
     outside = {key: block for key, block in holdout.all_blocks.items() if block.state != "TRAIN"}
@@ -81,29 +80,28 @@ def propose_view(workspace: Workspace, request: ViewRequest) -> Viewed:
 
 def view(workspace: Workspace, request: ViewRequest, agreed: Viewed) -> pl.DataFrame:
     """Pay for the look as it was proposed, announce it, and return the bars."""
-    with workspace.lock():
-        if propose_view(workspace, request) != agreed:
+    with locked_state(workspace) as state:
+        if propose_view(state, request) != agreed:
             raise RefusedError("The holdout changed while the look was being considered. Ask again.")
-        holdout = WorkspaceState.of(workspace).record().holdout
-        bars = views.view(workspace.stores, holdout, agreed, workspace.config.access)
-        verdicts.publish(workspace)
-    announce_events(workspace)
+        state.record()
+        bars = views.view(workspace.stores, state.ledger, agreed, workspace.config.access)
+        verdicts.publish(workspace, state.holdout)
+    announce_events(workspace, state.history)
     return bars
 
 
 def sign_off(workspace: Workspace, row: int, by: str, note: str) -> None:
     """Close the exception that a look opened. It undoes nothing."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
+    with locked_state(workspace) as state:
         if row not in state.holdout.open_exceptions:
             raise RefusedError(f"There is no open exception {row}. `rdco holdout log` lists the open ones.")
         if not by.strip():
             raise RefusedError("Say who signs it off, with --by.")
         state.record(SignedOff(view_row=row, by=by, note=note))
-    announce_events(workspace)
+    announce_events(workspace, state.history)
 
 
-def register(workspace: Workspace) -> AccessLog:
-    holdout = WorkspaceState.of(workspace).holdout
+def access_log(workspace: Workspace) -> AccessLog:
+    holdout = WorkspaceState.read(workspace).holdout
     with workspace.warehouse.read() as tables:
         return AccessLog(tables.rows(ACCESS_LOG, Logged, "true ORDER BY seq"), tallies(tables), holdout.open_exceptions)

@@ -10,22 +10,20 @@ from rdco_assets.core.trial import Candidate
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.execution.as_traded import backtest_as_traded
-from rdco_assets.holdout.feeds.train import train_feed
 from rdco_assets.holdout.ledger.anchor_records import as_dated
-from rdco_assets.holdout.ledger.rows import Submitted
+from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.sizing.book import BookSleeve
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.measure.benchmarks import index_returns
 from rdco_assets.validation.stats.residuals import Factors
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading.live import frozen_surface
-from rdco_assets.workspace import Workspace
+from rdco_assets.workflows.data.train import read_feed
+from rdco_assets.workspace import Config, Workspace
 
 
 class Frozen(Protocol):
-    """A submission or an grant."""
+    """A submission or a mandate's grant."""
 
     @property
     def candidate(self) -> Candidate: ...
@@ -37,30 +35,28 @@ class Frozen(Protocol):
     def quarantined(self) -> Collection[str]: ...
 
 
-def submission_as_traded(workspace: Workspace, submission: Submitted) -> TradedRecord | None:
-    state = WorkspaceState.of(workspace)
-    return traded_record(state, submission, state.book.strategies[submission.candidate.code_id].source)
-
-
-def traded_record(state: WorkspaceState, frozen: Frozen, source: str) -> TradedRecord | None:
+def traded_record(workspace: Workspace, holdout: HoldoutState, frozen: Frozen, source: str) -> TradedRecord | None:
     """None if TRAIN is too short for it."""
-    workspace, train_end = state.workspace, state.holdout.train_end
-    if train_end is None:
+    if holdout.train_end is None:
         return None
     config, universes = workspace.config, [frozen.universe] if frozen.universe else []
-    feed = train_feed(
-        workspace.stores, state.holdout, train_end, frozen.members, config.data.cash_rate_percent, universes
+    feed = read_feed(workspace, holdout, holdout.train_end, frozen.members, universes)
+    surface = feed.frozen_surface(frozen.members, frozen.universe, frozen.quarantined, config.sweep.warmup_bars)
+    return (
+        traded_record_on(config, holdout, surface, frozen.candidate, source)
+        if surface and len(surface.scored_dates)
+        else None
     )
-    surface = frozen_surface(feed, frozen.members, frozen.universe, frozen.quarantined, config.sweep.warmup_bars)
-    return traded_record_on(state, surface, frozen.candidate, source) if surface and len(surface.scored_dates) else None
 
 
-def traded_record_on(state: WorkspaceState, surface: Surface, candidate: Candidate, source: str) -> TradedRecord:
-    config, plugin = state.workspace.config, load(source)
+def traded_record_on(
+    config: Config, holdout: HoldoutState, surface: Surface, candidate: Candidate, source: str
+) -> TradedRecord:
+    plugin = load(source)
     sleeve, confirmations = plugin.strategy.metadata.sleeve, None
     if plugin.strategy.is_thesis():
         thesis = Thesis.of(plugin.strategy)
-        known = as_dated(state.holdout.records_of(thesis.name).values())
+        known = as_dated(holdout.records_of(thesis.name).values())
         stakes = thesis.stakes(known, surface.tape.dates)
         weights = stakes[:, None] * np.array([thesis.mix[symbol] for symbol in surface.tape.symbols])
         confirmations = thesis.confirmations(known, surface.tape.dates)
@@ -73,7 +69,7 @@ def traded_record_on(state: WorkspaceState, surface: Surface, candidate: Candida
         sleeve,
         config.sizing,
         config.engine,
-        benchmark=state.benchmark,
+        benchmark=holdout.benchmark,
         cash=config.trading.starting_cash,
         confirmations=confirmations,
     )

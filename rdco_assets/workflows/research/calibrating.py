@@ -17,9 +17,9 @@ from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
 from rdco_assets.discovery.settings import DaskSettings
 from rdco_assets.strategy.loader import Plugin, load, read_source
 from rdco_assets.validation.calibration import CalibrationSettings, Rates, WorldOutcome, run_world
-from rdco_assets.workflows.admin.init import BUILT_IN_STRATEGIES, template
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workflows.research.draft_check import check_draft
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, template
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Config, Workspace
 
@@ -46,7 +46,7 @@ class _Design:
     world: WorldName
     seed: int
     sources: tuple[str, ...]
-    protocol: CalibrationSettings
+    settings: CalibrationSettings
 
 
 def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: Callable[[], None]) -> list[Rates]:
@@ -57,19 +57,19 @@ def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: 
         )
     if not all(0 <= ir <= MAX_IR for ir in study.irs):
         raise RefusedError(f"A true IR must lie between 0 and {MAX_IR:g}.")
-    protocol, sources = _protocol(workspace), _sources(study)
+    settings, sources = _calibration_settings(workspace), _sources(study)
     tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
     outcomes = []
     cluster = workspace.config.cluster if workspace else DaskSettings()
-    for outcome in _run_all(_Design(study.world, study.seed, sources, protocol), tasks, workers, cluster):
+    for outcome in _run_all(_Design(study.world, study.seed, sources, settings), tasks, workers, cluster):
         outcomes.append(outcome)
         advance()
     return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
 
 
-def _protocol(workspace: Workspace | None) -> CalibrationSettings:
+def _calibration_settings(workspace: Workspace | None) -> CalibrationSettings:
     config = workspace.config if workspace else Config()
-    holdout = WorkspaceState.of(workspace).holdout if workspace else None
+    holdout = WorkspaceState.read(workspace).holdout if workspace else None
     policy = holdout.policy if holdout and holdout.epoch else config.policy
     untaxed = config.engine.model_copy(update={"tax": config.engine.tax.model_copy(update={"account": "tax-free"})})
     return CalibrationSettings(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
@@ -112,7 +112,7 @@ def _run_one(design: _Design, task: tuple[float, int]) -> WorldOutcome:
     """A world depends on the seed and its own number alone, so the result is the same for any number of workers."""
     ir, number = task
     world = make_world(design.world, ir, np.random.default_rng([design.seed, number]))
-    return run_world(world, _plugins(design.sources), design.protocol)
+    return run_world(world, _plugins(design.sources), design.settings)
 
 
 @cache

@@ -16,8 +16,8 @@ from rdco_assets.core.words import listed, suggestion
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.class_source import class_source
 from rdco_assets.strategy.loader import Plugin, load, read_source
-from rdco_assets.workflows.admin.init import TEMPLATES
 from rdco_assets.workflows.research.strategy_files import file_name
+from rdco_assets.workflows.starter_files import TEMPLATES
 from rdco_assets.workspace import CONFIG_NAME, Workspace, parse_config
 
 FROM_NOTEBOOK = "# Written by `api.add`, which replaces it when the class is added again.\n"

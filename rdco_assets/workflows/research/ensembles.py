@@ -1,7 +1,7 @@
 """`rdco ensemble`: averages survivors of different horizons, as one new trial."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rdco_assets.core.errors import RefusedError
@@ -13,14 +13,16 @@ from rdco_assets.discovery.neighbourhood import joint_grid
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.storage.tables import PLAN_NOTES
 from rdco_assets.strategy.loader import load
-from rdco_assets.validation.gates.results import GateResult, ranked, stage_name
+from rdco_assets.validation.gates.funnel import ranked
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
-from rdco_assets.workflows.data.train import Train, current_trials, load_train
+from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import judging, planning, sweeping
+from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.strategy_files import NO_FILE, registration
-from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.state import locked_state
 from rdco_assets.workspace import Workspace
 
 
@@ -39,18 +41,17 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
 
     An ensemble's own id stands for its constituents.
     """
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
+    with locked_state(workspace) as state:
         train, book = load_train(state), state.book
         state.require_no_reseal_due()
         if surface is not None and surface not in train.surfaces:
             why = train.refused.get(surface) or f"The surfaces are {listed(workspace.config.surfaces)}."
             raise RefusedError(f"The surface {surface!r} has no survivors. {why}")
-        current = {name: own for name, own in current_trials(state, train).items() if surface in (None, name)}
+        swept = SweptTrials.of(state, replace(train, surfaces={surface: train.surfaces[surface]}) if surface else train)
         if typed_ids:
-            gates, parts = _named(state, train, current, [c for typed in typed_ids for c in _cells(book, typed)])
+            gates, parts = _named(swept, {cell.id: cell for typed in typed_ids for cell in _cells(book, typed)})
         else:
-            gates, parts = _best(book, [_swept_gates(state, train, name, own) for name, own in current.items() if own])
+            gates, parts = _best(book, list(map(_finished, swept.all_gates())))
         parts.sort(key=lambda part: HORIZONS.index(part.trial.candidate.horizon))
         strategy, trial = _ensemble(book, gates, parts)
         plan = planning.Plan(book.n)
@@ -59,21 +60,27 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
             plan.batches.append(planning.Batch(strategy, grid, [trial]))
             plan.price(train, gates.settings)
             _require_survivors(replace(gates, ledger_n=book.n + 1), parts, "would stop, once N counts the ensemble,")
-        return Proposal(trial, [_result(gates, part) for part in parts], plan, state.history.head)
+        return Proposal(
+            trial, [gates.result(gates.judge(part, go_on=False)) for part in parts], plan, state.history.head
+        )
 
 
 def carry_out(workspace: Workspace, proposal: Proposal, tell: Callable[[str], None] = lambda progress: None) -> None:
     """Count the trial, then sweep it and judge everything at the new N. Any run finishes an interrupted one."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        state.require_head(proposal.ledger_head)
+    with locked_state(workspace, proposal.ledger_head) as state:
         state.record()
-        with workspace.stores.ledger.transaction() as transaction:
+        with state.ledger.transaction() as transaction:
             planning.enter(transaction, proposal.plan)
             transaction.tables.delete(PLAN_NOTES, "subject", [proposal.trial.candidate.id])
-        sweeping.sweep(workspace, tell)
-        judging.judge(workspace)
+        sweeping.sweep(workspace, state.book, train := load_train(state), tell)
+        judging.judge(state, train)
         workspace.warehouse.publish_snapshot()
+
+
+def _finished(gates: SurfaceGates) -> SurfaceGates:
+    if any(cell.measurement.fault == judging.UNSWEPT and not gates.constituents(cell) for cell in gates.scored_trials):
+        raise RefusedError(f"The sweep of {gates.surface} is unfinished. Run `rdco run` first.")
+    return gates
 
 
 def _cells(book: TrialBook, typed: str) -> tuple[Candidate, ...]:
@@ -83,47 +90,35 @@ def _cells(book: TrialBook, typed: str) -> tuple[Candidate, ...]:
     return trial.candidate.cells
 
 
-def _swept_gates(state: WorkspaceState, train: Train, name: str, trials: Sequence[Trial]) -> SurfaceGates:
-    gates = judging.surface_gates(state, train, name, trials)
-    if any(
-        scored.measurement.fault == judging.UNSWEPT and not gates.constituents(scored) for scored in gates.scored_trials
-    ):
-        raise RefusedError(f"The sweep of {name} is unfinished. Run `rdco run` first.")
-    return gates
-
-
-def _named(
-    state: WorkspaceState, train: Train, current: dict[str, list[Trial]], cells: Sequence[Candidate]
-) -> tuple[SurfaceGates, list[ScoredTrial]]:
-    requested = {cell.id: cell for cell in cells}
-    present = {name: {trial.candidate.id for trial in trials} for name, trials in current.items()}
-    for cell in requested.values():
-        if not any(cell.id in ids for ids in present.values()):
+def _named(swept: SweptTrials, cells: Mapping[str, Candidate]) -> tuple[SurfaceGates, list[ScoredTrial]]:
+    for cell in cells.values():
+        if swept.surface_of(cell.id) is None:
             raise RefusedError(
-                f"{cell.label} has no trial on today's TRAIN and settings on {listed(current)}, so it is not a "
-                "survivor there. `rdco status` lists those that are."
+                f"{cell.label} has no trial on today's TRAIN and settings on {listed(swept.by_surface)}, so it is not "
+                "a survivor there. `rdco status` lists those that are."
             )
-    name = next((name for name, ids in present.items() if requested.keys() <= ids), None)
-    if name is None:
+    if (name := swept.surface_of(*cells)) is None:
         raise RefusedError("These are on different surfaces, and an ensemble averages horizons on one.")
-    gates = _swept_gates(state, train, name, current[name])
-    parts = [scored for scored in gates.scored_trials if scored.trial.candidate.id in requested]
+    gates = _finished(swept.gates(name))
+    parts = [scored for scored in gates.scored_trials if scored.trial.candidate.id in cells]
     _require_survivors(gates, parts, "stopped")
-    [(horizon, most)] = Counter(cell.horizon for cell in requested.values()).most_common(1)
+    [(horizon, most)] = Counter(cell.horizon for cell in cells.values()).most_common(1)
     if len(parts) < 2 or most > 1:
         raise RefusedError(
             "An ensemble takes one survivor for each of two or three horizons, and "
             + (f"{most} of these are {horizon}." if most > 1 else "only one is given.")
         )
-    if len(sleeves := sorted({state.book.strategy_of(part.trial).sleeve for part in parts})) > 1:
+    if len(sleeves := sorted({swept.book.strategy_of(part.trial).sleeve for part in parts})) > 1:
         raise RefusedError(f"These are in different sleeves ({listed(sleeves)}), and an ensemble is traded in one.")
     return gates, parts
 
 
 def _best(book: TrialBook, all_gates: Sequence[SurfaceGates]) -> tuple[SurfaceGates, list[ScoredTrial]]:
     """Of the surface and sleeve that have the best survivor, among those with survivors at two horizons."""
-    cells = {(gates.surface, scored.trial.id): (gates, scored) for gates in all_gates for scored in gates.scored_trials}
-    results = [_result(gates, scored) for gates, scored in cells.values() if not gates.constituents(scored)]
+    cells = {(gates.surface, cell.trial.id): (gates, cell) for gates in all_gates for cell in gates.scored_trials}
+    results = [
+        gates.result(gates.judge(cell, go_on=False)) for gates, cell in cells.values() if not gates.constituents(cell)
+    ]
     groups: dict[tuple[SurfaceGates, str], dict[str, ScoredTrial]] = {}
     for result in ranked([result for result in results if result.passed]):
         gates, scored = cells[result.surface, result.trial_id]
@@ -138,16 +133,12 @@ def _best(book: TrialBook, all_gates: Sequence[SurfaceGates]) -> tuple[SurfaceGa
     )
 
 
-def _result(gates: SurfaceGates, scored: ScoredTrial) -> GateResult:
-    return GateResult.of(gates.surface, gates.judge(scored, go_on=False), gates.pbo.get(scored.family))
-
-
 def _require_survivors(gates: SurfaceGates, parts: Sequence[ScoredTrial], stopped: str) -> None:
     for part in parts:
-        if stop := gates.judge(part, go_on=False).stop:
+        if stop := (report := gates.judge(part, go_on=False)).stop:
             raise RefusedError(
                 f"An ensemble takes only survivors, and {part.trial.candidate.label} {stopped} at "
-                f"{stage_name(stop.stage)}. {stop.detail}"
+                f"{stop.spec.short_name}. {report.reason}"
             )
 
 

@@ -1,20 +1,23 @@
 """Puts every current trial to the gates at today's N, from stored returns."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 
 from rdco_assets.core.trial import Trial
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.storage import tables
 from rdco_assets.storage.returns import stored_returns
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.loader import load
-from rdco_assets.validation.gates.results import Confirmation, GateResult, ranked
+from rdco_assets.validation.gates.funnel import ranked
+from rdco_assets.validation.gates.results import Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
-from rdco_assets.validation.gates.surface import GateReport, SurfaceGates
+from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.validation.measure.replays import Replays
@@ -29,92 +32,78 @@ from rdco_assets.workspace import Workspace
 UNSWEPT = "It is planned but not swept yet. Run `rdco run`."
 
 
-def surface_gates(state: WorkspaceState, train: Train, name: str, trials: Sequence[Trial]) -> SurfaceGates:
-    """The gates for all the current trials of one surface. It changes nothing."""
-    workspace, book, surface = state.workspace, state.book, train.surfaces[name]
-    with workspace.warehouse.read() as reader:
-        measured = {measurement.trial_id: measurement for measurement in reader.rows(tables.SWEEP_RESULTS, Measurement)}
-        returns = stored_returns(reader, [trial.id for trial in trials])
-        leaks = leaking_code(reader)
-        replayed = reader.tuples(
-            f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?", surface.version
+@dataclass(frozen=True, eq=False)
+class SweptTrials:
+    """The trials on today's TRAIN and settings, from whose stored results it sets up the gates. It changes nothing."""
+
+    workspace: Workspace
+    holdout: HoldoutState
+    book: TrialBook
+    train: Train
+
+    @classmethod
+    def of(cls, state: WorkspaceState, train: Train | None = None) -> "SweptTrials":
+        return cls(state.workspace, state.holdout, state.book, train or load_train(state))
+
+    @cached_property
+    def by_surface(self) -> dict[str, list[Trial]]:
+        return current_trials(self.workspace.config, self.book, self.train)
+
+    def surface_of(self, *candidate_ids: str) -> str | None:
+        """The surface on which all of these candidates have a current trial."""
+        present = {name: {trial.candidate.id for trial in trials} for name, trials in self.by_surface.items()}
+        return next((name for name, ids in present.items() if ids.issuperset(candidate_ids)), None)
+
+    def all_gates(self) -> list[SurfaceGates]:
+        return [self.gates(name) for name, trials in self.by_surface.items() if trials]
+
+    def gates(self, name: str) -> SurfaceGates:
+        workspace, book, surface, trials = self.workspace, self.book, self.train.surfaces[name], self.by_surface[name]
+        with workspace.warehouse.read() as reader:
+            measured = {row.trial_id: row for row in reader.rows(tables.SWEEP_RESULTS, Measurement)}
+            returns, leaks = stored_returns(reader, [trial.id for trial in trials]), leaking_code(reader)
+            query = f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?"
+            known = {key: Track(np.array(values), drag) for key, values, drag in reader.tuples(query, surface.version)}
+        scored = []
+        for trial in trials:
+            rule, result = book.strategy_of(trial), measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT)
+            own = returns.get(trial.id, np.empty(0))
+            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, own))
+        engine, settings = workspace.config.engine, self.holdout.policy.gates
+        replays = Replays(surface, engine, cache(lambda code_id: load(book.strategies[code_id].source)), known)
+        failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
+        return SurfaceGates(
+            name, scored, Benchmarks.of(surface, engine), replays, book.n, settings, failed, leaks, unlisted
         )
-    scored_trials = [
-        ScoredTrial(
-            trial,
-            book.strategy_of(trial).family,
-            book.strategy_of(trial).prior_strength,
-            book.strategy_of(trial).mode,
-            measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT),
-            returns.get(trial.id, np.empty(0)),
-        )
-        for trial in trials
-    ]
-    engine, known = workspace.config.engine, {key: Track(np.array(values), drag) for key, values, drag in replayed}
-    replays = Replays(surface, engine, cache(lambda code_id: load(book.strategies[code_id].source)), known)
-    failed = failures(workspace.stores, state.holdout)
-    gates, unlisted = state.holdout.policy.gates, unlisted_code(workspace, name, book)
-    return SurfaceGates(
-        name, scored_trials, Benchmarks.of(surface, engine), replays, book.n, gates, failed, leaks, unlisted
-    )
 
 
-def gates_for(state: WorkspaceState, train: Train, candidate_id: str) -> tuple[SurfaceGates, ScoredTrial] | None:
-    """A candidate's current trial and its gates, if it has such a trial."""
-    for name, trials in current_trials(state, train).items():
-        if any(trial.candidate.id == candidate_id for trial in trials):
-            gates = surface_gates(state, train, name, trials)
-            return gates, next(scored for scored in gates.scored_trials if scored.trial.candidate.id == candidate_id)
-    return None
-
-
-def judge(workspace: Workspace) -> None:
+def judge(state: WorkspaceState, train: Train) -> None:
     """Write every gate table in one transaction, so that they always agree."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        train = load_train(state)
-        state = state.record()
-        all_gates = [
-            surface_gates(state, train, name, own) for name, own in current_trials(state, train).items() if own
-        ]
-        judged = {gates: [gates.judge(scored) for scored in gates.scored_trials] for gates in all_gates}
-        gate_reports = [gate_report for own in judged.values() for gate_report in own]
-        theses = validating.current_reports(state)
-        results = ranked([*_results(state, train, judged), *validating.results_of(state, theses)])
-        with workspace.warehouse.write() as writer:
-            writer.replace(tables.DSR_GATE, (gate_report.dsr for gate_report in gate_reports if gate_report.dsr))
-            writer.replace(tables.PBO_GATE, (row for gates in all_gates for row in gates.pbo.values()))
-            writer.replace(
-                tables.CONFIRMATIONS, (Confirmation.of(gate_report) for gate_report in gate_reports if gate_report.dsr)
-            )
-            writer.replace(
-                tables.FAMILY_CONFIRMATIONS, (row for gates in all_gates for row in gates.confirmations.values())
-            )
-            writer.replace(
-                tables.GATE_FINDINGS,
-                (finding for gate_report in gate_reports + theses for finding in gate_report.findings),
-            )
-            writer.replace(tables.GATE_RESULTS, results)
-            writer.replace(tables.SURVIVORS, (result for result in results if result.passed))
-            writer.replace(tables.BENCHMARK_RETURNS, [])
-            for gates in all_gates:
-                _store_series(writer, gates)
-
-
-def _results(
-    state: WorkspaceState, train: Train, judged: Mapping[SurfaceGates, Sequence[GateReport]]
-) -> list[GateResult]:
-    results = {
-        gate_report.scored.trial.id: GateResult.of(gates.surface, gate_report, gates.pbo.get(gate_report.scored.family))
-        for gates, gate_reports in judged.items()
-        for gate_report in gate_reports
-    }
-    return [
-        results.get(trial.id)
-        or GateResult.superseded(trial, state.book.strategy_of(trial).family, why_superseded(trial, train))
-        for trial in state.book.trials.values()
+    state.record()
+    book, all_gates = state.book, SweptTrials.of(state, train).all_gates()
+    judged = {gates.judge(scored): gates for gates in all_gates for scored in gates.scored_trials}
+    current = {report.scored.trial.id: gates.result(report) for report, gates in judged.items()}
+    theses = validating.current_gates(state.workspace, state.holdout, book)
+    swept = [
+        current.get(key) or GateResult.superseded(trial, book.strategy_of(trial).family, why_superseded(trial, train))
+        for key, trial in book.trials.items()
         if trial.surface != THESIS_SURFACE
     ]
+    results = ranked([*swept, *validating.results_of(book, theses)])
+    findings = (row for report in (*judged, *(thesis.report for thesis in theses)) for row in report.findings)
+    with state.workspace.warehouse.write() as writer:
+        writer.replace(tables.DSR_GATE, (report.dsr for report in judged if report.dsr))
+        writer.replace(tables.PBO_GATE, (row for gates in all_gates for row in gates.pbo.values()))
+        writer.replace(tables.CONFIRMATIONS, (Confirmation.of(report) for report in judged if report.dsr))
+        writer.replace(
+            tables.FAMILY_CONFIRMATIONS, (row for gates in all_gates for row in gates.confirmations.values())
+        )
+        writer.replace(tables.GATE_FINDINGS, tables.GATE_FINDINGS.frame(findings))
+        writer.replace(tables.GATE_RESULTS, results)
+        writer.replace(tables.SURVIVORS, (result for result in results if result.passed))
+        writer.replace(tables.BENCHMARK_RETURNS, [])
+        for gates in all_gates:
+            _store_series(writer, gates)
 
 
 def why_superseded(trial: Trial, train: Train) -> str:
@@ -137,4 +126,4 @@ def _store_series(writer: Writer, gates: SurfaceGates) -> None:
     rows = [
         (key, gates.replays.surface.version, track.returns.tolist(), track.tax_drag) for key, track in fresh.items()
     ]
-    writer.insert(tables.REPLAYS, pl.DataFrame(rows, tables.REPLAYS.schema, orient="row"))
+    writer.insert(tables.REPLAYS, tables.REPLAYS.frame(rows))

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from rdco_assets.core.errors import DataError
@@ -10,27 +9,16 @@ from rdco_assets.core.ids import content_id
 from rdco_assets.core.words import suggestion
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.symbols import normal_symbol
-from rdco_assets.holdout.feeds.train import train_feed
+from rdco_assets.holdout.ledger.rows import AuditRevealed
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.report.leakage import render_audit
-from rdco_assets.storage.chain import Event
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.tables import LEAKAGE_AUDIT
-from rdco_assets.validation.leakage.audit import Audit, audit
-from rdco_assets.workflows.data.train import load_train, serve
-from rdco_assets.workflows.state import WorkspaceState, principal
+from rdco_assets.validation.leakage.audit import audit
+from rdco_assets.validation.leakage.result import Audit
+from rdco_assets.workflows.data.train import Train, read_feed
+from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
-
-
-class AuditRevealed(Event):
-    """Someone has seen the score of the audit's own last segment."""
-
-    kind = "audit_revealed"
-
-    symbol: str
-    start: date
-    end: date
-    principal: str
 
 
 @dataclass(frozen=True)
@@ -59,37 +47,33 @@ class Audited:
 
 def audit_symbol(workspace: Workspace, typed: str, *, reveal: bool) -> Audited:
     """Audit any imported symbol, and write its page. A reveal is in the ledger before it is shown."""
-    with workspace.lock():
-        state, symbol = WorkspaceState.of(workspace), normal_symbol(typed)
-        train_end, config = state.require_train_end(), workspace.config
+    with locked_state(workspace) as state:
+        symbol, train_end, config = normal_symbol(typed), state.require_train_end(), workspace.config
         known = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]
         if symbol not in known:
             raise DataError(f"No bars of {symbol} are imported.{suggestion(symbol, known) or ' Import them first.'}")
-        feed = train_feed(workspace.stores, state.holdout, train_end, [symbol], config.data.cash_rate_percent)
+        feed = read_feed(workspace, state.holdout, train_end, [symbol])
         if not feed.history_bars([symbol]):
             raise DataError(f"{symbol} has no bars in TRAIN, which ends on {train_end}, so it cannot be audited.")
         found = audit(feed.surface([symbol], 1).market, symbol, config.audit, reveal=reveal)
-        state = serve(state, feed)
+        state.serve(feed)
         if reveal:
             start, end = found.dates[found.split.test.start].item(), found.dates[-1].item()
-            state = state.record(AuditRevealed(symbol=symbol, start=start, end=end, principal=principal()))
+            state.record(AuditRevealed(symbol=symbol, start=start, end=end, principal=principal()))
     page = workspace.root / f"audit-{re.sub(r'[^A-Z0-9.-]', '_', symbol)}.html"
     write_whole(page, render_audit(found, config.audit).encode())
     return Audited(found, page, sum(row.symbol == symbol for row in state.history.of(AuditRevealed)))
 
 
-def publish(workspace: Workspace) -> None:
+def publish(state: WorkspaceState, train: Train) -> None:
     """Write `leakage_audit` for the benchmark and each one-symbol surface. It never reveals."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        train = load_train(state)
-        serve(state, train.feed)
-        alone = [surface.tape.symbols[0] for surface in train.surfaces.values() if len(surface.tape.symbols) == 1]
-        with workspace.warehouse.read() as tables:
-            done = {row.version: row for row in tables.rows(LEAKAGE_AUDIT, AuditRow)}
-        rows = [_row(workspace, train.feed, symbol, done) for symbol in dict.fromkeys([state.benchmark, *alone])]
-        with workspace.warehouse.write() as tables:
-            tables.replace(LEAKAGE_AUDIT, rows)
+    state.serve(train.feed)
+    alone = [surface.tape.symbols[0] for surface in train.surfaces.values() if len(surface.tape.symbols) == 1]
+    with state.workspace.warehouse.read() as tables:
+        done = {row.version: row for row in tables.rows(LEAKAGE_AUDIT, AuditRow)}
+    rows = [_row(state.workspace, train.feed, symbol, done) for symbol in dict.fromkeys([state.benchmark, *alone])]
+    with state.workspace.warehouse.write() as tables:
+        tables.replace(LEAKAGE_AUDIT, rows)
 
 
 def _row(workspace: Workspace, feed: Feed, symbol: str, done: dict[str, AuditRow]) -> AuditRow:

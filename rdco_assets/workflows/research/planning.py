@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.words import counted, listed, suggestion
+from rdco_assets.core.words import counted
 from rdco_assets.discovery.plan import grid_trials, strategy_refusal
+from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Transaction
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook, TrialsPlanned
 from rdco_assets.holdout.query.eligibility import failures
@@ -17,10 +18,9 @@ from rdco_assets.validation.gates.dsr import needed_ir
 from rdco_assets.validation.gates.results import TrialRow
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.verdict.blacklist import blacklisting
-from rdco_assets.workflows.clock import AsOf, move_clock
-from rdco_assets.workflows.data.train import Train, check_symbols, load_train, serve
+from rdco_assets.workflows.data.train import Train, load_train
 from rdco_assets.workflows.research.clones import without_clones
-from rdco_assets.workflows.research.strategy_files import ListedStrategies, file_name, load_listed, registration
+from rdco_assets.workflows.research.strategy_files import file_name, load_listed, registration
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
@@ -71,80 +71,80 @@ class Plan:
         self.costs = [_cost(batch, self, train, gates) for batch in self.batches]
 
 
-def begin_run(workspace: Workspace, as_of: AsOf, only: Collection[str]) -> int:
-    """Refuse a run that has a typo or comes out of order before it changes anything; then set its date.
-
-    Returns the ledger's length before the run.
-    """
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        state.require_epoch()
-        check_symbols(workspace)
-        _chosen(load_listed(workspace), only)
-        move_clock(state, as_of)
-        return len(state.history)
-
-
-def preview(workspace: Workspace, only: Collection[str] = ()) -> Plan:
+def preview(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
     """What a run would add on today's TRAIN. It changes nothing."""
-    state = WorkspaceState.of(workspace)
-    plan = _plan(state, load_train(state), only)
+    plan = _plan(state.workspace, state.holdout, state.book, train, only)
     if due := due_reseal(state.holdout, state.sessions):
         detail = "It is due, and a run makes it first. If TRAIN then grows, every cell is a new trial."
         plan.notes.append(Note(f"the reseal of {due.on}", True, detail))
     return plan
 
 
-def register(workspace: Workspace, only: Collection[str] = ()) -> Plan:
+def register(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
     """Count the new trials, and write `trials` and `plan_notes`."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        train = load_train(state)
-        plan = _plan(state, train, only)
-        serve(state, train.feed)
-        with workspace.stores.ledger.transaction() as transaction:
-            enter(transaction, plan)
-            transaction.tables.replace(PLAN_NOTES, plan.notes)
-        return plan
+    plan = _plan(state.workspace, state.holdout, state.book, train, only)
+    state.serve(train.feed)
+    with state.ledger.transaction() as transaction:
+        enter(transaction, plan)
+        transaction.tables.replace(PLAN_NOTES, plan.notes)
+    return plan
 
 
 def enter(transaction: Transaction, plan: Plan) -> None:
     """Put a plan's strategies and trials in the ledger, and write `trials`."""
-    registered, n = {strategy.code_id for strategy in transaction.history.of(StrategyRegistered)}, plan.n_before
+    registered, n = set(transaction.history.book.strategies), plan.n_before
     for batch in plan.batches:
         if batch.strategy.code_id not in registered:
             registered.add(batch.strategy.code_id)
             transaction.append(batch.strategy)
         n += len(batch.trials)
         transaction.append(TrialsPlanned.of(batch.trials, batch.grid, n))
-    book = TrialBook.of(transaction.history)
+    book = transaction.history.book
     transaction.tables.replace(TRIALS, (TrialRow.of(t, book.strategy_of(t).family) for t in book.trials.values()))
 
 
-def _plan(state: WorkspaceState, train: Train, only: Collection[str]) -> Plan:
-    config, book = state.workspace.config, state.book
+def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: Train, only: Collection[str]) -> Plan:
     if not train.surfaces:
         reasons = " ".join(f"{name}: {reason}" for name, reason in train.refused.items())
         raise RefusedError(f"No surface can be swept. {reasons}")
-    strategies = load_listed(state.workspace)
-    chosen = _chosen(strategies, only)
-    plan = Plan(book.n)
+    config, strategies = workspace.config, load_listed(workspace)
+    plan, chosen = Plan(book.n), strategies.chosen(only)
     plan.notes += [Note(file, True, fault) for file, fault in strategies.broken.items()]
     plan.notes += [Note(f"surface {name}", False, f"Not swept. {reason}") for name, reason in train.refused.items()]
     for file, plugin in strategies.plugins.items():
-        frozen = registration(plugin, file, book).prior_strength
-        if frozen != plugin.strategy.metadata.prior_strength:
-            plan.notes.append(
-                Note(file, False, f"Its prior stays {frozen}: the strength is frozen at the first sweep.")
-            )
+        strategy = registration(plugin, file, book)
+        if strategy.prior_strength != plugin.strategy.metadata.prior_strength:
+            detail = f"Its prior stays {strategy.prior_strength}: the strength is frozen at the first sweep."
+            plan.notes.append(Note(file, False, detail))
         for name in train.surfaces:
             if file in chosen and file in map(file_name, config.surfaces[name].strategies):
-                _add_batch(plan, state, train, name, file, plugin)
+                trials, note = _new_trials(workspace, holdout, book, train, name, file, plugin)
+                plan.notes += [note] if note else []
+                plan.batches += [Batch(strategy, plugin.grid, trials)] if trials else []
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
-    plan.price(train, state.holdout.policy.gates)
+    plan.price(train, holdout.policy.gates)
     plan.notes += _outdated_ensembles(plan, book)
     return plan
+
+
+def _new_trials(
+    workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: Train, name: str, file: str, plugin: Plugin
+) -> tuple[list[Trial], Note | None]:
+    """A strategy's new trials on a surface, and why any are left out."""
+    config, surface, subject = workspace.config, train.surfaces[name], f"{file} on {name}"
+    if len(surface.tape.symbols) < plugin.strategy.min_symbols:
+        return [], Note(subject, False, f"Skipped, as it needs {plugin.strategy.min_symbols} symbols or more.")
+    if refusal := strategy_refusal(plugin, surface, config.sweep) or _name_refusal(plugin, book):
+        return [], Note(subject, True, refusal)
+    if plugin.size > config.sweep.max_new_trials + len(book.trials):  # Refused without listing a vast grid.
+        raise _over_cap(f"The grid of {file} has {plugin.size:,} cells", config.sweep.max_new_trials)
+    every = grid_trials(plugin, name, config.surfaces[name], surface, config.engine, train.feed.end)
+    new, failed = [trial for trial in every if trial.id not in book.trials], failures(workspace.stores, holdout)
+    allowed = [trial for trial in new if not blacklisting(trial.candidate, None, failed, 1.0)]
+    allowed = without_clones(workspace, book, surface, allowed, failed, holdout.policy.gates.clone_correlation)
+    detail = f"{counted(len(new) - len(allowed), 'cell')} skipped, for being at, next to or a clone of a holdout FAIL."
+    return allowed, Note(subject, False, detail) if len(allowed) < len(new) else None
 
 
 def _outdated_ensembles(plan: Plan, book: TrialBook) -> list[Note]:
@@ -167,35 +167,6 @@ def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:
     return Cost(batch.strategy.name, surface, len(batch.trials), prior, before, after)
 
 
-def _add_batch(plan: Plan, state: WorkspaceState, train: Train, name: str, file: str, plugin: Plugin) -> None:
-    config, book, surface = state.workspace.config, state.book, train.surfaces[name]
-    subject = f"{file} on {name}"
-    if len(surface.tape.symbols) < plugin.strategy.min_symbols:
-        plan.notes.append(Note(subject, False, f"Skipped, as it needs {plugin.strategy.min_symbols} symbols or more."))
-        return
-    if refusal := strategy_refusal(plugin, surface, config.sweep) or _name_refusal(plugin, book):
-        plan.notes.append(Note(subject, True, refusal))
-        return
-    if plugin.size > config.sweep.max_new_trials + len(book.trials):  # Refused without listing a vast grid.
-        raise _over_cap(f"The grid of {file} has {plugin.size:,} cells", config.sweep.max_new_trials)
-
-    every = grid_trials(plugin, name, config.surfaces[name], surface, config.engine, train.feed.end)
-    new = [trial for trial in every if trial.id not in book.trials]
-    failed = failures(state.workspace.stores, state.holdout)
-    allowed = [trial for trial in new if not blacklisting(trial.candidate, None, failed, 1.0)]
-    allowed = without_clones(state, surface, allowed, failed)
-    if barred := len(new) - len(allowed):
-        plan.notes.append(
-            Note(
-                subject,
-                False,
-                f"{counted(barred, 'cell')} skipped, for being at, next to or a clone of a holdout FAIL.",
-            )
-        )
-    if allowed:
-        plan.batches.append(Batch(registration(plugin, file, book), plugin.grid, allowed))
-
-
 def _name_refusal(plugin: Plugin, book: TrialBook) -> str | None:
     """A thesis's records, its prior and its one query go by its name, so nothing else may take that."""
     if any(
@@ -205,22 +176,12 @@ def _name_refusal(plugin: Plugin, book: TrialBook) -> str | None:
     return None
 
 
-def _chosen(strategies: ListedStrategies, only: Collection[str]) -> set[str]:
-    """The files that `--only` means, by file name or by the strategy's own name."""
-    files = {
-        file.removeprefix("strategies/").removesuffix(".py"): file for file in (*strategies.plugins, *strategies.broken)
-    }
-    files |= {plugin.name: file for file, plugin in strategies.plugins.items()}
-    names = [name.removeprefix("strategies/").removesuffix(".py") for name in only]
-    for name in names:
-        if name not in files:
-            hint = suggestion(name, files) or f" They list {listed(files) or 'none'}."
-            raise RefusedError(f"No surface lists a strategy called {name!r}.{hint}")
-    return {files[name] for name in names or files}
-
-
 def _over_cap(size: str, cap: int) -> RefusedError:
     return RefusedError(
         f"{size}, and a run may add at most {cap:,} trials, since each raises the threshold for good. "
         "Use a coarser grid, sweep one strategy with --only, or raise `sweep.max_new_trials`."
     )
+
+
+def dry_run(workspace: Workspace, only: Collection[str] = ()) -> Plan:
+    return preview(state := WorkspaceState.read(workspace), load_train(state), only)

@@ -1,11 +1,11 @@
-"""The strategy files that surfaces list, and how they stand to their registered copies."""
+"""Loads the strategy files that surfaces list, and compares them with their registered copies."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from rdco_assets.core.errors import ConfigError, StrategyError
-from rdco_assets.core.words import suggestion
+from rdco_assets.core.errors import ConfigError, RefusedError, StrategyError
+from rdco_assets.core.words import listed, suggestion
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.strategy.code_id import code_id
 from rdco_assets.strategy.loader import Plugin, load, parse, read_source
@@ -21,6 +21,17 @@ class ListedStrategies:
 
     plugins: Mapping[str, Plugin]
     broken: Mapping[str, str]
+
+    def chosen(self, only: Collection[str]) -> set[str]:
+        """The files that `--only` means, by file name or by the strategy's own name."""
+        files = {file.removeprefix("strategies/").removesuffix(".py"): file for file in (*self.plugins, *self.broken)}
+        files |= {plugin.name: file for file, plugin in self.plugins.items()}
+        names = [name.removeprefix("strategies/").removesuffix(".py") for name in only]
+        for name in names:
+            if name not in files:
+                hint = suggestion(name, files) or f" They list {listed(files) or 'none'}."
+                raise RefusedError(f"No surface lists a strategy called {name!r}.{hint}")
+        return {files[name] for name in names or files}
 
 
 def file_name(listed_name: str) -> str:

@@ -9,15 +9,15 @@ from itertools import groupby
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
+from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.gates.lookahead import Swept, culled, screen
 from rdco_assets.validation.measure.benchmarks import Benchmarks
-from rdco_assets.workflows.data.train import current_trials, load_train
+from rdco_assets.workflows.data.train import Train, current_trials
 from rdco_assets.workflows.research.dask_cluster import spreading
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 # Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
@@ -26,32 +26,29 @@ BATCH_SECONDS = 10.0
 
 
 @one_blas_thread()
-def sweep(workspace: Workspace, tell: Callable[[str], None]) -> int:
+def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        train, book = load_train(state), state.book
-        with workspace.warehouse.read() as tables:
-            done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
-        current = current_trials(state, train)
-        pending = {name: own for name in current if (own := [t for t in current[name] if t.id not in done])}
-        if not pending:
-            return 0
-        recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
-        with spreading(workspace.config.cluster) as spread, closing(recorder):
-            for name, trials in pending.items():
-                surface = train.surfaces[name]
-                benchmarks = Benchmarks.of(surface, workspace.config.engine)
-                for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
-                    own, strategy = list(group), book.strategies[code_id]
-                    tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
-                    try:
-                        plugin = load(strategy.source)
-                    except StrategyError as error:
-                        recorder.add(culled(own, error))
-                    else:
-                        recorder.add(screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check))
-        return recorder.total
+    with workspace.warehouse.read() as tables:
+        done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
+    current = current_trials(workspace.config, book, train)
+    pending = {name: own for name in current if (own := [trial for trial in current[name] if trial.id not in done])}
+    if not pending:
+        return 0
+    recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
+    with spreading(workspace.config.cluster) as spread, closing(recorder):
+        for name, trials in pending.items():
+            surface = train.surfaces[name]
+            benchmarks = Benchmarks.of(surface, workspace.config.engine)
+            for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
+                own, strategy = list(group), book.strategies[code_id]
+                tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
+                try:
+                    plugin = load(strategy.source)
+                except StrategyError as error:
+                    recorder.add(culled(own, error))
+                else:
+                    recorder.add(screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check))
+    return recorder.total
 
 
 @dataclass

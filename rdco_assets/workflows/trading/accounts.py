@@ -1,192 +1,91 @@
-"""One account between commands. Its JSON is stored for good: add fields with defaults, and never rename or drop one."""
+"""Opens an account's broker, and stores the account with its rows in the other tables."""
 
-import math
+import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import astuple
 from datetime import date
 
-import polars as pl
-from pydantic import Field, ValidationError
-
-from rdco_assets.core.errors import StorageError
-from rdco_assets.execution.broker import BrokerName
-from rdco_assets.execution.netting import Fill
-from rdco_assets.execution.orders import Order, OrderReport
-from rdco_assets.execution.reconciliation import Break
-from rdco_assets.execution.settlement import Profit
-from rdco_assets.execution.simulator import SimulatedAccount
-from rdco_assets.sizing.book import Book, Stored
-from rdco_assets.sizing.limits import Limit
-from rdco_assets.storage import trading_tables as trading
-from rdco_assets.storage.chain import Event
+from rdco_assets.core.errors import ConfigError
+from rdco_assets.core.ids import content_id
+from rdco_assets.execution.account import Account, AccountChange, Balance, TargetLine, Ticket
+from rdco_assets.execution.alpaca import AlpacaBroker
+from rdco_assets.execution.broker import Broker, BrokerError, BrokerName, SimulatedAccount
+from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.simulator import Simulator
+from rdco_assets.holdout.ledger.storage import Ledger
+from rdco_assets.sizing.book import Book
 from rdco_assets.storage.table import Table
+from rdco_assets.storage.trading_tables import (
+    ATTRIBUTION,
+    BROKER_STATE,
+    DEPLOYMENTS,
+    DESKS,
+    FILLS,
+    ORDERS,
+    TARGET_POSITIONS,
+)
 from rdco_assets.storage.warehouse import Writer
-from rdco_assets.workflows.trading.mandates import write_deployments
-from rdco_assets.workspace import Workspace
+from rdco_assets.workspace import Config
 
-CENT = 0.01
-
-
-class Ticket(Stored):
-    """An order, and the broker's latest word on it. With no word yet, it may or may not have been sent."""
-
-    order: Order
-    report: OrderReport | None = None
-
-    @property
-    def state(self) -> str:
-        return self.report.state if self.report else "recorded"
+# What keeps one account from trading today, and leaves the other to go on.
+TROUBLE = (BrokerError, ConfigError)
 
 
-class TargetLine(Stored):
-    """One mandate's target in one symbol, as in `target_positions`."""
-
-    mandate: str
-    symbol: str
-    price: float | None
-    held: float
-    wanted: float
-    stop: float | None
-    cause: str | None
-    bound: str | None
-    why: str
+def alpaca(config: Config) -> closing[AlpacaBroker]:
+    return closing(AlpacaBroker(config.trading, os.environ))
 
 
-class Account(Stored):
-    broker: BrokerName
-    book: Book
-    simulated: SimulatedAccount | None = None
-    account_id: str | None = None
-
-    scales: dict[str, float] = Field(default_factory=dict)
-    """By symbol, what turns a stored price into the book's dollars. A change in it is a split."""
-
-    seen: dict[str, date] = Field(default_factory=dict)
-    """Each held symbol's newest bar whose dividend is paid. Dividends on bars that come late are paid late."""
-
-    reconciled_on: date | None = None
-    breaks: tuple[Break, ...] = ()
-    splits: dict[str, float] = Field(default_factory=dict)
-    """Those that the book has applied and the broker has not."""
-
-    foreign: tuple[str, ...] = ()
-    """Symbols in which the account has shares or orders that are not rdco's."""
-
-    trouble: str | None = None
-    """Why the broker could not be used at the last try."""
-
-    outdated: bool = False
-    """The owner has changed the book since it was planned."""
-
-    revision: int = 0
-    tickets: tuple[Ticket, ...] = ()
-    lines: tuple[TargetLine, ...] = ()
-    limits: tuple[Limit, ...] = ()
-    warnings: tuple[str, ...] = ()
-    stale: tuple[str, ...] = ()
-    """What kept a symbol or a strategy out of the plan."""
-
-    @property
-    def passed_caps(self) -> list[Limit]:
-        """The caps that the unsent purchases would pass. The planner leaves none, so this is a second pair of eyes."""
-        buys = [ticket.order for ticket in self.tickets if ticket.order.side == "buy" and ticket.report is None]
-        return [
-            limit
-            for limit in self.limits
-            if (bought := sum(o.quantity * o.limit for o in buys if limit.kind == "cash" or o.symbol in limit.symbols))
-            and limit.used + bought > limit.cap + CENT
-        ]
+def connected(config: Config, account: Account) -> AbstractContextManager[Broker]:
+    """What is done on a simulator lasts only once its `state` has been put in the account."""
+    return nullcontext(Simulator(account.simulated, config.engine)) if account.simulated else alpaca(config)
 
 
-@dataclass(frozen=True)
-class Balance:
-    """Shares of a symbol, or with none the cash, as the broker and the book have them."""
-
-    symbol: str | None
-    at_broker: float
-    in_book: float | None
-    is_break: bool
-
-
-@dataclass
-class AccountChange:
-    """A account's next state, and what is committed with it."""
-
-    account: Account
-    ended: list[Ticket] = field(default_factory=list)
-    fills: list[Fill] = field(default_factory=list)
-    profits: list[Profit] = field(default_factory=list)
-    balances: list[Balance] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
+def new_account(config: Config, broker: BrokerName, day: date, ledger_head: str) -> Account:
+    """An account that holds only cash. Its id keeps two workspaces' orders apart in one paper account."""
+    book_id = content_id(ledger_head, broker)[:8]
+    if broker == "simulator":
+        cash = config.trading.starting_cash
+        return Account(
+            broker=broker, book=Book.open(book_id, day, cash), simulated=SimulatedAccount(day=day, cash=cash)
+        )
+    with alpaca(config) as opened:
+        account_id, cash = opened.account_id(), opened.account().cash
+    return Account(broker=broker, book=Book.open(book_id, day, cash), account_id=account_id)
 
 
-def load_accounts(workspace: Workspace) -> dict[BrokerName, Account]:
-    with workspace.warehouse.read() as tables:
-        states = tables.tuples(f"SELECT state FROM {trading.DESKS} ORDER BY broker")
-    try:
-        return {account.broker: account for account in (Account.model_validate_json(state) for (state,) in states)}
-    except ValidationError as error:
-        raise StorageError("The table `desks` was altered, and cannot be read. Restore a backup.") from error
-
-
-def commit(workspace: Workspace, change: AccountChange) -> Account:
+def commit(ledger: Ledger, change: AccountChange) -> Account:
     """Store the account, its rows in the other tables and its ledger rows, all or none."""
-    account = change.account
-    with workspace.stores.ledger.transaction() as transaction:
+    account, broker = change.account, change.account.broker
+    with ledger.transaction() as transaction:
         tables = transaction.tables
         for event in change.events:
             transaction.append(event)
         if change.events:
-            write_deployments(tables, transaction.history)
-        tables.delete(trading.DESKS, "broker", [account.broker])
-        _insert(tables, trading.DESKS, [(account.broker, account.model_dump_json())])
-        _write_orders(tables, account, [*change.ended, *account.tickets])
-        fills = [(f.day, account.broker, f.mandate, f.symbol, f.quantity, f.price, f.fee, f.kind) for f in change.fills]
-        _insert(tables, trading.FILLS, fills)
-        profits = [
-            (p.day, account.broker, p.mandate, p.pnl, p.realised, p.income, p.fees, p.value, p.signal_return)
-            for p in change.profits
-        ]
-        _insert(tables, trading.ATTRIBUTION, profits)
+            tables.replace(DEPLOYMENTS, transaction.history.grants)
+        tables.delete(DESKS, "broker", [broker])
+        tables.insert(DESKS, DESKS.frame([(broker, account.model_dump_json())]))
+        _write_orders(tables, broker, [*change.ended, *account.tickets])
+        for table, rows in ((FILLS, change.fills), (ATTRIBUTION, change.profits)):
+            tables.insert(table, table.frame((day, broker, *rest) for day, *rest in map(astuple, rows)))
         if change.balances:
-            _replace_day(tables, trading.BROKER_STATE, account, account.book.settled_on, map(_fields, change.balances))
+            _replace_day(tables, BROKER_STATE, account, change.balances)
         if account.book.planned_on == account.book.settled_on:
-            _replace_day(
-                tables, trading.TARGET_POSITIONS, account, account.book.settled_on, map(_fields, account.lines)
-            )
+            _replace_day(tables, TARGET_POSITIONS, account, account.lines)
     return account
 
 
-def finite(number: float) -> float | None:
-    return number if math.isfinite(number) else None
-
-
-def _fields(row: Balance | TargetLine) -> tuple[object, ...]:
-    return tuple(vars(row).values())
-
-
-def _write_orders(tables: Writer, account: Account, tickets: Sequence[Ticket]) -> None:
-    tables.delete(trading.ORDERS, "client_id", [ticket.order.client_id for ticket in tickets])
+def _write_orders(tables: Writer, broker: BrokerName, tickets: Sequence[Ticket]) -> None:
+    tables.delete(ORDERS, "client_id", [ticket.order.client_id for ticket in tickets])
     rows = []
     for ticket in tickets:
         order, report = ticket.order, ticket.report or OrderReport(ticket.order.client_id, "open")
-        what = (
-            order.client_id,
-            order.decided_on,
-            account.broker,
-            order.symbol,
-            order.side,
-            order.quantity,
-            order.limit,
-        )
+        what = (order.client_id, order.decided_on, broker, order.symbol, order.side, order.quantity, order.limit)
         rows.append((*what, ticket.state, report.filled_quantity, report.filled_price, report.detail or None))
-    _insert(tables, trading.ORDERS, rows)
+    tables.insert(ORDERS, ORDERS.frame(rows))
 
 
-def _replace_day(tables: Writer, table: Table, account: Account, day: date, rows: Iterable[tuple[object, ...]]) -> None:
+def _replace_day(tables: Writer, table: Table, account: Account, rows: Iterable[Balance | TargetLine]) -> None:
+    day = account.book.settled_on
     tables.tuples(f"DELETE FROM {table} WHERE date = ? AND broker = ?", day, account.broker)
-    _insert(tables, table, [(day, account.broker, *row) for row in rows])
-
-
-def _insert(tables: Writer, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
-    tables.insert(table, pl.DataFrame(rows, table.schema, orient="row"))
+    tables.insert(table, table.frame((day, account.broker, *vars(row).values()) for row in rows))

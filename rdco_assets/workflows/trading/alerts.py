@@ -1,22 +1,20 @@
-"""What the daily round tells the outside: the state file, and an alert when it starts a new trade."""
+"""Writes `daily.json`, and sends an alert when the daily round starts a new trade."""
 
 import json
 from collections.abc import Sequence
+from datetime import date
 
+from rdco_assets.execution.account import Account
 from rdco_assets.holdout.ledger.storage import now
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.trading_tables import TARGET_POSITIONS
 from rdco_assets.workflows.alerts import announcing
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading import asset_checks
-from rdco_assets.workflows.trading.accounts import Account
 from rdco_assets.workspace import Workspace
 
 STATE_FILE = "daily.json"
 
 
-def write_state(state: WorkspaceState, accounts: Sequence[Account]) -> None:
-    workspace = state.workspace
+def write_state(workspace: Workspace, as_of: date | None, accounts: Sequence[Account], problems: Sequence[str]) -> None:
     summaries = {
         account.broker: {
             "settled_on": account.book.settled_on,
@@ -28,13 +26,12 @@ def write_state(state: WorkspaceState, accounts: Sequence[Account]) -> None:
         }
         for account in accounts
     }
-    problems = [finding for check in asset_checks.CHECKS for finding in check(workspace)] if accounts else []
-    content = {"ran_at": now(), "as_of": state.as_of, "accounts": summaries, "problems": problems}
+    content = {"ran_at": now(), "as_of": as_of, "accounts": summaries, "problems": problems}
     write_whole(workspace.warehouse.folder / STATE_FILE, json.dumps(content, indent=2, default=str).encode())
 
 
 def announce(workspace: Workspace, accounts: Sequence[Account]) -> None:
-    """An order that only reprices the last one is no news."""
+    """Repricing an unfilled order sends no alert."""
     query = f"""
         SELECT mandate, symbol, cause FROM {TARGET_POSITIONS} WHERE broker = $1 AND wanted != held
         AND date = (SELECT max(date) FROM {TARGET_POSITIONS} WHERE broker = $1 AND date < $2)
@@ -42,7 +39,7 @@ def announce(workspace: Workspace, accounts: Sequence[Account]) -> None:
     for account in accounts:
         with workspace.warehouse.read() as tables:
             under_way = set(tables.tuples(query, account.broker, account.book.planned_on))
-        news = {
+        new_orders = {
             f"{ticket.order.client_id} {line.mandate}": f"{ticket.order.terms}, for {line.mandate}. {line.why}"
             for ticket in account.tickets
             if ticket.report and ticket.report.state != "rejected"
@@ -50,5 +47,5 @@ def announce(workspace: Workspace, accounts: Sequence[Account]) -> None:
             if line.symbol == ticket.order.symbol and line.wanted != line.held
             if (line.mandate, line.symbol, line.cause) not in under_way
         }
-        warnings = {f"{account.book.planned_on} {warning}": warning for warning in account.warnings if news}
-        announcing.announce_once(workspace, f"orders at {account.broker}", news | warnings)
+        warnings = {f"{account.book.planned_on} {warning}": warning for warning in account.warnings if new_orders}
+        announcing.announce_once(workspace, f"orders at {account.broker}", new_orders | warnings)

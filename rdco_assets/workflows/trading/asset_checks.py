@@ -1,10 +1,11 @@
 """The conditions behind trading's asset checks. A finding keeps its words from day to day, so it is announced once."""
 
+from collections.abc import Sequence
+
+from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.sizing.words import limit_title
 from rdco_assets.storage.trading_tables import DRIFT
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading.accounts import load_accounts
-from rdco_assets.workflows.trading.mandates import active_grants
+from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workspace import Workspace
 
 
@@ -35,7 +36,7 @@ def fresh_data(workspace: Workspace) -> list[str]:
 
 
 def risk_caps(workspace: Workspace) -> list[str]:
-    """No order that waits to be sent would take a name or a cluster past its cap, or spend more than the cash."""
+    """No order that waits to be sent would pass the cap on a name or a correlation cluster, or the cash."""
     return [
         f"{account.broker}: the orders pass a cap ({limit_title(limit)}), and are held back."
         for account in load_accounts(workspace).values()
@@ -62,28 +63,31 @@ def orders_accepted(workspace: Workspace) -> list[str]:
     ]
 
 
-def within_bands(workspace: Workspace) -> list[str]:
+def within_bands(state: WorkspaceState) -> list[str]:
     """No active strategy's paper results have fallen to the floor of its drift band."""
     return [
         f"{mandate} has drifted: on {day} its paper results fell to the floor of its band, which revokes any Kelly. "
         f"Review it, or `rdco retire {mandate}`."
-        for mandate, day in _first_days(workspace, "tripped")
+        for mandate, day in _first_days(state.workspace, state.grants, "tripped")
     ]
 
 
-def signals_match(workspace: Workspace) -> list[str]:
+def signals_match(state: WorkspaceState) -> list[str]:
     """A backtest on today's bars gives every signal that was stored live."""
     return [
         f"{mandate}'s live signal of {day} is not the backtest's. Its bars were revised, or its code keeps state."
-        for mandate, day in _first_days(workspace, "NOT signal_matches")
+        for mandate, day in _first_days(state.workspace, state.grants, "NOT signal_matches")
     ]
 
 
-def _first_days(workspace: Workspace, condition: str) -> list[tuple[str, object]]:
-    active = {grant.mandate: grant.since for grant in active_grants(WorkspaceState.of(workspace).history)}
+def problems(state: WorkspaceState) -> list[str]:
+    """What all the checks that do not stop a run find."""
+    checks = (broker_reachable, reconciliation, fresh_data, kill_switch, orders_accepted)
+    return [fault for check in checks for fault in check(state.workspace)] + within_bands(state) + signals_match(state)
+
+
+def _first_days(workspace: Workspace, grants: Sequence[MandateGrant], condition: str) -> list[tuple[str, object]]:
+    active = {grant.mandate: grant.since for grant in active_grants(grants)}
     with workspace.warehouse.read() as tables:
         rows = tables.tuples(f"SELECT mandate, min(date) FROM {DRIFT} WHERE {condition} GROUP BY 1 ORDER BY 1")
     return [(mandate, day) for mandate, day in rows if mandate in active and day > active[mandate]]
-
-
-CHECKS = (broker_reachable, reconciliation, fresh_data, kill_switch, orders_accepted, within_bands, signals_match)

@@ -1,5 +1,6 @@
-"""The daily round, in the stages that the assets run one by one. Each can be repeated, and finishes what was begun."""
+"""The daily round, in the steps that the assets run one by one. Each can be repeated, and finishes what was begun."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
@@ -9,74 +10,151 @@ from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock, finished_session
+from rdco_assets.execution.account import Account, AccountChange
 from rdco_assets.execution.alpaca_access import AlpacaAccess
+from rdco_assets.execution.replanning import needs_plan
 from rdco_assets.execution.settings import PAPER_URL
-from rdco_assets.workflows.clock import AsOf, move_clock, pin_for
+from rdco_assets.holdout.ledger.headlines import headlines
+from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.storage.trading_tables import DEPLOYMENTS
 from rdco_assets.workflows.data import fetching
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading import alerts
-from rdco_assets.workflows.trading.accounts import Account, commit, load_accounts
-from rdco_assets.workflows.trading.brokers import TROUBLE
+from rdco_assets.workflows.data.required_symbols import traded_symbols
+from rdco_assets.workflows.holdout import job
+from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.state import AsOf, WorkspaceState, load_accounts, locked_state, pin_for
+from rdco_assets.workflows.trading import alerts, asset_checks
+from rdco_assets.workflows.trading.accounts import TROUBLE, commit
 from rdco_assets.workflows.trading.drift import publish_drift
 from rdco_assets.workflows.trading.live import DAILY_JOB, LiveMarket
-from rdco_assets.workflows.trading.planning import needs_plan, plan_account
+from rdco_assets.workflows.trading.opening import open_live
+from rdco_assets.workflows.trading.planning import draft, put_in_place
 from rdco_assets.workflows.trading.sending import send_orders
 from rdco_assets.workflows.trading.settling import settle_account
-from rdco_assets.workflows.trading.signals import record_signals, todays_signals
-from rdco_assets.workflows.trading.symbols import traded_symbols
-from rdco_assets.workflows.views.today import sessions_behind
-from rdco_assets.workspace import Workspace
+from rdco_assets.workflows.trading.signals import SignalRunner, record_signals
+from rdco_assets.workflows.trading.watches import end_watches
+from rdco_assets.workspace import Config, Workspace
 
-Stage = Callable[[LiveMarket, list[Account]], list[Account]]
+Step = Callable[[WorkspaceState, LiveMarket, list[Account]], list[Account]]
 
 
-def signals(live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    record_signals(live)
+def signals(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+    record_signals(state.workspace, SignalRunner(live, state.book, state.holdout), state.sessions)
     return accounts
 
 
-def settlement(live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    return [commit(live.state.workspace, settle_account(live, account)) for account in accounts]
+def settlement(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+    return [_commit(state, settle_account(live, account), live.day) for account in accounts]
 
 
-def plan(live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    workspace, planned = live.state.workspace, []
+def plan(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+    planned = []
     for account in accounts:
-        today = todays_signals(live, account.broker)
-        planned.append(
-            commit(workspace, plan_account(live, account, today)) if needs_plan(live, account, today) else account
-        )
+        today = SignalRunner(live, state.book, state.holdout).today(account.broker)
+        if needs_plan(account, today, live.day):
+            drafted = draft(state.workspace, live, account, today, state.authorized(account.broker))
+            account = _commit(state, put_in_place(live.config, account, drafted), live.day)
+        planned.append(account)
     return planned
 
 
-def orders(live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    return [send_orders(live.state, account) for account in accounts]
+def orders(state: WorkspaceState, live: LiveMarket | None, accounts: list[Account]) -> list[Account]:
+    """It needs no prices."""
+    return [
+        commit(
+            state.ledger, AccountChange(send_orders(state.workspace.config, account, state.authorized(account.broker)))
+        )
+        if account.has_orders_to_send(state.as_of)
+        else account
+        for account in accounts
+    ]
 
 
-def drift(live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    publish_drift(live, accounts)
+def drift(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+    publish_drift(state.workspace, SignalRunner(live, state.book, state.holdout), accounts)
     return accounts
 
 
-STAGES = (signals, settlement, plan, orders, drift)
+STEPS = (signals, settlement, plan, orders, drift)
 
 
-def run_stages(workspace: Workspace, stages: Sequence[Stage] = STAGES) -> None:
+def run_steps(state: WorkspaceState, steps: Sequence[Step] = STEPS) -> None:
     """With no account open, it reads nothing past the wall."""
-    with workspace.lock():
-        if accounts := list(load_accounts(workspace).values()):
-            purpose = ", ".join(stage.__name__ for stage in stages)
-            live = LiveMarket.open(WorkspaceState.of(workspace).record(), accounts, DAILY_JOB, purpose)
-            for stage in stages:
-                accounts = stage(live, accounts)
+    if accounts := list(load_accounts(state.workspace).values()):
+        state.record()
+        live = open_live(state, accounts, DAILY_JOB, ", ".join(step.__name__ for step in steps))
+        for step in steps:
+            accounts = step(state, live, accounts)
 
 
-def place_orders(workspace: Workspace) -> None:
-    """The orders stage alone, which needs no prices."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        for account in load_accounts(workspace).values():
-            send_orders(state, account)
+def place_orders(state: WorkspaceState) -> None:
+    orders(state, None, list(load_accounts(state.workspace).values()))
+
+
+def close_day(state: WorkspaceState) -> None:
+    """Write the state file and the snapshot, and announce what is new."""
+    workspace, accounts = state.workspace, list(load_accounts(state.workspace).values())
+    alerts.write_state(workspace, state.as_of, accounts, asset_checks.problems(state) if accounts else [])
+    workspace.warehouse.publish_snapshot()
+    alerts.announce(workspace, accounts)
+
+
+def publish_deployments(state: WorkspaceState) -> None:
+    with state.workspace.warehouse.write() as tables:
+        tables.replace(DEPLOYMENTS, state.grants)
+
+
+def run_daily(
+    workspace: Workspace, jobs: Jobs, as_of: AsOf, tell: Callable[[str], None], *, replay: bool = False
+) -> list[str]:
+    """`rdco daily`: set the date, fetch, trade, and make any due reseal. Returns what to warn of."""
+    with locked_state(workspace) as state:
+        rows_before = len(state.history)
+        if replay:
+            tell(f"Replayed {counted(replay_sessions(state, as_of), 'earlier session')}.")
+        state.move_clock(as_of)
+    for outcome in refresh(state, logging.getLogger("rdco").info):  # Downloads do not hold the lock.
+        for line in (f"{outcome.label}: {outcome.summary}", *(f"Warning: {failure}" for failure in outcome.failures)):
+            tell(line)
+    with locked_state(workspace) as state:
+        failed = [check for check in jobs.run_daily(state) if check.name not in ("broker_reachable", "fetch_succeeded")]
+        job.launch_if_due(state, jobs)
+    for line in headlines(state.history.rows[rows_before:]).values():
+        tell(line)
+    findings = [finding for check in failed for finding in check.description.splitlines()]
+    return findings + list(filter(None, [lateness(state.as_of, state.holdout.pin)]))
+
+
+def act_now(workspace: Workspace) -> list[str]:
+    """The whole round at once, after the owner has changed the book. Returns what keeps a symbol from trading."""
+    with locked_state(workspace) as state:
+        run_steps(state)
+        close_day(state)
+    return asset_checks.reconciliation(workspace) + asset_checks.fresh_data(workspace)
+
+
+def replay_sessions(state: WorkspaceState, as_of: AsOf) -> int:
+    """Trade each session before the new pipeline date in turn, on the simulator. Returns how many there were."""
+    if "alpaca" in load_accounts(state.workspace):
+        raise RefusedError("Only the simulator can trade past sessions, and this workspace has a book at Alpaca.")
+    ahead, present = state.sessions_through(pin_for(as_of, state.holdout.pin)), state.as_of or date.max
+    days = [day for day in ahead[:-1] if day >= present]
+    for day in days:
+        state.move_clock(day)
+        run_steps(state, STEPS[:-1])
+    return len(days)
+
+
+def refresh(state: WorkspaceState, progress: Callable[[str], None]) -> list[fetching.Outcome]:
+    """Fetch, if the owner has turned that on, and get Alpaca's own bars for what trades there, unless pinned."""
+    if state.holdout.pin:
+        return []
+    workspace, last_session = state.workspace, finished_session(Clock().now(), timedelta())
+    outcomes = [] if fetching.reason_to_skip(workspace, last_session) else fetching.fetch(workspace, progress=progress)
+    if "alpaca" in load_accounts(workspace) and _has_alpaca_bars(workspace.config):
+        history = workspace.stores.open_ledger().history  # The fetch may have changed an index's members.
+        traded = traded_symbols(workspace, read_lists(workspace.stores, history.holdout), history.grants, "alpaca")
+        outcomes.append(fetching.fetch_symbols(workspace, "alpaca", sorted({workspace.config.data.benchmark, *traded})))
+    return outcomes
 
 
 def reason_to_skip(workspace: Workspace, day: date) -> str | None:
@@ -86,61 +164,27 @@ def reason_to_skip(workspace: Workspace, day: date) -> str | None:
     return None if load_accounts(workspace) else "Nothing is deployed, incubated or adopted."
 
 
-def lateness(workspace: Workspace) -> str | None:
+def lateness(as_of: date | None, pin: date | None) -> str | None:
     """Says so if sessions have finished that the bars do not have, unless the date is pinned."""
-    state = WorkspaceState.of(workspace)
-    if state.holdout.pin or not state.as_of or not (behind := sessions_behind(state.as_of)):
+    if pin or not as_of or not (behind := sessions_behind(as_of)):
         return None
-    return f"The bars end on {state.as_of}, {counted(behind, 'session')} ago. Run `rdco fetch`, or import newer."
+    return f"The bars end on {as_of}, {counted(behind, 'session')} ago. Run `rdco fetch`, or import newer."
 
 
-def close_day(workspace: Workspace) -> None:
-    """Write the state file and the snapshot, and announce what is new."""
-    with workspace.lock():
-        accounts = list(load_accounts(workspace).values())
-        alerts.write_state(WorkspaceState.of(workspace), accounts)
-        workspace.warehouse.publish_snapshot()
-    alerts.announce(workspace, accounts)
+def sessions_behind(day: date) -> int:
+    return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
 
 
-def set_date(workspace: Workspace, as_of: AsOf) -> None:
-    with workspace.lock():
-        move_clock(WorkspaceState.of(workspace), as_of)
+def _commit(state: WorkspaceState, change: AccountChange, day: date) -> Account:
+    if not change.account.trouble:
+        end_watches(change, state.grants, state.holdout.watched, day)
+    return commit(state.ledger, change)
 
 
-def replay(workspace: Workspace, as_of: AsOf) -> int:
-    """Trade each session before the new pipeline date in turn, on the simulator, from the present one on.
-
-    Returns how many there were.
-    """
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        if "alpaca" in load_accounts(workspace):
-            raise RefusedError("Only the simulator can trade past sessions, and this workspace has a book at Alpaca.")
-        ahead = state.sessions_through(pin_for(as_of, state.holdout.pin), state.benchmark)
-        days = [day for day in ahead[:-1] if day >= (state.as_of or date.max)]
-        for day in days:
-            set_date(workspace, day)
-            run_stages(workspace, STAGES[:-1])
-        return len(days)
-
-
-def refresh(workspace: Workspace, progress: Callable[[str], None]) -> list[fetching.Outcome]:
-    """Fetch, if the owner has turned that on, and get Alpaca's own bars for what trades there, unless pinned."""
-    if WorkspaceState.of(workspace).holdout.pin:
-        return []
-    last_session = finished_session(Clock().now(), timedelta())
-    outcomes = [] if fetching.reason_to_skip(workspace, last_session) else fetching.fetch(workspace, progress=progress)
-    if "alpaca" in load_accounts(workspace) and _has_alpaca_bars(workspace):
-        symbols = sorted({workspace.config.data.benchmark, *traded_symbols(workspace, "alpaca")})
-        outcomes.append(fetching.fetch_symbols(workspace, "alpaca", symbols))
-    return outcomes
-
-
-def _has_alpaca_bars(workspace: Workspace) -> bool:
+def _has_alpaca_bars(config: Config) -> bool:
     """The keys of a stand-in broker on loopback are not shown to the real data host."""
     try:
-        origin = AlpacaAccess.of(workspace.config.trading, os.environ).origin
+        origin = AlpacaAccess.of(config.trading, os.environ).origin
     except TROUBLE:
         return False  # Settlement reports it.
-    return origin == PAPER_URL or workspace.config.fetch.addresses.alpaca != Addresses().alpaca
+    return origin == PAPER_URL or config.fetch.addresses.alpaca != Addresses().alpaca

@@ -1,14 +1,35 @@
-"""What each of the owner's decisions starts from: the account, settled up to the pipeline date."""
+"""What the daily round and the owner's decisions start from: the live feed, and an account settled up to it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.execution.account import Account, AccountChange
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.workflows.state import WorkspaceState, principal
-from rdco_assets.workflows.trading.accounts import Account, AccountChange, load_accounts
-from rdco_assets.workflows.trading.brokers import new_account
+from rdco_assets.execution.mandates import active_grants
+from rdco_assets.holdout.feeds.live import LiveRequest, live_feed
+from rdco_assets.workflows.state import WorkspaceState, load_accounts, principal
+from rdco_assets.workflows.trading.accounts import new_account
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.settling import settle_account
+from rdco_assets.workflows.trading.watches import end_watches
+
+
+def open_live(
+    state: WorkspaceState, accounts: Iterable[Account], principal: str, purpose: str, also: Collection[str] = ()
+) -> LiveMarket:
+    """Reads what the mandates trade and the accounts hold, through the pipeline date, and logs that."""
+    if state.as_of is None:
+        raise RefusedError(f"{state.benchmark} has no bars yet. Run `rdco fetch`, or `rdco import FILE`.")
+    config, active = state.workspace.config, active_grants(state.grants)
+    frozen = [grant.frozen for grant in active if grant.frozen]
+    series = {holding.symbol for account in accounts for holding in account.book.holdings}.union(
+        also, *(row.features for row in frozen), *(row.members for row in frozen if not row.universe)
+    )
+    ledger_row = max((grant.ledger_row for grant in state.grants), default=len(state.history))
+    universes = {row.universe for row in frozen if row.universe}
+    request = LiveRequest(principal, purpose, ledger_row, state.as_of, state.benchmark, series, universes)
+    served = live_feed(state.workspace.stores, state.holdout, request, config.data.cash_rate_percent, config.access)
+    return LiveMarket(config, state.as_of, served, active)
 
 
 def open_account(
@@ -25,9 +46,14 @@ def open_account(
     `account` stands in for the stored one.
     """
     accounts = load_accounts(state.workspace)
-    live = LiveMarket.open(state.record(), accounts.values(), principal(), purpose, symbols)
-    change = settle_account(live, account or accounts.get(broker) or new_account(live.state, broker, live.day))
-    if strict and change.account.trouble:
+    state.record()
+    live = open_live(state, accounts.values(), principal(), purpose, symbols)
+    change = settle_account(
+        live, account or accounts.get(broker) or new_account(live.config, broker, live.day, state.history.head)
+    )
+    if not change.account.trouble:
+        end_watches(change, state.grants, state.holdout.watched, live.day)
+    elif strict:
         raise RefusedError(f"Nothing was changed. {change.account.trouble}")
     change.account = change.account.but(outdated=True)
     return live, change

@@ -1,80 +1,74 @@
-"""`rdco retire`, `halt`, `resume` and `resolve`: the owner overrules the plan. Each is in the ledger before it acts."""
+"""`rdco retire`, `halt`, `resume` and `resolve`: the owner overrides the plan. Each is in the ledger before it acts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
-from rdco_assets.data.symbols import normal_symbol
+from rdco_assets.execution.account import Account, AccountChange
+from rdco_assets.execution.breaks import moved, named_breaks, resolved
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.decisions import BreaksResolved, Halted, Resumed, Retired
+from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.execution.reconciliation import Break
-from rdco_assets.execution.simulator import Simulator
-from rdco_assets.holdout.ledger.decisions import BreaksResolved, Halted, Resumed, Retired
-from rdco_assets.sizing import changes
-from rdco_assets.workflows.state import WorkspaceState, principal
-from rdco_assets.workflows.trading.accounts import Account, AccountChange, commit, load_accounts
-from rdco_assets.workflows.trading.brokers import alpaca, connected, synced
-from rdco_assets.workflows.trading.mandates import MandateGrant, find_active
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.sizing import changes, kill_switch
+from rdco_assets.workflows.state import load_accounts, locked_state, principal
+from rdco_assets.workflows.trading.accounts import commit, connected
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.settling import reconcile_account
 from rdco_assets.workflows.trading.watches import end_watches
-from rdco_assets.workspace import Workspace
+from rdco_assets.workspace import Config, Workspace
 
 
 def retire(workspace: Workspace, typed: str, broker: BrokerName | None, *, keep_shares: bool) -> MandateGrant:
     """Its shares are sold by the next plan, or with `keep_shares` leave the book as they are."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        ending = find_active(state, typed, broker)
-        live, change = open_account(state, ending.broker, f"retired {ending.mandate}", strict=keep_shares)
+    with locked_state(workspace) as state:
+        ending = _find(active_grants(state.grants, broker), state.book, typed)
+        broker, mandate = ending.broker, ending.mandate
+        live, change = open_account(state, broker, f"retired {mandate}", strict=keep_shares)
         if keep_shares:
-            _release(workspace, change, ending.mandate)
+            change.account = _released(workspace.config, change.account, mandate)
         else:
-            change.account = change.account.but(book=changes.retire(change.account.book, ending.mandate))
+            change.account = change.account.but(book=changes.retire(change.account.book, mandate))
         change.events.append(
-            Retired(
-                broker=ending.broker,
-                on=live.day,
-                principal=principal(),
-                mandate=ending.mandate,
-                keeps_shares=keep_shares,
-            )
+            Retired(broker=broker, on=live.day, principal=principal(), mandate=mandate, keeps_shares=keep_shares)
         )
-        end_watches(live, change)
-        commit(workspace, change)
+        end_watches(change, state.grants, state.holdout.watched, live.day)
+        commit(state.ledger, change)
         return ending
 
 
 def halt(workspace: Workspace, reason: str) -> list[BrokerName]:
     """Halts every account that is not halted, even one whose broker cannot be reached. Returns which."""
-    with workspace.lock():
+    with locked_state(workspace) as state:
         running = [broker for broker, account in _accounts(workspace).items() if not account.book.halted]
         for broker in running:
-            live, change = open_account(WorkspaceState.of(workspace), broker, "halted", strict=False)
-            change.account = change.account.but(book=changes.halt(change.account.book))
+            live, change = open_account(state, broker, "halted", strict=False)
+            change.account = change.account.but(book=kill_switch.halt(change.account.book))
             change.events.append(Halted(broker=broker, on=live.day, principal=principal(), reason=reason))
-            commit(workspace, change)
+            commit(state.ledger, change)
         return running
 
 
 def resume(workspace: Workspace, broker: BrokerName | None) -> list[BrokerName]:
-    with workspace.lock():
+    with locked_state(workspace) as state:
         halted = [
             name for name, account in _accounts(workspace).items() if account.book.halted and broker in (None, name)
         ]
         if not halted:
             raise RefusedError("Trading is not halted, so there is nothing to resume.")
         for name in halted:
-            live, change = open_account(WorkspaceState.of(workspace), name, "resumed")
-            change.account = change.account.but(book=changes.resume(change.account.book))
+            live, change = open_account(state, name, "resumed")
+            change.account = change.account.but(book=kill_switch.resume(change.account.book))
             change.events.append(Resumed(broker=name, on=live.day, principal=principal()))
-            commit(workspace, change)
+            commit(state.ledger, change)
         return halted
 
 
 def breaks_of(workspace: Workspace, names: Collection[str]) -> dict[BrokerName, list[Break]]:
     """The breaks as last found, of these symbols or `cash`, or with no names all of them."""
-    found = {broker: chosen for broker, account in _accounts(workspace).items() if (chosen := _chosen(account, names))}
+    found = {name: chosen for name, account in _accounts(workspace).items() if (chosen := named_breaks(account, names))}
     if not found:
         which = f" in {listed(names)}" if names else ""
         raise RefusedError(f"The last reconciliation found no break{which}. `rdco daily` reconciles again.")
@@ -82,28 +76,22 @@ def breaks_of(workspace: Workspace, names: Collection[str]) -> dict[BrokerName, 
 
 
 def resolve(workspace: Workspace, broker: BrokerName, names: Collection[str]) -> list[Break]:
-    """The book takes the broker's figures as they are now. That is neither profit nor loss."""
-    with workspace.lock():
-        stored = _accounts(workspace)[broker]
-        other_account = [mismatch for mismatch in _chosen(stored, names) if mismatch.kind == "account"]
-        moved = _moved(workspace, stored) if other_account else AccountChange(stored)
-        live, change = open_account(WorkspaceState.of(workspace), broker, "resolved breaks", account=moved.account)
-        change.ended += moved.ended
-        account, book = change.account, change.account.book
-        chosen = [*other_account, *_chosen(account, names)]
-        for mismatch in chosen:
-            if mismatch.symbol:
-                book = changes.restate_quantity(book, mismatch.symbol, max(mismatch.found, 0.0))
-            elif mismatch.kind == "cash":
-                book = changes.restate_cash(book, book.cash + mismatch.found - mismatch.expected)
-        splits = {s: ratio for s, ratio in account.splits.items() if all(mismatch.symbol != s for mismatch in chosen)}
-        with connected(workspace, account) as opened:
-            change.account = account.but(book=book, splits=splits)
+    """The book takes the broker's figures as they are now."""
+    with locked_state(workspace) as state:
+        start = AccountChange(_accounts(workspace)[broker])
+        if chosen := [mismatch for mismatch in named_breaks(start.account, names) if mismatch.kind == "account"]:
+            with connected(workspace.config, start.account) as opened:
+                start = moved(start.account, opened.account_id())
+        live, change = open_account(state, broker, "resolved breaks", account=start.account)
+        change.ended += start.ended
+        chosen += named_breaks(change.account, names)
+        change.account = resolved(change.account, chosen)
+        with connected(workspace.config, change.account) as opened:
             reconcile_account(live.day, change, opened)
         if chosen:
             sentences = tuple(mismatch.sentence for mismatch in chosen)
             change.events.append(BreaksResolved(broker=broker, on=live.day, principal=principal(), breaks=sentences))
-        commit(workspace, change)
+        commit(state.ledger, change)
         return chosen
 
 
@@ -113,35 +101,31 @@ def _accounts(workspace: Workspace) -> dict[BrokerName, Account]:
     raise RefusedError("Nothing has been deployed, incubated or adopted, so there is no account.")
 
 
-def _moved(workspace: Workspace, account: Account) -> AccountChange:
-    """The account in the account that the keys open now. Its orders stay behind in the old one."""
-    with alpaca(workspace) as broker:
-        account_id = broker.identity().account_id
-    if account_id == account.account_id:
-        return AccountChange(account)
-    left = [
-        t.but(report=OrderReport(t.order.client_id, "done", detail="left in the old account")) for t in account.tickets
-    ]
-    return AccountChange(account.but(account_id=account_id, tickets=(), book=account.book.but(legs=())), ended=left)
+def _find(active: Sequence[MandateGrant], book: TrialBook, typed: str) -> MandateGrant:
+    """The mandate that is meant by its own id, its strategy's name or any id of its candidate."""
+    meant = [grant for grant in active if grant.mandate.lower() == typed.strip().lower()]
+    meant = meant or [grant for grant in active if grant.frozen and grant.frozen.candidate.strategy == typed.strip()]
+    if not meant:
+        with suppress(RefusedError):
+            key = book.find(typed)[0].candidate.id
+            meant = [grant for grant in active if grant.frozen and grant.frozen.candidate.id == key]
+    if len(meant) > 1:
+        choices = listed(f"{grant.mandate} at {grant.broker}" for grant in meant)
+        raise RefusedError(f"{typed} could mean {choices}. Give its id, or --broker.")
+    if not meant:
+        names = listed(grant.mandate for grant in active)
+        raise RefusedError(f"Nothing is trading as {typed!r}. " + (f"These are: {names}." if names else "Nothing is."))
+    return meant[0]
 
 
-def _chosen(account: Account, names: Collection[str]) -> list[Break]:
-    wanted = {normal_symbol(name) for name in names}
-    return [
-        mismatch for mismatch in account.breaks if not wanted or (mismatch.symbol or mismatch.kind.upper()) in wanted
-    ]
-
-
-def _release(workspace: Workspace, change: AccountChange, mandate: str) -> None:
-    account, book = change.account, change.account.book
-    own = {holding.symbol: holding.quantity for holding in book.holdings if holding.mandate == mandate and holding.lots}
-    book = changes.release(book, mandate)
+def _released(config: Config, account: Account, mandate: str) -> Account:
+    own = {held.symbol: held.quantity for held in account.book.holdings if held.mandate == mandate and held.lots}
+    book = changes.release(account.book, mandate)
     if account.broker == "alpaca" and (shared := sorted(own.keys() & book.positions.keys())):
         raise RefusedError(
             f"Other mandates hold {listed(shared)} too, so the shares could not be told apart. Sell them."
         )
-    with connected(workspace, account) as broker:
-        if isinstance(broker, Simulator):
-            for symbol, quantity in own.items():
-                broker.transfer(symbol, -quantity)
-        change.account = synced(account.but(book=book), broker)
+    with connected(config, account) as broker:
+        for symbol, quantity in own.items():
+            broker.transfer(symbol, -quantity)
+        return account.but(book=book, simulated=broker.state)

@@ -1,14 +1,16 @@
-"""What trading has come to, from its tables alone."""
+"""Reads an account's fills, profit and drift back from the tables."""
 
+from collections.abc import Sequence
+
+from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.report.book_content import BookContent, DriftBand, MandateLine, PositionLine
 from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE, DRIFT, FILLS
-from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading.accounts import Account, load_accounts
-from rdco_assets.workflows.trading.mandates import mandate_grants
+from rdco_assets.workflows.state import load_accounts
 from rdco_assets.workspace import Workspace
 
 
@@ -32,13 +34,8 @@ def attribution(workspace: Workspace) -> dict[BrokerName, list[Attribution]]:
     return {broker: roll_up(stored_profits(workspace, broker)) for broker in load_accounts(workspace)}
 
 
-def book_pages(state: WorkspaceState) -> list[BookContent]:
-    return [_page(state, account) for account in load_accounts(state.workspace).values()]
-
-
-def _page(state: WorkspaceState, account: Account) -> BookContent:
-    workspace, book = state.workspace, account.book
-    own = [grant for grant in mandate_grants(state.history) if grant.broker == account.broker]
+def book_page(workspace: Workspace, account: Account, grants: Sequence[MandateGrant]) -> BookContent:
+    own = [grant for grant in grants if grant.broker == account.broker]
     bands = []
     with workspace.warehouse.read() as tables:
         for grant in own:
@@ -49,7 +46,7 @@ def _page(state: WorkspaceState, account: Account) -> BookContent:
                 bands.append(DriftBand(grant.mandate, days, paper, expected, floor, rows["tripped"].any()))
     return BookContent(
         broker=account.broker,
-        book=book,
+        book=account.book,
         mandates={grant.mandate: MandateLine(grant.label, grant.sleeve, grant.standing, grant.since) for grant in own},
         positions=[
             PositionLine(line.mandate, line.symbol, line.held, line.wanted, line.price, line.stop, line.why)

@@ -1,11 +1,11 @@
 """Each mandate's signal, from the source in the ledger. Editing a strategy's file changes nothing here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
-import polars as pl
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import Floats
@@ -13,68 +13,108 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
 from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.decisions import MandateGranted
+from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.holdout.feeds.silence import silenced
-from rdco_assets.holdout.ledger.decisions import MandateGranted
-from rdco_assets.sizing.signal import Signal
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.sizing.signal import Signal, Signals
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
 from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import load
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.trading.live import LiveMarket
-from rdco_assets.workflows.trading.mandates import MandateGrant
 from rdco_assets.workspace import Workspace
 
 # A member whose bars ended this long before a strategy began was already gone. An index drops one within this time.
 GONE = timedelta(days=30)
 
-Weights = Mapping[str, float]
 
+@dataclass(frozen=True, eq=False)
+class SignalRunner:
+    """Runs the registered strategies of `book` on the live bars, and theses on the anchor records of `holdout`."""
 
-@dataclass
-class Signals:
-    """Today's signals by mandate, what a signal may not buy, and why any mandate has none."""
+    live: LiveMarket
+    book: TrialBook
+    holdout: HoldoutState
 
-    today: dict[str, Signal] = field(default_factory=dict)
-    barred: set[str] = field(default_factory=set)
-    silent: dict[str, str] = field(default_factory=dict)
-
-
-def todays_signals(live: LiveMarket, broker: BrokerName) -> Signals:
-    """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one."""
-    signals = Signals()
-    for grant in (grant for grant in live.active if grant.broker == broker):
-        try:
-            if grant.sleeve == "conviction-core" and grant.code_id:
-                signals.today[grant.mandate] = _thesis_signal(live, grant, grant.code_id)
-            elif grant.frozen:
-                surface = _fresh_surface(live, grant.frozen, live.day)
-                signals.today[grant.mandate] = Signal(_weights_on(live, grant.frozen, surface, live.day))
-                if grant.frozen.universe:
-                    signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
-        except StrategyError as error:
-            signals.silent[grant.mandate] = str(error)
-    signals.barred -= {symbol for signal in signals.today.values() for symbol in signal.weights}
-    return signals
-
-
-def record_signals(live: LiveMarket) -> None:
-    """Store each strategy's signal for today, and for sessions that were missed. A stored one is never changed."""
-    workspace, rows = live.state.workspace, []
-    for mandate, frozen in {grant.mandate: grant.frozen for grant in live.active if grant.frozen}.items():
-        stored = stored_signals(workspace, mandate)
-        for day in (day for day in live.state.sessions if day >= frozen.on and day not in stored):
+    def today(self, broker: BrokerName) -> Signals:
+        """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one."""
+        signals, day = Signals(), self.live.day
+        for grant in active_grants(self.live.active, broker):
             try:
-                if frozen.sleeve == "conviction-core":
-                    weights: Weights = registry.standing(live.state, frozen.candidate.code_id, day).weights
-                else:
-                    weights = _weights_on(live, frozen, _fresh_surface(live, frozen, day), day)
-            except StrategyError:
-                continue  # The plan reports it, and the next run tries again.
-            held: dict[str | None, float] = {symbol: weight for symbol, weight in weights.items() if weight}
-            rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
+                if grant.sleeve == "conviction-core" and grant.code_id:
+                    signals.today[grant.mandate] = self._thesis_signal(grant, grant.code_id)
+                elif grant.frozen:
+                    surface = self._fresh_surface(grant.frozen, day)
+                    signals.today[grant.mandate] = Signal(self._weights_on(grant.frozen, surface, day))
+                    if grant.frozen.universe:
+                        signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
+            except StrategyError as error:
+                signals.silent[grant.mandate] = str(error)
+        signals.barred -= {symbol for signal in signals.today.values() for symbol in signal.weights}
+        return signals
+
+    def on(self, frozen: MandateGranted, day: date) -> Mapping[str, float]:
+        """The weights at a close. Raises `StrategyError` if there are none to be had."""
+        if frozen.sleeve == "conviction-core":
+            return registry.standing(self.book, self.holdout, frozen.candidate.code_id, day).weights
+        return self._weights_on(frozen, self._fresh_surface(frozen, day), day)
+
+    def backtest_weights(self, frozen: MandateGranted, surface: Surface, first: date, last: date) -> Floats:
+        """The rows from `first` to `last` of a backtest that ends on `last`."""
+        plugin = load(self.book.strategies[frozen.candidate.code_id].source)
+        market = surface.market.with_features(frozen.features).until(last)
+        first_bar = int(np.searchsorted(surface.tape.dates, np.datetime64(first)))
+        try:
+            with silenced():
+                return target_weights(plugin.cell(frozen.candidate.params), market, first_bar)[first_bar:]
+        except StrategyError:
+            # Its own message could quote a price from the sealed block.
+            raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None
+
+    def _thesis_signal(self, grant: MandateGrant, code_id: str) -> Signal:
+        """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
+        standing = registry.standing(self.book, self.holdout, code_id)
+        if not grant.frozen:
+            return Signal(exit=standing.exit_fired)
+        is_new = standing.confirmed_on is not None and standing.confirmed_on > grant.since
+        return Signal(standing.weights, True, standing.exit_fired, standing.confirmed_on if is_new else None)
+
+    def _weights_on(self, frozen: MandateGranted, surface: Surface, day: date) -> dict[str, float]:
+        [row] = self.backtest_weights(frozen, surface, day, day)
+        return {symbol: weight for symbol, weight in zip(surface.tape.symbols, row.tolist(), strict=True) if weight}
+
+    def _fresh_surface(self, frozen: MandateGranted, day: date) -> Surface:
+        """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
+        surface, last_dates = self.live.surface(frozen), self.live.served.last_dates
+        if surface is None or not surface.market.until(day).inputs.members[-1].any():
+            raise StrategyError("none of its symbols has recent bars")
+        needed = [VIX if name == "vix" else name for name in frozen.features]
+        if late := [name for name in needed if name not in last_dates or (name == VIX and last_dates[name] < day)]:
+            raise StrategyError(f"{listed(late)} is not up to date")
+        members = surface.market.until(day).members
+        recent = members.loc[str((day if frozen.universe else frozen.on) - GONE) :].any()
+        late = [
+            s for s in map(str, members.columns[recent]) if last_dates[s] < day and not self.live.is_delisted(s, day)
+        ]
+        if len(late) > self.holdout.policy.holdout.max_missing_members * recent.sum():
+            raise StrategyError(f"the bars of {listed(late)} are not up to date")
+        return surface
+
+
+def record_signals(workspace: Workspace, runner: SignalRunner, sessions: Sequence[date]) -> None:
+    """Store each strategy's signal for today, and for sessions that were missed. A stored one is never changed."""
+    rows = []
+    for mandate, frozen in {grant.mandate: grant.frozen for grant in runner.live.active if grant.frozen}.items():
+        stored = stored_signals(workspace, mandate)
+        for day in (day for day in sessions if day >= frozen.on and day not in stored):
+            with suppress(StrategyError):  # The plan reports it, and the next run tries again.
+                held: dict[str | None, float] = {s: weight for s, weight in runner.on(frozen, day).items() if weight}
+                rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
     if rows:
         with workspace.warehouse.write() as tables:
-            tables.insert(LIVE_SIGNALS, pl.DataFrame(rows, LIVE_SIGNALS.schema, orient="row"))
+            tables.insert(LIVE_SIGNALS, LIVE_SIGNALS.frame(rows))
 
 
 def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, float]]:
@@ -84,50 +124,3 @@ def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, f
     for day, symbol, weight in rows:
         stored.setdefault(day, {}).update({symbol: weight} if symbol else {})
     return stored
-
-
-def backtest_weights(live: LiveMarket, frozen: MandateGranted, surface: Surface, first: date, last: date) -> Floats:
-    """The rows from `first` to `last` of a backtest that ends on `last`."""
-    plugin = load(live.state.book.strategies[frozen.candidate.code_id].source)
-    market = surface.market.with_features(frozen.features).until(last)
-    first_bar = int(np.searchsorted(surface.tape.dates, np.datetime64(first)))
-    try:
-        with silenced():
-            return target_weights(plugin.cell(frozen.candidate.params), market, first_bar)[first_bar:]
-    except StrategyError:
-        # Its own message could quote a price from the sealed block.
-        raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None
-
-
-def _thesis_signal(live: LiveMarket, grant: MandateGrant, code_id: str) -> Signal:
-    """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
-    standing = registry.standing(live.state, code_id, registry.present(live.state))
-    if not grant.frozen:
-        return Signal(exit=standing.exit_fired)
-    is_news = standing.confirmed_on is not None and standing.confirmed_on > grant.since
-    return Signal(standing.weights, True, standing.exit_fired, standing.confirmed_on if is_news else None)
-
-
-def _weights_on(live: LiveMarket, frozen: MandateGranted, surface: Surface, day: date) -> Weights:
-    [row] = backtest_weights(live, frozen, surface, day, day)
-    return {symbol: weight for symbol, weight in zip(surface.tape.symbols, row.tolist(), strict=True) if weight}
-
-
-def _fresh_surface(live: LiveMarket, frozen: MandateGranted, day: date) -> Surface:
-    """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
-    surface, last_dates = live.surface(frozen), live.served.last_dates
-    if surface is None or not surface.market.until(day).inputs.members[-1].any():
-        raise StrategyError("none of its symbols has recent bars")
-    needed = [VIX if name == "vix" else name for name in frozen.features]
-    if late := [name for name in needed if name not in last_dates or (name == VIX and last_dates[name] < day)]:
-        raise StrategyError(f"{listed(late)} is not up to date")
-    members = surface.market.until(day).members
-    recent = members.loc[str((day if frozen.universe else frozen.on) - GONE) :].any()
-    late = [
-        symbol
-        for symbol in map(str, members.columns[recent])
-        if last_dates[symbol] < day and not live.is_delisted(symbol, day)
-    ]
-    if len(late) > live.state.holdout.policy.holdout.max_missing_members * recent.sum():
-        raise StrategyError(f"the bars of {listed(late)} are not up to date")
-    return surface

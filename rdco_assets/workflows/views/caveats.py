@@ -1,36 +1,29 @@
-"""What a reader of the report should know before trusting it."""
+"""Builds the report's warnings: failed checks, data coverage, survivorship and tax."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from rdco_assets.core.words import counted, listed
-from rdco_assets.data.coverage import Coverage
 from rdco_assets.engine.settings import TaxSettings
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.report.content import SurfaceContent
 from rdco_assets.storage import tables
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.data.asset_checks import data_quality, vendors_agree
+from rdco_assets.workflows.holdout.asset_checks import access_log_complete, exceptions_signed_off
+from rdco_assets.workflows.research.asset_checks import few_survivors, leakage, strategy_contract
 from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.views.status import Status
+from rdco_assets.workspace import Workspace
 
 # A rate is carried forward, which is harmless over holidays and not over months.
 STALE_RATE_DAYS = 31
 STALE_LIST_DAYS = 366
 
 
-def gather_caveats(state: WorkspaceState, found: Status, surfaces: Sequence[SurfaceContent]) -> list[str]:
-    workspace = state.workspace
-    caveats = []
-    for check in (
-        asset_checks.strategy_contract,
-        asset_checks.data_quality,
-        asset_checks.vendors_agree,
-        asset_checks.exceptions_signed_off,
-        asset_checks.access_log_complete,
-        asset_checks.few_survivors,
-        asset_checks.leakage,
-    ):
-        caveats += check(workspace)
-    caveats += found.notes
+def gather_caveats(state: WorkspaceState, notes: Sequence[str], surfaces: Sequence[SurfaceContent]) -> list[str]:
+    workspace, train_end = state.workspace, state.require_train_end()
+    caveats = strategy_contract(workspace) + data_quality(workspace) + vendors_agree(workspace)
+    caveats += exceptions_signed_off(state) + access_log_complete(state)
+    caveats += [*few_survivors(workspace), *leakage(workspace), *notes]
     caveats += [
         f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
         "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
@@ -38,25 +31,18 @@ def gather_caveats(state: WorkspaceState, found: Status, surfaces: Sequence[Surf
         if set(surface.settings.symbols) - {state.benchmark} and not surface.synthetic
     ]
     for surface in surfaces:
-        caveats += _index_caveats(state, surface, surface.coverage) if surface.coverage else []
-    return [
-        *caveats,
-        *_data_caveats(state),
-        _tax_caveat(workspace.config.engine.tax),
-        "Strategies are long-only, and see prices and volumes but no fundamentals.",
-    ]
+        if surface.coverage:
+            index = state.holdout.newest_lists[surface.settings.universe or ""]
+            caveats.append(
+                f"{surface.name} follows {index.name} as it stood on each date. {surface.coverage.statement}"
+            )
+            if (last := index.last_date) and (train_end - last).days > STALE_LIST_DAYS:
+                caveats.append(f"The membership of {index.name} last changes on {last}, and is held from then.")
+    caveats += [*_data_caveats(workspace, train_end), _tax_caveat(workspace.config.engine.tax)]
+    return [*caveats, "Strategies are long-only, and see prices and volumes but no fundamentals."]
 
 
-def _index_caveats(state: WorkspaceState, surface: SurfaceContent, coverage: Coverage) -> list[str]:
-    version = state.holdout.newest_lists[surface.settings.universe or ""]
-    caveats = [f"{surface.name} follows {version.name} as it stood on each date. {coverage.statement}"]
-    if version.last_date and (state.require_train_end() - version.last_date).days > STALE_LIST_DAYS:
-        caveats.append(f"The membership of {version.name} last changes on {version.last_date}, and is held from then.")
-    return caveats
-
-
-def _data_caveats(state: WorkspaceState) -> list[str]:
-    workspace = state.workspace
+def _data_caveats(workspace: Workspace, train_end: date) -> list[str]:
     with workspace.warehouse.read() as reader:
         opens = reader.tuples(f"SELECT symbol, count(open) FROM {tables.BARS} GROUP BY symbol ORDER BY symbol")
         [(unrated,)] = reader.tuples(f"SELECT count(*) FROM {tables.FEATURES} WHERE bill_rate IS NULL")
@@ -64,8 +50,7 @@ def _data_caveats(state: WorkspaceState) -> list[str]:
             f"SELECT symbol, missing_sessions FROM {tables.DATA_QUALITY} "
             "WHERE missing_sessions > 0 AND fault IS NULL ORDER BY missing_sessions DESC, symbol"
         )
-    landed, train_end = manifest(workspace.stores), state.require_train_end()
-    caveats = []
+    landed, caveats = manifest(workspace.stores), []
     if close_only := [symbol for symbol, count in opens if not count]:
         caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
     if gaps:

@@ -13,10 +13,10 @@ from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
-from rdco_assets.workflows.clock import AsOf
-from rdco_assets.workflows.data.train import current_trials, load_train, serve
+from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import planning
-from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.research.judging import SweptTrials
+from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
 from rdco_assets.workflows.views.explain import explain
 from rdco_assets.workspace import Workspace
 
@@ -25,29 +25,27 @@ if TYPE_CHECKING:
 
 
 def train_market(workspace: Workspace, surface: str | None, end: date | str | None) -> Market:
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
+    with locked_state(workspace) as state:
         train = load_train(state)
         if (name := workspace.config.surface_name(surface)) in train.refused:
             raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
         market = train.surfaces[name].market.until(end or train.feed.end)
-        serve(state, train.feed)
+        state.serve(train.feed)
         return market
 
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
-    state = WorkspaceState.of(workspace)
-    found = state.book.find(typed_id)[0]
-    if found.surface == THESIS_SURFACE:
-        raise RefusedError(f"{found.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
-    requested, train = found.candidate, load_train(state)
-    for name, trials in current_trials(state, train).items():
-        if any(trial.candidate.id == requested.id for trial in trials):
-            surface = train.surfaces[name]
-            weights = candidate_weights(load(state.book.strategies[requested.code_id].source), requested, surface)
-            return as_portfolio(surface.tape, weights, requested.horizon, workspace.config.engine, surface.start)
-    again = f"ensemble {requested.id}" if requested.constituents else "run"
-    raise RefusedError(f"{requested.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
+    state = WorkspaceState.read(workspace)
+    trial = state.book.find(typed_id)[0]
+    if trial.surface == THESIS_SURFACE:
+        raise RefusedError(f"{trial.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
+    candidate, swept = trial.candidate, SweptTrials.of(state)
+    if (name := swept.surface_of(candidate.id)) is None:
+        again = f"ensemble {candidate.id}" if candidate.constituents else "run"
+        raise RefusedError(f"{candidate.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
+    surface = swept.train.surfaces[name]
+    weights = candidate_weights(load(state.book.strategy_of(trial).source), candidate, surface)
+    return as_portfolio(surface.tape, weights, candidate.horizon, workspace.config.engine, surface.start)
 
 
 def cost_table(plan: planning.Plan) -> pl.DataFrame:
@@ -63,7 +61,7 @@ def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
     explanation = explain(workspace, typed_id)
     if explanation.gate_report is None:
         raise RefusedError(f"{explanation.result.label} is superseded. {explanation.result.reason}")
-    return pl.DataFrame([asdict(finding) for finding in explanation.gate_report.findings], GATE_FINDINGS.schema)
+    return GATE_FINDINGS.frame(explanation.gate_report.findings)
 
 
 def as_of_date(given: date | str | None) -> AsOf:

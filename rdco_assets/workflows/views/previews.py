@@ -13,7 +13,8 @@ from rdco_assets.storage.tables import BENCHMARK_RETURNS, DSR_GATE, GATE_RESULTS
 from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.validation.gates.dsr import DsrResult
-from rdco_assets.validation.gates.results import GateResult, by_surface, funnel, strategy_outcomes
+from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.views.sql import Rows
 from rdco_assets.workspace import Workspace
 

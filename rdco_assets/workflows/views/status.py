@@ -1,23 +1,26 @@
 """`rdco status`: where the workspace stands, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
 
 from rdco_assets.core.words import listed
+from rdco_assets.execution.mandates import MandateGrant, active_grants
+from rdco_assets.holdout.guard import next_task
 from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.holdout.ledger.headlines import amendment_text, headline
-from rdco_assets.holdout.seal.capacity import next_budget_date
-from rdco_assets.holdout.seal.reseal_calendar import next_reseal_date
+from rdco_assets.holdout.ledger.headlines import amendment_text
+from rdco_assets.holdout.ledger.rows import PolicyAmended
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.seal.reseal_calendar import next_budget_date, next_reseal_date
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.storage.tables import GATE_RESULTS, PLAN_NOTES
-from rdco_assets.validation.gates.results import GateResult, ranked
+from rdco_assets.validation.gates.funnel import ranked
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.holdout.sealing import studied_warnings
 from rdco_assets.workflows.research.planning import Note
 from rdco_assets.workflows.research.strategy_files import edited_files
 from rdco_assets.workflows.state import WorkspaceState
-from rdco_assets.workflows.trading.mandates import MandateGrant, active_grants, mandate_grants
 from rdco_assets.workspace import Workspace
 
 
@@ -40,56 +43,51 @@ class Status:
     next_step: str
 
 
-def status(workspace: Workspace) -> Status:
-    state = WorkspaceState.of(workspace)
-    holdout = state.holdout
+def status(state: WorkspaceState) -> Status:
+    workspace, holdout, sessions = state.workspace, state.holdout, state.sessions
     with workspace.warehouse.read() as tables:
         results = ranked(tables.rows(GATE_RESULTS, GateResult, "train_end = ?", holdout.train_end))
-        plan_notes = tables.rows(PLAN_NOTES, Note, "NOT is_fault")
+        notes = [f"{note.subject}: {note.detail}" for note in tables.rows(PLAN_NOTES, Note, "NOT is_fault")]
     survivors = [result for result in results if result.passed and result.candidate_id not in holdout.failed]
     edited = edited_files(workspace, state.book)
-    trading = active_grants(state.history)
+    no_bars = f"Get the bars of {state.benchmark} and of your surfaces: `rdco fetch`, or `rdco import FILE`."
     return Status(
         as_of=state.as_of,
         pinned=holdout.pin is not None,
         train_end=holdout.train_end,
         n=state.book.n,
-        next_reseal=next_reseal_date(holdout, state.sessions),
+        next_reseal=next_reseal_date(holdout, sessions),
         blocks=list(holdout.all_blocks.values()),
         results=results,
         survivors=survivors,
         queries=list(holdout.queries.values()),
-        trading=trading,
+        trading=active_grants(state.grants),
         edited=edited,
-        notes=[f"{note.subject}: {note.detail}" for note in plan_notes] + _notes(state, edited),
-        next_step=_next_step(state, results, survivors),
+        notes=[*notes, *_notes(holdout, sessions, state.amendment, edited), *_members_held_back(workspace, holdout)],
+        next_step=_next_step(holdout, sessions, state.grants, results, survivors) if sessions else no_bars,
     )
 
 
-def holdout_headlines(workspace: Workspace, since: int) -> list[str]:
-    """What has happened to the holdout since the ledger had this many rows."""
-    return [line for entry in workspace.stores.history().entries[since:] if (line := headline(entry))]
+def read_status(workspace: Workspace) -> Status:
+    return status(WorkspaceState.read(workspace))
 
 
-def _notes(state: WorkspaceState, edited: list[str]) -> list[str]:
-    holdout = state.holdout
-    notes = [
-        f"{file} has changed or gone since it was swept. Its trials, queries and orders use the registered copy."
-        for file in edited
-    ]
+def _notes(
+    holdout: HoldoutState, sessions: Sequence[date], amendment: PolicyAmended | None, edited: list[str]
+) -> Iterator[str]:
+    for file in edited:
+        yield f"{file} has changed or gone since it was swept. Its trials, queries and orders use the registered copy."
     if holdout.epoch:
-        notes += studied_warnings(holdout.epoch.studied, holdout.epoch.first_block)
-    if not holdout.sealed and (day := next_budget_date(holdout, state.sessions)):
-        notes.append(f"There is no holdout capacity in new dates until the reseal of {day}.")
-    if state.amendment:
-        notes.append(amendment_text(state.amendment))
+        yield from studied_warnings(holdout.epoch.studied, holdout.epoch.first_block)
+    if not holdout.sealed and (day := next_budget_date(holdout, sessions)):
+        yield f"There is no holdout capacity in new dates until the reseal of {day}."
+    if amendment:
+        yield amendment_text(amendment)
     elif deferred := holdout.policy.differences(holdout.requested(holdout.written)):
-        notes.append(f"These edits to the policy wait for the next block: {'; '.join(deferred)}.")
-    return notes + list(_members_held_back(state))
+        yield f"These edits to the policy wait for the next block: {'; '.join(deferred)}."
 
 
-def _members_held_back(state: WorkspaceState) -> Iterator[str]:
-    workspace, holdout = state.workspace, state.holdout
+def _members_held_back(workspace: Workspace, holdout: HoldoutState) -> Iterator[str]:
     blocks = [block for block in holdout.symbol_blocks.values() if block.state != "TRAIN"]
     indexes = {name: surface.universe for name, surface in workspace.config.surfaces.items() if surface.universe}
     if blocks and indexes:
@@ -99,34 +97,31 @@ def _members_held_back(state: WorkspaceState) -> Iterator[str]:
                 yield f"Block {block.id} holds back {listed(members)}, which the surface {name} counts as missing."
 
 
-def _next_step(state: WorkspaceState, results: list[GateResult], survivors: list[GateResult]) -> str:
-    holdout = state.holdout
-    if not state.sessions:
-        return f"Get the bars of {state.benchmark} and of your surfaces: `rdco fetch`, or `rdco import FILE`."
+def _next_step(
+    holdout: HoldoutState,
+    sessions: Sequence[date],
+    grants: Sequence[MandateGrant],
+    results: list[GateResult],
+    survivors: list[GateResult],
+) -> str:
     if not holdout.epoch:
         return "Seal the holdout before any search: `rdco seal`."
-    if state.task:
+    if next_task(holdout, sessions):
         return "Holdout work is due: `rdco run`."
     if not results:
         return "Sweep the listed strategies: `rdco run`."
-    waiting = [result for result in survivors if result.candidate_id not in holdout.queries]
     if holdout.queue and holdout.answering:
         move = f"rdco holdout submit {holdout.queue[0].submission.trial_id} --block {holdout.answering[0].id}"
         return f"The queue waits for the next date block. To ask other symbols now, in its place, `{move}`."
     if holdout.queue:
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
-    mandates = mandate_grants(state.history)
-    deployed = {grant.frozen.candidate.id for grant in mandates if grant.frozen and grant.origin == "deployed"}
-    if passed := [
-        q.submission.trial_id for key, q in holdout.queries.items() if q.verdict == "PASS" and key not in deployed
-    ]:
+    undeployed = holdout.passed - {g.frozen.candidate.id for g in grants if g.frozen and g.origin == "deployed"}
+    if passed := [query.submission.trial_id for key, query in holdout.queries.items() if key in undeployed]:
         return f"Read the evidence in `rdco report`; to trade it on paper, `rdco deploy {passed[0]}`."
-    if any(not grant.retired_on for grant in mandates):
+    if active_grants(grants):
         return "`rdco daily` after each close, and `rdco today` in the morning."
-    if waiting:
-        best = waiting[0].trial_id
+    if waiting := [result.trial_id for result in survivors if result.candidate_id not in holdout.queries]:
         choice = f" --block {holdout.answering[0].id}" if holdout.answering and not holdout.sealed else ""
-        return f"Read `rdco explain {best}`; to ask the holdout, `rdco holdout submit {best}{choice}`."
-    return (
-        f"See `rdco report`, or `rdco explain {results[0].trial_id}` for the closest trial. The holdout needs no query."
-    )
+        return f"Read `rdco explain {waiting[0]}`; to ask the holdout, `rdco holdout submit {waiting[0]}{choice}`."
+    closest = results[0].trial_id
+    return f"See `rdco report`, or `rdco explain {closest}` for the closest trial. The holdout needs no query."

@@ -1,34 +1,36 @@
 """`rdco today` and the dry run: the accounts as a daily run would leave them. Only the look is recorded."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
 from rdco_assets.core.errors import RdcoError, StrategyError
-from rdco_assets.data.calendar import sessions
 from rdco_assets.data.series import VIX
-from rdco_assets.data.vendors.timing import Clock, finished_session
+from rdco_assets.execution.account import Account
+from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.replanning import needs_plan, replace_orders
 from rdco_assets.holdout.feeds.silence import silenced
+from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.strategy.evaluate import regime_labels
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import WorkspaceState, principal
-from rdco_assets.workflows.trading.accounts import Account, load_accounts
+from rdco_assets.workflows.state import load_accounts, locked_state, principal
+from rdco_assets.workflows.trading.daily import sessions_behind
 from rdco_assets.workflows.trading.drift import Assessment, assess
 from rdco_assets.workflows.trading.live import LiveMarket
-from rdco_assets.workflows.trading.mandates import MandateGrant, mandate_grants
-from rdco_assets.workflows.trading.planning import draft, needs_plan, replace_orders
+from rdco_assets.workflows.trading.opening import open_live
+from rdco_assets.workflows.trading.planning import draft
 from rdco_assets.workflows.trading.results import recent_fills, stored_profits
 from rdco_assets.workflows.trading.settling import settle_account
-from rdco_assets.workflows.trading.signals import todays_signals
+from rdco_assets.workflows.trading.signals import SignalRunner
 from rdco_assets.workspace import Workspace
 
 
@@ -69,37 +71,39 @@ class Outlook:
 
 
 def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
-    with workspace.lock():
-        # What has been seen cannot be unseen, so the date is recorded and cannot then be pinned before it.
-        state, accounts = replace(WorkspaceState.of(workspace), amendment=None).record(), load_accounts(workspace)
-        live = LiveMarket.open(state, accounts.values(), principal(), purpose)
-        day = registry.present(state)
+    with locked_state(workspace) as state:
+        state.record(amend=False)  # What has been seen cannot be unseen, so the date cannot be pinned before it.
+        book, holdout, accounts = state.book, state.holdout, load_accounts(workspace).values()
+        live = open_live(state, accounts, principal(), purpose)
+        runner = SignalRunner(live, book, holdout)
         return Outlook(
             day=live.day,
-            anchor_day=day,
-            pinned=state.holdout.pin is not None,
+            anchor_day=registry.present(holdout),
+            pinned=holdout.pin is not None,
             behind=sessions_behind(live.day),
-            late=_late(live, accounts.values()),
-            regimes=_regimes(live),
-            accounts=[_account(live, account) for account in accounts.values()],
+            late=_late(live, accounts),
+            regimes=_regimes(workspace, live, book),
+            accounts=[_account(workspace, runner, own, state.grants, state.authorized(own.broker)) for own in accounts],
             theses={
-                grant.mandate: registry.standing(state, grant.code_id, day)
+                grant.mandate: registry.standing(book, holdout, grant.code_id)
                 for grant in live.active
                 if grant.code_id and grant.sleeve == "conviction-core"
             },
         )
 
 
-def sessions_behind(day: date) -> int:
-    return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
-
-
-def _account(live: LiveMarket, stored: Account) -> AccountOutlook:
-    workspace, signals = live.state.workspace, todays_signals(live, stored.broker)
+def _account(
+    workspace: Workspace,
+    runner: SignalRunner,
+    stored: Account,
+    grants: Sequence[MandateGrant],
+    allowed: Collection[str],
+) -> AccountOutlook:
+    live, signals = runner.live, runner.today(stored.broker)
     settled = settle_account(live, stored, may_cancel=False)
     account = settled.account
-    if needs_plan(live, account, signals):
-        planned = draft(live, account, signals)
+    if needs_plan(account, signals, live.day):
+        planned = draft(workspace, live, account, signals, allowed)
         cancelled: dict[str, OrderReport] = {
             ticket.order.client_id: replace(ticket.report, state="done") for ticket in account.tickets if ticket.report
         }
@@ -109,10 +113,10 @@ def _account(live: LiveMarket, stored: Account) -> AccountOutlook:
     return AccountOutlook(
         account=account,
         is_draft=account.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
-        mandates=[grant for grant in mandate_grants(live.state.history) if grant.broker == account.broker],
+        mandates=[grant for grant in grants if grant.broker == account.broker],
         fills=[*recent_fills(workspace, account), *settled.fills],
         profits=roll_up([*stored_profits(workspace, account.broker), *settled.profits]),
-        assessments=assess(live, account),
+        assessments=assess(workspace, live, account),
     )
 
 
@@ -121,20 +125,20 @@ def _late(live: LiveMarket, accounts: Iterable[Account]) -> dict[str, date]:
     return {symbol: last for symbol in watched if (last := live.served.last_dates.get(symbol)) and last < live.day}
 
 
-def _regimes(live: LiveMarket) -> list[Regime]:
+def _regimes(workspace: Workspace, live: LiveMarket, book: TrialBook) -> list[Regime]:
     """From the active overlays, or with none, from the default cell of each overlay that a surface lists."""
-    state, regimes = live.state, []
+    regimes = []
     frozen = [(grant.frozen, grant.origin) for grant in live.active if grant.frozen and grant.sleeve == "overlay"]
     cells = [
-        (load(state.book.strategies[cell.code_id].source), cell.params, origin == "deployed")
+        (load(book.strategies[cell.code_id].source), cell.params, origin == "deployed")
         for row, origin in frozen
         for cell in row.candidate.cells
     ]
     if not cells:
         with suppress(RdcoError):
-            plugins = load_listed(state.workspace).plugins.values()
+            plugins = load_listed(workspace).plugins.values()
             cells = [(plugin, {}, False) for plugin in plugins if plugin.strategy.metadata.sleeve == "overlay"]
-    market = live.feed.surface([state.benchmark], 1).market
+    market = live.feed.surface([live.feed.benchmark], 1).market
     for plugin, params, is_deployed in cells:
         try:
             with silenced():

@@ -5,9 +5,12 @@ from dataclasses import replace
 import pytest
 
 from rdco_assets.core.errors import IntegrityError
-from rdco_assets.holdout.ledger.storage import Ledger
+from rdco_assets.core.events import Event
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.kinds import KINDS
+from rdco_assets.holdout.ledger.storage import Ledger, StoredLedger
 from rdco_assets.holdout.ledger.trials import TrialsDeclared
-from rdco_assets.storage.chain import Event, History, first_break, row_hash
+from rdco_assets.storage.chain import first_break, row_hash
 from rdco_assets.storage.warehouse import Warehouse
 from rdco_assets_tests.support import CHECKOUT
 
@@ -20,12 +23,12 @@ def chain(length):
     history = History()
     for n in range(1, length + 1):
         history = history.extended(declared(n), f"2020-01-0{n}")
-    return list(history.entries)
+    return list(history.rows)
 
 
 @pytest.fixture
 def ledger(tmp_path):
-    ledger = Ledger(Warehouse(tmp_path / "warehouse"), tmp_path / "private" / "anchor.json")
+    ledger = Ledger(StoredLedger(Warehouse(tmp_path / "warehouse"), tmp_path / "private" / "anchor.json"), History())
     ledger.append(declared(1), declared(2))
     return ledger
 
@@ -46,7 +49,7 @@ def test_a_row_that_was_given_a_new_hash_is_named_by_its_successor():
 
 
 def test_times_never_run_backwards():
-    assert History(tuple(chain(3))).extended(declared(4), "1999").entries[-1].at == "2020-01-03"
+    assert History(tuple(chain(3))).extended(declared(4), "1999").rows[-1].at == "2020-01-03"
 
 
 def test_a_transaction_that_raises_leaves_no_row(ledger):
@@ -57,38 +60,52 @@ def test_a_transaction_that_raises_leaves_no_row(ledger):
 
     with pytest.raises(KeyboardInterrupt):
         append_and_fail()
-    assert len(ledger.read()) == ledger.anchor().rows == 2
+    assert len(ledger.stored.read()) == len(ledger.history) == ledger.stored.checkpoint().rows == 2
 
 
-def test_a_chain_ahead_of_its_anchor_repairs_it(ledger):
-    behind = ledger.anchor()
+def test_a_chain_ahead_of_its_checkpoint_repairs_it(ledger):
+    behind = ledger.history
     ledger.append(declared(3))
-    ledger.write_anchor(behind)
-    head = ledger.read().head
-    assert (ledger.anchor().rows, ledger.anchor().head, ledger.anchor().trials) == (3, head, 3)
+    ledger.stored.set_checkpoint(behind)
+    head, repaired = ledger.stored.read().head, ledger.stored.checkpoint()
+    assert (repaired.rows, repaired.head, repaired.trials) == (3, head, 3)
 
 
-def test_a_valid_chain_that_is_not_the_anchors_is_refused(ledger, tmp_path):
-    other = Ledger(Warehouse(tmp_path / "other"), tmp_path / "other.json")
+def test_a_valid_chain_that_is_not_the_checkpoints_is_refused(ledger, tmp_path):
+    other = Ledger(StoredLedger(Warehouse(tmp_path / "other"), tmp_path / "other.json"), History())
     other.append(declared(1), declared(1), declared(1))
-    other.warehouse.path.replace(ledger.warehouse.path)
+    other.stored.warehouse.path.replace(ledger.stored.warehouse.path)
     with pytest.raises(IntegrityError, match="rewritten or replaced"):
         ledger.append(declared(3))
 
 
+def test_the_history_in_memory_is_the_one_that_a_later_reader_gets(ledger):
+    ledger.append(declared(3).model_copy(update={"note": "Z\udcfcrich"}))  # As an ASCII locale passes it on.
+    stored = ledger.stored.read()
+    assert (stored, stored.of(TrialsDeclared)) == (ledger.history, ledger.history.of(TrialsDeclared))
+    assert (stored.n, stored.of(TrialsDeclared)[-1].note) == (3, "Z\udcfcrich")
+
+
+def test_rows_that_another_writer_added_are_verified_and_kept(ledger):
+    Ledger(ledger.stored, ledger.history).append(declared(3))
+    ledger.append(declared(4))
+    assert [row.cumulative_n for row in ledger.stored.read().of(TrialsDeclared)] == [1, 2, 3, 4]
+
+
 def test_a_lost_warehouse_is_not_started_again(ledger):
-    ledger.warehouse.path.unlink()
+    ledger.stored.warehouse.path.unlink()
     with pytest.raises(IntegrityError, match="missing or empty"):
         ledger.append(declared(3))
-    assert not ledger.warehouse.path.exists()
+    assert not ledger.stored.warehouse.path.exists()
 
 
-def test_the_manual_has_every_kind_of_row_and_each_of_its_fields():
+def test_the_table_and_the_manual_have_every_kind_of_row_and_the_manual_each_of_its_fields():
     importlib.import_module("rdco_assets.definitions")  # And with it every module that defines a kind.
     lines = (CHECKOUT / "docs" / "ledger.md").read_text().splitlines()
     models = Event.__subclasses__()
     for model in models:
         models += model.__subclasses__()
         if hasattr(model, "kind"):
+            assert KINDS[model.kind] is model
             [line] = [line for line in lines if line.startswith(f"| `{model.kind}` |")]
             assert [field for field in model.model_fields if f"`{field}`" not in line] == [], model.kind

@@ -19,7 +19,7 @@ def require(holds, fault):
         sys.exit(fault)
 
 
-def main(export, anchor=None):
+def main(export, checkpoint=None):
     rows = [json.loads(line) for line in Path(export).read_text().splitlines()]
     head, n, budgets, spent, pledges = "0" * 64, 0, {}, Counter(), {}
     for seq, row in enumerate(rows, start=1):
@@ -43,10 +43,10 @@ def main(export, anchor=None):
             require(
                 sha256(body["salt"] + body["scores"]) == pledges[body["query_number"]], f"Row {seq} was not pledged."
             )
-    if anchor:
-        seen = json.loads(Path(anchor).read_text())
+    if checkpoint:
+        seen = json.loads(Path(checkpoint).read_text())
         hashes = ["0" * 64, *(row["hash"] for row in rows)]
-        require(hashes[seen["rows"] :][:1] == [seen["head"]], "The export lacks the row in its anchor.")
+        require(hashes[seen["rows"] :][:1] == [seen["head"]], "The export lacks the row in its checkpoint.")
     print(f"{len(rows)} rows, N = {n}, head {head}")
 
 

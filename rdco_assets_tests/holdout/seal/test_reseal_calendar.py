@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.holdout.seal.reseal_calendar import first_block, reseal_date
+from rdco_assets.holdout.seal.first_block import first_block
+from rdco_assets.holdout.seal.reseal_calendar import reseal_date
 from rdco_assets.holdout.settings import HoldoutSettings
 from rdco_assets_tests.support import DATES
 

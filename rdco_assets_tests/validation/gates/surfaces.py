@@ -29,8 +29,8 @@ def gates_of(source, surface, *, horizons=("daily",), engine=None, settings=None
 
 def stops(gates):
     """The stage at which each trial stopped; None for a survivor."""
-    return [stop.stage if (stop := gates.judge(scored).stop) else None for scored in gates.scored_trials]
+    return [gates.judge(scored).stop for scored in gates.scored_trials]
 
 
 def finding(gates, stage, position=0):
-    return next(finding for finding in gates.judge(gates.scored_trials[position]).findings if finding.stage == stage)
+    return gates.judge(gates.scored_trials[position]).stages[stage]

@@ -5,10 +5,8 @@ import pytest
 
 from rdco_assets.core.trial import Candidate
 from rdco_assets.discovery.neighbourhood import joint_grid
-from rdco_assets.validation.gates.constituents import joint_pbo
-from rdco_assets.validation.gates.cpcv import cpcv_returns
-from rdco_assets.validation.gates.family_search import confirm_family
-from rdco_assets.validation.gates.pbo import PboResult
+from rdco_assets.validation.gates.family_search import confirm_family, cpcv_returns
+from rdco_assets.validation.gates.pbo import PboResult, joint_pbo
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 from rdco_assets_tests.support import DATES, strategy_source, synthetic_surface

@@ -7,7 +7,7 @@ from scipy import stats
 
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.validation.gates.cpcv import cpcv_returns
+from rdco_assets.validation.gates.family_search import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.walk_forward_steps import Step, choose_steps, hit_rate, step_starts
 from rdco_assets.validation.stats.residuals import Factors, fit_betas, residual_returns

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from rdco_assets.validation.gates import hit_rate, stress
 from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.settings import ConfirmSettings
-from rdco_assets.validation.gates.stress import hit_rate_finding, sharpe_without, stress_finding
+from rdco_assets.validation.gates.stress import sharpe_without
 from rdco_assets.validation.measure.episodes import drawdown_spans
 from rdco_assets_tests.support import TREND, strategy_source, synthetic_surface
 from rdco_assets_tests.validation.gates.surfaces import finding, gates_of
@@ -28,14 +29,14 @@ def test_one_lucky_escape_holds_in_every_episode_but_its_own():
         returns=returns,
         measurement=replace(GATES.scored_trials[0].measurement, tax_drag=better.tax_drag),
     )
-    assert stress_finding(lucky, GATES.episodes, GATES.replays, ConfirmSettings()).figure == len(GATES.episodes) - 1
-    assert not stress_finding(lucky, GATES.episodes[:2], GATES.replays, ConfirmSettings()).passed
+    assert stress.check(lucky, GATES.episodes, GATES.replays, ConfirmSettings()).figure == len(GATES.episodes) - 1
+    assert not stress.check(lucky, GATES.episodes[:2], GATES.replays, ConfirmSettings()).passed
 
 
 @pytest.mark.parametrize(("episodes", "needed"), [(1, 2), (3, 2), (5, 3)])
 def test_it_must_hold_for_two_episodes_and_half_of_all(episodes, needed):
-    found = stress_finding(GATES.scored_trials[3], GATES.episodes[:1] * episodes, GATES.replays, ConfirmSettings())
-    assert (found.figure, found.bar, found.passed) == (episodes, needed, episodes >= needed)
+    found = stress.check(GATES.scored_trials[3], GATES.episodes[:1] * episodes, GATES.replays, ConfirmSettings())
+    assert (found.figure, found.threshold, found.passed) == (episodes, needed, episodes >= needed)
 
 
 def test_mode_b_is_refitted_without_the_episode():
@@ -53,4 +54,4 @@ def test_mode_b_is_refitted_without_the_episode():
 @pytest.mark.parametrize(("rate", "passed"), [(0.50, True), (0.49, False), (None, False)])
 def test_the_hit_rate_may_not_be_under_its_floor(rate, passed):
     found = FamilyConfirmation("s", "f", months=100, hit_rate=rate, predicted_hit_rate=0.6, hit_rate_floor=0.5)
-    assert hit_rate_finding("t", found, ConfirmSettings()).passed is passed
+    assert hit_rate.check(found, ConfirmSettings()).passed is passed

@@ -75,7 +75,9 @@ def test_n_is_never_under_fifty_and_a_larger_one_raises_the_bar():
 
 @pytest.mark.parametrize(("prior", "bar"), [("high", 0.80), ("med", 0.90), ("low", 0.95), ("none", 0.99)])
 def test_the_prior_sets_the_bar(prior, bar):
-    assert finding(gates_of(strategy_source("x", "return market.close * 0", prior=prior), NOISE), "dsr").bar == bar
+    assert (
+        finding(gates_of(strategy_source("x", "return market.close * 0", prior=prior), NOISE), "dsr").threshold == bar
+    )
 
 
 def test_a_flat_cell_fails_alone():

@@ -8,7 +8,8 @@ import pytest
 from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.validation.gates.cycles import cycle_masks, cycles_finding, leave_each_out, walk_forward_residuals
+from rdco_assets.validation.gates.cycles import check, cycle_masks, leave_each_out
+from rdco_assets.validation.gates.walk_forward import walk_forward_residuals
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.validation.measure.scored_trial import ScoredTrial
@@ -81,4 +82,4 @@ def test_a_thesis_that_owes_all_to_one_cycle_fails(three_cycles, edges, held):
         ScoredTrial(trial, "cycle", "med", "A", Measurement(trial.id, "ok"), returns), benchmarks, cycles
     )
     assert [cycle.holds_without for cycle in told] == held
-    assert cycles_finding(trial.id, told).passed == all(held)
+    assert check(told).passed == all(held)

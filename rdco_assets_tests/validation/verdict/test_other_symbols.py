@@ -10,12 +10,12 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.strategy.loader import load
 from rdco_assets.validation.calibration import wilson_interval
-from rdco_assets.validation.gates.settings import VerdictSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.co_movement import discounted_bars, likenesses
 from rdco_assets.validation.stats.residuals import Betas, Factors
 from rdco_assets.validation.verdict.other_symbols import Transfer, TransferResult, reads_names
 from rdco_assets.validation.verdict.rule import TrainRecord
+from rdco_assets.validation.verdict.settings import VerdictSettings
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, synthetic_surface
 
 BARS = 2000

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from rdco_assets.validation.gates.settings import VerdictSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import Betas, Factors
 from rdco_assets.validation.verdict.rule import TrainRecord, decay_floor, interval, score_holdout
+from rdco_assets.validation.verdict.settings import VerdictSettings
 
 BARS = 1008
 SETTINGS = VerdictSettings()

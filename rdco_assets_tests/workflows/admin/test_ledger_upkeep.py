@@ -60,7 +60,7 @@ DAMAGE = {
     "older warehouse": (restore_older, "an older warehouse was restored", True),
     "no warehouse": (delete("warehouse/rdco.duckdb"), "the warehouse is missing", True),
     "garbled warehouse": (overwrite("warehouse/rdco.duckdb", "x" * 20_000), "cannot be opened", True),
-    "no anchor": (delete(".rdco/anchor.json"), "anchor.json is missing", True),
+    "no checkpoint": (delete(".rdco/anchor.json"), "anchor.json is missing", True),
     "no key": (delete(".rdco/key"), "key is missing", True),
     "wrong key": (overwrite(".rdco/key", "ab" * 32), "key is the wrong one", True),
     "garbled key": (overwrite(".rdco/key", "é"), "not 64 hexadecimal digits", True),
@@ -115,7 +115,7 @@ def test_an_altered_block_is_not_charged_for(swept):
     assert swept.events("submitted") == []
 
 
-def test_deleting_the_anchor_with_the_warehouse_does_not_make_a_fresh_holdout(queried):
+def test_deleting_the_checkpoint_with_the_warehouse_does_not_make_a_fresh_holdout(queried):
     delete(".rdco/anchor.json", "warehouse/rdco.duckdb")(queried)
     assert "both missing" in queried.refused("seal", "--yes")
     queried.run("ledger", "recover", "--yes")
@@ -197,8 +197,8 @@ def test_an_export_is_checked_by_the_standard_library_alone(queried, tmp_path):
     direct.advance(queried, "2016-12-30")
     lines = queried.run("ledger", "export").out.splitlines()
     assert json.loads(lines[-1])["kind"] == "scores_opened"
-    assert check(lines).stdout == f"{len(lines)} rows, N = 10, head {queried.workspace.stores.history().head}\n"
+    assert check(lines).stdout == f"{len(lines)} rows, N = 10, head {queried.state.history.head}\n"
     assert "does not match its hash" in check([line.replace("PASS", "FAIL") for line in lines]).stderr
     assert "Row 2 does not follow" in check([lines[0], *lines[2:]]).stderr
     assert "Row 1 does not follow" in check(lines[::-1]).stderr
-    assert "lacks the row in its anchor" in check(lines[:-1]).stderr
+    assert "lacks the row in its checkpoint" in check(lines[:-1]).stderr

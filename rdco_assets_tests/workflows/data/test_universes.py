@@ -10,8 +10,7 @@ from rdco_assets.data.series import Series
 from rdco_assets.holdout.store.landing import manifest, stored_series
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.workflows.data import importing, train
-from rdco_assets.workflows.research import asset_checks
-from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.data.asset_checks import vendors_agree
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows, strategy_source
 
@@ -43,7 +42,7 @@ def follow_index(user):
 def test_an_index_goes_to_a_verdict_once_its_block_members_are_accounted_for(imported):
     follow_index(imported)
     with pytest.raises(ConfigError, match="follows x, whose membership is not imported"):
-        train.check_symbols(imported.workspace)
+        train.check_symbols(imported.workspace, imported.state.holdout)
     land(imported, index((DATES[0], ["OLD"]), (IN_BLOCK, ["GONE", "LATE", "OLD"])), events((None, "OLD", "SYN")))
     direct.seal(imported, SEAL_DATE)
     direct.run(imported)
@@ -108,7 +107,7 @@ def test_a_strategy_reads_a_custom_series_in_train_and_on_the_holdout(sealed):
 
 
 def quarantined(user):
-    return train.load_train(WorkspaceState.of(user.workspace)).quarantined
+    return train.load_train(user.state).quarantined
 
 
 def test_another_instrument_under_the_same_symbol_adds_nothing_and_is_quarantined_until_settled(sealed):
@@ -123,7 +122,7 @@ def test_another_instrument_under_the_same_symbol_adds_nothing_and_is_quarantine
 def test_a_contradiction_after_the_sweep_is_reported_and_leaves_train_alone(swept):
     land(swept, bars("SYN", planted_rows(0.0, 9)))
     assert quarantined(swept) == []
-    [finding] = asset_checks.vendors_agree(swept.workspace)
+    [finding] = vendors_agree(swept.workspace)
     assert finding.startswith("SYN: other.csv and bars.parquet are over a point apart on")
 
 

@@ -1,7 +1,6 @@
 from rdco_assets.holdout.integrity.ledger_audit import record_faults
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import QueryDebited
-from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.storage.chain import History
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE
 
@@ -51,17 +50,17 @@ def test_each_query_quotes_a_bar_from_an_earlier_row(swept):
     direct.submit(swept, first)
     swept.configure(more="[verdict]\nmax_volatility_ratio = 1.0\nmin_psr = 0.999999999999")
     assert direct.submit(swept, second) == "FAIL"
-    history = swept.workspace.stores.history()
+    history = swept.state.history
     debits = list(history.of(QueryDebited))
-    sources = [history.entries[debit.bar_row - 1] for debit in debits]
+    sources = [history.rows[debit.bar_row - 1] for debit in debits]
     assert [row.kind for row in sources] == ["epoch_opened", "policy_amended"]
     assert [row.at for row in sources] == [debit.bar_registered_at for debit in debits]
-    assert record_faults(history, HoldoutState.of(history)) == []
+    assert record_faults(history) == []
 
-    before = History(history.entries[: sources[1].seq + 1])
+    before = History(history.rows[: sources[1].seq + 1])
     for change in ({"bar": "anything goes"}, {"bar_row": len(before) + 1}, {"bar_registered_at": "2000"}):
         forged = before.extended(debits[1].model_copy(update=change), "")
-        assert record_faults(forged, HoldoutState.of(forged)) == ["The bar of query 2 was not registered before it."]
+        assert record_faults(forged) == ["The rule of query 2 was not registered before it."]
 
 
 def test_the_benchmark_is_fixed_at_the_seal(sealed):

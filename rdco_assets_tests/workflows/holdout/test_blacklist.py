@@ -4,7 +4,6 @@ import pytest
 from rdco_assets.core.trial import Candidate
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND
 
@@ -74,7 +73,7 @@ def test_a_renamed_clone_is_refused_free(doomed):
 
 
 def test_a_neighbour_waiting_behind_a_fail_leaves_the_queue_free(doomed):
-    trials = {trial.candidate.id: trial.candidate for trial in WorkspaceState.of(doomed.workspace).book.trials.values()}
+    trials = {trial.candidate.id: trial.candidate for trial in doomed.state.book.trials.values()}
     first, *others = direct.survivors(doomed)
     second = next(key for key in others if is_neighbour(trials[key], trials[first], {"lookback": LOOKBACKS}))
     direct.enqueue(doomed, first)

@@ -6,7 +6,6 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.workflows.holdout import job
-from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, TREND, User, planted_rows, write_bars
 
@@ -128,7 +127,7 @@ def test_a_seal_can_be_redone_until_the_first_trial(sealed):
 
 def test_a_survivor_is_not_submitted_over_a_reseal_that_is_due(swept):
     best = direct.survivors(swept)[0]
-    planning.begin_run(swept.workspace, date(2013, 12, 31), [])
+    direct.set_date(swept, date(2013, 12, 31))
     assert "is due" in swept.refused("holdout", "submit", best, "--yes")
 
 
@@ -136,6 +135,6 @@ def test_a_survivor_is_not_submitted_over_a_reseal_that_is_due(swept):
 def test_a_refused_launch_changes_only_the_access_log(sealed, block, reason):
     before = sealed.sql("FROM ledger"), sealed.workspace.stores.vault.names()
     with pytest.raises(RefusedError, match=reason):
-        job.do_due_work(sealed.workspace, block, "dagster:launch")
+        job.do_due_work(sealed.state, block, "dagster:launch")
     assert (sealed.sql("FROM ledger"), sealed.workspace.stores.vault.names()) == before
     assert sealed.sql("SELECT principal, type FROM access_log WHERE NOT granted") == [("dagster:launch", "launch")]

@@ -5,6 +5,7 @@ import json
 import shutil
 import signal
 from datetime import date
+from unittest import mock
 
 import numpy as np
 import polars as pl
@@ -20,10 +21,10 @@ from rdco_assets.holdout.query import answering
 from rdco_assets.holdout.store.scores import open_scores
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.data import importing, train
+from rdco_assets.workflows.data.asset_checks import wall
 from rdco_assets.workflows.holdout import job, sealing, symbol_sealing
-from rdco_assets.workflows.research import asset_checks, leakage_audit
+from rdco_assets.workflows.research import leakage_audit
 from rdco_assets.workflows.research.theses import validating
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import deploying
 from rdco_assets.workflows.views import notebook
 from rdco_assets_tests import direct, faults, theses
@@ -64,7 +65,7 @@ def like_syn(correlation):
 
 
 def cell(user, lookback, symbols=("SYN",), name="trend"):
-    candidates = (trial.candidate for trial in WorkspaceState.of(user.workspace).book.trials.values())
+    candidates = (trial.candidate for trial in user.state.book.trials.values())
     return next(c.id for c in candidates if (c.strategy, c.params["lookback"], c.symbols) == (name, lookback, symbols))
 
 
@@ -152,7 +153,7 @@ def test_only_fresh_symbols_with_sound_bars_can_be_sealed(held):
     held.configure(symbols=("SYN", "SEEN"))
     notebook.train_market(held.workspace, None, None)
     held.configure(symbols=("SYN", "NEXT"))
-    head = held.workspace.stores.history().head
+    head = held.state.history.head
     for symbol, words in {
         "IDX": "IDX has been served",
         "SEEN": "SEEN has been served",
@@ -167,7 +168,7 @@ def test_only_fresh_symbols_with_sound_bars_can_be_sealed(held):
         "TORN": "its sources disagree",
     }.items():
         assert words in refusal(symbol_sealing.propose, held.workspace, [symbol])
-    assert held.workspace.stores.history().head == head
+    assert held.state.history.head == head
     assert held.sql("SELECT count(*) FROM access_log WHERE type = 'seal' AND NOT granted") == [(11,)]
 
 
@@ -206,12 +207,15 @@ def test_the_wall_refuses_sealed_symbols_under_any_ticker_and_leaves_them_out_of
     for feed in (live([], ["x"]), train_feed(workspace.stores, state, state.train_end, [], 2.0, ["x"])):
         assert sorted(feed.bars) == ["IDX", "SYN"]
     held.configure(symbols=("SYN", "FLAT1"))
-    for attempt in (lambda: train.publish(held.workspace), lambda: notebook.train_market(held.workspace, None, None)):
+    for attempt in (
+        lambda: direct.step(train.publish, held),
+        lambda: notebook.train_market(held.workspace, None, None),
+    ):
         with pytest.raises(HoldoutAccessError, match="block S2 holds FLAT1"):
             attempt()
-    assert ({state for _, state in direct.blocks(held)}, asset_checks.wall(held.workspace)) == ({"SEALED"}, [])
+    assert ({state for _, state in direct.blocks(held)}, wall(held.state)) == ({"SEALED"}, [])
     direct.tamper(held, "UPDATE bars SET symbol = 'UP1' WHERE symbol = 'SYN'")
-    assert asset_checks.wall(held.workspace) == ["`bars` has symbols of block S1."]
+    assert wall(held.state) == ["`bars` has symbols of block S1."]
 
 
 def test_a_candidate_gets_one_query_of_either_kind(held):
@@ -316,11 +320,11 @@ def test_scores_open_and_symbols_are_served_at_the_first_reseal_after_the_block_
     assert not any(secret in content for content in held.files().values() for secret in secrets)
     held.configure(symbols=UP)
     with pytest.raises(HoldoutAccessError):
-        train.publish(held.workspace)
+        direct.step(train.publish, held)
 
     train_end = direct.state(held).train_end
     direct.advance(held, "2014-12-31")
-    train.publish(held.workspace)
+    direct.step(train.publish, held)
     assert (block(held).state, block(held, "S2").state, direct.state(held).train_end) == ("TRAIN", "SEALED", train_end)
     assert held.sql("SELECT count(sharpe) FROM holdout_verdicts") == [(2,)]
     assert held.sql("SELECT count(*) FROM bars WHERE symbol = 'UP1'") == [(DATES.index(train_end) + 1,)]
@@ -364,9 +368,9 @@ def test_a_seal_lets_no_looser_policy_in_and_a_stricter_one_cuts_the_budget(spar
 
 def test_only_the_job_seals_and_the_wall_stands_while_it_is_awaited(spare):
     workspace = spare.workspace
-    assert "no block 'S1'" in refusal(job.do_due_work, workspace, "S1", "test")
-    symbol_sealing.reserve(workspace, symbol_sealing.propose(workspace, ["UP1"]))
-    assert (block(spare).snapshots, job.due_work(workspace).due_block) == ((), "S1")
+    assert "no block 'S1'" in refusal(job.do_due_work, spare.state, "S1", "test")
+    symbol_sealing.seal(workspace, mock.Mock(), symbol_sealing.propose(workspace, ["UP1"]))  # The job never starts.
+    assert (block(spare).snapshots, job.due_block(spare.state)) == ((), "S1")
     with pytest.raises(HoldoutAccessError):
         leakage_audit.audit_symbol(workspace, "UP1", reveal=False)
     land(spare, revise=True, UP1=planted_rows(1.5, 0))

@@ -8,7 +8,7 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.workflows.holdout import viewing
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.holdout.asset_checks import exceptions_signed_off
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, User, planted_rows, write_bars
 
@@ -61,7 +61,7 @@ def test_a_look_that_cannot_be_given_costs_nothing(sealed, tmp_path):
 
 def test_a_look_is_refused_if_its_cost_changed_after_it_was_agreed(lenient):
     request = viewing.ViewRequest("a bad tick", "owner", end=date(2008, 1, 1))
-    agreed = viewing.propose_view(lenient.workspace, request)
+    agreed = viewing.propose_view(lenient.state, request)
     lenient.configure()
     with pytest.raises(RefusedError, match="changed"):
         viewing.view(lenient.workspace, request, agreed)
@@ -108,9 +108,9 @@ def test_an_exception_stays_open_until_it_is_signed_off(sealed):
     [exception] = sealed.run("holdout", "log", "--json").json["open_exceptions"]
     assert (exception["owner"], exception["reason"]) == ("owner", "a bad tick")
     assert f"sign-off {exception['id']}" in sealed.run("holdout", "log").out
-    assert len(asset_checks.exceptions_signed_off(sealed.workspace)) == 1
+    assert len(exceptions_signed_off(sealed.state)) == 1
     sealed.run("holdout", "sign-off", exception["id"], "--by", "signer")
-    assert asset_checks.exceptions_signed_off(sealed.workspace) == []
+    assert exceptions_signed_off(sealed.state) == []
     assert "no open exception" in sealed.refused("holdout", "sign-off", exception["id"], "--by", "signer")
     assert direct.blocks(sealed) == [("B1", "RETIRED")]
 

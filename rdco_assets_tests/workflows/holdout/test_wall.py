@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rdco_assets import HoldoutAccessError, api
-from rdco_assets.workflows.research import asset_checks
+from rdco_assets.workflows.data.asset_checks import wall
 from rdco_assets_tests.support import DATES, planted_rows, write_bars
 
 TRAIN_END = DATES[DATES.index(date(2012, 6, 29)) - 1260 - 21]
@@ -50,10 +50,10 @@ def test_the_key_is_private_and_ignored_by_git(imported):
 
 
 def test_the_wall_check_fails_on_a_row_past_the_train_end(swept):
-    assert asset_checks.wall(swept.workspace) == []
+    assert wall(swept.state) == []
     with swept.workspace.warehouse.write() as tables:
         tables.connection.execute("INSERT INTO bars (symbol, date) VALUES ('SYN', '2011-01-03')")
-    assert "`bars` has 1 rows after" in asset_checks.wall(swept.workspace)[0]
+    assert "`bars` has 1 rows after" in wall(swept.state)[0]
 
 
 def test_a_seal_can_be_redone_but_never_over_a_served_date(sealed):

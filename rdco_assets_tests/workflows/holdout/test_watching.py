@@ -4,13 +4,12 @@ import pytest
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.ledger.watches import WatchEnded, WatchStarted
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 
 
 def cell(user, lookback):
-    trials = WorkspaceState.of(user.workspace).book.trials.values()
+    trials = user.state.book.trials.values()
     return next(trial.candidate for trial in trials if trial.candidate.params["lookback"] == lookback)
 
 
@@ -18,7 +17,7 @@ def watch(user, lookback, since, through=None, members=("SYN",)):
     one = cell(user, lookback)
     ended = [WatchEnded(candidate_id=one.id, through=through)] if through else []
     started = WatchStarted(candidate_id=one.id, candidate=one, members=members, since=since)
-    user.workspace.stores.ledger.append(started, *ended)
+    user.state.ledger.append(started, *ended)
 
 
 def test_a_watched_candidate_and_its_neighbours_are_refused_free(swept):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rdco_assets.workflows.holdout.asset_checks import access_log_complete
 from rdco_assets.workflows.research import asset_checks
 from rdco_assets.workflows.views import report
 from rdco_assets_tests import direct
@@ -35,16 +36,16 @@ def test_a_wide_search_that_mostly_survives_is_suspect_unless_its_prices_are_inv
 def test_rows_taken_from_the_access_log_are_missed(passed, rows, faults):
     direct.enqueue(passed, passed.events("submitted")[0]["candidate_id"])
     direct.view(passed, "--start", "2010-03-01", "--end", "2010-03-02")
-    assert asset_checks.access_log_complete(passed.workspace) == []
+    assert access_log_complete(passed.state) == []
     direct.tamper(passed, f"DELETE FROM access_log WHERE {rows}")
-    found = asset_checks.access_log_complete(passed.workspace)
+    found = access_log_complete(passed.state)
     assert [words for words, fault in zip(faults, found, strict=True) if words not in fault] == []
 
 
 def test_a_recorded_loss_of_the_log_is_not_reported_for_ever(sealed):
     direct.tamper(sealed, "DROP TABLE access_log")
     sealed.run("ledger", "recover", "--yes")
-    assert asset_checks.access_log_complete(sealed.workspace) == []
+    assert access_log_complete(sealed.state) == []
 
 
 @pytest.mark.slow
@@ -53,7 +54,7 @@ def test_the_report_owns_up_to_one_hand_picked_symbol_and_to_its_gaps(sealed, tm
     direct.import_file(sealed, write_bars(tmp_path / "gappy.parquet", GAP=rows[:500].vstack(rows[512:])))
     sealed.configure(symbols=["GAP"], more="[surfaces.index]\nsymbols = ['IDX']\nstrategies = ['trend']")
     direct.run(sealed)
-    caveats = "\n".join(report.gather(sealed.workspace).caveats)
+    caveats = "\n".join(report.gather(sealed.state).caveats)
     assert "main is a hand-picked list" in caveats
     assert "index is a hand-picked list" not in caveats
     assert "Exchange sessions are missing from GAP (12)." in caveats

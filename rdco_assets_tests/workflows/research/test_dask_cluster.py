@@ -16,7 +16,7 @@ from distributed import Client
 
 from rdco_assets.core.errors import ConfigError, DaskError
 from rdco_assets.discovery.settings import DaskSettings
-from rdco_assets.workflows.research import dask_cluster, planning, sweeping
+from rdco_assets.workflows.research import dask_cluster, planning
 from rdco_assets.workspace import parse_config
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -155,11 +155,11 @@ def test_a_scheduler_that_is_not_there_is_named_and_the_trials_wait(sealed):
         unheard.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
         sealed.configure(more=f'[cluster]\nscheduler = "{address}"\ntimeout_seconds = 0.2')
-        planning.register(sealed.workspace)
+        direct.step(planning.register, sealed)
         with pytest.raises(DaskError, match=f"{address} cannot be reached"):
-            sweeping.sweep(sealed.workspace, print)
+            direct.sweep(sealed)
     sealed.configure()
-    assert sweeping.sweep(sealed.workspace, print) == sealed.status()["trials"] == 8
+    assert direct.sweep(sealed) == sealed.status()["trials"] == 8
 
 
 def test_a_missing_extra_is_named(monkeypatch):

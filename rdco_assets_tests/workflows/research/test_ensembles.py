@@ -5,10 +5,9 @@ import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.validation.gates.dsr import deflated
-from rdco_assets.workflows.admin import declaring
+from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import last_check
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
 from rdco_assets_tests import direct
@@ -71,9 +70,7 @@ def build(user, *ids):
 
 
 def the_ensemble(user):
-    return next(
-        trial for trial in WorkspaceState.of(user.workspace).book.trials.values() if trial.candidate.constituents
-    )
+    return next(trial for trial in user.state.book.trials.values() if trial.candidate.constituents)
 
 
 def ids(user, where):
@@ -96,10 +93,10 @@ def twin_weights(candidate):
 
 def test_it_is_one_counted_trial_of_the_best_survivors_and_only_when_asked_for(ready):
     best = [ids(ready, f"passed AND horizon = '{horizon}'")[0] for horizon in ("daily", "weekly", "monthly")]
-    before, families = ready.workspace.stores.history().head, ready.sql("FROM pbo_gate")
+    before, families = ready.state.history.head, ready.sql("FROM pbo_gate")
     preview = ready.run("ensemble", "--dry-run").out
     assert all(text in preview for text in (*best, f"taking N from {CELLS} to {CELLS + 1}"))
-    assert ready.workspace.stores.history().head == before
+    assert ready.state.history.head == before
 
     told = ready.run("ensemble").out
     assert all(text in told for text in ("Beside its constituents", "It is a survivor"))
@@ -120,7 +117,7 @@ def test_what_is_not_one_survivor_for_each_horizon_is_refused_free(ready):
     assert "2 of these are daily" in ready.refused("ensemble", *daily[:2], weekly[0])
     assert "only one is given" in ready.refused("ensemble", daily[0], daily[0])
     assert "The surfaces are main" in ready.refused("ensemble", "--surface", "other")
-    assert WorkspaceState.of(ready.workspace).book.n == CELLS
+    assert ready.state.book.n == CELLS
 
 
 def test_survivors_of_one_horizon_make_no_ensemble(swept):
@@ -177,12 +174,12 @@ def test_it_falls_with_its_weakest_constituent_however_good_its_own_figures(buil
     trial = the_ensemble(built)
     weakest = explain.explain(built.workspace, trial.id).comparison.constituents[-1].measurement
     last_n = max_n_passing(weakest)
-    declaring.declare(built.workspace, last_n - CELLS - 1, "elsewhere")
+    ledger_upkeep.declare(built.workspace, last_n - CELLS - 1, "elsewhere")
     [daily, *_] = ids(built, "passed AND horizon = 'daily' AND strategy = 'trend'")
     assert "would stop, once N counts the ensemble, at Gate 1" in built.refused("ensemble", daily, weakest.trial_id)
 
-    declaring.declare(built.workspace, 1, "elsewhere")
-    judging.judge(built.workspace)
+    ledger_upkeep.declare(built.workspace, 1, "elsewhere")
+    direct.step(judging.judge, built)
     assert built.sql(f"SELECT passed FROM dsr_gate WHERE trial_id = '{trial.id}'") == [(True,)]
     assert stop_of(built, trial)[0] == "constituents"
     assert "monthly is no longer a survivor" in built.refused("holdout", "submit", trial.id, "--yes")
@@ -226,7 +223,7 @@ def test_it_is_queried_and_traded_from_its_frozen_source(built):
     direct.advance(built, days[0])
     assert deploy(built) == trial.id
     for day in days[::8]:
-        trade(built, day, daily.STAGES)
+        trade(built, day, daily.STEPS)
     live = dict(built.sql("SELECT date, weight FROM live_signals"))
     assert live == pytest.approx({day: expected[str(day)] for day in days})
     assert {1 / 3, 2 / 3} & set(live.values())
@@ -242,7 +239,7 @@ def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, 
     trial = the_ensemble(built)
     monkeypatch.setattr(last_check, "check_lookahead", peeks)
     assert "daily failed its last check" in built.refused("holdout", "submit", trial.id, "--yes")
-    judging.judge(built.workspace)
+    direct.step(judging.judge, built)
     assert built.sql("SELECT DISTINCT stage, reason FROM gate_results") == [("sweep", "It peeks.")]
     assert "looked ahead" in built.refused("incubate", trial.id)
 
@@ -263,7 +260,7 @@ def test_readers_of_the_snapshot_see_it(built):
 def test_it_is_named_as_outdated_once_any_constituent_is_tried_again(built):
     old, config = the_ensemble(built), built.root / "rdco.toml"
     config.write_text(config.read_text() + 'horizons = ["weekly"]\n[sweep]\nwarmup_bars = 300\n')
-    assert [note.subject for note in planning.preview(built.workspace).notes] == [old.candidate.id]
+    assert [note.subject for note in planning.dry_run(built.workspace).notes] == [old.candidate.id]
     with pytest.raises(RefusedError, match=f"rdco ensemble {old.candidate.id}"):
         notebook.trial_portfolio(built.workspace, old.id)
 

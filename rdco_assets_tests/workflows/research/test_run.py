@@ -1,14 +1,18 @@
+from unittest import mock
+
 import numpy as np
 import polars as pl
 import pytest
 
 from rdco_assets import api
 from rdco_assets.discovery import sweep
+from rdco_assets.holdout import store
+from rdco_assets.holdout.ledger import storage
+from rdco_assets.pipeline.resources import HeldWorkspace
 from rdco_assets.validation.gates import lookahead
 from rdco_assets.validation.measure import replays
 from rdco_assets.workflows.data import train
 from rdco_assets.workflows.research import judging, planning, sweeping
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source, write_bars
 
@@ -82,8 +86,7 @@ def test_only_sweeps_one_strategy(sealed):
 
 
 def test_trials_count_before_they_are_computed_and_a_stopped_sweep_resumes(sealed, monkeypatch):
-    workspace, store = sealed.workspace, sweeping._store
-    planning.register(workspace)
+    direct.step(planning.register, sealed)
     assert (sealed.status()["trials"], sealed.sql("FROM sweep_results")) == (8, [])
 
     def store_then_stop(*arguments):
@@ -94,10 +97,10 @@ def test_trials_count_before_they_are_computed_and_a_stopped_sweep_resumes(seale
         patch.setattr(sweeping, "BATCH_TRIALS", 3)
         patch.setattr(sweeping, "_store", store_then_stop)
         with pytest.raises(KeyboardInterrupt):
-            sweeping.sweep(workspace, print)
+            direct.sweep(sealed)
     [(first,)] = sealed.sql("SELECT min(trial_id) FROM sweep_results")
     assert "unfinished" in sealed.refused("holdout", "submit", first, "--yes")
-    assert sweeping.sweep(workspace, print) == 5
+    assert direct.sweep(sealed) == 5
 
 
 @pytest.mark.parametrize("grid", ["range(1, 2002)", "range(1, 9000), 'b': range(9000), 'c': range(9000)"])
@@ -129,10 +132,10 @@ def test_what_may_not_be_swept_costs_nothing(sealed, tmp_path):
 
 def test_importing_vix_makes_new_trials_only_for_those_who_use_it(sealed, tmp_path):
     sealed.configure(["trend", "markov"])
-    planning.register(sealed.workspace)
+    direct.step(planning.register, sealed)
     pl.DataFrame({"DATE": DATES, "CLOSE": np.linspace(10, 40, len(DATES))}).write_csv(tmp_path / "VIX_History.csv")
     sealed.run("import", tmp_path / "VIX_History.csv")
-    assert [(cost.strategy, cost.new_trials) for cost in planning.preview(sealed.workspace).costs] == [("markov", 12)]
+    assert [(cost.strategy, cost.new_trials) for cost in planning.dry_run(sealed.workspace).costs] == [("markov", 12)]
 
 
 def test_explain_gives_every_stage_and_the_evidence(swept):
@@ -173,10 +176,10 @@ def test_a_cell_that_lacked_a_file_is_tried_again_at_no_cost(sealed, tmp_path):
     sealed.add_strategy(
         "trend", TREND.replace("return indicators", f"open({str(needed)!r}).close(); return indicators")
     )
-    planning.register(sealed.workspace)
-    computed = [sweeping.sweep(sealed.workspace, print)]
+    direct.step(planning.register, sealed)
+    computed = [direct.sweep(sealed)]
     needed.touch()
-    computed += [sweeping.sweep(sealed.workspace, print) for _ in range(2)]
+    computed += [direct.sweep(sealed) for _ in range(2)]
     assert computed == [8, 8, 0]
     assert sealed.sql("SELECT status, count(*) FROM sweep_results GROUP BY 1") == [("ok", 8)]
 
@@ -194,7 +197,7 @@ def test_a_strategy_survives_a_new_file_name_but_not_leaving_the_list(swept):
     (swept.root / "strategies/trend.py").rename(swept.root / "strategies/renamed.py")
     for listed, expected in [(["renamed"], survivors), ([], [])]:
         swept.configure(listed)
-        judging.judge(swept.workspace)
+        direct.step(judging.judge, swept)
         assert swept.status()["survivors"] == expected
 
 
@@ -219,7 +222,7 @@ def test_a_cell_that_never_trades_fails_alone_and_counts(sealed):
 
 
 def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sealed, monkeypatch):
-    planning.register(sealed.workspace)
+    direct.step(planning.register, sealed)
     told, measure = [], lookahead.measure
     calls = iter(range(5))
 
@@ -231,24 +234,33 @@ def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sea
     with monkeypatch.context() as patch:
         patch.setattr(lookahead, "measure", measure_until_interrupted)
         with pytest.raises(KeyboardInterrupt):
-            sweeping.sweep(sealed.workspace, told.append)
+            direct.sweep(sealed, told.append)
     monkeypatch.setattr(sweeping, "BATCH_SECONDS", 0)
-    assert sweeping.sweep(sealed.workspace, told.append) == 3
+    assert direct.sweep(sealed, told.append) == 3
     assert "  1 of 3 sampled cells are checked for lookahead" in told
     assert told[-1] == "  3 of the run's 3 trials are stored"
     assert sealed.sql("SELECT count(*), count(DISTINCT trial_id) FROM trial_returns WHERE first_bar = 0") == [(8, 8)]
 
 
-def test_a_run_keeps_train_only_while_its_sources_stay_the_same(sealed, tmp_path):
-    def load():
-        return train.load_train(WorkspaceState.of(sealed.workspace))
+def test_a_run_reads_the_ledger_and_train_once_and_its_integrity_check_reads_the_ledger_again(swept):
+    with (
+        mock.patch.object(storage, "first_break", wraps=storage.first_break) as verified,
+        mock.patch.object(train, "train_feed", wraps=train.train_feed) as read,
+    ):
+        swept.run("run", "--as-of", "2012-07-31")
+    assert (verified.call_count, read.call_count) == (2, 1)
+    assert swept.events("clock_set")[-1]["as_of"] == "2012-07-31"
 
-    with train.keeping_train():
-        first = load()
-        assert load() is first
-        sealed.run("import", write_bars(tmp_path / "other.parquet", SYN=planted_rows(1.5, 5)), "--revise")
-        revised = load()
-        assert revised.surfaces["main"].version != first.surfaces["main"].version
-        sealed.configure(more="[sweep]\nwarmup_bars = 300")
-        assert load().surfaces["main"].start == 300
+
+def test_the_steps_of_a_run_share_train_and_the_next_run_reads_it_afresh(sealed, tmp_path):
+    def load():
+        return train.load_train(sealed.state)
+
+    held = HeldWorkspace(sealed.state)
+    first = held.train(held.state)
+    assert held.train(held.state) is first
+    sealed.run("import", write_bars(tmp_path / "other.parquet", SYN=planted_rows(1.5, 5)), "--revise")
+    assert load().surfaces["main"].version != first.surfaces["main"].version
+    sealed.configure(more="[sweep]\nwarmup_bars = 300")
+    assert load().surfaces["main"].start == 300
     assert load() is not load()

@@ -8,8 +8,8 @@ import polars as pl
 from rdco_assets.data.series import Series
 from rdco_assets.data.synthetic import bar_rows
 from rdco_assets.workflows.data import importing
+from rdco_assets.workflows.state import load_accounts
 from rdco_assets.workflows.trading import daily, deploying
-from rdco_assets.workflows.trading.accounts import load_accounts
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows
 
@@ -29,11 +29,11 @@ def deploy(user):
     return passed_id(user)
 
 
-def trade(user, day=None, stages=daily.STAGES[:-1]):
+def trade(user, day=None, steps=daily.STEPS[:-1]):
     """A day's round, by default without drift."""
     if day:
-        daily.set_date(user.workspace, day)
-    daily.run_stages(user.workspace, stages)
+        direct.set_date(user, day)
+    daily.run_steps(user.state, steps)
     return account(user)
 
 

@@ -9,12 +9,14 @@ import pytest
 
 from rdco_assets.cli.daily import show_orders
 from rdco_assets.core.errors import RdcoError
+from rdco_assets.execution.account import AccountChange, Ticket
 from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.orders import Order
 from rdco_assets.pipeline.graph import build_definitions
 from rdco_assets.sizing.book import Leg, Mandate
+from rdco_assets.workflows.state import load_accounts
 from rdco_assets.workflows.trading import asset_checks, daily
-from rdco_assets.workflows.trading.accounts import AccountChange, Ticket, commit, load_accounts
+from rdco_assets.workflows.trading.accounts import commit
 from rdco_assets_tests import direct
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.theses import SOURCE
@@ -48,7 +50,7 @@ def fake(passed, monkeypatch):
 
 def at_entry(user, fake):
     """Deployed, on a day when every lookback says buy."""
-    daily.set_date(user.workspace, DAYS[ENTRY])
+    direct.set_date(user, DAYS[ENTRY])
     fake.today = DAYS[ENTRY]
     return deploy(user)
 
@@ -78,7 +80,7 @@ def test_sixty_days_of_faults_lose_and_double_no_order(passed, fake):
         if day > days[0]:
             prices = bar(day) if random.random() < 0.8 else None  # With no bar at the broker, the order expires.
             fake.run_session({"SYN": prices} if prices else {}, {"SYN": random.choice([0.4, 1])}, day)
-        daily.set_date(passed.workspace, day)
+        direct.set_date(passed, day)
         fault, before = faults[len(met) % len(faults)], fake.accepted
         if fault.startswith("kill") and killed(passed, after_sending=fault == "kill after"):
             assert passed.sql(f"SELECT state FROM orders WHERE date = '{day}'") == [("recorded",)]
@@ -97,7 +99,7 @@ def test_sixty_days_of_faults_lose_and_double_no_order(passed, fake):
     assert passed.sql("SELECT client_id, filled_quantity FROM orders ORDER BY date") == at_broker
     ends = passed.sql("SELECT DISTINCT filled_quantity > 0, filled_quantity = quantity FROM orders")
     assert set(ends) == {(False, False), (True, False), (True, True)}
-    daily.run_stages(passed.workspace, [daily.drift])
+    daily.run_steps(passed.state, [daily.drift])
     [(profit,)] = passed.sql(f"SELECT sum(pnl) FROM attribution WHERE mandate = '{mandate}'")
     equity = float(fake.cash) + float(fake.positions.get("SYN", 0)) * bar(days[-1])[3]
     assert profit == pytest.approx(equity - 100_000, abs=0.005)
@@ -118,7 +120,7 @@ def test_an_outage_fails_the_command_and_the_next_run_sends_the_order(passed, fa
     fake.fail(500, "POST", times=9)
     trade(passed)
     with pytest.raises(RdcoError, match="did not confirm the order for SYN"):
-        show_orders(passed.workspace)
+        show_orders(passed.workspace, [])
     fake.recover()
     assert orders_of(trade(passed)) == [("buy", "SYN", "open")]
     assert fake.accepted == 1
@@ -147,7 +149,7 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
     fake.hold("IDX", 1)
     passed.run("adopt", "IDX", "--lot", "1,50,2011-03-01")
     unpassed = passed.run("incubate", direct.survivors(passed)[1]).out.split("Incubating as ")[1].split(",")[0]
-    daily.run_stages(passed.workspace)
+    daily.run_steps(passed.state)
     real = load_accounts(passed.workspace)["alpaca"]
     forged = {"SYN": passed_id(passed), "QQQ": unpassed, "IDX": "IDX"}  # The last is adopted, and may only sell.
     book = real.book.but(
@@ -158,7 +160,7 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
         legs=tuple(Leg(mandate=m, symbol=symbol, quantity=1, price=50) for symbol, m in forged.items()),
     )
     tickets = tuple(Ticket(order=Order.of("x", DAYS[0], symbol, "buy", 1, 50)) for symbol in (*forged, "MU"))
-    commit(passed.workspace, AccountChange(real.but(book=book, tickets=tickets)))
+    commit(passed.state.ledger, AccountChange(real.but(book=book, tickets=tickets)))
     direct.tamper(
         passed, f"INSERT INTO deployments (mandate, broker, origin) VALUES ('{unpassed}', 'alpaca', 'deployed')"
     )
@@ -229,7 +231,7 @@ def test_a_thesis_incubated_on_the_simulator_buys_nothing_for_its_adopted_shares
     fake.hold("Q", 10)
     passed.run("adopt", "Q", "--lot", "10,80,2011-03-01", "--thesis", "cycle")
     passed.run("incubate", "cycle")
-    daily.run_stages(passed.workspace)
+    daily.run_steps(passed.state)
     desks = load_accounts(passed.workspace)
     assert orders_of(desks["simulator"]) == [("buy", "Q", "open"), ("buy", "R", "open")]
     assert (desks["alpaca"].tickets, fake.accepted) == ((), 0)

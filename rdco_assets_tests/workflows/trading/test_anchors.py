@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from rdco_assets.workflows.trading import daily
+from rdco_assets_tests import direct
 from rdco_assets_tests.theses import SOURCE
 from rdco_assets_tests.workflows.trading.days import DAYS, account, land, orders_of, quiet_rows, trade
 
@@ -26,7 +26,7 @@ def adopt(user, lot="10,80,2011-03-01"):
 
 def test_records_act_on_the_day_they_are_made_and_a_correction_calls_the_sale_off(owner):
     adopt(owner)
-    daily.set_date(owner.workspace, DAYS[0] + timedelta(days=1))  # A Saturday.
+    direct.set_date(owner, DAYS[0] + timedelta(days=1))  # A Saturday.
     assert "sells" not in anchor(owner, "price", "broken")
     assert orders_of(trade(owner)) == []
     assert "sells all that the mandate cycle holds" in anchor(owner, "supply", "broken")

@@ -34,7 +34,7 @@ def evening(tmp_path, monkeypatch):
         lines += ["[fetch]", 'schedule = "on"', "[fetch.addresses]"]
         lines += [f"{name} = {json.dumps(address)}" for name, address in server.addresses.items()]
         (user.root / "rdco.toml").write_text("\n".join(lines))
-        daily.refresh(user.workspace, print)
+        daily.refresh(user.state, print)
         yield user, time, fake
 
 
@@ -55,20 +55,20 @@ def test_a_split_in_the_nights_download_is_no_loss(evening):
     user, time, _ = evening
     user.run("adopt", "SPY", "--lot", "10,700,2024-01-02")
     time.now = Time(SPLIT_DAY).now
-    daily.refresh(user.workspace, print)
+    daily.refresh(user.state, print)
     assert trade(user).book.positions == {"SPY": 40}
     eve, after = stock(SPLIT_DAY)["raw"].iloc[-2:]
     assert user.sql("SELECT pnl FROM attribution WHERE mandate = 'SPY'") == [(pytest.approx(40 * after - 10 * eve),)]
-    assert "sessions ago" in daily.lateness(user.workspace)
+    assert "sessions ago" in daily.lateness(user.state.as_of, user.state.holdout.pin)
 
 
 def test_alpacas_own_bar_is_fetched_to_price_its_order(evening):
     user, time, fake = evening
     time.now, fake.today = Time(day := date(2024, 6, 27)).now, day
-    daily.refresh(user.workspace, print)
+    daily.refresh(user.state, print)
     fake.hold("SPY", 10)
     user.run("adopt", "SPY", "--lot", "10,100,2024-01-02", "--broker", "alpaca")
     assert "never prices an Alpaca order" in user.run("retire", "SPY").out
-    daily.refresh(user.workspace, print)
+    daily.refresh(user.state, print)
     assert (orders_of(trade(user)), asset_checks.fresh_data(user.workspace)) == ([("sell", "SPY", "open")], [])
     assert account(user).tickets[0].order.limit == pytest.approx(0.95 * stock(day)["raw"].iloc[-1], abs=0.01)

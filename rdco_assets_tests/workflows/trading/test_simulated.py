@@ -90,7 +90,7 @@ def test_only_a_pass_is_deployed_and_only_with_the_owners_word(passed):
 
 def test_a_dry_run_an_edit_and_a_rerun_change_no_order(passed):
     deploy(passed)
-    daily.set_date(passed.workspace, DAYS[ENTRY])
+    direct.set_date(passed, DAYS[ENTRY])
     rows = passed.sql("FROM desks"), passed.sql("FROM ledger")
     shown = passed.run("daily", "--dry-run").out
     assert (passed.sql("FROM desks"), passed.sql("FROM ledger")) == rows
@@ -215,13 +215,13 @@ def test_a_dividend_is_paid_though_its_bars_are_late_twice(sealed):
 
 
 def test_a_date_that_today_has_shown_cannot_be_taken_back(sealed):
-    daily.set_date(sealed.workspace, "latest")
+    direct.set_date(sealed, "latest")
     adopt(sealed, "SYN", "1,10,2011-03-01")
     later, index = sessions_after(DATES[-1], 2), planted_rows(0.0, 1)["close"][-20:].to_numpy()
     land(sealed, "IDX", bar_rows([*DATES[-20:], *later], np.append(index, index[-2:]), np.random.default_rng(0)))
     assert "sessions old" in sealed.run("today").out
     with pytest.raises(RefusedError, match="never moves back"):
-        daily.set_date(sealed.workspace, later[0])
+        direct.set_date(sealed, later[0])
 
 
 def test_a_new_plan_does_not_spend_the_room_that_a_filled_purchase_has_taken(sealed):
@@ -261,7 +261,7 @@ def test_a_purchase_after_a_loss_warns_of_the_wash_sale(passed):
     add_settings(passed, "[trading]\nstarting_cash = 50000")
     deploy(passed)
     overrides.halt(passed.workspace, "Not yet.")
-    daily.set_date(passed.workspace, DAYS[ENTRY])
+    direct.set_date(passed, DAYS[ENTRY])
     adopt(passed, "SYN", "1,9999999,2011-03-01", "--sleeve", "satellite")
     trade(passed)
     trade(passed, DAYS[ENTRY + 1])
@@ -292,12 +292,12 @@ def test_a_mistake_is_named_and_opens_no_account(sealed, arguments, code, messag
 def test_a_reversed_edge_trips_the_drift_check_and_revised_bars_the_signal_check(passed):
     mandate, entry = deploy(passed), ENTRY + FIRST
     trade(passed, DAYS[ENTRY])
-    trade(passed, DAYS[ENTRY + 1], daily.STAGES)
-    assert asset_checks.within_bands(passed.workspace) == asset_checks.signals_match(passed.workspace) == []
+    trade(passed, DAYS[ENTRY + 1], daily.STEPS)
+    assert asset_checks.within_bands(passed.state) == asset_checks.signals_match(passed.state) == []
     falling = SYN["close"].to_numpy().copy()
     falling[entry - 1 :] = falling[entry - 2] * 0.9 * 0.99 ** np.arange(len(falling) - entry + 1)
     rows = bar_rows(DATES, falling, np.random.default_rng(0))[: entry + 200]
     importing.import_series(passed.workspace, [Series("SYN", "bars", "total", "revised.csv", rows)], revise=True)
     trade(passed, DAYS[ENTRY + 150], [daily.settlement, daily.drift])
-    assert f"{mandate} has drifted" in asset_checks.within_bands(passed.workspace)[0]
-    assert "is not the backtest's" in asset_checks.signals_match(passed.workspace)[0]
+    assert f"{mandate} has drifted" in asset_checks.within_bands(passed.state)[0]
+    assert "is not the backtest's" in asset_checks.signals_match(passed.state)[0]

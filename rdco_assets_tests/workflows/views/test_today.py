@@ -26,7 +26,7 @@ def test_holding_mu_and_smh_and_incubating_one_idea(real_data, tmp_path):
     assert "Only a PASS" in user.refused("deploy", idea, "--yes")
     user.run("incubate", idea)
     for day in ("2026-03-03", "2026-03-04"):
-        daily.run_stages(user.workspace)
+        daily.run_steps(user.state)
         direct.advance(user, day)
         out = user.run("today").out
         assert f"as of the close of {day}" in out

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from rdco_assets.data.vendors.source import EARLIEST, Connection
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.store.landing import Landed
 from rdco_assets.workflows.data.fetching.record import SourceRecord
 from rdco_assets.workspace import Workspace
@@ -17,12 +18,12 @@ ASK_AGAIN_AFTER = timedelta(days=90)
 
 @dataclass(frozen=True)
 class FetchRequest:
-    """One fetch. With `named`, the user chose the source or the symbols."""
+    """One fetch, and the ledger as it began. With `named`, the user chose the source or the symbols."""
 
     workspace: Workspace
     connection: Connection
     progress: Callable[[str], None]
-    is_sealed: bool
+    history: History
     revise: bool
     named: bool
 
@@ -63,7 +64,7 @@ def plan(
             starts[symbol] = EARLIEST
         elif symbol in to_fetch.optional and request.today - lacked_on < ASK_AGAIN_AFTER:
             lacking += 1
-        elif not landed or (not through and (to_fetch.is_cross_check or not request.is_sealed)):
+        elif not landed or (not through and (to_fetch.is_cross_check or not request.history.holdout.epoch)):
             starts[symbol] = EARLIEST
         else:
             reached = min(landed.last_date, through or date.max)

@@ -19,7 +19,7 @@ from rdco_assets.workflows.data.fetching.outcome import Outcome
 from rdco_assets.workflows.data.fetching.plan import FetchRequest, SymbolsToFetch
 from rdco_assets.workflows.data.fetching.record import editing_record
 from rdco_assets.workflows.data.fetching.series import fetch_series
-from rdco_assets.workflows.data.required_symbols import past_members, required_symbols
+from rdco_assets.workflows.data.required_symbols import required_symbols
 from rdco_assets.workflows.data.train_changes import swept_through
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
@@ -43,9 +43,9 @@ def fetch(
     A source's failure is part of its outcome. Only the workspace's own faults raise.
     """
     chosen = tuple(dict.fromkeys(map(normal_symbol, symbols)))
-    is_sealed = WorkspaceState.of(workspace).holdout.epoch is not None
+    history = WorkspaceState.read(workspace).history
     with _connection(workspace, clock or Clock()) as connection:
-        request = FetchRequest(workspace, connection, progress, is_sealed, revise, named=bool(source or chosen))
+        request = FetchRequest(workspace, connection, progress, history, revise, named=bool(source or chosen))
         outcomes = [_from_source(request, source, chosen)] if source else list(_from_configured(request, chosen))
     if not chosen:
         with editing_record(workspace) as record:
@@ -110,13 +110,14 @@ def _from_configured(request: FetchRequest, chosen: tuple[str, ...]) -> Iterator
 
 def _required_bars(workspace: Workspace) -> SymbolsToFetch:
     unwanted = {*workspace.config.invented_symbols, *LEVELS.values()}
-    symbols = (symbol for symbol in required_symbols(workspace) if symbol not in unwanted)
-    return SymbolsToFetch(tuple(symbols), optional=past_members(workspace))
+    # Read again, since the lock is not held while fetching, and an index's members may just have landed.
+    symbols, optional = required_symbols(workspace, WorkspaceState.read(workspace).history)
+    return SymbolsToFetch(tuple(symbol for symbol in symbols if symbol not in unwanted), optional)
 
 
 def _level(request: FetchRequest, vendor: LevelVendor) -> Outcome:
     """Every cell earns the bill rate, and any may read VIX. So neither enters a swept TRAIN unasked."""
-    symbol, train_end = LEVELS[vendor], swept_through(request.workspace)
+    symbol, train_end = LEVELS[vendor], swept_through(request.history)
     stored = manifest(request.workspace.stores).get(symbol) if train_end else None
     if train_end and (not stored or stored.last_date < train_end) and not (request.named or request.revise):
         cells = "every cell" if vendor == "fred" else "every cell that reads it"

@@ -7,12 +7,13 @@ from typing import cast, get_args
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed, suggestion
+from rdco_assets.execution.mandates import active_grants
 from rdco_assets.holdout.ledger.anchor_records import AnchorRecorded, as_dated
+from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.strategy.anchors import AnchorState
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.research.theses.registry import FrozenThesis, find, present, standing, today, unrecorded
-from rdco_assets.workflows.state import WorkspaceState, principal
-from rdco_assets.workflows.trading.mandates import active_grants
+from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
 MAX_NOTE_LENGTH = 2000
@@ -59,65 +60,62 @@ class Recording:
     followers: list[Follower]
 
 
-def overview(state: WorkspaceState, found: FrozenThesis) -> Overview:
-    day, records = present(state), list(state.holdout.records_of(found.thesis.name).values())
-    return Overview(found, day, found.thesis.standing(as_dated(records), day), records)
+def overview(workspace: Workspace, typed: str) -> Overview:
+    state = WorkspaceState.read(workspace)
+    return _overview(state.holdout, find(workspace, state.book, typed))
 
 
 def record(workspace: Workspace, typed: str, typed_records: Sequence[AnchorInput]) -> Recording:
-    """Record all of the typed_records or none. It freezes the thesis too, at no cost in trials."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        found = find(state, typed)
-        before = overview(state, found)
-        on_record = {(record.anchor, record.on): (record.state, record.note) for record in before.records}
-        checked = [_checked(found.thesis, typed, min(before.day, today())) for typed in typed_records]
-        latest = {(record.anchor, record.on): record for record in checked}
-        added = [record for key, record in latest.items() if on_record.get(key) != (record.state, record.note)]
-        earlier, state = state, state.record(*unrecorded(state, found), *added)
-        train_end = state.holdout.train_end or date.max
-        hindsight = sum(record.is_back_dated and record.on > train_end for record in added)
-        return Recording(added, hindsight, overview(state, found), _followers(found, earlier, state))
-
-
-def _followers(found: FrozenThesis, before: WorkspaceState, after: WorkspaceState) -> list[Follower]:
-    copies = {key for key, strategy in before.book.strategies.items() if strategy.name == found.thesis.name}
+    """Record all of them or none. It freezes the thesis too, at no cost in trials."""
+    with locked_state(workspace) as state:
+        found, earlier = find(workspace, state.book, typed), state.holdout
+        before = _overview(earlier, found)
+        on_record = {(row.anchor, row.on): (row.state, row.note) for row in before.records}
+        checked = [_checked(found.thesis, given, min(before.day, today())) for given in typed_records]
+        latest = {(row.anchor, row.on): row for row in checked}
+        added = [row for key, row in latest.items() if on_record.get(key) != (row.state, row.note)]
+        state.record(*unrecorded(state.book, found), *added)
+    hindsight = sum(row.is_back_dated and row.on > (earlier.train_end or date.max) for row in added)
+    copies = {key for key, strategy in state.book.strategies.items() if strategy.name == found.thesis.name}
     followers = (
         Follower(
             grant.mandate,
             grant.code_id == found.strategy.code_id,
-            was_out=standing(before, grant.code_id, present(before)).exit_fired,
-            is_out=standing(after, grant.code_id, present(after)).exit_fired,
+            was_out=standing(state.book, earlier, grant.code_id).exit_fired,
+            is_out=standing(state.book, state.holdout, grant.code_id).exit_fired,
         )
-        for grant in active_grants(after.history)
+        for grant in active_grants(state.grants)
         if grant.code_id and grant.code_id in copies
     )
-    return list(dict.fromkeys(followers))
+    return Recording(added, hindsight, _overview(state.holdout, found), list(dict.fromkeys(followers)))
 
 
-def _checked(thesis: Thesis, typed_record: AnchorInput, default_day: date) -> AnchorRecorded:
+def _overview(holdout: HoldoutState, found: FrozenThesis) -> Overview:
+    day, records = present(holdout), list(holdout.records_of(found.thesis.name).values())
+    return Overview(found, day, found.thesis.standing(as_dated(records), day), records)
+
+
+def _checked(thesis: Thesis, given: AnchorInput, default_day: date) -> AnchorRecorded:
     names, state, on = (
         [anchor.name for anchor in thesis.anchors],
-        typed_record.state.lower(),
-        typed_record.on or default_day,
+        given.state.lower(),
+        given.on or default_day,
     )
-    if typed_record.anchor not in names:
-        hint = suggestion(typed_record.anchor, names) or f" It has {listed(names)}."
-        raise RefusedError(f"{typed_record.place}{thesis.name} has no anchor {typed_record.anchor!r}.{hint}")
+    if given.anchor not in names:
+        hint = suggestion(given.anchor, names) or f" It has {listed(names)}."
+        raise RefusedError(f"{given.place}{thesis.name} has no anchor {given.anchor!r}.{hint}")
     if state not in get_args(AnchorState):
-        raise RefusedError(
-            f"{typed_record.place}the state {typed_record.state!r} is none of {listed(get_args(AnchorState))}."
-        )
+        raise RefusedError(f"{given.place}the state {given.state!r} is none of {listed(get_args(AnchorState))}.")
     if on > today():
-        raise RefusedError(f"{typed_record.place}{on} has not come yet in New York. Record it once it has happened.")
-    if len(typed_record.note) > MAX_NOTE_LENGTH:
-        raise RefusedError(f"{typed_record.place}a note may have {MAX_NOTE_LENGTH:,} characters. Shorten it.")
+        raise RefusedError(f"{given.place}{on} has not come yet in New York. Record it once it has happened.")
+    if len(given.note) > MAX_NOTE_LENGTH:
+        raise RefusedError(f"{given.place}a note may have {MAX_NOTE_LENGTH:,} characters. Shorten it.")
     return AnchorRecorded(
         thesis=thesis.name,
-        anchor=typed_record.anchor,
+        anchor=given.anchor,
         state=cast(AnchorState, state),
         on=on,
         recorded_on=today(),
-        note=typed_record.note.encode(errors="replace").decode(),
+        note=given.note.encode(errors="replace").decode(),
         principal=principal(),
     )

@@ -1,4 +1,4 @@
-"""Finds and registers theses, and says how one stands. Nothing here reads a price or costs a trial."""
+"""Finds a thesis by file, name or id, and says how it stands. Nothing here reads a price or costs a trial."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -8,14 +8,15 @@ from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.words import suggestion
 from rdco_assets.data.vendors.timing import NEW_YORK
+from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.ledger.anchor_records import as_dated
-from rdco_assets.holdout.ledger.trials import SHORTEST_ID, StrategyRegistered
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import SHORTEST_ID, StrategyRegistered, TrialBook
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.strategy.thesis import Standing, Thesis
-from rdco_assets.workflows.admin.init import template
 from rdco_assets.workflows.research.strategy_files import file_name, registration
-from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.starter_files import template
 from rdco_assets.workspace import Workspace
 
 EXAMPLE_FILES = ("strategies/memory_cycle.py", "strategies/memory_cycle.csv")
@@ -29,31 +30,29 @@ class FrozenThesis:
     thesis: Thesis
     candidate: Candidate
 
-
-def register(workspace: Workspace, typed: str) -> FrozenThesis:
-    """Freeze the thesis that `find` gives, if it is not frozen yet."""
-    with workspace.lock():
-        state = WorkspaceState.of(workspace)
-        found = find(state, typed)
-        state.record(*unrecorded(state, found))
-        return found
+    @classmethod
+    def of(cls, strategy: StrategyRegistered, engine: EngineSettings) -> "FrozenThesis":
+        thesis = Thesis.of(load(strategy.source).strategy)
+        return cls(
+            strategy, thesis, Candidate(thesis.name, strategy.code_id, {}, thesis.symbols, "daily", engine.model_dump())
+        )
 
 
-def unrecorded(state: WorkspaceState, found: FrozenThesis) -> list[StrategyRegistered]:
-    return [] if found.strategy.code_id in state.book.strategies else [found.strategy]
+def unrecorded(book: TrialBook, found: FrozenThesis) -> list[StrategyRegistered]:
+    return [] if found.strategy.code_id in book.strategies else [found.strategy]
 
 
-def find(state: WorkspaceState, typed: str) -> FrozenThesis:
+def find(workspace: Workspace, book: TrialBook, typed: str) -> FrozenThesis:
     """By file, name or id. A name means its file as it is now, or the newest frozen copy if no file has that name."""
-    workspace, frozen = state.workspace, registered(state)
+    frozen = registered(book, workspace.config.engine)
     named = [version for version in frozen if version.strategy.name == typed]
     paths = [workspace.root / frozen.strategy.file for frozen in named[-1:]]
     paths += [Path(typed), workspace.root / typed, workspace.root / file_name(typed)]
     if path := next((path for path in paths if _is_source(path)), None):
-        written = _from_file(state, path)
+        written = _from_file(workspace, book, path)
         return named[-1] if named and written.thesis.name != typed else written
     key = typed.strip().lower()
-    tried = {trial_id: trial.candidate for trial_id, trial in state.book.trials.items()}
+    tried = {trial_id: trial.candidate for trial_id, trial in book.trials.items()}
     ids = tried | {
         candidate.id: candidate for candidate in (*tried.values(), *(version.candidate for version in frozen))
     }
@@ -67,17 +66,9 @@ def find(state: WorkspaceState, typed: str) -> FrozenThesis:
     raise RefusedError(f"No thesis is called {typed!r}.{hint}")
 
 
-def registered(state: WorkspaceState) -> list[FrozenThesis]:
+def registered(book: TrialBook, engine: EngineSettings) -> list[FrozenThesis]:
     """Every frozen version of every thesis, oldest first."""
-    return [
-        _frozen(state, strategy) for strategy in state.book.strategies.values() if strategy.sleeve == "conviction-core"
-    ]
-
-
-def frozen_copy(state: WorkspaceState, code_id: str) -> FrozenThesis:
-    if code_id not in state.book.strategies:
-        raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
-    return _frozen(state, state.book.strategies[code_id])
+    return [FrozenThesis.of(row, engine) for row in book.strategies.values() if row.sleeve == "conviction-core"]
 
 
 def today() -> date:
@@ -85,15 +76,17 @@ def today() -> date:
     return datetime.now(NEW_YORK).date()
 
 
-def present(state: WorkspaceState) -> date:
+def present(holdout: HoldoutState) -> date:
     """The date that a new record gets, and through which records count. It need not be a session."""
-    return state.holdout.pin or today()
+    return holdout.pin or today()
 
 
-def standing(state: WorkspaceState, code_id: str, day: date) -> Standing:
-    """A registered thesis at the close of `day`, validated or not, by every record so far that is dated by then."""
-    thesis = frozen_copy(state, code_id).thesis
-    return thesis.standing(as_dated(state.holdout.records_of(thesis.name).values()), day)
+def standing(book: TrialBook, holdout: HoldoutState, code_id: str, day: date | None = None) -> Standing:
+    """A registered thesis at the close of `day`, or at present, by every record so far that is dated by then."""
+    if code_id not in book.strategies:
+        raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
+    thesis = Thesis.of(load(book.strategies[code_id].source).strategy)
+    return thesis.standing(as_dated(holdout.records_of(thesis.name).values()), day or present(holdout))
 
 
 def copy_example(workspace: Workspace) -> list[Path]:
@@ -112,8 +105,8 @@ def _is_source(path: Path) -> bool:
         return False
 
 
-def _from_file(state: WorkspaceState, path: Path) -> FrozenThesis:
-    root, book = state.workspace.root, state.book
+def _from_file(workspace: Workspace, book: TrialBook, path: Path) -> FrozenThesis:
+    root = workspace.root
     file = path.resolve().relative_to(root).as_posix() if path.resolve().is_relative_to(root) else str(path.resolve())
     try:
         plugin = load(read_source(path))
@@ -124,9 +117,4 @@ def _from_file(state: WorkspaceState, path: Path) -> FrozenThesis:
         strategy.name == plugin.name and strategy.sleeve != "conviction-core" for strategy in book.strategies.values()
     ):
         raise RefusedError(f"{file}: a swept strategy is already called {plugin.name}. Give the thesis another name.")
-    return _frozen(state, registration(plugin, file, book))
-
-
-def _frozen(state: WorkspaceState, strategy: StrategyRegistered) -> FrozenThesis:
-    thesis, engine = Thesis.of(load(strategy.source).strategy), state.workspace.config.engine.model_dump()
-    return FrozenThesis(strategy, thesis, Candidate(thesis.name, strategy.code_id, {}, thesis.symbols, "daily", engine))
+    return FrozenThesis.of(registration(plugin, file, book), workspace.config.engine)

@@ -11,7 +11,6 @@ from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, Listing
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
 from rdco_assets.data.vendors.source import EARLIEST
 from rdco_assets.holdout.store.landing import manifest, read_rows, stored_series
-from rdco_assets.holdout.store.lists import list_manifest
 from rdco_assets.workflows.data import fetching, importing
 from rdco_assets.workflows.data.fetching import members, series
 from rdco_assets_tests.data.vendors.services import (
@@ -226,7 +225,7 @@ def test_membership_resumes_after_the_stored_list_and_leaves_no_hole(user, confi
     server.answer = lambda r: {"03": none_so_early, "05": Answer(WEB_PAGE)}.get(r.query["rvstart"][5:7]) or faithful(r)
     result = user.attempt("fetch")
     assert (result.code, "no sound list for 1 date" in result.out) == (1, True)
-    assert list_manifest(user.workspace.stores)["sp500"].last_date == date(2024, 4, 1)
+    assert user.state.holdout.newest_lists["sp500"].last_date == date(2024, 4, 1)
     server.answer = faithful
     assert "Imported 2 new dates" in user.run("fetch").out
     assert "already up to date" in user.run("fetch", "--revise").out
@@ -238,7 +237,7 @@ def test_an_archive_with_no_files_is_a_failure_but_todays_holdings_land(user, se
     import_members(user, (date(2024, 1, 31), tickers()))
     server.script = [Answer(WEB_PAGE)] * 4
     assert "no list for most dates" in user.attempt("fetch", "--source", "ishares").err
-    assert list_manifest(user.workspace.stores)["sp500"].last_date == DAYS[-2]
+    assert user.state.holdout.newest_lists["sp500"].last_date == DAYS[-2]
 
 
 def test_before_the_seal_a_short_file_gets_its_earlier_history(user):

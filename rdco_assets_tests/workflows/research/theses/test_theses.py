@@ -8,7 +8,6 @@ from rdco_assets.workflows.research import judging, planning
 from rdco_assets.workflows.research.theses import anchors, registry, validating
 from rdco_assets.workflows.research.theses.anchor_history import read_history
 from rdco_assets.workflows.research.theses.anchors import AnchorInput
-from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views import notebook
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -34,7 +33,7 @@ def validate(user, name="cycle"):
 
 
 def n(user):
-    return WorkspaceState.of(user.workspace).book.n
+    return user.state.book.n
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +73,7 @@ def test_a_validation_is_one_trial_and_each_change_to_its_history_is_another(own
     with pytest.raises(RefusedError, match="rdco thesis validate cycle"):
         direct.submit(owner, first.trial_id)
     second = validate(owner)
-    judging.judge(owner.workspace)
+    direct.step(judging.judge, owner)
     assert n(owner) == 2
     assert dict(owner.sql("SELECT trial_id, stage FROM gate_results")) == {
         first.trial_id: "superseded",
@@ -88,7 +87,7 @@ def test_no_trial_is_spent_on_it_over_a_reseal_that_is_due(owner):
     first = validate(owner)
     with pytest.raises(RefusedError, match="is a thesis"):
         notebook.trial_portfolio(owner.workspace, first.trial_id)
-    planning.begin_run(owner.workspace, "latest", [])
+    direct.set_date(owner, "latest")
     assert validate(owner) == first
     record(owner, [(date(1997, 1, 2), "demand", "confirmed")])
     with pytest.raises(RefusedError, match="is due"):
@@ -99,7 +98,7 @@ def test_no_trial_is_spent_on_it_over_a_reseal_that_is_due(owner):
 def test_a_swept_strategy_cannot_take_its_name_and_so_lock_its_anchors(owner):
     owner.configure()
     owner.add_strategy("trend", TREND.replace("name='trend'", "name='cycle'"))
-    assert "A thesis is already called cycle" in planning.register(owner.workspace).notes[-1].detail
+    assert "A thesis is already called cycle" in direct.step(planning.register, owner).notes[-1].detail
     assert (len(record(owner, turns(2011)).added), n(owner)) == (4, 0)
 
 
@@ -149,7 +148,7 @@ def test_a_thesis_that_would_sit_out_the_block_is_refused_free(out):
 def test_a_watched_thesis_is_hedged_out_of_its_renamed_twin(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     owner.add_strategy("twin", SOURCE.replace('name="cycle"', 'name="twin"'))
-    twin, ledger = registry.register(owner.workspace, "twin").candidate, owner.workspace.stores.ledger
+    twin, ledger = register(owner, "twin").candidate, owner.state.ledger
     ledger.append(
         *(
             anchor_record.model_copy(update={"thesis": "twin"})
@@ -161,13 +160,15 @@ def test_a_watched_thesis_is_hedged_out_of_its_renamed_twin(owner, monkeypatch):
 
 
 def test_the_daily_view_needs_no_trial_and_runs_the_frozen_copy(owner):
-    found = registry.register(owner.workspace, "cycle")
+    found = register(owner, "cycle")
     owner.run("anchor", "cycle", "price", "--state", "broken", "--on", "2012-05-01", "--note", "Prices fell.")
     owner.add_strategy("cycle", SOURCE.replace('"SYN"', '"IDX"'))
     said = owner.run("anchor", found.candidate.id, "supply", "--state", "BROKEN", "--on", "2012-06-01").out
     assert ("cycle is out" in said, "sells" in said) == (True, False)  # Nothing is held under it.
-    state = WorkspaceState.of(owner.workspace)
-    before, after = (registry.standing(state, found.strategy.code_id, date(2012, month, 1)) for month in (5, 6))
+    state = owner.state
+    before, after = (
+        registry.standing(state.book, state.holdout, found.strategy.code_id, date(2012, month, 1)) for month in (5, 6)
+    )
     assert (before.weights, before.confirmed_on) == ({"SYN": 0.5}, date(2007, 12, 3))
     assert (after.weights, after.exited_on) == ({"SYN": 0}, date(2012, 6, 1))
     assert state.book.n == 0
@@ -234,3 +235,10 @@ def test_a_history_that_a_spreadsheet_saved_keeps_its_notes(tmp_path):
     path = tmp_path / "history.csv"
     path.write_text("date;anchor;state;note\n2020-01-31;price;broken;Fell to €3\n", encoding="cp1252")
     assert [(one.on, one.note) for one in read_history(path)] == [(date(2020, 1, 31), "Fell to €3")]
+
+
+def register(user, name):
+    state = user.state
+    found = registry.find(user.workspace, state.book, name)
+    state.record(*registry.unrecorded(state.book, found))
+    return found

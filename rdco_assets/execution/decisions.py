@@ -1,12 +1,13 @@
 """The ledger rows of the owner's trading decisions. docs/ledger.md describes each."""
 
 from datetime import date
+from typing import ClassVar
 
+from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.monitor.drift import DriftBands
-from rdco_assets.sizing.book import BookSleeve, Lot
-from rdco_assets.storage.chain import Event
+from rdco_assets.execution.drift_bands import DriftBands
+from rdco_assets.sizing.book import BookSleeve, Lot, Origin
 
 
 class Decision(Event):
@@ -19,6 +20,8 @@ class Decision(Event):
 
 class MandateGranted(Decision):
     """A frozen candidate starts to trade. `members`, `universe` and `features` are as in a submission."""
+
+    kind: ClassVar[Origin]
 
     mandate: str
     trial_id: str | None
@@ -43,7 +46,7 @@ class Incubated(MandateGranted):
 class Adopted(Decision):
     """`thesis` is the code id of the thesis whose anchors may sell the shares."""
 
-    kind = "adopted"
+    kind: ClassVar[Origin] = "adopted"
 
     mandate: str
     sleeve: BookSleeve

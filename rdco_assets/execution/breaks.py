@@ -1,0 +1,67 @@
+"""Finds an account's breaks with its broker, and resolves them by taking the broker's figures."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+
+from rdco_assets.data.symbols import normal_symbol
+from rdco_assets.execution.account import Account, AccountChange, Balance
+from rdco_assets.execution.broker import BrokerAccount
+from rdco_assets.execution.orders import OrderReport
+from rdco_assets.execution.reconciliation import Break, reconcile
+from rdco_assets.sizing import changes
+
+
+def reconciled(
+    account: Account, at_broker: BrokerAccount, foreign_orders: Collection[str], day: date
+) -> tuple[Account, list[Balance]]:
+    """Fills of the working orders are allowed for, as the book takes them only at the next settlement."""
+    shares, cash = account.book.positions, account.book.cash
+    for order, report in ((ticket.order, ticket.report) for ticket in account.tickets):
+        if report and report.filled_quantity:
+            bought = report.filled_quantity * (1 if order.side == "buy" else -1)
+            shares[order.symbol] = shares.get(order.symbol, 0.0) + bought
+            cash -= bought * (report.filled_price or 0.0) + report.fee
+    unsplit = {symbol: held / account.splits.get(symbol, 1.0) for symbol, held in shares.items()}
+    found = reconcile(unsplit, cash, at_broker, account.splits)
+    after = account.but(
+        reconciled_on=day,
+        breaks=found.breaks,
+        splits={symbol: ratio for symbol, ratio in account.splits.items() if symbol in found.broken_symbols},
+        foreign=tuple(sorted({*found.foreign, *foreign_orders})),
+    )
+    balances = [Balance(None, at_broker.cash, cash, found.cash_is_broken)] + [
+        Balance(symbol, at_broker.positions.get(symbol, 0.0), shares.get(symbol), symbol in found.broken_symbols)
+        for symbol in sorted({*shares, *at_broker.positions})
+    ]
+    return after.but(outdated=account.outdated or _touched(after) != _touched(account)), balances
+
+
+def named_breaks(account: Account, names: Collection[str]) -> list[Break]:
+    """Those of these symbols or of `cash`, or with no names all of them."""
+    keys = {normal_symbol(name) for name in names}
+    return [mismatch for mismatch in account.breaks if not keys or (mismatch.symbol or mismatch.kind.upper()) in keys]
+
+
+def resolved(account: Account, breaks: Sequence[Break]) -> Account:
+    """The difference is neither profit nor loss."""
+    book = account.book
+    for mismatch in breaks:
+        if mismatch.symbol:
+            book = changes.restate_quantity(book, mismatch.symbol, max(mismatch.found, 0.0))
+        elif mismatch.kind == "cash":
+            book = changes.restate_cash(book, book.cash + mismatch.found - mismatch.expected)
+    symbols = {mismatch.symbol for mismatch in breaks}
+    return account.but(book=book, splits={s: ratio for s, ratio in account.splits.items() if s not in symbols})
+
+
+def moved(account: Account, account_id: str | None) -> AccountChange:
+    """The book in another of the broker's accounts. Its orders stay behind in the old one."""
+    if account_id == account.account_id:
+        return AccountChange(account)
+    detail = "left in the old account"
+    left = [ticket.but(report=OrderReport(ticket.order.client_id, "done", detail=detail)) for ticket in account.tickets]
+    return AccountChange(account.but(account_id=account_id, tickets=(), book=account.book.but(legs=())), ended=left)
+
+
+def _touched(account: Account) -> set[tuple[str, str | None]]:
+    return {(mismatch.kind, mismatch.symbol) for mismatch in account.breaks} | {("foreign", s) for s in account.foreign}

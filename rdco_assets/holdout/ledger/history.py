@@ -1,0 +1,66 @@
+"""The ledger's rows in memory, and what follows from them."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import TypeVar
+
+from rdco_assets.core.events import Event
+from rdco_assets.core.ids import canonical_json
+from rdco_assets.execution.decisions import Decision
+from rdco_assets.execution.mandates import MandateGrant, mandate_grants
+from rdco_assets.holdout.ledger.kinds import Row
+from rdco_assets.holdout.ledger.rows import BlockSealed, Recovered, Served, Viewed
+from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.ledger.trials import Counted, StrategyRegistered, TrialBook, TrialsDeclared, TrialsPlanned
+from rdco_assets.holdout.ledger.watches import WatchEnded
+from rdco_assets.storage.chain import GENESIS, next_entry
+
+E = TypeVar("E", bound=Event)
+
+
+@dataclass(frozen=True)
+class History:
+    """Rows, oldest first."""
+
+    rows: tuple[Row, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def head(self) -> str:
+        return self.rows[-1].hash if self.rows else GENESIS
+
+    def of(self, model: type[E]) -> list[E]:
+        return [row.event for row in self.rows if isinstance(row.event, model)]
+
+    def extended(self, event: Event, at: str) -> "History":
+        """With one more row. Its body is read back from its stored form, so it is what any later reader will get."""
+        body = canonical_json(event.model_dump(mode="json"))
+        entry = next_entry(self.rows[-1] if self.rows else None, at, event.kind, body)
+        return History((*self.rows, Row(**vars(entry))))
+
+    @cached_property
+    def holdout(self) -> HoldoutState:
+        return HoldoutState.of(self.rows)
+
+    @cached_property
+    def book(self) -> TrialBook:
+        return TrialBook.of(self.of(StrategyRegistered), self.of(TrialsPlanned), self.of(TrialsDeclared), self.n)
+
+    @cached_property
+    def grants(self) -> list[MandateGrant]:
+        return mandate_grants((row.seq, row.event) for row in self.rows if isinstance(row.event, Decision))
+
+    @property
+    def n(self) -> int:
+        """N: every trial ever planned, every holdout query, and every trial declared from elsewhere."""
+        return next((row.cumulative_n for row in reversed(self.of(Counted))), 0)
+
+    @property
+    def used_through(self) -> date | None:
+        """The last date that was ever sealed, served or viewed. After a loss, no earlier date is fresh evidence."""
+        days = [row.sealed_through for row in self.of(BlockSealed)] + [row.span[1] for row in self.of(Viewed)]
+        days += [row.through for row in self.of(Served)] + [row.through for row in self.of(WatchEnded)]
+        return max(days + [row.sealed_through for row in self.of(Recovered) if row.sealed_through], default=None)

@@ -1,0 +1,50 @@
+"""Takes a thesis through its stages. It has too few trades for the sweep's, so it is judged cycle by cycle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rdco_assets.validation.gates.cycles import Cycle, leave_each_out
+from rdco_assets.validation.gates.dsr import judge_dsr
+from rdco_assets.validation.gates.report import GateReport
+from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.stages import THESIS_SURFACE, Stage
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
+from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
+
+
+@dataclass(frozen=True, eq=False)
+class ThesisGates:
+    """`masks` mark each cycle's bars, and `provenance` says which anchor records it trades on."""
+
+    scored: ScoredTrial
+    benchmarks: Benchmarks
+    masks: Sequence[Mask]
+    provenance: str
+    ledger_n: int
+    settings: GateSettings
+    failures: Sequence[Failure]
+
+    @cached_property
+    def report(self) -> GateReport:
+        """Its DSR is shown, and decides nothing."""
+        results = {stage: result for stage in Stage if (result := stage.spec.thesis(self))}
+        return GateReport(self.scored, results, judge_dsr(self.scored, self.ledger_n, None, self.settings))
+
+    @property
+    def result(self) -> GateResult:
+        return GateResult.of(THESIS_SURFACE, self.report, None)
+
+    @cached_property
+    def cycles(self) -> list[Cycle]:
+        return leave_each_out(self.scored, self.benchmarks, self.masks)
+
+    @property
+    def residuals(self) -> Residuals:
+        return Residuals(self.benchmarks.dates, self.scored.measurement.residuals(self.scored.returns, self.benchmarks))
+
+    @property
+    def blacklisting(self) -> str | None:
+        return blacklisting(self.scored.trial.candidate, self.residuals, self.failures, self.settings.clone_correlation)

@@ -1,0 +1,53 @@
+"""`rdco run`: makes due reseals, and then does the research. Every launcher of a run comes through here."""
+
+from collections.abc import Callable, Collection
+
+from rdco_assets.holdout.ledger.headlines import headlines
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
+from rdco_assets.workflows.data.train import check_symbols, load_train
+from rdco_assets.workflows.holdout import job
+from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.research.planning import Plan
+from rdco_assets.workflows.research.strategy_files import load_listed
+from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
+from rdco_assets.workspace import Workspace
+
+
+def run(
+    workspace: Workspace,
+    jobs: Jobs,
+    as_of: AsOf = None,
+    only: Collection[str] = (),
+    *,
+    tell: Callable[[str], None] = lambda headline: None,
+    show: Callable[[Plan], None] | None = None,
+    confirm: Callable[[], None] | None = None,
+) -> tuple[WorkspaceState, list[CheckOutcome]]:
+    """Returns the state after the run, and the checks that failed.
+
+    `tell` is given what has happened to the holdout, and `show` the cost. `confirm` may then raise to spend nothing.
+    """
+    with locked_state(workspace) as state:
+        rows_before = len(state.history)
+        reseal(state, jobs, as_of, only)
+        for headline in headlines(state.history.rows[rows_before:]).values():
+            tell(headline)
+        if show is None:
+            return state, jobs.run_research(state, only, None)
+        train = load_train(state)
+        show(plan := planning.preview(state, train, only))
+        if not (confirm and plan.new_trials):
+            return state, jobs.run_research(state, only, train)
+    confirm()  # The lock is not held while a person thinks.
+    with locked_state(workspace) as state:
+        return state, jobs.run_research(state, only, None)
+
+
+def reseal(state: WorkspaceState, jobs: Jobs, as_of: AsOf = None, only: Collection[str] = ()) -> None:
+    """Sets the date and does the holdout's due work. A run with a typo, or out of order, is refused first."""
+    state.require_epoch()
+    check_symbols(state.workspace, state.holdout)
+    load_listed(state.workspace).chosen(only)
+    state.move_clock(as_of)
+    job.launch_if_due(state, jobs)

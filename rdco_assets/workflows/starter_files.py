@@ -1,0 +1,11 @@
+"""The files that a new workspace starts with."""
+
+from pathlib import Path
+
+BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout", "markov")
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def template(name: str) -> Path:
+    """A file that every new workspace gets. In a checkout these lie at the root, and in a wheel under `templates`."""
+    return (TEMPLATES if (TEMPLATES / "strategies").is_dir() else Path(__file__).parents[2]) / name
