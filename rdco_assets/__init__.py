@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from rdco_assets.core.errors import HoldoutAccessError
+
 if TYPE_CHECKING:
-    from rdco_assets.core.errors import HoldoutAccessError
+    from rdco_assets import indicators
     from rdco_assets.core.market import Market
-    from rdco_assets.strategy import indicators
     from rdco_assets.strategy.anchors import Anchor
     from rdco_assets.strategy.contract import Strategy
     from rdco_assets.strategy.metadata import Metadata
@@ -14,20 +15,15 @@ if TYPE_CHECKING:
 
 __all__ = ["Anchor", "HoldoutAccessError", "Market", "Metadata", "NullResult", "Strategy", "indicators"]
 
-_HOMES = {
-    "Anchor": "strategy.anchors",
-    "HoldoutAccessError": "core.errors",
-    "Market": "core.market",
-    "Metadata": "strategy.metadata",
-    "NullResult": "strategy.null_tests",
-    "Strategy": "strategy.contract",
-}
-
 
 def __getattr__(name: str) -> object:
-    """Import on first use, so that the command line starts without pandas."""
+    """Import on first use, so that the command line starts without pandas. `contract` holds every class needed."""
     if name == "indicators":
-        return import_module(f"{__name__}.strategy.indicators")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return import_module(f"{__name__}.indicators")
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.strategy.contract"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -81,10 +81,13 @@ def _import_line(name: str, value: object, home: str) -> str | None:
 
 
 def _submodule_imports(name: str, text: str) -> Iterator[str]:
-    """`import a.b` binds only `a`. In another process, `import a` alone need not bring `a.b` with it."""
+    """Yield `import a.b` for each submodule reached through `a`, which `import a` alone may not load.
+
+    `rdco_assets.indicators` loads on first use, and a line for it would change the code ids of stored classes.
+    """
     for node in ast.walk(ast.parse(text)):
         path = ast.unparse(node) if isinstance(node, ast.Attribute) else ""
-        if path.startswith(f"{name}.") and path in sys.modules:
+        if path.startswith(f"{name}.") and path in sys.modules and path != "rdco_assets.indicators":
             yield f"import {path}"
 
 
