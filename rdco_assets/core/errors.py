@@ -2,7 +2,13 @@
 
 
 class RdcoError(Exception):
-    """Base of every error that rdco raises on purpose."""
+    """The base of every error that rdco raises on purpose. Its message gives the cause and the fix.
+
+    Examples
+    --------
+    >>> issubclass(HoldoutAccessError, RdcoError)
+    True
+    """
 
 
 class ConfigError(RdcoError):
@@ -22,7 +28,16 @@ class LookaheadError(StrategyError):
 
 
 class HoldoutAccessError(RdcoError):
-    """Research code asked for a date past the wall, or for a sealed symbol."""
+    """Research code asked for a sealed symbol, or for a date past the wall between TRAIN and the holdout.
+
+    Examples
+    --------
+    On a `market` whose last bar is 2024-02-05:
+
+    >>> market.until("2024-03-01")
+    Traceback (most recent call last):
+    rdco_assets.core.errors.HoldoutAccessError: 2024-03-01 is past the wall: this market ends on 2024-02-05.
+    """
 
 
 class RefusedError(RdcoError):

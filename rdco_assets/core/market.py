@@ -39,10 +39,33 @@ class Inputs:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Market:
-    """Frames of dates by symbols.
+    """The read-only daily data that a strategy is given. In a notebook, `rdco_assets.api.market()` returns one.
 
-    Prices are total-return prices that start at 1 on each symbol's first bar, since adjusted levels would reveal
-    later splits. `volume` is scaled so that `close * volume` is the money traded.
+    `open`, `high`, `low`, `close`, `volume`, `returns` and `members` are frames of dates by symbols. `benchmark`,
+    `cash_rate` and `feature(name)` are series by date. Prices are total-return prices whose first close is 1 for each
+    symbol, since adjusted levels would reveal later splits.
+
+    Attributes
+    ----------
+    dates : pd.DatetimeIndex
+        One trading day for each bar, oldest first.
+    symbols : pd.Index
+        The columns of every frame.
+    inputs : Inputs
+        The NumPy arrays behind the frames and series.
+
+    Examples
+    --------
+    The examples of the methods use this `market`, which also has the feature "vix".
+
+    >>> market.close
+                  A    B
+    2024-01-31  1.0  1.0
+    2024-02-01  2.0  0.5
+    2024-02-02  3.0  1.0
+    2024-02-05  1.5  2.0
+    >>> market.returns["A"].tolist()
+    [nan, 1.0, 0.5, -0.5]
     """
 
     dates: pd.DatetimeIndex
@@ -54,7 +77,7 @@ class Market:
         self.inputs.map(_lock)
 
     def __reduce__(self) -> tuple[type["Market"], tuple[pd.DatetimeIndex, pd.Index, Inputs]]:
-        """Another process gets the arrays, read-only again, and none of the cache."""
+        """Pickle the arrays without the cache. They are read-only again once loaded."""
         return Market, (self.dates, self.symbols, self.inputs)
 
     def __repr__(self) -> str:
@@ -62,57 +85,101 @@ class Market:
 
     @property
     def open(self) -> pd.DataFrame:
-        """Opening prices; the close, where the source has no open. Likewise `high` and `low`."""
+        """Opening prices, dates by symbols; the close where the source has no open."""
         return self._frame(self.inputs.open)
 
     @property
     def high(self) -> pd.DataFrame:
+        """Each day's highest price, dates by symbols; the close where the source has no open."""
         return self._frame(self.inputs.high)
 
     @property
     def low(self) -> pd.DataFrame:
+        """Each day's lowest price, dates by symbols; the close where the source has no open."""
         return self._frame(self.inputs.low)
 
     @property
     def close(self) -> pd.DataFrame:
+        """Closing prices, dates by symbols. A close is carried through 5 missing bars at most, and is then NaN."""
         return self._frame(self.inputs.close)
 
     @property
     def volume(self) -> pd.DataFrame:
+        """Volume, dates by symbols, scaled so that `close * volume` is the money traded. NaN where it is unknown."""
         return self._frame(self.inputs.volume)
 
     @property
     def returns(self) -> pd.DataFrame:
-        """Close-to-close total returns."""
+        """Close-to-close total returns as fractions, dates by symbols. The first row is NaN."""
         return self.cached("returns", lambda: self.close / self.close.shift(1) - 1)
 
     @property
     def members(self) -> pd.DataFrame:
-        """True where a symbol may be held."""
+        """True where a symbol may be held, dates by symbols: it has a close, and is in the surface's index if any."""
         return self._frame(self.inputs.members) > 0
 
     @property
     def benchmark(self) -> "pd.Series[float]":
-        """The broad index's total-return price."""
+        """The broad index's total-return price, by date."""
         return self._series(self.inputs.benchmark)
 
     @property
     def cash_rate(self) -> "pd.Series[float]":
-        """What cash earned over each bar."""
+        """What cash earned since the previous close, as a fraction, by date. It is not annualised."""
         return self._series(self.inputs.cash_rate)
 
     def has_feature(self, name: str) -> bool:
-        """Whether a series named in the strategy's `optional_features` is there."""
+        """Return whether a feature is available.
+
+        Parameters
+        ----------
+        name : str
+            One of the strategy's `optional_features`.
+        """
         return name in self.inputs.features
 
     def feature(self, name: str) -> "pd.Series[float]":
-        """A series named in the strategy's `required_features` or `optional_features`."""
+        """Return a feature's values by date.
+
+        Parameters
+        ----------
+        name : str
+            "vix" or a custom series. A strategy gets only its `required_features` and `optional_features`.
+
+        Raises
+        ------
+        StrategyError
+            If the feature is not available.
+
+        Examples
+        --------
+        >>> market.feature("vix").tolist()
+        [14.0, 13.0, 15.0, 30.0]
+        """
         if name not in self.inputs.features:
             raise StrategyError(f"The feature {name!r} is not served: import it, and name it in `required_features`.")
         return self._series(self.inputs.features[name])
 
     def until(self, day: date | str) -> "Market":
-        """The market as it stood at the close of `day`. A day after the last one served raises."""
+        """Return the market as it stood at the close of `day`.
+
+        Parameters
+        ----------
+        day : date or str
+            It need not be a trading day.
+
+        Raises
+        ------
+        HoldoutAccessError
+            If `day` is after the last bar.
+        DataError
+            If `day` is before the first bar.
+
+        Examples
+        --------
+        >>> market.until("2024-02-04")  # A Sunday
+        Market(2 symbols, 2024-01-31 to 2024-02-02)
+        """
         requested = pd.Timestamp(day).normalize()
         if requested > self.dates[-1]:
             raise HoldoutAccessError(
@@ -123,11 +190,28 @@ class Market:
         return self.head(int(self.dates.searchsorted(requested, side="right")))
 
     def head(self, bars: int) -> "Market":
-        """The first `bars` bars."""
+        """Return a market of the first bars only.
+
+        Parameters
+        ----------
+        bars : int
+            How many to keep.
+        """
         return Market(self.dates[:bars], self.symbols, self.inputs.map(lambda values: values[:bars]))
 
     def without(self, bars: range) -> "Market":
-        """This market with some bars cut out, and later prices rescaled so that the cut leaves no return behind."""
+        """Return the market with some bars cut out. Later prices are rescaled, so every other bar keeps its return.
+
+        Parameters
+        ----------
+        bars : range
+            Consecutive row numbers. A range that is empty or starts at 0 cuts nothing.
+
+        Examples
+        --------
+        >>> market.without(range(1, 3)).close["A"].tolist()  # The last bar still halves the price.
+        [1.0, 0.5]
+        """
         first, end = bars.start, min(bars.stop, len(self.dates))
         if not 0 < first < end:
             return self
@@ -141,7 +225,13 @@ class Market:
         return Market(self.dates[kept], self.symbols, inputs)
 
     def with_features(self, names: Collection[str]) -> "Market":
-        """This market, serving only the named features."""
+        """Return the market with only the named features.
+
+        Parameters
+        ----------
+        names : collection of str
+            Names that the market lacks are ignored.
+        """
         kept = {name: values for name, values in self.inputs.features.items() if name in names}
         if len(kept) == len(self.inputs.features):
             return self
@@ -149,7 +239,22 @@ class Market:
         return self.cached(key, lambda: Market(self.dates, self.symbols, replace(self.inputs, features=kept)))
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Remember a value for this market. The least recently used ones go once `CACHE_BYTES` is reached."""
+        """Return `compute()`, remembered under `key` for everything that uses this market.
+
+        The cache keeps as many values as frames of closes would fit in 256 MiB, and drops the least recently used.
+
+        Parameters
+        ----------
+        key : hashable
+            It must include every parameter that the value depends on, since other cells share the cache.
+        compute : callable
+            Takes no arguments. Called only if `key` is not in the cache.
+
+        Examples
+        --------
+        >>> market.cached("peak", lambda: market.close.cummax())["A"].tolist()
+        [1.0, 2.0, 3.0, 3.0]
+        """
         if key not in self._cache:
             self._cache[key] = compute()
             if len(self._cache) > max(2, CACHE_BYTES // max(1, self.inputs.close.nbytes)):

@@ -31,10 +31,37 @@ class Average(Ensemble):
 
 
 class Ensemble(Composite):
-    """The mean of its constituents' weights, each held from its own horizon's last decision day.
+    """A strategy whose weights are the mean of its constituents', each held since its last decision day.
 
-    All of them also decide at `opening_bar`, the warm-up's last, as they do in their own backtests. Nothing else
-    depends on where a backtest starts, so a live signal is the row that a longer backtest has for that day.
+    `rdco ensemble` writes the subclass. Its `metadata`, features, `min_symbols` and `exit_class` follow from the
+    constituents, and its prior is as strong as the weakest of theirs.
+
+    Attributes
+    ----------
+    constituents : tuple of Constituent
+    opening_bar : int
+        The row number of the warm-up's last bar. Every constituent decides there, as in its own backtest. Nothing else
+        depends on where a backtest starts, so a live signal equals a longer backtest's row for that day.
+
+    Examples
+    --------
+    >>> from rdco_assets.discovery.ensembles import Constituent
+    >>> source = '''
+    ... from rdco_assets import Metadata, Strategy, indicators
+    ... class Up(Strategy):
+    ...     metadata = Metadata(family="trend", name="up", economic_prior="Trends last.", prior_strength="low")
+    ...     def weights(self, market):
+    ...         return indicators.equal_slots(market, market.returns > 0)
+    ... '''
+    >>> class Average(Ensemble):
+    ...     opening_bar = 1
+    ...     constituents = (Constituent.of("daily", {}, source), Constituent.of("weekly", {}, source))
+
+    This `market` of two symbols runs from Wednesday to Monday, and B rises on Friday and Monday. The daily constituent
+    gives B 0.5 from Friday, and the weekly one from Monday:
+
+    >>> Average().weights(market)["B"].tolist()
+    [0.0, 0.0, 0.25, 0.5]
     """
 
     opening_bar: ClassVar[int]
@@ -55,6 +82,16 @@ class Ensemble(Composite):
         cls.exit_class = exits.pop() if len(exits) == 1 else "mechanical"
 
     def combined(self, market: Market, first_bar: int, unseen: range) -> Floats:
+        """Return the mean weights as an array of dates by symbols, zero where a symbol is not a member.
+
+        Parameters
+        ----------
+        market : Market
+        first_bar : int
+            The first row to compute. Earlier rows are zero.
+        unseen : range
+            Row numbers to cut out of the past that mode B constituents are fitted on.
+        """
         bars, weights = np.arange(len(market.dates)), np.zeros(market.inputs.close.shape)
         if first_bar >= len(bars):
             return weights
@@ -65,10 +102,21 @@ class Ensemble(Composite):
         return weights / len(self.constituents) * market.inputs.members
 
     def weights(self, market: Market) -> pd.DataFrame:
+        """Return the mean weights, dates by symbols. Rows before `opening_bar` are zero.
+
+        Parameters
+        ----------
+        market : Market
+        """
         return pd.DataFrame(self.combined(market, self.opening_bar, range(0)), market.dates, market.symbols)
 
     def null_test(self, market: Market) -> NullResult:
-        """That of the constituent which does worst, so it holds only if all of theirs do."""
+        """Return the worst of the constituents' null tests: one that fails if any does, then the highest p-value.
+
+        Parameters
+        ----------
+        market : Market
+        """
         results = [null_result(part.cell, part.served(market)) for part in self.constituents]
         return max(results, key=lambda result: (not result.holds, result.p_value or 0.0))
 

@@ -10,10 +10,31 @@ from rdco_assets.engine.simulate import Backtest, simulate
 
 
 def buy_and_hold(tape: Tape, settings: EngineSettings, start: int) -> Backtest:
-    """Equal weights in the symbols trading at bar `start - 1`, left to drift, with the engine's fills and costs.
+    """Backtest equal weights in the symbols trading at bar `start - 1`, left to drift, with the engine's costs.
 
     On each month's first bar, dividends and delisting proceeds are spread over the holdings by value, and a symbol that
     has listed since is bought at 1/n, funded by all the others pro rata. One that has left the index is sold.
+
+    Parameters
+    ----------
+    tape : Tape
+    settings : EngineSettings
+        Its `band` is ignored.
+    start : int
+        The row number of the first bar that trades, from 1 to the tape's last.
+
+    Returns
+    -------
+    Backtest
+
+    Examples
+    --------
+    On a close-only `tape` in which A closes at 100, 100, 110, 99 and B stays at 50:
+
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> backtest = buy_and_hold(tape, EngineSettings(cost_bps=0), start=1)
+    >>> (1 + backtest.returns).cumprod().round(4).tolist()
+    [1.0, 1.05, 0.995]
     """
     # The targets drift with the holdings, so a band would only keep cash idle.
     return simulate(tape, drifting_weights(tape, start), "monthly", settings.model_copy(update={"band": 0.0}), start)

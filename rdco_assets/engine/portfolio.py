@@ -13,9 +13,34 @@ if TYPE_CHECKING:
 
 
 def as_portfolio(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int) -> "Portfolio":
-    """The backtest that `simulate` runs, as a `vectorbt.Portfolio` over the bars from `start` on.
+    """Return the backtest that `simulate` runs as a `vectorbt.Portfolio`, for its trades, stats and plots.
 
-    Its cash, value and returns include interest and dividends; its trades and its per-symbol views are of prices only.
+    Parameters
+    ----------
+    tape : Tape
+    weights : ndarray, dates by symbols
+        Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
+    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+        The decision days; see `decision_days`.
+    settings : EngineSettings
+    start : int
+        The row number of the first bar that trades, from 1 to the tape's last.
+
+    Returns
+    -------
+    vectorbt.Portfolio
+        An account of $100,000 over the bars from `start` on. Its cash, value and returns include interest and
+        dividends; its trades and its per-symbol views are of prices only.
+
+    Examples
+    --------
+    Half of equity in A, on a close-only `tape` in which A closes at 100, 100, 110, 99 and B stays at 50:
+
+    >>> import numpy as np
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> weights = np.array([[0.5, 0.0]] * 4)
+    >>> as_portfolio(tape, weights, "daily", EngineSettings(cost_bps=0), start=1).value().tolist()
+    [100000.0, 105000.0, 99500.0]
     """
     from rdco_assets.engine.replay import replay
 

@@ -41,7 +41,29 @@ def schedule_of(tape: Tape) -> Schedule:
 
 
 def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:
-    """A new array that marks every bar, each week's first bar (Monday to Sunday), each month's, or the bars given."""
+    """Return a new boolean array, one entry a bar, that marks the closes at which weights are read.
+
+    Parameters
+    ----------
+    tape : Tape
+    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+        Every bar, the first bar of each week (Monday to Sunday), or the first of each month. The tape's first bar
+        counts as the first of its week and month. An array is checked and copied.
+
+    Raises
+    ------
+    ValueError
+        If an array is not one boolean for each bar.
+
+    Examples
+    --------
+    On a `tape` of four bars, from Wednesday 31 January to Monday 5 February:
+
+    >>> decision_days(tape, "weekly").tolist()
+    [True, False, False, True]
+    >>> decision_days(tape, "monthly").tolist()
+    [True, True, False, False]
+    """
     if isinstance(horizon, str):
         return schedule_of(tape).decision_days[horizon].copy()
     days = np.array(horizon)

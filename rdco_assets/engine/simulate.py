@@ -22,22 +22,37 @@ _checked: WeakKeyDictionary[Tape, tuple[NDArray[Any], ...]] = WeakKeyDictionary(
 
 @dataclass(frozen=True, eq=False)
 class Backtest:
-    """What one account did over the bars from `start` on."""
+    """What `simulate` returns: one account's results over the bars from `start` on.
+
+    Attributes
+    ----------
+    returns : ndarray
+        Daily returns as fractions: net of costs, with interest and dividends, before tax.
+    fills : int
+        The number of buys and sells, forced sales included.
+    turnover : float
+        Value bought plus value sold, over the previous close's equity, per year of 252 bars.
+    exposure : float
+        The mean share of equity that is invested at the close.
+    tax_drag : float
+        Annual growth before tax less annual growth after it, as a fraction, with everything sold at the last close.
+
+    Examples
+    --------
+    Half of equity in A, on a `tape` of four bars and two symbols. One purchase in three bars is 0.5 * 252 / 3 a year:
+
+    >>> import numpy as np
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> backtest = simulate(tape, np.array([[0.5, 0.0]] * 4), "daily", EngineSettings(), start=1)
+    >>> backtest.fills, backtest.turnover
+    (1, 42.0)
+    """
 
     returns: Floats
-    """Daily, net of costs, with interest and dividends, before tax."""
-
     fills: int
-    """Buys and sells, forced sales included."""
-
     turnover: float
-    """Value bought plus value sold, over the previous close's equity, per year."""
-
     exposure: float
-    """The mean share of equity that is invested at the close."""
-
     tax_drag: float
-    """Annual growth before tax less annual growth after it, with everything sold at the last close."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,27 +69,64 @@ class _Run:
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    """Everything that moved an account of `STARTING_CASH`. All arrays but `income` have one entry per fill."""
+    """What `statement` returns: the fills and income of an account that starts with $100,000.
+
+    Attributes
+    ----------
+    income : ndarray
+        Dollars of interest plus dividends, for each bar from `start` on. The other arrays have one entry per fill.
+    bars, columns : ndarray of int
+        The tape's row and column.
+    quantities : ndarray
+        Shares; negative for a sale.
+    prices, fees : ndarray
+        Dollars per share, and dollars per fill.
+    """
 
     income: Floats
-    """Interest plus dividends on each bar from `start` on."""
-
     bars: NDArray[np.int64]
-    """Rows of the tape."""
-
     columns: NDArray[np.int64]
     quantities: Floats
-    """Shares; negative for a sale."""
-
     prices: Floats
     fees: Floats
 
 
 def simulate(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int) -> Backtest:
-    """Trades `weights` (dates by symbols, row t decided at close t, NaN for zero) over the bars from `start` on.
+    """Backtest target weights in one long-only account, through DAY LIMIT orders that are decided at a close.
 
     The account is all cash at the close of bar `start - 1`, where it takes its first decision whatever the horizon.
-    `horizon` is a name, or a boolean for each bar that marks the decision days.
+    An order that does not fill is repriced at each close. Shares are fractional, and nothing is borrowed.
+
+    Parameters
+    ----------
+    tape : Tape
+    weights : ndarray, dates by symbols
+        Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
+    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+        The decision days; see `decision_days`. Other rows of `weights` are not read.
+    settings : EngineSettings
+    start : int
+        The row number of the first bar that trades, from 1 to the tape's last.
+
+    Returns
+    -------
+    Backtest
+
+    Raises
+    ------
+    ValueError
+        If `start` is out of range, or an array does not match the tape's dates and symbols.
+
+    Examples
+    --------
+    Half of equity in A, on a close-only `tape` in which A closes at 100, 100, 110, 99 and B stays at 50:
+
+    >>> import numpy as np
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> weights = np.array([[0.5, 0.0]] * 4)
+    >>> backtest = simulate(tape, weights, "daily", EngineSettings(cost_bps=0), start=1)
+    >>> (1 + backtest.returns).cumprod().round(4).tolist()
+    [1.0, 1.05, 0.995]
     """
     run = _run(tape, weights, horizon, settings, start, keep_journal=settings.tax.account == "taxable")
     bars = len(run.returns)
@@ -83,7 +135,35 @@ def simulate(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSetti
 
 
 def statement(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSettings, start: int) -> Statement:
-    """The fills and income behind `simulate`, in the order they happened."""
+    """Return the fills and income of the backtest that `simulate` runs, in the order they happened.
+
+    Parameters
+    ----------
+    tape : Tape
+    weights : ndarray, dates by symbols
+        Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
+    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+        The decision days; see `decision_days`.
+    settings : EngineSettings
+    start : int
+        The row number of the first bar that trades, from 1 to the tape's last.
+
+    Returns
+    -------
+    Statement
+        For an account of $100,000: each fill's `bars`, `columns`, `quantities`, `prices` and `fees`, and each bar's
+        `income`.
+
+    Examples
+    --------
+    Half of equity in A, on a `tape` of four bars and two symbols in which A fills at 100. The fee is 5 basis points:
+
+    >>> import numpy as np
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> fills = statement(tape, np.array([[0.5, 0.0]] * 4), "daily", EngineSettings(), start=1)
+    >>> fills.bars.tolist(), fills.quantities.tolist(), fills.prices.tolist(), fills.fees.tolist()
+    ([1], [500.0], [100.0], [25.0])
+    """
     run = _run(tape, weights, horizon, settings, start, keep_journal=True)
     bars, columns, quantities, prices, fees = run.journal.T.copy()
     return Statement(run.income, bars.astype(np.int64), columns.astype(np.int64), quantities, prices, fees)

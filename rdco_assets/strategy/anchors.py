@@ -10,7 +10,23 @@ AnchorState = Literal["intact", "confirmed", "broken"]
 
 @dataclass(frozen=True)
 class Anchor:
-    """A fact that the thesis rests on. `test` says in words what would break or confirm it."""
+    """A fact that a conviction thesis rests on. `rdco anchor` records it as intact, confirmed or broken.
+
+    Parameters
+    ----------
+    name : str
+        Unique in its thesis, and at most 60 letters, digits, spaces, dots, dashes and underscores.
+    severity : {"high", "med", "low"}
+        The thesis exits when two high anchors stand broken, both recorded so within six months. Confirming an anchor
+        of any severity adds to the position, unless a high one is broken.
+    test : str, optional
+        What would break or confirm it, in words. rdco never evaluates it.
+
+    Examples
+    --------
+    >>> Anchor("pricing", "high", "Broken by two quarters of falls.")
+    Anchor(name='pricing', severity='high', test='Broken by two quarters of falls.')
+    """
 
     name: str
     severity: Severity

@@ -14,7 +14,32 @@ from rdco_assets.strategy.loader import Plugin, load
 
 @dataclass(frozen=True)
 class Constituent:
-    """One cell at one horizon."""
+    """One part of an ensemble: a strategy with fixed parameters, at one horizon. Make one with `Constituent.of`.
+
+    Attributes
+    ----------
+    horizon : {"daily", "weekly", "monthly"}
+        How often the ensemble reads its weights.
+    params : dict
+        Values for the strategy's fields.
+    plugin : Plugin
+        The loaded strategy class, with its source.
+
+    Examples
+    --------
+    >>> source = '''
+    ... from dataclasses import dataclass
+    ... from rdco_assets import Metadata, Strategy
+    ... @dataclass(frozen=True)
+    ... class Fixed(Strategy):
+    ...     weight: float = 0.1
+    ...     metadata = Metadata(family="trend", name="fixed", economic_prior="Risk is paid.", prior_strength="low")
+    ...     def weights(self, market):
+    ...         return market.members * self.weight
+    ... '''
+    >>> Constituent.of("weekly", {"weight": 0.25}, source).cell
+    Fixed(weight=0.25)
+    """
 
     horizon: Horizon
     params: Params
@@ -22,22 +47,44 @@ class Constituent:
 
     @classmethod
     def of(cls, horizon: Horizon, params: Params, source: str) -> "Constituent":
+        """Load a constituent from its strategy's source.
+
+        Parameters
+        ----------
+        horizon : {"daily", "weekly", "monthly"}
+        params : dict
+            Values for the strategy's fields.
+        source : str
+            The text of a strategy file. It is run.
+
+        Raises
+        ------
+        StrategyError
+            If the source does not load, or breaks the contract of `Strategy`.
+        """
         return cls(horizon, params, load(source))
 
     @property
     def cell(self) -> Strategy:
+        """A new instance of the strategy, made with `params`."""
         return self.plugin.cell(self.params)
 
     def served(self, market: Market) -> Market:
-        """The market without the features that only other constituents asked for."""
+        """Return the market with only the features that this constituent's strategy names.
+
+        Parameters
+        ----------
+        market : Market
+            The ensemble's market, which has every constituent's features.
+        """
         return market.with_features(self.plugin.features)
 
 
 class Composite(Strategy):
-    """Only its constituents read prices, so each is fitted, and checked for lookahead, as it would be alone."""
+    """A strategy that combines constituents. Each is fitted, and checked for lookahead, as it would be alone."""
 
     constituents: ClassVar[Sequence[Constituent]] = ()
 
     @abstractmethod
     def combined(self, market: Market, first_bar: int, unseen: range) -> Floats:
-        """What `target_weights` returns for it."""
+        """Return the combined weights. `target_weights` calls this in place of `weights`, with the same arguments."""

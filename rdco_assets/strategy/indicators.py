@@ -1,4 +1,12 @@
-"""Building blocks for strategies. Each row uses only data up to its own date, and cells share the results."""
+"""Building blocks for strategies. Each row of a result uses only data up to its own date.
+
+- Measures: `trailing_return`, `moving_average`, `volatility`, `prior_high` and `prior_low`. Their results are cached in
+  the market, which must be passed by position. `@indicator` does the same for a function of your own.
+- Conditions: `held_between` and `highest`.
+- Conditions into weights: `equal_slots` and `fully_invested`.
+
+All return frames of dates by symbols. Windows count bars, which are trading days.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -16,7 +24,23 @@ Indicator = Callable[Concatenate[Market, P], pd.DataFrame]
 
 
 def indicator(function: Indicator[P]) -> Indicator[P]:
-    """Keep the results of a function of a market and hashable arguments in that market's bounded cache."""
+    """Decorate a function so that its results are cached in the market, and shared by a strategy's cells.
+
+    Parameters
+    ----------
+    function : callable
+        Takes a `Market`, by position, and then hashable arguments. Returns a frame of dates by symbols.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5:
+
+    >>> @indicator
+    ... def drawdown(market, window):
+    ...     return market.close / market.close.rolling(window).max() - 1
+    >>> drawdown(market, 2)["A"].tolist()
+    [nan, 0.0, 0.0, -0.5]
+    """
 
     @wraps(function)
     def cached(market: Market, /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
@@ -28,36 +52,125 @@ def indicator(function: Indicator[P]) -> Indicator[P]:
 
 @indicator
 def trailing_return(market: Market, lookback: int, skip: int = 0) -> pd.DataFrame:
-    """The return from `lookback` bars ago to `skip` bars ago."""
+    """Return each symbol's total return, as a fraction, from `lookback` bars ago to `skip` bars ago.
+
+    Parameters
+    ----------
+    market : Market
+    lookback : int
+        In bars. The first `lookback` rows are NaN.
+    skip : int, default 0
+        The latest bars to leave out. `lookback=252, skip=21` is the last year less its last month.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5:
+
+    >>> trailing_return(market, 2)["A"].tolist()
+    [nan, nan, 2.0, -0.25]
+    >>> trailing_return(market, 2, skip=1)["A"].tolist()
+    [nan, nan, 1.0, 0.5]
+    """
     return market.close.shift(skip) / market.close.shift(lookback) - 1
 
 
 @indicator
 def moving_average(market: Market, window: int) -> pd.DataFrame:
-    """The mean of the last `window` closes."""
+    """Return each symbol's mean close over the last `window` bars, today's included.
+
+    Parameters
+    ----------
+    market : Market
+    window : int
+        In bars, at least 1. A window that is not yet full, or lacks a close, gives NaN.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5:
+
+    >>> moving_average(market, 2)["A"].tolist()
+    [nan, 1.5, 2.5, 2.25]
+    """
     return _by_symbol(market.close, lambda close: close.rolling(window).mean())
 
 
 @indicator
 def volatility(market: Market, window: int) -> pd.DataFrame:
-    """The standard deviation of the last `window` returns, per year."""
+    """Return each symbol's annual volatility, as a fraction, over the last `window` returns, today's included.
+
+    It is their sample standard deviation times sqrt(252).
+
+    Parameters
+    ----------
+    market : Market
+    window : int
+        In bars, at least 2. A window that is not yet full, or lacks a return, gives NaN.
+
+    Examples
+    --------
+    On a `market` in which A returns 100%, 50% and -50%, the last value is sqrt(0.5 * 252):
+
+    >>> volatility(market, 2)["A"].round(2).tolist()
+    [nan, nan, 5.61, 11.22]
+    """
     return _by_symbol(market.returns, lambda returns: returns.rolling(window).std()) * float(np.sqrt(BARS_PER_YEAR))
 
 
 @indicator
 def prior_high(market: Market, window: int) -> pd.DataFrame:
-    """The highest of the `window` closes before this one."""
+    """Return each symbol's highest close in the `window` bars before today. A close above it is a breakout.
+
+    Parameters
+    ----------
+    market : Market
+    window : int
+        In bars, at least 1. A window that is not yet full, or lacks a close, gives NaN.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5:
+
+    >>> prior_high(market, 2)["A"].tolist()
+    [nan, nan, 2.0, 3.0]
+    """
     return _prior_extreme(market, window, np.maximum)
 
 
 @indicator
 def prior_low(market: Market, window: int) -> pd.DataFrame:
-    """The lowest of the `window` closes before this one."""
+    """Return each symbol's lowest close in the `window` bars before today.
+
+    Parameters
+    ----------
+    market : Market
+    window : int
+        In bars, at least 1. A window that is not yet full, or lacks a close, gives NaN.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5:
+
+    >>> prior_low(market, 2)["A"].tolist()
+    [nan, nan, 1.0, 2.0]
+    """
     return _prior_extreme(market, window, np.minimum)
 
 
 def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
-    """True from each entry until the next exit. An exit wins over an entry on the same date."""
+    """Return a frame that is true from each entry up to, but not on, the next exit.
+
+    Parameters
+    ----------
+    entries, exits : pd.DataFrame
+        Booleans, dates by symbols; a missing value is false. An exit wins over an entry on the same date.
+
+    Examples
+    --------
+    On a `market` in which A returns 100%, 50% and -50% after its first bar:
+
+    >>> held_between(market.returns > 0.9, market.returns < 0)["A"].tolist()
+    [False, True, True, False]
+    """
     entering, leaving = _flags(entries, entries), _flags(exits, entries)
     held, silent = entering & ~leaving, ~(entering | leaving)
     span = 1
@@ -69,7 +182,26 @@ def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
 
 
 def highest(values: pd.DataFrame, places: "pd.Series[float]") -> pd.DataFrame:
-    """True for each date's highest values, as many as `places` gives for that date, and for any that tie with them."""
+    """Return a frame that is true for each date's highest values, and for any that tie with them.
+
+    Parameters
+    ----------
+    values : pd.DataFrame
+        Dates by symbols. NaN is never chosen.
+    places : pd.Series
+        How many to choose on each date, rounded down. A missing date chooses none.
+
+    Examples
+    --------
+    The higher half of a `market` in which A closes at 1, 2, 3, 1.5 and B at 1, 0.5, 1, 2:
+
+    >>> highest(market.close, market.members.sum(axis=1) / 2)
+                    A      B
+    2024-01-31   True   True
+    2024-02-01   True  False
+    2024-02-02   True  False
+    2024-02-05  False   True
+    """
     numbers = values.to_numpy(dtype=np.float64, na_value=np.nan)
     counts = np.count_nonzero(~np.isnan(numbers), axis=1)
     taken = np.minimum(places.reindex(values.index).fillna(0).clip(lower=0).to_numpy(), counts).astype(np.int64)
@@ -79,13 +211,49 @@ def highest(values: pd.DataFrame, places: "pd.Series[float]") -> pd.DataFrame:
 
 
 def equal_slots(market: Market, held: pd.DataFrame) -> pd.DataFrame:
-    """Give each member an equal slot of equity, invested where `held` is true and in cash elsewhere."""
+    """Return weights of 1/n where `held` is true, n being that date's number of members. The rest stays in cash.
+
+    Parameters
+    ----------
+    market : Market
+    held : pd.DataFrame
+        Booleans, dates by symbols. A missing value is false, and a symbol that is not a member gets no weight.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5 and B at 1, 0.5, 1, 2:
+
+    >>> equal_slots(market, market.close > 1)
+                  A    B
+    2024-01-31  0.0  0.0
+    2024-02-01  0.5  0.0
+    2024-02-02  0.5  0.0
+    2024-02-05  0.5  0.5
+    """
     slots = market.cached(equal_slots, lambda: _shares(market.inputs.members))
     return _like(market.close, slots * _flags(held, market.close))
 
 
 def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
-    """Split all equity equally among the members where `held` is true."""
+    """Return weights that split all equity equally among the members where `held` is true, or cash if there are none.
+
+    Parameters
+    ----------
+    market : Market
+    held : pd.DataFrame
+        Booleans, dates by symbols. A missing value is false.
+
+    Examples
+    --------
+    On a `market` in which A closes at 1, 2, 3, 1.5 and B at 1, 0.5, 1, 2:
+
+    >>> fully_invested(market, market.close > 1)
+                  A    B
+    2024-01-31  0.0  0.0
+    2024-02-01  1.0  0.0
+    2024-02-02  1.0  0.0
+    2024-02-05  0.5  0.5
+    """
     return _like(market.close, _shares(market.inputs.members * _flags(held, market.close)))
 
 

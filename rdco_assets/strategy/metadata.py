@@ -11,10 +11,30 @@ Mode = Literal["A", "B"]
 
 @dataclass(frozen=True, kw_only=True)
 class Metadata:
-    """`family` groups strategies for the PBO gate and picks the default null test.
+    """A strategy's name, its family, and the reason that it should work. All arguments are keywords.
 
-    `economic_prior` says why the edge should exist. `prior_strength` sets the DSR bar, and is frozen at the first
-    sweep.
+    Parameters
+    ----------
+    family : str
+        Groups strategies for the overfitting (PBO) gate, and picks the default null test. A family other than "trend",
+        "reversion" or "cross_section" needs its own `Strategy.null_test`, unless it is a thesis.
+    name : str
+        Unique in the workspace, and at most 80 characters.
+    economic_prior : str
+        Why the edge should exist. It may not be empty, and is frozen at the first sweep.
+    prior_strength : {"high", "med", "low", "none"}
+        Picks the deflated Sharpe ratio (DSR) threshold from `[gates.dsr]`: the weaker the prior, the higher the
+        threshold. It is frozen at the first sweep.
+    version : str or int, default 1
+        A label that `rdco explain` shows. Editing it is a change of code, and so makes new trials.
+    sleeve : {"satellite", "overlay", "conviction-core"}, default "satellite"
+        Its role in trading. A satellite holds positions of its own. A deployed overlay also scales other holdings by
+        the sum of its weights. The conviction core is for theses, and is neither swept nor scaled.
+
+    Examples
+    --------
+    >>> Metadata(family="trend", name="rising", economic_prior="News spreads slowly.", prior_strength="med").sleeve
+    'satellite'
     """
 
     family: str

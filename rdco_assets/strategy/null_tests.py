@@ -14,9 +14,26 @@ MONTH_BARS = 21
 
 @dataclass(frozen=True)
 class NullResult:
-    """`holds` decides the gate. The one-sided `p_value` is only reported: gating on it costs most of the power.
+    """What `Strategy.null_test` returns: whether the structure that a strategy trades on is in the data.
 
-    `claim` says what was looked for, as in "VR(63) > 1". A figure that cannot be computed is None.
+    Parameters
+    ----------
+    claim : str
+        What was looked for, such as "VR(63) > 1".
+    statistic : float or None
+        What was measured. If it is None or not finite, Gate 0 fails whatever `holds` says.
+    p_value : float or None
+        One-sided. It is only reported, since gating on it would cost most of the power.
+    holds : bool
+        Whether the statistic points the claimed way. This decides Gate 0.
+
+    Examples
+    --------
+    On a `market` in which A returns 100%, 50% and -50%:
+
+    >>> mean = float(market.returns["A"].mean())
+    >>> NullResult("mean return > 0", round(mean, 2), None, holds=mean > 0)
+    NullResult(claim='mean return > 0', statistic=0.33, p_value=None, holds=True)
     """
 
     claim: str
