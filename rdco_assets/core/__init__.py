@@ -1,1 +1,1 @@
-"""The vocabulary that every other package shares."""
+"""Types, errors and ids that every other package uses."""

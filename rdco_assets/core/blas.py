@@ -10,10 +10,9 @@ from threadpoolctl import ThreadpoolController
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """A block or a function whose products are small.
+    """Limit BLAS to one thread, for a block or a function with small matrix products.
 
-    More threads would change their last bits from one machine to the next, and on a busy one they spend far longer
-    waiting for each other than multiplying.
+    More threads would change the last bits from one machine to the next, and are slower on a busy one.
     """
     with _controller().limit(limits=1, user_api="blas"):
         yield

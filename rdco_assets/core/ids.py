@@ -11,7 +11,7 @@ ID_LENGTH = 12
 
 
 def canonical_json(value: object) -> str:
-    """The one spelling of a JSON value that is hashed: sorted keys, no spaces, ASCII."""
+    """Serialise a value for hashing, as JSON with sorted keys, no spaces and only ASCII."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
 
 

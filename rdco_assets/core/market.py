@@ -1,4 +1,4 @@
-"""What a strategy sees: the past, read-only."""
+"""The read-only market data that strategies are given."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Mapping

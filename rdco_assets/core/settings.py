@@ -14,7 +14,7 @@ class Stricter(Enum):
 
 
 class Settings(BaseModel):
-    """Frozen, finite, and intolerant of unknown keys."""
+    """A section of `rdco.toml`. It is frozen, and refuses unknown keys, NaN and infinity."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 

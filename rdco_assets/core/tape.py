@@ -1,4 +1,4 @@
-"""What the engine trades on."""
+"""The price arrays that the engine trades on."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Text in whichever encoding an editor or a spreadsheet saved it."""
+"""Decodes a text file whose encoding is unknown."""
 
 import codecs
 

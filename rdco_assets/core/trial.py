@@ -1,4 +1,4 @@
-"""Candidates and trials: the things that are counted."""
+"""Candidates and trials, and their ids."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,12 +34,12 @@ class Candidate:
 
     @property
     def cells(self) -> tuple["Candidate", ...]:
-        """The cells of a grid that it trades: its constituents, or itself."""
+        """The single-strategy candidates that it trades: an ensemble's constituents, else itself."""
         return self.constituents or (self,)
 
     @property
     def arguments(self) -> str:
-        """Its parameters, or its constituents."""
+        """Its parameters as text, or for an ensemble its constituents' labels."""
         return ", ".join(candidate.label for candidate in self.constituents) or spell_params(self.params)
 
     @property

@@ -131,6 +131,6 @@ def ensemble_source(constituents: Sequence[tuple[Candidate, str]], opening_bar: 
 
 
 def weakest(strengths: Sequence[str]) -> PriorStrength:
-    """Averaging does not make any one reason better."""
+    """The weakest of these prior strengths, which is the one an ensemble gets."""
     weakest_first: tuple[PriorStrength, ...] = get_args(PriorStrength)[::-1]
     return next(strength for strength in weakest_first if strength in strengths)

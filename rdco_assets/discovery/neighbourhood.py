@@ -1,4 +1,4 @@
-"""The cells around a candidate."""
+"""Decides whether two candidates are neighbours in a parameter grid."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,10 +9,10 @@ Steps = Mapping[str, Sequence[Param]]
 
 
 def is_neighbour(candidate: Candidate, centre: Candidate, grid: Steps) -> bool:
-    """Whether it is the centre's strategy and surface, within one step of `grid` in each parameter and in horizon.
+    """Whether it has the centre's strategy and surface, and is within one step in each parameter and in horizon.
 
-    A number between two grid values counts as well, so that a finer grid does not lead back in. An ensemble is
-    wherever its constituents are, and its `grid` is their `joint_grid`.
+    A number between two grid values counts too, so that a finer grid does not escape the test. An ensemble is a
+    neighbour if any constituent is, and its `grid` is their `joint_grid`.
     """
     return any(
         _is_near(cell, other, _own_grid(other, grid) if centre.constituents else grid)

@@ -1,4 +1,4 @@
-"""How a list of work is spread over processes, which the code that does the work need not know."""
+"""The interface for running a list of work items, in this process or in others."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -18,5 +18,5 @@ class Spread(Protocol):
 def here(
     work: Callable[[Shared, Sequence[Item]], Iterable[Result]], shared: Shared, items: Sequence[Item]
 ) -> Iterator[Result]:
-    """All of it in this process, as the results are asked for."""
+    """Run all the items in this process, as the results are asked for."""
     return iter(work(shared, items))

@@ -34,7 +34,7 @@ def tuple_of(members: tuple[object, ...]) -> object:
 
 
 def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """`function` as a part of the loop that calls it, with no cache of its own to go stale."""
+    """Compile `function` into the loop that calls it, so that it has no cache of its own to go stale."""
     return cast("Callable[Parameters, Result]", numba.njit(inline="always")(function))
 
 
@@ -44,7 +44,7 @@ def fused(function: Callable[Parameters, Result]) -> Callable[Parameters, Result
 
 
 def borrowed(function: Any) -> Any:
-    """A library's compiled function, and those that it calls, compiled again as a part of the loop that calls it.
+    """Recompile a library's Numba function, and those that it calls, as a part of the calling loop.
 
     The compiler can then drop the branches that the loop never takes, and the cached loop loads without the library.
     """

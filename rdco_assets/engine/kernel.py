@@ -31,7 +31,7 @@ def _execute(cash: float, held: float, quantity: float, price: float, cost: floa
 
 @overload(_execute, jit_options={"forceinline": True})
 def _execute_in_vectorbt(cash, held, quantity, price, cost):  # type: ignore[no-untyped-def]
-    """Numba calls this only when it compiles, so a cached loop spares the seconds that importing vectorbt takes."""
+    """Implement `_execute` with vectorbt. This runs only when Numba compiles, so a cached loop skips the import."""
     from vectorbt.portfolio import nb
     from vectorbt.portfolio.enums import Direction, ExecuteOrderState
 
@@ -50,7 +50,7 @@ def _execute_in_vectorbt(cash, held, quantity, price, cost):  # type: ignore[no-
 
 @fused
 def _record(journal: Floats, row: int, bar: np.uint64, symbol: int, quantity: float, price: float, fee: float) -> int:
-    """Returns the number of fills so far, which a declined order is not among."""
+    """Write a fill to the journal if it has room, and return the new count of fills. A declined order is skipped."""
     if math.isnan(fee):
         return row
     if row < len(journal):
@@ -69,7 +69,7 @@ def _target(weight: float) -> float:
 
 @inlined
 def _is_off(goal: float, value: float, band: float) -> bool:
-    """The band is under 1, so an entry or an exit is always outside it."""
+    """Whether a holding's value is outside the band around its goal. An entry or an exit always is."""
     return abs(goal - value) > band * goal
 
 
@@ -232,7 +232,7 @@ def _run_account(
 
 
 def _run_bars(arguments: Any) -> tuple[int, float, float]:
-    """The loop is compiled twice over: with one symbol, the inner loops vanish and their state stays in registers."""
+    """Run the loop compiled for one symbol, which keeps its state in registers, or the one for many."""
     if arguments[0].shape[1] == 1:
         return _run_account(True, *arguments)
     return _run_account(False, *arguments)

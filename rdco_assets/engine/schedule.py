@@ -75,7 +75,7 @@ def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:
 
 
 def check_start(tape: Tape, start: int) -> None:
-    """Refuses a window with no close to decide at or no bar to trade on."""
+    """Raise `ValueError` unless `start` is a bar of the tape other than the first."""
     if not 1 <= start < len(tape.dates):
         raise ValueError(f"start must lie between 1 and {len(tape.dates) - 1}, the tape's last bar, not {start}.")
 

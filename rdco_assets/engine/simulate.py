@@ -57,7 +57,7 @@ class Backtest:
 
 @dataclass(frozen=True, eq=False)
 class _Run:
-    """What the kernel wrote, as it describes it."""
+    """The kernel's outputs; see `kernel._run_account`."""
 
     returns: Floats
     income: Floats
@@ -195,7 +195,7 @@ def _run(
 
 
 def _tables(tape: Tape) -> tuple[NDArray[Any], ...]:
-    """The tape as the compiled loop takes it, checked once: the loop would read past the end of a short array."""
+    """Pack the tape's arrays for the compiled loop, and check their shapes once, as the loop checks no index."""
     if (tables := _checked.get(tape)) is None:
         shape, schedule = (len(tape.dates), len(tape.symbols)), schedule_of(tape)
         prices = (tape.open, tape.high, tape.low, tape.close, tape.dividend)

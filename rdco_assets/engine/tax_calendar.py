@@ -1,4 +1,4 @@
-"""What tax needs to know about a tape, whoever trades it."""
+"""The dates, year-end prices and dividend sums that the tax calculation needs from a tape."""
 
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary

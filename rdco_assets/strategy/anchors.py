@@ -1,4 +1,4 @@
-"""A thesis's anchors: the facts that it rests on, and what the owner has seen of them."""
+"""A thesis's anchors, and the records of their states."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -45,7 +45,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class AnchorStanding:
-    """An anchor with no observation is intact, and has no date."""
+    """An anchor's latest state and its date. With no observation it is intact, and has no date."""
 
     anchor: Anchor
     state: AnchorState = "intact"

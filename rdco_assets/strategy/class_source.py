@@ -41,7 +41,7 @@ def _gather(definition: Definition, home: str, imports: set[str], blocks: list[s
 
 
 def _definition(definition: Definition) -> tuple[str, Mapping[str, object]]:
-    """A class in a notebook has no file, but its methods know their cell."""
+    """Return a definition's source text and globals. A notebook class has no file, so its methods locate it."""
     members = vars(definition).values() if isinstance(definition, type) else [definition]
     for function in (inspect.unwrap(member) for member in members if isinstance(member, FunctionType)):
         lines, first = linecache.getlines(function.__code__.co_filename), function.__code__.co_firstlineno
@@ -57,7 +57,7 @@ def _definition(definition: Definition) -> tuple[str, Mapping[str, object]]:
 
 
 def _global_names(table: SymbolTable) -> Iterator[str]:
-    """A class body can read a global and then bind the same name, as `window: int = window` does."""
+    """Yield the names that may be globals. Any that a class body reads counts, because of `window: int = window`."""
     for symbol in table.get_symbols():
         if symbol.is_referenced() and (symbol.is_global() or table.get_type() == "class"):
             yield symbol.get_name()
@@ -105,7 +105,7 @@ def _literal(name: str, value: object) -> str:
 
 
 def _with_sorted_sets(literal: str) -> str:
-    """A set of strings prints in another order in each process, which would make the same class new code."""
+    """Sort the sets in a literal, whose order would otherwise change the code id from one process to the next."""
     tree = ast.parse(literal)
     for node in ast.walk(tree):
         if isinstance(node, ast.Set):

@@ -9,7 +9,7 @@ _PRIOR_KEYWORDS = ("economic_prior", "prior_strength")
 
 
 def code_id(tree: ast.Module) -> str:
-    """Comments, layout and docstrings are free. So are the prior and the grid, unless the code itself reads them.
+    """Hash a syntax tree without its docstrings, and without the prior and the grid unless the code reads them.
 
     Leaving out the grid lets an author widen it and pay only for the new cells.
     """

@@ -1,4 +1,4 @@
-"""Keeps strategy code to the market that it is given, and to the code that its id covers.
+"""Stops strategy code from writing files, reading data files, using the network and importing local modules.
 
 A forgotten `to_csv` would write out the holdout during a query. A `read_csv` or a download would bring in dates that
 neither the wall nor the lookahead check can cut off. This stops accidents; it is no sandbox.
@@ -41,10 +41,10 @@ def confine() -> None:
 
 
 def check_imports(tree: ast.Module) -> None:
-    """Allow installed libraries alone. An edit to a local module would change the rule and not its trials."""
+    """Refuse imports that reach past the wall, and local modules, whose edits would not change the code id."""
     for line, module in _imports(tree):
-        if barred := next((name for name in _PAST_THE_WALL if f"{module}.".startswith(f"{name}.")), None):
-            raise StrategyError(f"Line {line} imports {barred}, which can reach past the wall. {_OWN_DATA}")
+        if forbidden := next((name for name in _PAST_THE_WALL if f"{module}.".startswith(f"{name}.")), None):
+            raise StrategyError(f"Line {line} imports {forbidden}, which can reach past the wall. {_OWN_DATA}")
         if _is_local(package := module.partition(".")[0]):
             raise StrategyError(
                 f"Line {line} imports {package}, which is not an installed library. "

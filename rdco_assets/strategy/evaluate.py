@@ -1,4 +1,4 @@
-"""Calls a cell and holds its answers to the contract."""
+"""Calls a strategy's methods and validates what they return."""
 
 from itertools import pairwise
 
@@ -23,7 +23,7 @@ FIRST_FIT_BARS = BARS_PER_YEAR - 1
 
 
 def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: range = range(0)) -> Floats:
-    """The cell's weights as an array of dates by symbols: zero where missing, barred or before `first_bar`.
+    """The cell's weights as an array of dates by symbols: zero where missing, not allowed or before `first_bar`.
 
     In mode B, the bars in `unseen` are cut out of the past that it is fitted on.
     """
@@ -97,7 +97,7 @@ def _fitted(cell: Strategy, past: Market) -> Strategy:
 
 
 def _conform(frame: object, market: Market, first: int, weights: Floats) -> None:
-    """Writes the rows of an author's frame from bar `first` on to `weights`."""
+    """Validate a strategy's frame of weights, and write its rows from bar `first` on to `weights`."""
     if not isinstance(frame, pd.DataFrame):
         raise StrategyError(f"`weights` must return a DataFrame of dates by symbols, not {type(frame).__name__}.")
     if not (frame.index.equals(market.dates) and frame.columns.equals(market.symbols)):

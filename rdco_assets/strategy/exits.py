@@ -1,4 +1,4 @@
-"""Holds a strategy to the exit class that it declares, since that label is what admits it to the core's symbols."""
+"""Checks a strategy's weights against its `exit_class`, which decides whether it may trade `core_symbols`."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Turns whatever strategy code raises into an error that says where."""
+"""Turns an exception in strategy code into a `StrategyError` with its line number."""
 
 import traceback
 from collections.abc import Iterator

@@ -258,13 +258,13 @@ def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """pandas rolls fastest over whole columns, and everything else here is fastest if all frames have whole rows."""
+    """Apply `roll` in column-major order, where pandas rolls fastest, and return a row-major frame like the others."""
     rolled = roll(_like(frame, np.asfortranarray(frame.to_numpy())))
     return _like(frame, np.ascontiguousarray(rolled.to_numpy()))
 
 
 def _prior_extreme(market: Market, window: int, pick: np.ufunc) -> pd.DataFrame:
-    """Joins spans of bars two at a time, so it takes log2(window) passes. A missing close blanks its windows."""
+    """The maximum or minimum of the previous `window` closes, in log2(window) passes. NaN if one is missing."""
     if window < 1:
         raise ValueError(f"window must be at least 1, not {window}")
     extremes, span = market.inputs.close[:-1], 1

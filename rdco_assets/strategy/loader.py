@@ -1,4 +1,4 @@
-"""Loads a strategy from its source and holds it to the contract."""
+"""Loads a strategy from its source and validates its class."""
 
 import ast
 import codecs
@@ -35,7 +35,7 @@ Grid = Mapping[str, tuple[Param, ...]]
 
 @dataclass(frozen=True)
 class Plugin:
-    """A strategy class that keeps the contract, with the source it came from."""
+    """A validated strategy class, with its source, code id and parameter grid."""
 
     source: str
     code_id: str
@@ -48,7 +48,7 @@ class Plugin:
 
     @property
     def features(self) -> tuple[str, ...]:
-        """Every feature that it is served, where the feature exists."""
+        """The names of its required and optional features, sorted."""
         return tuple(sorted({*self.strategy.required_features, *self.strategy.optional_features}))
 
     @property
@@ -109,7 +109,7 @@ def load(source: str) -> Plugin:
 
 @lru_cache(maxsize=32)
 def _identified(source: str) -> tuple[ast.Module, str]:
-    """Kept, like the bytecode, because a lookahead check runs the same source afresh for every call."""
+    """Parse a source and compute its code id. Cached, because a lookahead check loads the same source many times."""
     tree = parse(source)
     return tree, code_id(tree)
 

@@ -38,7 +38,7 @@ def check_lookahead(
     """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on anything but the past."""
 
     def fresh_cell() -> Strategy:
-        """From a new copy of the module, so that nothing it cached from the whole market can answer for a part."""
+        """Load the cell from a new copy of its module, so that nothing cached from the whole market hides a peek."""
         return load(plugin.source).cell(params)
 
     cell = plugin.cell(params)
@@ -76,7 +76,7 @@ def check_lookahead(
 def _telling_bars(
     weights: Floats, dates: pd.DatetimeIndex, first_bar: int, each: int, random: np.random.Generator
 ) -> list[int]:
-    """A rule that peeks only now and then shows it where it acts, or on the days when its horizon reads it."""
+    """Sample the bars to test: buys, sells, the largest changes, starts of months and weeks, and any others."""
     bars = np.arange(first_bar + 1, len(weights) - 1)
     change = weights[bars] - weights[bars - 1]
     month, weekday = dates.month.to_numpy(), dates.day_of_week.to_numpy()
@@ -103,7 +103,7 @@ def _cut(market: Market, bars: int) -> Market:
 
 
 def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
-    """The first bars as they were, then every input sent on a wild random walk of its own and members redrawn."""
+    """Keep the first `bars` bars. After them, multiply each input by a random walk and drop members at random."""
 
     walks, stays = market.cached(_noise, lambda: _noise(*market.inputs.close.shape))
     later = len(market.dates) - bars
@@ -130,6 +130,6 @@ def _altered(market: Market, bars: int, random: np.random.Generator) -> Market:
 
 
 def _noise(bars: int, symbols: int) -> tuple[Floats, NDArray[np.bool_]]:
-    """Random walks, and who stays a member. Drawing them costs more than a strategy does, so inputs take stretches."""
+    """Draw random walks and membership flags. That is slow, so they are drawn once and each input takes a slice."""
     random, shape = np.random.default_rng(1), (2 * bars, symbols)
     return np.exp(random.normal(0.0, 0.03, shape).cumsum(axis=0)), random.random(shape) < 0.7

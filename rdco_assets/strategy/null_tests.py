@@ -1,4 +1,4 @@
-"""Gate 0's question: is the structure that a family trades on in the data at all?"""
+"""The built-in null tests of Gate 0, which check that the structure a family trades on is in the data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,17 +55,17 @@ def variance_ratio(log_prices: Floats, lags: int) -> tuple[float, float]:
 
 
 def trend(market: Market) -> NullResult:
-    """Quarterly moves are larger than independent days would make them."""
+    """Test that VR(63) > 1: quarterly moves are larger than independent days would make them."""
     return _pooled_variance_ratio(market, lags=63, sign=1)
 
 
 def reversion(market: Market) -> NullResult:
-    """Weekly moves are smaller than independent days would make them."""
+    """Test that VR(5) < 1: weekly moves are smaller than independent days would make them."""
     return _pooled_variance_ratio(market, lags=5, sign=-1)
 
 
 def cross_section(market: Market) -> NullResult:
-    """Symbols' rank by the last year's return, less its last month, predicts their rank over the next month."""
+    """Test that symbols' ranks by the last year's return, less its last month, predict the next month's ranks."""
     claim = "rank correlation > 0"
     close = market.close
     past = close.shift(MONTH_BARS) / close.shift(BARS_PER_YEAR)
@@ -82,7 +82,7 @@ def cross_section(market: Market) -> NullResult:
 
 
 def _pooled_variance_ratio(market: Market, lags: int, sign: int) -> NullResult:
-    """The members' ratios, weighted by history. The mean z-score treats them as one series, as they move together."""
+    """Average the symbols' variance ratios and z-scores by length of history, as one series: they move together."""
     claim = f"VR({lags}) {'>' if sign > 0 else '<'} 1"
     results, lengths = [], []
     for prices in market.inputs.close.T:

@@ -24,8 +24,8 @@ TWO_QUARTERS = pd.DateOffset(months=6)
 class Standing:
     """A thesis at one close. `mix` is the weights of a full position, and `stake` the share of one that is held.
 
-    `exited_on` is when the exit rule fired, unless it has been entered again since. `confirmed_on` is the latest
-    confirmation that called for a purchase, which is none that came while a high anchor was broken.
+    `exited_on` is when the exit rule fired, unless it has entered again since. `confirmed_on` is the date of the
+    latest confirmation that called for a purchase.
     """
 
     mix: Mapping[str, float]
@@ -81,7 +81,7 @@ class Thesis:
         return tuple(self.mix)
 
     def known(self, observations: Sequence[Observation], day: date) -> list[Observation]:
-        """What was known of its anchors at a close, by date. Of two for one anchor and date, the later stands."""
+        """The observations known at the close of `day`, by date. Of two for one anchor and date, the later counts."""
         names = {anchor.name for anchor in self.anchors}
         latest = {(o.on, o.anchor): o for o in observations if o.anchor in names and max(o.on, o.known_on) <= day}
         return [latest[key] for key in sorted(latest)]
@@ -100,7 +100,7 @@ class Thesis:
         return stakes[np.searchsorted(np.array(changes, dtype="datetime64[D]"), dates, side="right") - 1]
 
     def confirmations(self, observations: Sequence[Observation], dates: Dates) -> NDArray[np.bool_]:
-        """The closes at which trading hears of a confirmation. It adds for each, at a full stake too."""
+        """Mark the closes at which a confirmation calls for a purchase, even if the stake is already full."""
         days = {self.standing(observations, max(record.on, record.known_on)).confirmed_on for record in observations}
         bars = np.searchsorted(dates, np.array(sorted(filter(None, days)), dtype="datetime64[D]"))
         return np.isin(np.arange(len(dates)), bars)
