@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from rdco_assets.core.retries import with_retries
 from rdco_assets.execution.alpaca_access import KEY_VARIABLE, SECRET_VARIABLE, AlpacaAccess
 from rdco_assets.execution.alpaca_replies import ErrorReply
 from rdco_assets.execution.broker import BrokerError
@@ -75,23 +76,21 @@ class AlpacaClient:
         self._repeated(lambda: self._sdk.delete(path), OUTAGE_RETRIES)
 
     def pause(self, earlier_pauses: int) -> None:
-        self._sleep(self._wait * 2**earlier_pauses)
+        self._sleep(self._backoff(earlier_pauses))
 
     def close(self) -> None:
         self._sdk._session.close()
 
     def _repeated(self, request: Callable[[], T], outage_retries: int) -> T:
-        left = {_RateLimitError: RATE_LIMIT_RETRIES, OutageError: outage_retries}
-        pauses = 0
-        while True:
-            try:
-                return self._once(request)
-            except (_RateLimitError, OutageError) as error:
-                if not left[type(error)]:
-                    raise
-                left[type(error)] -= 1
-            self.pause(pauses)
-            pauses += 1
+        return with_retries(
+            lambda: self._once(request),
+            {_RateLimitError: RATE_LIMIT_RETRIES, OutageError: outage_retries},
+            lambda _, earlier_pauses: self._backoff(earlier_pauses),
+            self._sleep,
+        )
+
+    def _backoff(self, earlier_pauses: int) -> float:
+        return self._wait * 2.0**earlier_pauses
 
     def _once(self, request: Callable[[], T]) -> T:
         """The libraries' errors are dropped, not chained: they carry the request, and so the keys."""

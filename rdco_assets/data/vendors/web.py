@@ -5,11 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from email.utils import parsedate_to_datetime
+from functools import partial
 from importlib.metadata import version
 
 import httpx
 
 from rdco_assets.core.errors import DataError
+from rdco_assets.core.retries import with_retries
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
 from rdco_assets.data.vendors.keys import hide_keys_in_logs
 from rdco_assets.data.vendors.timing import Clock, Pace
@@ -53,6 +55,14 @@ class Reply:
         )
 
 
+@dataclass(eq=False)
+class _TransientError(Exception):
+    """A failure that is worth a retry. `error` is raised if the retries run out."""
+
+    error: DataError
+    retry_after_seconds: float | None = None
+
+
 class Web:
     """One source's connection. Its errors are raised apart from httpx's, which hold the address and the headers."""
 
@@ -78,34 +88,30 @@ class Web:
         request = self._client.build_request(
             "GET", address, params=query, headers={"User-Agent": AGENT, **(headers or {})}, timeout=self._timeout
         )
-        for backoff in (*BACKOFF_SECONDS, None):
-            self._pace.wait()
-            outcome = self._attempt(request, has_key)
-            if isinstance(outcome, DataError):
-                error, wait = outcome, backoff
-            elif (outcome.status == 429 or outcome.status >= 500) and not outcome.says(*refusals):
-                error = UnavailableError(OUT_OF_QUOTA) if outcome.status == 429 else outcome.unexpected()
-                wait = self._wait_asked(outcome) or backoff
-            else:
-                return outcome
-            if backoff is None or wait is None:
-                break
-            if wait > LONGEST_WAIT_SECONDS:
-                raise UnavailableError(OUT_OF_QUOTA)
-            log.info("No answer yet; asking again in %.0f s.", wait)
-            self._clock.sleep(wait)
+        attempt = partial(self._attempt, request, has_key, refusals)
+        try:
+            return with_retries(attempt, {_TransientError: len(BACKOFF_SECONDS)}, _announce_wait, self._clock.sleep)
+        except _TransientError as failure:
+            error = failure.error
         raise error
 
-    def _attempt(self, request: httpx.Request, has_key: bool) -> Reply | DataError:
-        """A failure that is worth a retry is returned, and any other is raised."""
+    def _attempt(self, request: httpx.Request, has_key: bool, refusals: Collection[str]) -> Reply:
+        self._pace.wait()
+        error: DataError
         try:
-            return self._follow(request, has_key)
+            reply = self._follow(request, has_key)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
-            return UnavailableError("It cannot be reached. Check the network, any proxy, and `fetch.addresses`.")
+            error = UnavailableError("It cannot be reached. Check the network, any proxy, and `fetch.addresses`.")
         except httpx.TimeoutException:
-            return BadReplyError("It did not answer in time. Try later, or raise `fetch.timeout_seconds`.")
+            error = BadReplyError("It did not answer in time. Try later, or raise `fetch.timeout_seconds`.")
         except (httpx.HTTPError, httpx.InvalidURL):
-            return BadReplyError("Its reply broke off or was garbled. Try later.")
+            error = BadReplyError("Its reply broke off or was garbled. Try later.")
+        else:
+            if (reply.status != 429 and reply.status < 500) or reply.says(*refusals):
+                return reply
+            error = UnavailableError(OUT_OF_QUOTA) if reply.status == 429 else reply.unexpected()
+            raise _TransientError(error, self._wait_asked(reply))
+        raise _TransientError(error)
 
     def _follow(self, request: httpx.Request, has_key: bool) -> Reply:
         for _ in range(MAX_REDIRECTS + 1):
@@ -143,3 +149,12 @@ class Web:
         except (ValueError, OverflowError):
             return None
         return max(0.0, (until.replace(tzinfo=until.tzinfo or UTC) - self._clock.now()).total_seconds())
+
+
+def _announce_wait(failure: _TransientError, earlier_retries: int) -> float:
+    """Logs and returns the seconds before the next try. Raises if the source asks for too long a wait."""
+    seconds = failure.retry_after_seconds or BACKOFF_SECONDS[earlier_retries]
+    if seconds > LONGEST_WAIT_SECONDS:
+        raise UnavailableError(OUT_OF_QUOTA)
+    log.info("No answer yet; asking again in %.0f s.", seconds)
+    return seconds

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 
+from rdco_assets.core.retries import with_retries
 from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
@@ -26,7 +27,7 @@ class Yahoo:
         return finished_session(self._connection.clock.now(), timedelta(hours=1))
 
     def series(self, symbol: str, start: date, end: date) -> Series:
-        frame = self._patient_history(yahoo_symbol(symbol), start, end + timedelta(days=1))
+        frame = self._history_with_retries(yahoo_symbol(symbol), start, end + timedelta(days=1))
         if frame.empty or frame.isna().all(axis=None):
             raise nothing_found()
         if not (isinstance(frame.index, pd.DatetimeIndex) and set(_COLUMNS) <= set(frame.columns)):
@@ -36,16 +37,13 @@ class Yahoo:
         options = ReadOptions(symbol, "bars")
         return checked_series(lambda: read_table(table, "yfinance", options), symbol, "split", start, end)
 
-    def _patient_history(self, ticker: str, start: date, stop: date) -> pd.DataFrame:
-        connection, waits = self._connection, list(BACKOFF_SECONDS)
-        while True:
+    def _history_with_retries(self, ticker: str, start: date, stop: date) -> pd.DataFrame:
+        def attempt() -> pd.DataFrame:
             self._pace.wait()
-            try:
-                return history(ticker, start, stop, connection.settings.timeout_seconds, connection.cache)
-            except UnavailableError:
-                if not waits:
-                    raise
-                connection.clock.sleep(waits.pop(0))
+            return history(ticker, start, stop, self._connection.settings.timeout_seconds, self._connection.cache)
+
+        sleep = self._connection.clock.sleep
+        return with_retries(attempt, {UnavailableError: len(BACKOFF_SECONDS)}, lambda _, n: BACKOFF_SECONDS[n], sleep)
 
 
 def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache: Path) -> pd.DataFrame:
