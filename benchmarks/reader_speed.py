@@ -2,13 +2,14 @@
 
 import io
 import time
+import zipfile
 from datetime import date
 
 import numpy as np
 import polars as pl
 
 from rdco_assets.data.calendar import sessions_after
-from rdco_assets_tests.data.readers.samples import read, zipped
+from rdco_assets.data.readers import ReadOptions, read_content
 
 BARS = 2500
 
@@ -21,7 +22,9 @@ def bars(symbols):
 
 
 def write_zip(rows, buffer):
-    buffer.write(zipped({f"{part['symbol'][0]}.us.txt": part.write_csv() for part in rows.partition_by("symbol")}))
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for part in rows.partition_by("symbol"):
+            archive.writestr(f"{part['symbol'][0]}.us.txt", part.write_csv())
 
 
 FORMATS = {
@@ -39,5 +42,5 @@ if __name__ == "__main__":
             buffer = io.BytesIO()
             write(bars(count), buffer)
             start = time.process_time()
-            rows = sum(each.rows.height for each in read(buffer.getvalue()))
+            rows = sum(series.rows.height for series in read_content(buffer.getvalue(), "file.csv", ReadOptions()))
             print(f"{name:10}{rows:>12,} rows{time.process_time() - start:8.2f} s of CPU")
