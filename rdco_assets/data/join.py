@@ -4,6 +4,7 @@ Two downloads of one symbol are adjusted on different days, so their levels diff
 therefore joined on returns, through *anchors*: the dates on which both have a positive close.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -77,7 +78,7 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
         else:
             rows = old if comparison.contradicts() else extend(old, new)
     elif stored.kind == "series":
-        return _join_published(old, new, revise)
+        return join_steps(old, new, _count_differing_values, revise=revise)
     else:
         common = old.join(new, on="date")
         differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > LEVEL_NOISE)["date"]
@@ -86,16 +87,24 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
     return Joined(rows, added=rows.height - old.height, revised=len(differing), comparison=comparison)
 
 
-def _join_published(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool) -> Joined:
-    """A custom value holds until the next, so one published on another day is a revision too."""
+def join_steps(
+    stored: pl.DataFrame, incoming: pl.DataFrame, count_differing: Callable[[pl.DataFrame], int], *, revise: bool
+) -> Joined:
+    """Joins rows that each hold until the next, so a value that changes on another day is a revision too.
+
+    `count_differing` gets both sides' values on every date of their overlap, the incoming ones suffixed `_right`.
+    """
     known = pl.col("date").is_between(stored["date"][0], stored["date"][-1])
     offered = pl.col("date").is_between(incoming["date"][0], incoming["date"][-1])
-    days = pl.concat([stored, incoming]).select("date").filter(known, offered).unique().sort("date")
-    both = days.join_asof(stored, on="date").join_asof(incoming, on="date")
-    differing = len(both.filter((pl.col("close") - pl.col("close_right")).abs() > 1e-9 * pl.col("close").abs()))
+    days = pl.concat([stored["date"], incoming["date"]]).to_frame().filter(known, offered).unique().sort("date")
+    differing = count_differing(days.join_asof(stored, on="date").join_asof(incoming, on="date"))
     new = incoming.filter(~known)
     parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
     return Joined(pl.concat(parts).sort("date"), len(new), differing)
+
+
+def _count_differing_values(both: pl.DataFrame) -> int:
+    return len(both.filter((pl.col("close") - pl.col("close_right")).abs() > 1e-9 * pl.col("close").abs()))
 
 
 def extend(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:

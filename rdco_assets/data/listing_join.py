@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.join import Joined
+from rdco_assets.data.join import Joined, join_steps
 from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, RENAMES_SCHEMA, Listing
 from rdco_assets.data.renames import Renames
 from rdco_assets.data.symbols import undotted
@@ -39,14 +39,11 @@ def join_listings(
 def _join_membership(stored: pl.DataFrame, incoming: pl.DataFrame, revise: bool, renames: Renames) -> Joined:
     if stored.is_empty() or incoming.is_empty():
         return Joined(pl.concat([stored, incoming]), len(incoming), 0)
-    known = pl.col("date").is_between(stored["date"][0], stored["date"][-1])
-    offered = pl.col("date").is_between(incoming["date"][0], incoming["date"][-1])
-    days = pl.concat([stored.select("date"), incoming.select("date")]).filter(known, offered).unique().sort("date")
-    both = days.join_asof(stored, on="date").join_asof(incoming, on="date")
-    differing = sum(_differ(set(mine), set(theirs), renames) for _, mine, theirs in both.iter_rows())
-    new = incoming.filter(~known)
-    parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
-    return Joined(pl.concat(parts).sort("date"), len(new), differing)
+
+    def count_differing(both: pl.DataFrame) -> int:
+        return sum(_differ(set(mine), set(theirs), renames) for _, mine, theirs in both.iter_rows())
+
+    return join_steps(stored, incoming, count_differing, revise=revise)
 
 
 def _differ(mine: set[str], theirs: set[str], renames: Renames) -> bool:

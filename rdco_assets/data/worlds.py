@@ -44,12 +44,12 @@ class World:
     benchmark: str
 
 
-def make_world(name: WorldName, true_ir: float, random: np.random.Generator, bars: int = BARS) -> World:
+def make_world(name: WorldName, true_ir: float, random: np.random.Generator) -> World:
     """With one symbol, it is its own index. With many, the index is their equal-weight portfolio."""
-    dates = sessions_after(date(1995, 12, 31), bars)
+    dates = sessions_after(date(1995, 12, 31), BARS)
     if name != "many-symbols":
-        return World({"A": bar_rows(dates, _ONE_SYMBOL[name](bars, true_ir, random), random)}, ("A",), "A")
-    closes = many_symbol_closes(bars, true_ir, random)
+        return World({"A": bar_rows(dates, _ONE_SYMBOL[name](BARS, true_ir, random), random)}, ("A",), "A")
+    closes = many_symbol_closes(BARS, true_ir, random)
     members = {f"S{column:02}": bar_rows(dates, closes[:, column], random) for column in range(SYMBOLS)}
     index = 100 * np.concatenate([[1.0], np.cumprod((closes[1:] / closes[:-1]).mean(axis=1))])
     return World(members | {"INDEX": bar_rows(dates, index, random)}, tuple(members), "INDEX")

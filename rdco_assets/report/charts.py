@@ -13,6 +13,7 @@ from rdco_assets.validation.gates.funnel import strategy_outcomes
 
 REGIME_SCALE = ["rgb(222,238,247)", "rgb(250,246,226)", "rgb(250,205,140)", "rgb(230,115,80)"]
 HISTOGRAM_BINS = 40
+LOG_GROWTH_AXIS = {"type": "log", "title": "Growth of 1 (log scale)", "minorloglabels": "complete"}
 
 
 def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
@@ -27,15 +28,9 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
     draw("Buy and hold: the surface", surface.benchmarks.surface_hold.returns, color=INK, width=1.4)
     draw(f"Buy and hold: {benchmark}", surface.benchmarks.index_hold.returns, color=GREY, width=1.4)
     for number, outcome in enumerate(strategy_outcomes(surface.results)):
-        if outcome.closest.trial_id in surface.returns:
-            draw(
-                outcome.strategy,
-                surface.returns[outcome.closest.trial_id],
-                color=COLOURS[number % len(COLOURS)],
-                width=1.2,
-            )
-    figure.update_yaxes(type="log", title="Growth of 1 (log scale)", minorloglabels="complete")
-    return figure.update_layout(hovermode="x unified")
+        if (returns := surface.returns.get(outcome.closest.trial_id)) is not None:
+            draw(outcome.strategy, returns, color=COLOURS[number % len(COLOURS)], width=1.2)
+    return figure.update_yaxes(LOG_GROWTH_AXIS).update_layout(hovermode="x unified")
 
 
 def trial_sharpes(surface: SurfaceContent) -> go.Figure:
@@ -96,8 +91,7 @@ def regime_chart(surface: SurfaceContent, strategy: str) -> go.Figure:
         line={"color": INK, "width": 1.2},
         yaxis="y2",
     )
-    wealth_axis = {"overlaying": "y", "type": "log", "title": "Growth of 1 (log scale)", "showgrid": False}
-    wealth_axis["minorloglabels"] = "complete"
+    wealth_axis = LOG_GROWTH_AXIS | {"overlaying": "y", "showgrid": False}
     return figure.update_layout(
         yaxis={"visible": False, "range": [0, 1]}, yaxis2=wealth_axis, legend_traceorder="normal"
     )

@@ -1,7 +1,5 @@
 """The leakage audit's shaded chart and its page."""
 
-from html import escape
-
 import numpy as np
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,6 +7,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from rdco_assets.core.words import counted
+from rdco_assets.report.charts import LOG_GROWTH_AXIS, blank_figure, label_text
 from rdco_assets.report.palette import COLOURS, GREY, INK
 from rdco_assets.validation.leakage.result import LOCKED, Audit, spell_points
 from rdco_assets.validation.leakage.settings import AuditSettings
@@ -31,21 +30,13 @@ def audit_chart(audit: Audit, settings: AuditSettings) -> go.Figure:
     """The price over the window, with the bars that teach, judge and stay locked. Locked prices are not drawn."""
     dates = np.datetime_as_string(audit.dates, unit="D").tolist()
     margin = {"l": 56, "r": 12, "t": 28, "b": 32}
-    figure = go.Figure(
-        layout={
-            "template": "plotly_white",
-            "height": PLOT_PIXELS + margin["t"] + margin["b"],
-            "margin": margin,
-            "font": {"family": "system-ui, sans-serif", "color": INK},
-            "xaxis": {"type": "date", "range": [dates[0], dates[-1]], "showgrid": False},
-            "yaxis": {"type": "log", "title": "Growth of 1 (log scale)", "minorloglabels": "complete"},
-        }
-    )
+    figure = blank_figure(height=PLOT_PIXELS + margin["t"] + margin["b"]).update_layout(margin=margin, legend=None)
+    figure.update_xaxes(type="date", range=[dates[0], dates[-1]], showgrid=False).update_yaxes(LOG_GROWTH_AXIS)
     growth = audit.close / audit.close[0]
     figure.add_scatter(
         x=dates[: len(growth)],
         y=growth.astype(np.float32),
-        name=escape(audit.symbol, quote=False),
+        name=label_text(audit.symbol),
         mode="lines",
         line={"color": INK, "width": 1.2},
         hovertemplate="%{x|%Y-%m-%d}: %{y:.2f}",

@@ -46,9 +46,8 @@ def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
 def _axes(title: str, left: float = 0.11) -> "Axes":
     from matplotlib.figure import Figure  # Slow to import, and a seal or a sensor draws nothing.
 
-    axes = Figure(figsize=(7, 3.2)).add_axes(
-        (left, 0.16, 0.95 - left, 0.74)
-    )  # Fitting the margins would draw it twice.
+    # Fitting the margins would draw it twice.
+    axes = Figure(figsize=(7, 3.2)).add_axes((left, 0.16, 0.95 - left, 0.74))
     axes.figure.text(0.02, 0.94, _plain(title))
     axes.spines[["top", "right"]].set_visible(False)
     return axes

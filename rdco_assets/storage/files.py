@@ -45,10 +45,8 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path, is_singleton=True)
     try:
-        lock.acquire(timeout=LOCK_WAIT_SECONDS if wait else 0)
+        held = lock.acquire(timeout=LOCK_WAIT_SECONDS if wait else 0)
     except Timeout as error:
         raise RefusedError("Another rdco command is still using this workspace. Try again when it ends.") from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()

@@ -33,10 +33,8 @@ def stored_returns(tables: Reader, trial_ids: Sequence[str]) -> dict[str, Floats
     found = {key: np.full(bars, np.nan) for key, bars in lengths}
     for frame in tables.frames(f"SELECT trial_id, first_bar, returns {wanted}", keys):
         for rows in frame.partition_by("trial_id"):
-            counts, values = (
-                rows["returns"].list.len().to_numpy().astype(np.int64),
-                rows["returns"].explode().to_numpy(),
-            )
+            counts = rows["returns"].list.len().to_numpy().astype(np.int64)
+            values = rows["returns"].explode().to_numpy()
             shifts = rows["first_bar"].to_numpy() - (counts.cumsum() - counts)
             found[rows.item(0, "trial_id")][np.arange(len(values)) + shifts.repeat(counts)] = values
     return found

@@ -1,17 +1,14 @@
 """The tables of research, and the list of all tables. None of these holds a price or a score from beyond the wall."""
 
-from rdco_assets.storage.table import DAY, FLAG, NUMBER, TEXT, WHOLE, table
+from rdco_assets.storage.table import DAY, FLAG, NUMBER, TEXT, WHOLE, Table, table
 from rdco_assets.storage.trading_tables import TRADING_TABLES
 
 _TRIAL_ID = (TEXT, "The trial")
 _CANDIDATE_ID = (TEXT, "Code x parameters x surface members x horizon x engine settings")
 _SYMBOL = (TEXT, "Ticker")
 _DATE = (DAY, "Trading day")
-_STRATEGY = (TEXT, "The strategy's name")
 _FAMILY = (TEXT, "The strategy's family")
 _SURFACE = (TEXT, "The surface's name")
-_PARAMS = (TEXT, "The cell's parameters, or an ensemble's constituents")
-_HORIZON = (TEXT, "daily, weekly or monthly")
 _SHARPE = (NUMBER, "Raw annual Sharpe ratio over cash, after costs")
 _TAX_DRAG = (NUMBER, "Growth a year before tax, less growth after it")
 _AFTER_TAX = (NUMBER, "Annual Sharpe ratio over cash, after costs and tax")
@@ -25,6 +22,15 @@ _PASSED = (FLAG, "Whether it passed")
 _DETAIL = (TEXT, "The finding in words")
 _BLOCK = (TEXT, "The holdout block")
 _AT = (TEXT, "UTC time")
+_TRIAL_COLUMNS = {
+    "trial_id": _TRIAL_ID,
+    "candidate_id": _CANDIDATE_ID,
+    "strategy": (TEXT, "The strategy's name"),
+    "family": _FAMILY,
+    "surface": _SURFACE,
+    "params": (TEXT, "The cell's parameters, or an ensemble's constituents"),
+    "horizon": (TEXT, "daily, weekly or monthly"),
+}
 
 LEDGER = table(
     "ledger",
@@ -136,13 +142,7 @@ FEATURES = table(
 TRIALS = table(
     "trials",
     "Every trial ever planned. Each is in the ledger, and counts in N, before it is computed.",
-    trial_id=_TRIAL_ID,
-    candidate_id=_CANDIDATE_ID,
-    strategy=_STRATEGY,
-    family=_FAMILY,
-    surface=_SURFACE,
-    params=_PARAMS,
-    horizon=_HORIZON,
+    **_TRIAL_COLUMNS,
     code_id=(TEXT, "Hash of the strategy's syntax tree"),
     train_end=(DAY, "The last date that it may see"),
     data_version=(TEXT, "Hash of the data that it is served"),
@@ -271,13 +271,7 @@ GATE_FINDINGS = table(
     detail=_DETAIL,
 )
 _RANKED = {
-    "trial_id": _TRIAL_ID,
-    "candidate_id": _CANDIDATE_ID,
-    "strategy": _STRATEGY,
-    "family": _FAMILY,
-    "surface": _SURFACE,
-    "params": _PARAMS,
-    "horizon": _HORIZON,
+    **_TRIAL_COLUMNS,
     "train_end": (DAY, "The last date that it saw"),
     "fills": _FILLS,
     "sharpe": _SHARPE,
@@ -349,34 +343,5 @@ HOLDOUT_VERDICTS = table(
     dsr=(NUMBER, "Holdout DSR; for audit, not for ranking"),
 )
 
-TABLES = (
-    LEDGER,
-    ACCESS_LOG,
-    LANDED_BARS,
-    LANDED_DATES,
-    CROSS_CHECKS,
-    BARS,
-    DATA_QUALITY,
-    COVERAGE,
-    MISSING_MEMBERS,
-    CUSTOM_FEATURES,
-    FEATURES,
-    TRIALS,
-    PLAN_NOTES,
-    SWEEP_RESULTS,
-    TRIAL_RETURNS,
-    BENCHMARK_RETURNS,
-    DSR_GATE,
-    PBO_GATE,
-    CONFIRMATIONS,
-    FAMILY_CONFIRMATIONS,
-    REPLAYS,
-    GATE_FINDINGS,
-    GATE_RESULTS,
-    SURVIVORS,
-    LEAKAGE_AUDIT,
-    SUBMITTED_RESIDUALS,
-    HOLDOUT_BLOCKS,
-    HOLDOUT_VERDICTS,
-    *TRADING_TABLES,
-)
+# Every table declared above, in that order, and then those of trading.
+TABLES = (*(declared for declared in globals().values() if isinstance(declared, Table)), *TRADING_TABLES)

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -92,10 +92,8 @@ class Warehouse:
     def snapshot_path(self) -> Path:
         return self.folder / "snapshot.duckdb"
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        with locked(self.folder / ".warehouse.lock"):
-            yield
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self.folder / ".warehouse.lock")
 
     @contextmanager
     def read(self) -> Iterator[Reader]:

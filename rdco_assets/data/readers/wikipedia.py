@@ -1,7 +1,6 @@
 """The list of an index's members on a saved Wikipedia page."""
 
 import re
-from dataclasses import replace
 
 import polars as pl
 from lxml import etree, html
@@ -35,6 +34,6 @@ def read_page(text: str, source: str, options: ReadOptions) -> Table:
         if rows and (found := current_list(rows[0])):
             place = found["symbol"][0]
             cells = pl.DataFrame({"symbol": ["".join(row[place : place + 1]) or None for row in rows[1:]]})
-            listed = Table(source, cells.with_row_index("line", 2), "row", point_is_usual=True)
-            return replace(listed, layout="membership", title=title)
+            cells = cells.with_row_index("line", 2)
+            return Table(source, cells, "row", point_is_usual=True, layout="membership", title=title)
     raise refusal

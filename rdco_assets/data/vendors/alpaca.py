@@ -16,7 +16,7 @@ from requests.adapters import BaseAdapter
 from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
-from rdco_assets.data.vendors.keys import read_key
+from rdco_assets.data.vendors.keys import VARIABLES, read_key
 from rdco_assets.data.vendors.source import Connection, checked_series, nothing_found
 from rdco_assets.data.vendors.spelling import alpaca_symbol
 from rdco_assets.data.vendors.timing import NEW_YORK, finished_session
@@ -43,7 +43,7 @@ _BARS = TypeAdapter(dict[str, list[_Bar]])
 
 class Alpaca:
     def __init__(self, connection: Connection) -> None:
-        keys = [read_key(name, "from your Alpaca account") for name in ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY")]
+        keys = [read_key(name, "from your Alpaca account") for name in VARIABLES["alpaca"]]
         self._connection, self._transport = connection, _Transport(connection.web(per_minute=180))
         self._client = StockHistoricalDataClient(
             keys[0], keys[1], raw_data=True, url_override=connection.settings.addresses.alpaca
