@@ -1,4 +1,4 @@
-"""How much of an index a surface has prices for. What is missing is mostly what failed, so results are flattered."""
+"""Measures the share of an index that has prices. Missing members mostly failed, which biases results upward."""
 
 from dataclasses import dataclass
 from datetime import date

@@ -16,7 +16,7 @@ from rdco_assets.data.universe import Lists, Roster
 
 @dataclass(frozen=True, eq=False)
 class Feed:
-    """Each symbol's rows, and the lists, through `end`. Later dates are not hidden in it: they are absent."""
+    """Each symbol's rows, and the lists, through `end`. It holds no later date."""
 
     end: date
     benchmark: str
@@ -50,19 +50,19 @@ class Feed:
         return int(self.features["date"].is_between(min(spans)[0], max(last for _, last in spans)).sum())
 
     def surface(self, symbols: Iterable[str], warmup: int) -> Surface:
-        """A fixed list of symbols."""
+        """Builds the surface of a fixed list of symbols."""
         members = {symbol: self.bars[symbol] for symbol in symbols}
         return build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom)
 
-    def roster(self, universe: str, barred: Collection[str] = ()) -> Roster:
-        """An index on the benchmark's dates. A member whose bars are `barred` counts as having none."""
+    def roster(self, universe: str, excluded: Collection[str] = ()) -> Roster:
+        """An index's members on the benchmark's dates. An `excluded` symbol counts as having no bars."""
         spans = {
-            s: (rows["date"][0], rows["date"][-1]) for s, rows in self.bars.items() if len(rows) and s not in barred
+            s: (rows["date"][0], rows["date"][-1]) for s, rows in self.bars.items() if len(rows) and s not in excluded
         }
         return self.lists.roster(universe, self.features["date"].to_numpy(), spans)
 
     def index_surface(self, roster: Roster, warmup: int) -> Surface:
-        """Point-in-time membership, scored from when it has both its warm-up and a member. It must have a symbol."""
+        """Builds the surface of a roster that has a symbol. Scoring starts after the warm-up and the first member."""
         members = {symbol: self.bars[symbol] for symbol in roster.symbols}
         surface = build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom, roster.members)
         skipped = len(roster.dates) - len(surface.tape.dates)

@@ -1,7 +1,7 @@
 """Joining a new download to a stored series.
 
 Two downloads of one symbol are adjusted on different days, so their levels differ while their returns agree. Bars are
-therefore joined on returns, through *anchors*: the dates on which both have a positive close.
+therefore joined on returns, at *splice dates*: the dates on which both have a positive close.
 """
 
 from collections.abc import Callable
@@ -54,7 +54,7 @@ class Joined:
 def join(stored: Series, incoming: Series, *, revise: bool = False, same_download: bool = False) -> Joined:
     """Adds the dates that `stored` lacks. Disagreements are counted, and taken from `incoming` only with `revise`.
 
-    Without it, a download that contradicts the stored bars adds nothing. `same_download` vouches that bars with no
+    Without it, a download that contradicts the stored bars adds nothing. `same_download` asserts that bars with no
     date in common are on one price scale.
     """
     if stored.kind != incoming.kind:
@@ -110,19 +110,19 @@ def _count_differing_values(both: pl.DataFrame) -> int:
 def extend(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:
     """`stored`, unchanged, with the bars that only `incoming` has, rescaled so that their total returns are kept.
 
-    With no anchor the bars are added as they are.
+    With no splice date the bars are added as they are.
     """
     pair = _Pair.of(stored, incoming)
     is_new = np.isnan(pair.stored_close)
-    if not is_new.any() or not len(pair.anchors):
+    if not is_new.any() or not len(pair.splices):
         return _with_new_dates(stored, incoming)
 
     # Where the joined rows pay other dividends than the download does, the new prices make up the difference.
     pays = is_new & ~_already_paid(pair)
     unpaid = np.cumsum(pair.incoming_payout - np.where(pays, pair.incoming_payout, pair.stored_payout))
-    anchor = pair.anchors[np.maximum(np.searchsorted(pair.anchors, np.arange(len(is_new))) - 1, 0)]
-    ratio = pair.stored_close[anchor] / pair.incoming_close[anchor]
-    scale = pl.Series((ratio * np.exp(unpaid - unpaid[anchor]))[is_new])
+    splice = pair.splices[np.maximum(np.searchsorted(pair.splices, np.arange(len(is_new))) - 1, 0)]
+    ratio = pair.stored_close[splice] / pair.incoming_close[splice]
+    scale = pl.Series((ratio * np.exp(unpaid - unpaid[splice]))[is_new])
 
     added = incoming.join(stored, on="date", how="anti", maintain_order="left").with_columns(
         pl.col("open", "high", "low", "close") * scale,
@@ -146,7 +146,7 @@ class _Pair:
     stored_payout: Floats
     incoming_payout: Floats
     common: NDArray[np.bool_]
-    anchors: NDArray[np.intp]
+    splices: NDArray[np.intp]
 
     @classmethod
     def of(cls, stored: pl.DataFrame, incoming: pl.DataFrame) -> "_Pair":
@@ -164,18 +164,18 @@ class _Pair:
             stored_payout=both["payout"].fill_null(0).to_numpy(),
             incoming_payout=both["payout_right"].fill_null(0).to_numpy(),
             common=~np.isnan(old) & ~np.isnan(new),
-            anchors=np.flatnonzero((old > 0) & (new > 0)),
+            splices=np.flatnonzero((old > 0) & (new > 0)),
         )
 
-    def between_anchors(self, values: Floats) -> Floats:
-        """The sum of `values` after each anchor, up to and including the next."""
-        return np.diff(np.cumsum(values)[self.anchors])
+    def between_splices(self, values: Floats) -> Floats:
+        """The sum of `values` after each splice date, up to and including the next."""
+        return np.diff(np.cumsum(values)[self.splices])
 
     def growth(self) -> tuple[Floats, Floats]:
-        """The stored and the incoming log total return from each anchor to the next."""
+        """The stored and the incoming log total return from each splice date to the next."""
         return (
-            np.diff(np.log(self.stored_close[self.anchors])) + self.between_anchors(self.stored_payout),
-            np.diff(np.log(self.incoming_close[self.anchors])) + self.between_anchors(self.incoming_payout),
+            np.diff(np.log(self.stored_close[self.splices])) + self.between_splices(self.stored_payout),
+            np.diff(np.log(self.incoming_close[self.splices])) + self.between_splices(self.incoming_payout),
         )
 
 
@@ -190,41 +190,41 @@ def _already_paid(pair: _Pair) -> NDArray[np.bool_]:
     first, last = np.flatnonzero(~is_new)[[0, -1]]
     paid[first:last] = True
 
-    # Between two anchors there is evidence: stored returns that fall short by the dividend have not paid it.
+    # Between two splice dates, stored returns that fall short by the dividend have not paid it.
     stored, incoming = pair.growth()
-    offered = pair.between_anchors(np.where(is_new, pair.incoming_payout, 0))
-    paid[pair.anchors[0] : pair.anchors[-1]] = np.repeat(incoming - stored < offered / 2, np.diff(pair.anchors))
+    offered = pair.between_splices(np.where(is_new, pair.incoming_payout, 0))
+    paid[pair.splices[0] : pair.splices[-1]] = np.repeat(incoming - stored < offered / 2, np.diff(pair.splices))
     return paid
 
 
 def _differing_returns(pair: _Pair) -> NDArray[np.bool_]:
-    """Marks common dates whose total return since the last anchor differs, or where only one close is possible."""
+    """Marks common dates whose total return since the last splice date differs, or where only one close is positive."""
     stored, incoming = pair.growth()
     # A stored close that was rescaled no longer shows its rounding, so both are taken to be as coarse as the coarser.
-    error = 2 * np.maximum(*(rounding_error(close[pair.anchors]) for close in (pair.stored_close, pair.incoming_close)))
-    payout = np.maximum(pair.between_anchors(pair.stored_payout), pair.between_anchors(pair.incoming_payout))
+    error = 2 * np.maximum(*(rounding_error(close[pair.splices]) for close in (pair.stored_close, pair.incoming_close)))
+    payout = np.maximum(pair.between_splices(pair.stored_payout), pair.between_splices(pair.incoming_payout))
     # A dividend derived from rounded prices brings their error again. A vendor's adjusted close reinvests it a day
     # early, which moves the return by the dividend's share of that day's move.
     noise = RETURN_NOISE + (error[1:] + error[:-1]) * np.where(payout > 0, 2, 1) + np.expm1(payout) * np.abs(stored)
 
     differs: NDArray[np.bool_] = pair.common & ((pair.stored_close > 0) != (pair.incoming_close > 0))
-    differs[pair.anchors[1:]] = np.abs(stored - incoming) > noise
+    differs[pair.splices[1:]] = np.abs(stored - incoming) > noise
     return differs
 
 
 def _compare(pair: _Pair, differing: pl.Series) -> Comparison:
-    dates, (stored, incoming) = pair.dates.gather(pair.anchors[1:]), pair.growth()
+    dates, (stored, incoming) = pair.dates.gather(pair.splices[1:]), pair.growth()
     far = dates.filter(np.abs(stored - incoming) > FAR_APART)
     return Comparison(dates.to_list(), far.filter(far.is_in(differing.implode())).to_list())
 
 
 def _revise_bars(stored: pl.DataFrame, incoming: pl.DataFrame, differing: pl.Series) -> pl.DataFrame:
     """The stored rows before the first differing date, then the download's, then any that only `stored` has."""
-    settled = pl.col("date") < differing[0]
+    undisputed = pl.col("date") < differing[0]
     pair = _Pair.of(stored, incoming)
-    # The first anchor has no return to dispute, and it holds the download to the stored scale.
-    first_anchor = pl.col("date").is_in(pair.dates.gather(pair.anchors[:1]).to_list())
-    return extend(extend(stored.filter(settled | first_anchor), incoming), stored)
+    # The first splice date has no return to dispute, and it holds the download to the stored scale.
+    first_splice = pl.col("date").is_in(pair.dates.gather(pair.splices[:1]).to_list())
+    return extend(extend(stored.filter(undisputed | first_splice), incoming), stored)
 
 
 def _with_new_dates(stored: pl.DataFrame, incoming: pl.DataFrame) -> pl.DataFrame:

@@ -25,30 +25,30 @@ OUTSIZED = 20
 
 
 def count_spikes(close: Floats) -> int:
-    return int(_reversed(np.diff(np.log(close))).sum())
+    return int(_is_spike(np.diff(np.log(close))).sum())
 
 
 def count_leaps(close: Floats) -> int:
-    """Rises that no listed company makes in a day: a reverse split, a change of currency or another company."""
+    """Counts one-day rises over `LARGEST_RISE`-fold, which mean a reverse split, a new currency or another company."""
     return int((close[1:] > LARGEST_RISE * close[:-1]).sum())
 
 
 def count_false_jumps(rows: pl.DataFrame) -> int:
-    """Lasting jumps that the market took calmly, as it does a split or a spin-off and never a crash."""
+    """Counts lasting jumps that look like an unadjusted split or spin-off, and not like a crash."""
     moves = np.diff(np.log(rows["close"].to_numpy()))
-    spike = _reversed(moves)
+    spike = _is_spike(moves)
     lasting = (np.abs(moves) > np.log(JUMP_FACTOR)) & ~spike & ~np.roll(spike, 1)
-    return sum(_is_calm(rows, moves, int(bar) + 1) for bar in np.flatnonzero(lasting))
+    return sum(_looks_like_split(rows, moves, int(bar) + 1) for bar in np.flatnonzero(lasting))
 
 
-def _reversed(moves: Floats) -> NDArray[np.bool_]:
+def _is_spike(moves: Floats) -> NDArray[np.bool_]:
     following = np.append(moves[1:], 0.0)[: len(moves)]
     taken_back = np.abs(moves + following) < (1 - SPIKE_REVERSAL) * np.abs(moves)
     spike: NDArray[np.bool_] = (np.abs(moves) > np.log(SPIKE_FACTOR)) & taken_back
     return spike
 
 
-def _is_calm(rows: pl.DataFrame, moves: Floats, bar: int) -> bool:
+def _looks_like_split(rows: pl.DataFrame, moves: Floats, bar: int) -> bool:
     first = max(0, bar - USUAL_BARS)
     window = rows[first : bar + 1]
     money, span = (window["close"] * window["volume"]).to_numpy(), (window["high"] / window["low"]).to_numpy()

@@ -64,7 +64,7 @@ def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
 
 
 def without_filler(series: Series) -> Series:
-    """Bars less the weekends and holidays onto which a spreadsheet or a script has carried the last close."""
+    """Drops weekend and holiday rows that only repeat the last close."""
     rows = series.rows
     if series.kind != "bars" or rows.is_empty():
         return series

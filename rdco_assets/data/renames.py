@@ -34,11 +34,11 @@ class Renames:
 
     def successors(self, ticker: str) -> list[Link]:
         """Its later tickers, nearest first, each with the day on which `ticker` itself was given up."""
-        return _walk(ticker, self.forward, later=True)
+        return _follow_links(ticker, self.forward, later=True)
 
     def predecessors(self, ticker: str) -> list[Link]:
         """Its earlier tickers, nearest first, each with the day on which that one was given up."""
-        return _walk(ticker, self.backward, later=False)
+        return _follow_links(ticker, self.backward, later=False)
 
     def newest(self, ticker: str) -> str:
         """The ticker under which a vendor has its history today. One that came back, as FISV did, is its own."""
@@ -54,7 +54,7 @@ class Renames:
         return any(day is None or first <= day <= last for name in names for day in self.delistings.get(name, ()))
 
     def first_listing(self, symbol: str, rows: pl.DataFrame) -> pl.DataFrame:
-        """The bars, less any that follow a long gap at a recorded delisting. No return runs across such a gap."""
+        """Drops the bars that follow a long gap at a recorded delisting, so that no return spans the gap."""
         following = pl.col("date").shift(-1)
         for day in filter(None, self.delistings.get(symbol, ())):
             ends = rows.filter(following - pl.col("date") > RELISTING_GAP, following > day)["date"]
@@ -63,7 +63,7 @@ class Renames:
         return rows
 
 
-def _walk(ticker: str, links: Mapping[str, Sequence[Link]], *, later: bool) -> list[Link]:
+def _follow_links(ticker: str, links: Mapping[str, Sequence[Link]], *, later: bool) -> list[Link]:
     """Follows chains, but neither a cycle nor a link that is out of order in time: that ticker was reused."""
     found: dict[str, date | None] = {}
     steps: list[tuple[str, date | None]] = [(ticker, None)]

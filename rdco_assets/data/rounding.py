@@ -1,4 +1,4 @@
-"""How far a written price can lie from the price that was meant."""
+"""Estimates the rounding error of prices from their decimals."""
 
 import numpy as np
 

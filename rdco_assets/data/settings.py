@@ -49,7 +49,7 @@ class SurfaceSettings(Settings):
 
     @property
     def members(self) -> tuple[str, ...]:
-        """What a candidate's id holds of its surface. An index goes by its name, so that the id outlives a reseal."""
+        """The members as hashed into a candidate's id. An index is its name, so a reseal does not change the id."""
         return (INDEX_PREFIX + self.universe,) if self.universe else self.symbols
 
     @model_validator(mode="after")

@@ -37,13 +37,13 @@ class Surface:
 
     @cached_property
     def version(self) -> str:
-        """Changes whenever anything does that a trial's result could depend on, optional features aside."""
+        """A hash of everything that a trial's result could depend on, except optional features."""
         tapes = [array_id(t.dates, t.open, t.high, t.low, t.close, t.dividend) for t in (self.tape, self.index_tape)]
         others = array_id(self.tape.cash_rate, self.market.inputs.volume, self.market.inputs.members)
         return content_id(tapes, others, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
 
     def data_version(self, features: Collection[str]) -> str:
-        """The version of what a strategy with these features is served."""
+        """A hash of `version` and of those of these features that the surface has."""
         served = self.market.inputs.features
         return content_id(self.version, {name: array_id(served[name]) for name in features if name in served})
 
@@ -98,7 +98,7 @@ def build_surface(
 
 
 def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, cash_rate: Floats) -> tuple[Tape, Floats]:
-    """The tape, and volume. Rows on other dates and rows without a positive close are left out, but not their cash."""
+    """Builds the tape and volume. A row off `dates` or with no positive close is dropped; its dividend is kept."""
     shape = (len(dates), len(symbols))
     panels = {name: np.full(shape, np.nan, order="F") for name in ("open", "high", "low", "close", "volume")}
     dividend = np.zeros(shape)
@@ -122,7 +122,7 @@ def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, ca
 
 
 def _total_return_scale(tape: Tape) -> Floats:
-    """What turns split-adjusted prices into total-return prices whose first close is 1."""
+    """The factors that turn split-adjusted prices into total-return prices whose first close is 1."""
     reinvested = np.cumprod(1 + np.nan_to_num(tape.dividend / tape.close), axis=0)
     first_close = tape.close[np.isfinite(tape.close).argmax(axis=0), np.arange(len(tape.symbols))]
     scale: Floats = reinvested / first_close

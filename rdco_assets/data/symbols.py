@@ -1,4 +1,4 @@
-"""The one spelling of a symbol."""
+"""Normalises the spelling of symbols."""
 
 import re
 
@@ -22,5 +22,5 @@ def normal_symbol(text: str) -> str:
 
 
 def undotted(ticker: str) -> str:
-    """For comparing tickers, since some sources write BRK.B as BRKB."""
+    """Removes dots for comparing tickers, since some sources write BRK.B as BRKB."""
     return ticker.replace(".", "")

@@ -50,7 +50,7 @@ class Lists:
     renames: Renames = field(default_factory=Renames)
 
     def through(self, end: date) -> "Lists":
-        """Membership as it was known on a date. A later rename only says whose bars are whose, so it stays."""
+        """Drops memberships and delistings after `end`. Later renames stay, as they only match tickers to bars."""
         known = {name: rows.filter(pl.col("date") <= end) for name, rows in self.memberships.items()}
         delistings = {
             ticker: [day for day in days if day is None or day <= end]
@@ -59,26 +59,26 @@ class Lists:
         return Lists(known, Renames(self.renames.forward, self.renames.backward, delistings))
 
     def tickers(self, name: str) -> list[str]:
-        """Everyone who was ever a member."""
+        """Every ticker that was ever in the index."""
         rows = self.memberships.get(name)
         return [] if rows is None else sorted(rows["tickers"].explode().drop_nulls().unique())
 
     def related(self, name: str, symbols: Collection[str]) -> set[str]:
         """Those of the symbols whose bars could stand for a member."""
-        spell = _speller(symbols)
-        links = (link for ticker in self.tickers(name) for rank in self._claims(ticker) for link in rank)
-        return {symbol for ticker, _ in links if (symbol := spell(ticker))}
+        find_symbol = _symbol_finder(symbols)
+        links = (link for ticker in self.tickers(name) for rank in self._ranked_tickers(ticker) for link in rank)
+        return {symbol for ticker, _ in links if (symbol := find_symbol(ticker))}
 
     def roster(self, name: str, dates: Dates, spans: Mapping[str, Span]) -> Roster:
-        """`spans` has the first and last bar of each usable symbol. No symbol stands for two members at once."""
+        """Matches members to symbols, one to one on each date. `spans` has each usable symbol's first and last bar."""
         tickers, listed = self._listed(name, dates)
-        spell, places = _speller(spans), {symbol: place for place, symbol in enumerate(sorted(spans))}
+        find_symbol, places = _symbol_finder(spans), {symbol: place for place, symbol in enumerate(sorted(spans))}
         columns = np.full(listed.shape, NO_BARS, dtype=np.int32, order="F")
         taken = np.zeros((len(dates), len(places)), dtype=np.bool_, order="F")
-        for rank in zip(*map(self._claims, tickers), strict=True):
+        for rank in zip(*map(self._ranked_tickers, tickers), strict=True):
             for column, links in enumerate(rank):
-                for symbol, until in ((spell(ticker), until) for ticker, until in links):
-                    if symbol is None:
+                for ticker, until in links:
+                    if (symbol := find_symbol(ticker)) is None:
                         continue
                     first, last = (np.datetime64(day) for day in spans[symbol])
                     last = min(last, np.datetime64(until) - 1) if until else last
@@ -100,11 +100,11 @@ class Lists:
         ever = listed.any(axis=0)
         return tuple(np.array(every, dtype=object)[ever]), np.asfortranarray(listed[:, ever])
 
-    def _claims(self, ticker: str) -> Iterator[list[Link]]:
+    def _ranked_tickers(self, ticker: str) -> Iterator[list[Link]]:
         """The tickers whose bars a member may use, best first, each until a date or for good.
 
         Vendors move a company's history to its new ticker and may give the old one to another company. So before a
-        dated rename, the new ticker has the better claim.
+        dated rename, the new ticker is preferred.
         """
         successors = self.renames.successors(ticker)
         yield [link for link in successors if link[1]]
@@ -113,7 +113,7 @@ class Lists:
         yield self.renames.predecessors(ticker)
 
 
-def _speller(symbols: Collection[str]) -> Callable[[str], str | None]:
+def _symbol_finder(symbols: Collection[str]) -> Callable[[str], str | None]:
     """Finds a ticker among the symbols, also where one side writes BRK.B as BRKB."""
     exact, bare = set(symbols), {undotted(symbol): symbol for symbol in symbols}
     return lambda ticker: ticker if ticker in exact else bare.get(undotted(ticker))

@@ -45,7 +45,7 @@ class World:
 
 
 def make_world(name: WorldName, true_ir: float, random: np.random.Generator) -> World:
-    """With one symbol, it is its own index. With many, the index is their equal-weight portfolio."""
+    """Simulates a market. Its benchmark is its only symbol, or the equal-weight portfolio of its many."""
     dates = sessions_after(date(1995, 12, 31), BARS)
     if name != "many-symbols":
         return World({"A": bar_rows(dates, _ONE_SYMBOL[name](BARS, true_ir, random), random)}, ("A",), "A")

@@ -1,4 +1,4 @@
-"""Whether paper results have earned a mandate Kelly sizing, and how much."""
+"""Decides whether a mandate's paper results qualify it for Kelly sizing, and at what multiple."""
 
 import math
 from dataclasses import dataclass, replace

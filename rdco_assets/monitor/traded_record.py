@@ -1,4 +1,4 @@
-"""An as-traded backtest beside its factors, and in words."""
+"""Pairs an as-traded backtest with its factor returns, and summarises it."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ _BOUNDS = {
     "unit": "a thesis's unit",
     "overlay": "the overlay",
     "name": "the cap on a name",
-    "cluster": "the cap on a cluster",
+    "cluster": "the cap on a correlation cluster",
     "heat": "the cap on heat",
 }
 

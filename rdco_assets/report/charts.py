@@ -34,7 +34,7 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
 
 
 def trial_sharpes(surface: SurfaceContent) -> go.Figure:
-    """The trials' raw Sharpe ratios and IRs, against what luck gives and what Gate 1 needs."""
+    """The trials' raw Sharpe ratios and IRs, beside the best IR expected by luck and the IR that Gate 1 needs."""
     figure = blank_figure(height=320)
     rows = list(surface.dsr.values())
     raw, residual = [r.sharpe for r in rows if r.sharpe is not None], [r.ir for r in rows if r.ir is not None]
@@ -55,7 +55,7 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
 def walk_forward(surface: SurfaceContent) -> go.Figure:
     """The running sum of each family's residual returns out of sample."""
     figure = blank_figure(height=300)
-    for number, found in enumerate(family for family in surface.confirmations.values() if family.steps):
+    for number, found in enumerate(search for search in surface.confirmations.values() if search.steps):
         figure.add_scatter(
             x=np.datetime_as_string(surface.benchmarks.dates[-len(found.residuals) :], unit="D").tolist(),
             y=np.cumsum(found.residuals).astype(np.float32),
@@ -110,5 +110,5 @@ def blank_figure(height: int) -> go.Figure:
 
 
 def label_text(name: str) -> str:
-    """Plotly reads tags in a label."""
+    """Escapes a label, since Plotly reads HTML tags in it."""
     return escape(name, quote=False)

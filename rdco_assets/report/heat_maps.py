@@ -1,4 +1,4 @@
-"""A strategy's IR across its grid. A real edge is a plateau, and luck is a spike."""
+"""Builds heat maps of a strategy's IR across its grid, to show whether nearby parameters do as well."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

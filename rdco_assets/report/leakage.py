@@ -27,7 +27,7 @@ DASHBOARD = (
 
 
 def audit_chart(audit: Audit, settings: AuditSettings) -> go.Figure:
-    """The price over the window, with the bars that teach, judge and stay locked. Locked prices are not drawn."""
+    """The price over the window, split into training, validation and test bars. Locked prices are not drawn."""
     dates = np.datetime_as_string(audit.dates, unit="D").tolist()
     margin = {"l": 56, "r": 12, "t": 28, "b": 32}
     figure = blank_figure(height=PLOT_PIXELS + margin["t"] + margin["b"]).update_layout(margin=margin, legend=None)

@@ -17,7 +17,7 @@ Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
 
 def bars(title: str, counts: Mapping[str, float]) -> bytes:
     axes = _axes(title, left=0.36)
-    axes.bar_label(axes.barh([_plain(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
+    axes.bar_label(axes.barh([_escaped(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
     axes.invert_yaxis()
     return _png(axes)
 
@@ -39,7 +39,7 @@ def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
     ]
     axes.set_yscale("log" if log else "linear")
     axes.tick_params(axis="x", labelrotation=20)
-    axes.legend(drawn, map(_plain, curves), frameon=False, fontsize="small")
+    axes.legend(drawn, map(_escaped, curves), frameon=False, fontsize="small")
     return _png(axes)
 
 
@@ -48,13 +48,13 @@ def _axes(title: str, left: float = 0.11) -> "Axes":
 
     # Fitting the margins would draw it twice.
     axes = Figure(figsize=(7, 3.2)).add_axes((left, 0.16, 0.95 - left, 0.74))
-    axes.figure.text(0.02, 0.94, _plain(title))
+    axes.figure.text(0.02, 0.94, _escaped(title))
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 
 
-def _plain(text: str) -> str:
-    """Matplotlib reads what lies between dollar signs as mathematics."""
+def _escaped(text: str) -> str:
+    """Shortens a label and escapes its dollar signs, which Matplotlib reads as mathematics."""
     return text[:70].replace("$", r"\$")
 
 

@@ -38,7 +38,7 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
         first = report.train_start or start
         draw("TRAIN", max(start, first), report.train_end, "TRAIN", f"open, from {first}")
     for block in report.blocks:
-        draw(block.id, block.start, block.end, block.state, _standing(block))
+        draw(block.id, block.start, block.end, block.state, _block_status(block))
     for name, day, dash in (("Pipeline date", report.as_of, "dot"), ("Next reseal", report.next_reseal, "dash")):
         if day:
             line = {"color": INK if dash == "dot" else COLOURS[1], "dash": dash, "width": 1.5}
@@ -48,7 +48,7 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
     return figure.update_xaxes(type="date").update_yaxes(autorange="reversed").update_layout(barmode="overlay")
 
 
-def _standing(block: BlockLine) -> str:
+def _block_status(block: BlockLine) -> str:
     if block.state == "ACCRUING":
         return f"accruing: {block.bars:,} bars"
     state = "now in TRAIN" if block.state == "TRAIN" else block.state.lower()

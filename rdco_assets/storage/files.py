@@ -1,4 +1,4 @@
-"""Writes that either happen whole or not at all, and the lock that orders them."""
+"""Atomic file writes, and a lock across processes."""
 
 import os
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold a lock across processes. A thread may take it again, and it goes with a process that dies."""
+    """Hold a lock across processes. A thread may take it again, and it is released if its process dies."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path, is_singleton=True)
     try:

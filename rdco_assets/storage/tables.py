@@ -208,7 +208,7 @@ DSR_GATE = table(
     luck_ir=(NUMBER, "SR0: the IR expected of the best of N worthless trials"),
     needed_ir=(NUMBER, "About the IR that would pass"),
     dsr=_DSR,
-    bar=(NUMBER, "The DSR that its prior's strength requires"),
+    bar=(NUMBER, "The threshold: the DSR that its prior's strength requires"),
     cross_trial_dsr=(NUMBER, "DSR with the variance taken across the surface's trials; not gated"),
     min_track_years=(NUMBER, "MinTRL: years needed to tell this IR from zero at 95%; null if never"),
     fills=_FILLS,
@@ -227,7 +227,7 @@ PBO_GATE = table(
 )
 CONFIRMATIONS = table(
     "confirmations",
-    "Each current trial against both buy-and-holds, in walk-forward and CPCV, and in the three-bar rehearsal.",
+    "Each current trial against both buy-and-holds, in walk-forward and CPCV, and in the rehearsal of Bars 1 to 3.",
     trial_id=_TRIAL_ID,
     after_tax_sharpe=_AFTER_TAX,
     best_hold_sharpe=(NUMBER, "The higher of the two buy-and-holds' after-tax Sharpe ratios"),
@@ -267,7 +267,7 @@ GATE_FINDINGS = table(
     stage=(TEXT, "The stage"),
     passed=_PASSED,
     figure=(NUMBER, "The stage's main figure"),
-    bar=(NUMBER, "What it had to clear"),
+    bar=(NUMBER, "The threshold that it had to clear"),
     detail=_DETAIL,
 )
 _RANKED = {

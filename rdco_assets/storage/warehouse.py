@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row", bound="DataclassInstance")
 
-# Faults of the machine, for which recording a loss would burn a block for nothing.
-_NOT_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
+# These leave the file intact. Reporting them as damage would lead the user to give up a holdout block.
+_SYSTEM_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class Warehouse:
                 raise StorageError(
                     f"Another program has {self.path} open. Close it, and read {self.snapshot_path.name} instead."
                 ) from error
-            if any(os.strerror(code) in str(error) for code in _NOT_DAMAGE):
+            if any(os.strerror(code) in str(error) for code in _SYSTEM_ERRORS):
                 raise StorageError(f"{self.path} cannot be opened, and is unchanged: {first_line(error)}") from error
             raise IntegrityError(f"{self.path} cannot be opened ({first_line(error)}).") from error
         with stack:

@@ -11,7 +11,7 @@ from rdco_assets.data.readers.table import Table
 from rdco_assets.data.series import Basis
 
 
-def settle_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tuple[Basis, pl.DataFrame]:
+def resolve_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tuple[Basis, pl.DataFrame]:
     """The basis of `rows`, and the rows with a `dividend` on that basis. An adjusted close outranks `--basis`."""
     if (rows["adj_close"] != 0).any():
         if (rows["adj_close"] == rows["close"]).all():

@@ -46,7 +46,7 @@ def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFra
 
 
 def _refuse_other_header(undated: pl.DataFrame, header: Header, where: str) -> None:
-    """Exports that were pasted one under another may repeat the header, but may not change it."""
+    """Raises if a second header has other columns. Exports pasted one under another may repeat the first."""
     known = [[key(name) for name in row if name] for row in header.names]
     place = header.fields.get("date")
     labels = {key(row[place]) for row in header.names if place is not None and place < len(row)} - {""}

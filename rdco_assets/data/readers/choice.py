@@ -1,4 +1,4 @@
-"""What `--symbol` means: it picks symbols out of many, and names the bars of one."""
+"""Interprets `--symbol`: it selects among a file's symbols, or names the bars of a file with one."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _ALIASES = {"VIX": VIX, "VIXCLS": VIX, "$VIX": VIX, "DTB3": BILL_RATE, "DGS3MO":
 
 @dataclass(frozen=True)
 class Choice:
-    """`wanted` is empty if all symbols are. A single one may `name` unnamed bars, and `rename` another symbol's."""
+    """The symbols `wanted`, or empty for all. `names` lets a single one label unnamed bars, `renames` named ones."""
 
     wanted: tuple[str, ...]
     names: bool

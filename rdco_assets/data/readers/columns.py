@@ -85,7 +85,7 @@ def find(names: Sequence[str], fields: Patterns) -> dict[str, list[int]]:
     found = {}
     for field, patterns in fields.items():
         for pattern in map(re.compile, patterns):
-            if matches := sorted(place for key in filter(pattern.fullmatch, places) for place in places[key]):
+            if matches := sorted(place for name in filter(pattern.fullmatch, places) for place in places[name]):
                 found[field] = matches
                 break
     return found

@@ -1,4 +1,4 @@
-"""Dates as they are written. Each distinct cell is parsed once, however many symbols share it."""
+"""Parses dates. Each distinct cell is parsed once, however many symbols share it."""
 
 import re
 import unicodedata
@@ -94,11 +94,11 @@ def _read(cell: str, *, serials: bool, order: DateOrder | None) -> _Readings:
             return _Readings()  # 12-01-05 could also have its year first.
         days = _day(year, int(second), first), _day(year, int(first), second)
     else:
-        days = (_unordered(text, serials),) * 2
+        days = (_unambiguous_date(text, serials),) * 2
     return _Readings(*(day and day + shift for day in days))
 
 
-def _unordered(text: str, serials: bool) -> date | None:
+def _unambiguous_date(text: str, serials: bool) -> date | None:
     """The date in a spelling that leaves no doubt about day and month."""
     text = re.sub(r"^(\d+)\.0*$", r"\1", text)
     if parts := _YEAR_FIRST.fullmatch(text):

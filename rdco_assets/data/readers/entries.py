@@ -25,7 +25,7 @@ _ENCRYPTED = 0x1
 
 @dataclass(frozen=True)
 class Entry:
-    """One file, named without its folders. `is_found` in a folder or zip, it may turn out to hold no data."""
+    """One file, named without its folders. `is_found` marks one from a folder or zip, which may hold no data."""
 
     name: str
     size: int

@@ -1,4 +1,4 @@
-"""What a name says about the contents of a file, a sheet or a column."""
+"""Finds a ticker in the name of a file, a sheet or a column."""
 
 import re
 

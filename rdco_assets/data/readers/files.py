@@ -23,13 +23,13 @@ from rdco_assets.data.readers.typed import read_frame
 from rdco_assets.data.series import Series
 
 # A file of many symbols can have a name like a ticker's. Up to this many are searched for a symbol not found elsewhere.
-_SECOND_LOOK = 20
+_MOST_FALLBACK_FILES = 20
 # Such a file in a folder or zip may describe the data, and is passed over if it has no table.
 _NOTE_SUFFIXES = (".txt", ".json", ".html", ".htm")
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Listing]:
-    """What files, folders and zips hold: one series per file and symbol, and one listing per list."""
+    """Reads files, folders and zips into one series per file and symbol, and one listing per list."""
     if not paths:
         return []
     try:
@@ -41,7 +41,7 @@ def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Lis
 
 
 def read_content(content: bytes, source: str, options: ReadOptions) -> list[Series | Listing]:
-    """What a file that is held in memory contains. `source` stands for its name."""
+    """Reads a file that is held in memory. `source` stands for its name."""
     with ExitStack() as stack:
         return _read(content_entries(content, source, stack), source, options)
 
@@ -68,7 +68,7 @@ def _read(entries: Sequence[Entry], source: str, options: ReadOptions) -> list[S
         for entry, name in zip(entries, named, strict=True):
             (likely if name is None or choice.takes(stored_symbol(name, options)) else others).append(entry)
         found = _read_many(likely, options, choice)
-        if _missing(found, choice) and len(others) <= _SECOND_LOOK:
+        if _missing(found, choice) and len(others) <= _MOST_FALLBACK_FILES:
             found += _read_many(others, options, choice)
     _check_found(found, source, options, choice)
     return found
@@ -91,7 +91,7 @@ def _read_entry(entry: Entry, options: ReadOptions, choice: Choice) -> list[Seri
     tables = read_tables(entry, options)
     tables = [table for table in tables if table.cells.height] or tables[:1]
     choice = choice.among([table.named for table in tables])
-    return [series for table in tables for series in _contents(table, options, choice)]
+    return [content for table in tables for content in _contents(table, options, choice)]
 
 
 def _contents(table: Table, options: ReadOptions, choice: Choice) -> Sequence[Series | Listing]:

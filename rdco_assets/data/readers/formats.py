@@ -29,7 +29,7 @@ _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\["\]])')
 
 
 def read_tables(entry: Entry, options: ReadOptions) -> list[Table]:
-    """The tables in one file. Those that do not say what they are about take the file's name for it."""
+    """The tables in one file. A table that names no symbol takes the one in the file's name."""
     content = entry.read()
     if content.startswith(GZIP):
         content = gunzip(content, entry.name)

@@ -1,7 +1,7 @@
-"""StageResult the header among a file's first rows, and what kind of table it heads."""
+"""Finds the header among a file's first rows, and what kind of table it heads."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Literal
@@ -59,11 +59,10 @@ class Header:
 
 def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Header:
     """The first row that is plainly a header, else the first that could be one. Each top is one way to cut the rows."""
-    choices: tuple[Callable[[Top, str, ReadOptions], Header | None], ...] = (_plain, _possible)
-    for choice in choices:
-        for number, reading in _worded_rows(tops):
+    for header_in in (_certain_header, _possible_header):
+        for number, reading in _text_rows(tops):
             top = tops[reading]
-            if header := choice(top[number : number + 3], source, options):
+            if header := header_in(top[number : number + 3], source, options):
                 rows = top[number : number + header.end]
                 if header.symbols:
                     panels.check_one_date(rows, source)
@@ -77,7 +76,7 @@ def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Heade
     raise _unrecognised(tops, source, options)
 
 
-def _worded_rows(tops: Sequence[Top]) -> Iterator[tuple[int, int]]:
+def _text_rows(tops: Sequence[Top]) -> Iterator[tuple[int, int]]:
     """The rows that hold no numbers or dates, top down, each first in the reading that gives it most cells."""
     for number in range(max(map(len, tops), default=0)):
         for reading in sorted(range(len(tops)), key=lambda reading: -len(tops[reading][number])):
@@ -86,7 +85,7 @@ def _worded_rows(tops: Sequence[Top]) -> Iterator[tuple[int, int]]:
                 yield number, reading
 
 
-def _plain(rows: Top, source: str, options: ReadOptions) -> Header | None:
+def _certain_header(rows: Top, source: str, options: ReadOptions) -> Header | None:
     names, kind = rows[0], options.kind
     if kind in (None, "series") and (found := list_columns.custom_series(names, options)):
         return Header("series", one_each(found, source), named=names[found["value"][0]])
@@ -99,8 +98,8 @@ def _plain(rows: Top, source: str, options: ReadOptions) -> Header | None:
     return None
 
 
-def _possible(rows: Top, source: str, options: ReadOptions) -> Header | None:
-    """Headers that a title could be mistaken for."""
+def _possible_header(rows: Top, source: str, options: ReadOptions) -> Header | None:
+    """Recognises the weaker kinds of header, which a title row can resemble."""
     names, kind = rows[0], options.kind
     if kind in (None, "bars", "vix", "rates"):
         any_value = kind is not None or symbol_in_name(source) in (VIX, BILL_RATE)
@@ -138,7 +137,7 @@ def _unrecognised(tops: Sequence[Top], source: str, options: ReadOptions) -> NoT
         problem = "no header of a list of renames. Name its columns old and new, and date if it has one."
     elif options.kind == "series":
         problem = "no header with a date and one value. Name its columns date, value and published."
-    elif find(list(chain.from_iterable(tops[way][row] for row, way in _worded_rows(tops))), {"date": FIELDS["date"]}):
+    elif find(list(chain.from_iterable(tops[way][row] for row, way in _text_rows(tops))), {"date": FIELDS["date"]}):
         problem = (
             "a date column but no close column. Name one close, or each column of closes after its ticker, "
             "or pass --kind if its only other column holds the values."

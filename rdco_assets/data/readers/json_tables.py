@@ -132,7 +132,7 @@ def _check_cells(width: int, height: int) -> None:
 def _symbol(node: Mapping[str, Any]) -> str | None:
     """The symbol beside a table, or in its metadata."""
     metadata = [child for name, child in node.items() if key(name).startswith("meta") and isinstance(child, dict)]
-    pairs = (pair for part in (node, *metadata) for pair in part.items())
+    pairs = (pair for mapping in (node, *metadata) for pair in mapping.items())
     return next((value for name, value in pairs if key(name) in ("symbol", "ticker") and isinstance(value, str)), None)
 
 

@@ -1,4 +1,4 @@
-"""How much is read before a file is refused. Everything is unpacked in memory."""
+"""The size limits on imported files. Everything is unpacked in memory."""
 
 from dataclasses import dataclass
 

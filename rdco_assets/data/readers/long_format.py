@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers.basis import settle_basis
+from rdco_assets.data.readers.basis import resolve_basis
 from rdco_assets.data.readers.choice import Choice, stored_symbol
 from rdco_assets.data.readers.dates import parse_dates
 from rdco_assets.data.readers.frequency import intraday_moments, refuse_long_bars, resampled
@@ -29,7 +29,7 @@ def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series
     if not has_close:
         table = replace(table, cells=table.cells.with_columns(close=pl.col("vix" if "vix" in columns else "rates")))
 
-    table = _without_false_symbols(table)
+    table = _drop_unusable_symbol_column(table)
     symbol = None
     if "symbol" not in table.cells.columns and (symbol := _only_symbol(table, options, choice)) is None:
         return []
@@ -59,7 +59,7 @@ def _level_column(table: Table, kind: Kind, options: ReadOptions, choice: Choice
     return to_series(replace(table, cells=cells), replace(options, kind=kind), choice)
 
 
-def _without_false_symbols(table: Table) -> Table:
+def _drop_unusable_symbol_column(table: Table) -> Table:
     """Drops a symbol column that is blank, or that holds one company's name."""
     if "symbol" in table.cells.columns:
         names = table.cells["symbol"].drop_nulls().unique().cast(pl.String)
@@ -165,16 +165,16 @@ def _one_row_a_date(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
 def _series(rows: pl.DataFrame, table: Table, options: ReadOptions) -> Series:
     symbol = rows["symbol"][0]
     kind = "bars" if options.kind == "bars" else _LEVEL_KINDS.get(symbol, "bars")
-    rows = _closed_bars(rows)
+    rows = _rows_with_close(rows)
     basis: Basis = "level"
     if kind == "bars":
-        basis, rows = settle_basis(rows, table, options)
+        basis, rows = resolve_basis(rows, table, options)
     else:
         rows = rows.with_columns(open=None, high=None, low=None, volume=None, dividend=0.0)
     return Series(symbol, kind, basis, table.source, rows.select(SERIES_SCHEMA.names()).cast(SERIES_SCHEMA))
 
 
-def _closed_bars(rows: pl.DataFrame) -> pl.DataFrame:
+def _rows_with_close(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows that have a close. A dividend on a row without one is paid on the next bar."""
     if not rows["close"].has_nulls():
         return rows

@@ -1,4 +1,4 @@
-"""Numbers as they are written: decimal marks, thousands separators, currency signs and marks for a missing value."""
+"""Parses numbers: decimal marks, thousands separators, currency signs and marks for a missing value."""
 
 from collections.abc import Sequence
 
@@ -33,9 +33,9 @@ def parse_numbers(table: Table, fields: Sequence[str], decimal: DecimalMark | No
     numbers = [column.cast(pl.Float64, strict=False) for column in columns]
     all_plain = all(number.null_count() == column.null_count() for number, column in zip(numbers, columns, strict=True))
     if not (all_plain and (decimal == "point" or (decimal is None and table.point_is_usual))):
-        texts = {column.name: _bare(column, small) for column in columns if column.dtype == pl.String}
+        texts = {column.name: _cleaned(column, small) for column in columns if column.dtype == pl.String}
         mark = decimal or _decimal_mark(table, list(texts.values()), small)
-        numbers = [_parse(table, texts[series.name], mark) if series.name in texts else series for series in numbers]
+        numbers = [_parse(table, texts[cast.name], mark) if cast.name in texts else cast for cast in numbers]
 
     numbers = [number.fill_nan(None) for number in numbers]
     for number in numbers:
@@ -46,7 +46,7 @@ def parse_numbers(table: Table, fields: Sequence[str], decimal: DecimalMark | No
     return numbers
 
 
-def _bare(cells: pl.Series, small: bool) -> pl.Series:
+def _cleaned(cells: pl.Series, small: bool) -> pl.Series:
     """The cells without currency signs, and null where they say that the value is missing."""
     text = (
         pl.first()

@@ -1,4 +1,4 @@
-"""What the user can say about a file when the file itself does not."""
+"""The options that tell the readers what a file leaves unclear."""
 
 from dataclasses import dataclass
 from datetime import date

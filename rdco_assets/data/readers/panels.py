@@ -14,7 +14,7 @@ _BAR_LETTERS = {"o", "h", "l", "c", "v", "n", "vw"}
 _PAIR = re.compile(r"""\(['"](.*)['"], ['"](.*)['"]\)""")
 _CURRENCIES = {"USD", "EUR", "GBP"}
 _SYMBOL = re.compile(r"\S*[A-Za-z]\S*( [A-Z])?")
-_JOINT = re.compile(r"[\s._:|/-]+")
+_DELIM = re.compile(r"[\s._:|/-]+")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def joined(names: Sequence[str], source: str) -> Panel | None:
     if (date := _date_place(names)) is None:
         return None
     for symbol_first in (True, False):
-        pairs = (_halves(name, symbol_first) for name in names)
+        pairs = (_split_name(name, symbol_first) for name in names)
         columns = [(*pair, place) for place, pair in enumerate(pairs) if pair and place != date]
         if any(field in CLOSES for _, field, _ in columns):
             return Panel(date, _by_symbol(columns, source))
@@ -89,7 +89,7 @@ def check_one_date(rows: Sequence[Sequence[str]], source: str) -> None:
     """Raises if tables lie side by side, each with its own dates, which need not be those of the first."""
 
     def names_dates(name: str) -> bool:
-        halves = filter(None, (_halves(name, symbol_first) for symbol_first in (True, False)))
+        halves = filter(None, (_split_name(name, symbol_first) for symbol_first in (True, False)))
         return bool(re.fullmatch(r"date\d*", key(name))) or any(field == "date" for _, field in halves)
 
     if places := {place for row in rows for place, name in enumerate(row) if "date" in key(name) and names_dates(name)}:
@@ -109,10 +109,10 @@ def _date_place(names: Sequence[str]) -> int | None:
     return places[0] if places else 0 if find(names[:1], {"date": FIELDS["date"]}) else None
 
 
-def _halves(name: str, symbol_first: bool) -> tuple[str, str] | None:
+def _split_name(name: str, symbol_first: bool) -> tuple[str, str] | None:
     """The symbol and the field in `name`. The USD in `BTC-USD.Close` belongs to the symbol."""
     pair = _PAIR.fullmatch(name)
-    cuts = [pair.groups()] if pair else [(name[: cut.start()], name[cut.end() :]) for cut in _JOINT.finditer(name[:60])]
+    cuts = [pair.groups()] if pair else [(name[: cut.start()], name[cut.end() :]) for cut in _DELIM.finditer(name[:60])]
     for symbol, rest in cuts if symbol_first else [cut[::-1] for cut in reversed(cuts)]:
         is_symbol = symbol and field_of(symbol) not in CLOSES if pair else is_ticker(symbol)
         if is_symbol and rest[:3] not in _CURRENCIES and (field := field_of(rest)):

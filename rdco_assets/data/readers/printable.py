@@ -1,4 +1,4 @@
-"""What was read, in plain layouts that read back the same."""
+"""Turns series and lists into plain tables that can be imported again unchanged."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def printable_bars(series: Sequence[Series]) -> pl.DataFrame:
     previous = pl.when(pl.col("close") > 0).then("close").forward_fill().shift()
     step = pl.when(pl.col("dividend") < previous).then(1 - pl.col("dividend") / previous).otherwise(1.0)
     adj_close = (pl.col("close") * step.shift(-1, fill_value=1.0).cum_prod(reverse=True)).alias("adj_close")
-    parts = [(download.symbol, download.rows) for download in series] or [("", SERIES_SCHEMA.to_frame())]
+    parts = [(bars.symbol, bars.rows) for bars in series] or [("", SERIES_SCHEMA.to_frame())]
     return pl.concat(
         rows.select(pl.lit(symbol).alias("symbol"), "date", "open", "high", "low", "close", adj_close, "volume")
         for symbol, rows in parts

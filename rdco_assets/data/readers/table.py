@@ -12,7 +12,7 @@ Layout = Literal["bars", "series", "membership", "renames"]
 
 
 class NoTableError(DataError):
-    """Nothing here is a header that rdco knows. A sheet of notes beside a sheet of data is passed over."""
+    """No header was recognised. A sheet of notes beside a sheet of data is passed over."""
 
 
 class NoRowsError(DataError):

@@ -1,4 +1,4 @@
-"""The three ways in which a download fails, told apart by what should be asked next."""
+"""The three ways in which a download fails, which decide whether the fetch goes on."""
 
 from rdco_assets.core.errors import DataError
 

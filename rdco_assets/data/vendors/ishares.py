@@ -38,7 +38,7 @@ class IShares:
         return list({(day.year, day.month): day for day in days}.values())
 
     def members(self, day: date) -> Listing:
-        """The list is dated as its file says."""
+        """The fund's holdings on that day, under the date that their file gives."""
         if day == self._newest:
             reply = self._web.get(self._addresses.ishares + _LATEST)
             if not _is_holdings(reply):
@@ -57,7 +57,7 @@ class IShares:
 
 
 def _is_holdings(reply: Reply) -> bool:
-    """The product page can come with status 200 and the content type of a CSV file."""
+    """Whether the reply is a holdings file. The product page can also come with status 200, typed as CSV."""
     return reply.status == 200 and b"fund holdings as of" in reply.start and not reply.start.startswith(b"<")
 
 

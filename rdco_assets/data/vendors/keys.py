@@ -26,7 +26,7 @@ def read_key(variable: str, where: str) -> str:
 
 
 def hide_keys_in_logs() -> None:
-    """httpx logs each address at INFO, and httpcore each redirect at DEBUG. Stooq's key is part of its address."""
+    """Redacts Stooq's key from the addresses that httpx logs at INFO and httpcore at DEBUG."""
     for name in ("httpx", "httpcore.http11"):
         logging.getLogger(name).addFilter(_redact)
 

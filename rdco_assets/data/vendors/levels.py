@@ -11,7 +11,7 @@ from rdco_assets.data.vendors.web import Reply
 
 
 class Cboe:
-    """The file holds the whole history each time."""
+    """Downloads VIX. The file holds the whole history each time."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._web = connection, connection.web(per_minute=60)

@@ -30,7 +30,7 @@ Address = Annotated[str, AfterValidator(_address)]
 
 
 class Addresses(Settings):
-    """What comes before each service's paths. yfinance has no such option."""
+    """Each service's base URL. yfinance has no such option."""
 
     stooq: Address = "https://stooq.com"
     tiingo: Address = "https://api.tiingo.com"

@@ -1,4 +1,4 @@
-"""What every client is given, and what it gives."""
+"""The connection that vendors' clients share, their protocols, and checks on their replies."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -63,7 +63,7 @@ def nothing_found() -> MissingError:
 
 
 def only_one(read: Callable[[], Sequence[Series | Listing]], kind: type[Found]) -> Found:
-    """What a reader finds in a reply, which must be one thing of this kind."""
+    """Reads a reply, and raises unless it holds exactly one result of this kind."""
     try:
         found = read()
     except DataError as error:

@@ -1,4 +1,4 @@
-"""When a bar is finished, and how often a source may be asked."""
+"""Finds the newest finished session, and paces requests."""
 
 import time as system
 from collections.abc import Callable

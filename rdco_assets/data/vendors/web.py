@@ -110,7 +110,7 @@ class Web:
             if (reply.status != 429 and reply.status < 500) or reply.says(*refusals):
                 return reply
             error = UnavailableError(OUT_OF_QUOTA) if reply.status == 429 else reply.unexpected()
-            raise _TransientError(error, self._wait_asked(reply))
+            raise _TransientError(error, self._retry_after_seconds(reply))
         raise _TransientError(error)
 
     def _follow(self, request: httpx.Request, has_key: bool) -> Reply:
@@ -140,7 +140,7 @@ class Web:
                 raise BadReplyError("Its reply came too slowly. Try later, or raise `fetch.timeout_seconds`.")
         return bytes(body)
 
-    def _wait_asked(self, reply: Reply) -> float | None:
+    def _retry_after_seconds(self, reply: Reply) -> float | None:
         """`Retry-After` in seconds. It is written as seconds or as a date."""
         if reply.retry_after.isdecimal():
             return float(reply.retry_after)
