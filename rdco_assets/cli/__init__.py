@@ -6,21 +6,7 @@ import sys
 
 import typer
 
-from rdco_assets.cli import (
-    daily,
-    demo,
-    drafting,
-    ensemble,
-    fetch,
-    holdout,
-    importing,
-    ledger,
-    research,
-    setup,
-    studies,
-    thesis,
-    trading,
-)
+from rdco_assets.cli import daily, demo, drafting, holdout, importing, ledger, research, setup, studies, thesis, trading
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -34,14 +20,14 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(setup.init)
-app.command()(fetch.fetch)
+app.command()(importing.fetch)
 app.command("import")(importing.import_files)
 app.command()(importing.convert)
 app.command()(holdout.seal)
 app.command()(research.run)
 app.command()(research.status)
 app.command()(research.explain)
-app.command()(ensemble.ensemble)
+app.command()(research.ensemble)
 app.command()(drafting.new)
 app.command()(drafting.check)
 app.command()(drafting.add)

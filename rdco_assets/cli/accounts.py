@@ -63,13 +63,10 @@ def show_fills(fills: Sequence[Fill]) -> None:
 
 
 def show_tickets(account: Account, *, is_draft: bool) -> None:
-    [session] = sessions_after(account.book.planned_on or account.book.settled_on, 1)
+    book = account.book
+    [session] = sessions_after(book.planned_on or book.settled_on, 1)
     if not account.tickets:
-        say(
-            f"No orders for {session}."
-            if account.book.planned_on == account.book.settled_on
-            else "No plan has been made."
-        )
+        say(f"No orders for {session}." if book.planned_on == book.settled_on else "No plan has been made.")
         return
     say(f"Orders for {session}{', as `rdco daily` would leave them' * is_draft}:")
     for ticket in account.tickets:

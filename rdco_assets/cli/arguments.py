@@ -1,9 +1,12 @@
 """Options that several commands share. A value that cannot be parsed is bad usage."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+
+if TYPE_CHECKING:
+    from rdco_assets.workspace import Workspace
 
 AsOfText = Annotated[
     str | None,
@@ -36,3 +39,9 @@ def span(text: str, option: str) -> tuple[date, date]:
 def comma_list(texts: list[str] | None) -> list[str]:
     """The names given to an option that may be repeated, or hold several."""
     return [name for text in texts or [] for name in text.replace(",", " ").split()]
+
+
+def open_workspace() -> "Workspace":
+    from rdco_assets.workspace import Workspace  # Slow to import, and `--help` needs none of it.
+
+    return Workspace.open()

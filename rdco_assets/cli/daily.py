@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import print_csv, say
 from rdco_assets.core.errors import RdcoError
 from rdco_assets.core.words import counted
@@ -30,9 +31,8 @@ def daily(
         raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
     if replay and not pin:
         raise typer.BadParameter("Say with --as-of how far to replay.", param_hint="--replay")
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     if dry_run:
         from rdco_assets.cli.accounts import show_dry_run
         from rdco_assets.workflows.views.today import look_ahead
@@ -72,17 +72,15 @@ def today() -> None:
     """The morning view: regime, holdings, anchors, orders, limits in use and the data's freshness."""
     from rdco_assets.cli.accounts import show_today
     from rdco_assets.workflows.views.today import look_ahead
-    from rdco_assets.workspace import Workspace
 
-    show_today(look_ahead(Workspace.open(), "the morning view"))
+    show_today(look_ahead(open_workspace(), "the morning view"))
 
 
 def doctor() -> None:
     """Check the set-up, the keys, the data's freshness and missed runs. A problem exits 1, and a warning does not."""
     from rdco_assets.workflows.admin.doctor import examine
-    from rdco_assets.workspace import Workspace
 
-    found = examine(Workspace.open())
+    found = examine(open_workspace())
     for diagnosis in found:
         say(f"{diagnosis.verdict:<8}{diagnosis.subject}: {diagnosis.detail}")
     if problems := sum(diagnosis.verdict == "problem" for diagnosis in found):
@@ -93,8 +91,7 @@ def attribution() -> None:
     """Print profit by strategy as CSV. An account's rows add up to its own profit, to the cent."""
     from rdco_assets.monitor.attribution import Attribution
     from rdco_assets.workflows.trading import results
-    from rdco_assets.workspace import Workspace
 
-    totals = results.attribution(Workspace.open())
+    totals = results.attribution(open_workspace())
     rows = ((broker, *astuple(row)) for broker, own in totals.items() for row in own)
     print_csv(["broker", *(field.name for field in fields(Attribution))], rows)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rdco_assets.cli.arguments import comma_list
+from rdco_assets.cli.arguments import comma_list, open_workspace
 from rdco_assets.cli.terminal import say
 from rdco_assets.core.words import counted
 
@@ -16,9 +16,8 @@ def new(
 ) -> None:
     """Start a strategy in strategies/NAME.py."""
     from rdco_assets.workflows.research.drafting import new_strategy
-    from rdco_assets.workspace import Workspace
 
-    path = new_strategy(Workspace.open(), name, prior)
+    path = new_strategy(open_workspace(), name, prior)
     shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     say(f"Wrote {shown}. Put in your rule{'' if prior.strip() else ' and its economic prior'}.")
     say(f"Next: `rdco check {shown}`, then `rdco add {path.stem}` and `rdco run`.")
@@ -54,8 +53,7 @@ def add(
 ) -> None:
     """List a strategy on a surface in rdco.toml, so that the next run sweeps it."""
     from rdco_assets.workflows.research.drafting import add_strategy
-    from rdco_assets.workspace import Workspace
 
-    added = add_strategy(Workspace.open(), strategy, surface)
+    added = add_strategy(open_workspace(), strategy, surface)
     say(f"The surface {added.surface} lists {added.name}, whose whole grid is {counted(added.trials, 'trial')} there.")
     say(f"Next: `rdco run --only {added.path.stem}`; with --dry-run it shows the cost first.")

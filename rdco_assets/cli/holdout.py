@@ -1,13 +1,14 @@
 """`rdco seal` and `rdco holdout`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import Json, Yes, at_terminal, confirm, print_csv, print_json, say, table
 from rdco_assets.core.words import counted, listed
 
@@ -31,9 +32,8 @@ def seal(
 ) -> None:
     """Register the policy and the reseal calendar, and seal the newest bars as the holdout."""
     pin, spans = arguments.as_of(as_of), [arguments.span(text, "--studied") for text in studied or []]
-    from rdco_assets.workspace import Workspace
 
-    seal_workspace(Workspace.open(), pin, block_bars, spans, yes=yes)
+    seal_workspace(open_workspace(), pin, block_bars, spans, yes=yes)
     say("Next: sweep the listed strategies with `rdco run`.")
 
 
@@ -79,9 +79,8 @@ def seal_symbols(
 ) -> None:
     """Seal unused symbols as a block of their own, for more queries without waiting."""
     from rdco_assets.workflows.holdout import symbol_sealing
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     if proposal := symbol_sealing.propose(workspace, arguments.comma_list(symbols)):
         block = proposal.reservation
         say(f"Block {block.block_id:<4}{listed(block.symbols)}, {block.start} to {block.end}: {block.bars:,} bars")
@@ -110,9 +109,8 @@ def submit(
     """Spend one query on a survivor, for a PASS or a FAIL. Asking again returns the stored answer."""
     from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows.holdout.verdicts import VerdictRow
-    from rdco_assets.workspace import Workspace
 
-    query = submit_candidate(Workspace.open(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block)
+    query = submit_candidate(open_workspace(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block)
     if as_json:
         print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
     else:
@@ -168,12 +166,9 @@ def view(
     from rdco_assets.holdout.ledger.headlines import consequence_text
     from rdco_assets.workflows.holdout import viewing
     from rdco_assets.workflows.state import WorkspaceState
-    from rdco_assets.workspace import Workspace
 
-    workspace, request = (
-        Workspace.open(),
-        viewing.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last),
-    )
+    workspace = open_workspace()
+    request = viewing.ViewRequest(reason, owner, block, arguments.comma_list(symbol), first, last)
     look = viewing.propose_view(WorkspaceState.read(workspace), request)
     what = f"{listed(look.symbols)} in block {look.block_id}, {look.span[0]} to {look.span[1]}"
     say(f"This shows {what}. {consequence_text(look)}", aside=True)
@@ -186,9 +181,8 @@ def view(
 def log(as_json: Json = False) -> None:
     """Show every access past the wall, the tallies, and the exceptions that are still open."""
     from rdco_assets.workflows.holdout import viewing
-    from rdco_assets.workspace import Workspace
 
-    accesses = viewing.access_log(Workspace.open())
+    accesses = viewing.access_log(open_workspace())
     if as_json:
         exceptions = [{"id": row, **look.model_dump(mode="json")} for row, look in accesses.open_exceptions.items()]
         tallies, rows = map(asdict, accesses.tallies), map(asdict, accesses.rows)
@@ -212,10 +206,7 @@ def log(as_json: Json = False) -> None:
         ),
     )
     say("\nTallies")
-    table(
-        ("block", "principal", "type", "granted", "refused"),
-        (tuple(asdict(tally).values()) for tally in accesses.tallies),
-    )
+    table(("block", "principal", "type", "granted", "refused"), map(astuple, accesses.tallies))
     for row, look in accesses.open_exceptions.items():
         say(f"\nOpen exception {row}: {look.owner}, block {look.block_id}: {look.reason}")
         say(f"Close it with `rdco holdout sign-off {row} --by NAME`.", indent=2)
@@ -229,7 +220,6 @@ def sign_off(
 ) -> None:
     """Close the exception that a look opened. The look's cost stands."""
     from rdco_assets.workflows.holdout import viewing
-    from rdco_assets.workspace import Workspace
 
-    viewing.sign_off(Workspace.open(), exception, by, note)
+    viewing.sign_off(open_workspace(), exception, by, note)
     say(f"Exception {exception} is signed off.")

@@ -33,16 +33,9 @@ def _show_series(landings: Sequence[Landing]) -> None:
     table(
         ("symbol", "kind", "first", "last", "rows", "new"),
         (
-            (
-                series.symbol,
-                series.kind,
-                series.first_date,
-                series.last_date,
-                f"{series.row_count:,}",
-                f"{landing.added:,}",
-            )
+            (row.symbol, row.kind, row.first_date, row.last_date, f"{row.row_count:,}", f"{landing.added:,}")
             for landing in shown
-            for series in [landing.landed]
+            for row in [landing.landed]
         ),
     )
     if len(landings) > len(shown):

@@ -1,4 +1,4 @@
-"""Commands that read files of market data."""
+"""Commands that import, convert and fetch market data."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import print_csv, say
+from rdco_assets.core.errors import DataError
 
 Symbols = Annotated[
     list[str] | None,
@@ -35,6 +37,15 @@ PublishedAfter = Annotated[
 ]
 Resample = Annotated[bool, typer.Option("--resample", help="Make daily bars from intraday ones, in New York's hours.")]
 TimeZone = Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of intraday times that name none.")]
+Fetched = Annotated[list[str] | None, typer.Option("--symbol", help="Fetch only these; repeat it, or use commas.")]
+Source = Annotated[
+    Literal["yfinance", "stooq", "tiingo", "alpaca", "cboe", "fred", "wikipedia", "ishares"] | None,
+    typer.Option(help="Ask only this source, whether or not rdco.toml names it."),
+]
+Revise = Annotated[
+    bool,
+    typer.Option("--revise", help="Download whole histories, and take them where they differ from what is stored."),
+]
 
 
 def import_files(
@@ -63,9 +74,8 @@ def import_files(
     from rdco_assets.data.readers import ReadOptions
     from rdco_assets.workflows.data import importing
     from rdco_assets.workflows.views.status import read_status
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
     options = ReadOptions(symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone)
     show_import(importing.import_files(workspace, paths, options, revise=revise, same_download=same_download), revise)
@@ -98,3 +108,26 @@ def convert(
     if label != "date" and (table[label] == "").any():
         flag = "--symbol" if label == "symbol" else "--name"
         say(f"The {label} column is blank, as {file.name} does not give it. Import will need {flag}.", aside=True)
+
+
+def fetch(source: Source = None, symbols: Fetched = None, revise: Revise = False) -> None:
+    """Bring bars, VIX, bill rates and index membership up to date, encrypted. SPY's history needs no key."""
+    from rdco_assets.cli.import_summary import show_import
+    from rdco_assets.workflows.data import fetching
+    from rdco_assets.workflows.views.status import read_status
+
+    workspace = open_workspace()
+    names = [name for typed in symbols or () for name in typed.split(",")]
+    outcomes = fetching.fetch(workspace, source, names, revise=revise)
+    show_import(fetching.imported(outcomes), revise)
+    for outcome in outcomes:
+        say(f"{outcome.label}: {outcome.summary}")
+        for note in outcome.notes:
+            say(note, indent=2)
+    if fetching.start_schedule(workspace):
+        say('While `rdco ui` runs, it will now fetch after each close. `fetch.schedule = "off"` stops that.')
+    if failures := [failure for outcome in outcomes for failure in outcome.failures]:
+        for failure in failures:
+            say(failure, aside=True)
+        raise DataError("Not everything was fetched; the causes are above. What did arrive is stored.")
+    say(f"Next: {read_status(workspace).next_step}")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import Yes, confirm, say
 from rdco_assets.core.errors import IntegrityError, RdcoError
 from rdco_assets.core.words import counted
@@ -15,19 +16,17 @@ app = typer.Typer(help="Check, export and mend the hash-chained ledger.", no_arg
 def alert_damage(error: IntegrityError) -> None:
     """Send the alert for damage that stopped a command. The command's own message matters more than a failure here."""
     from rdco_assets.workflows.alerts.announcing import announce_damage
-    from rdco_assets.workspace import Workspace
 
     with suppress(RdcoError, OSError):
-        announce_damage(Workspace.open(), error)
+        announce_damage(open_workspace(), error)
 
 
 @app.command()
 def verify() -> None:
     """Check the chain, its checkpoint, the key, the budgets and every vault file."""
     from rdco_assets.workflows.admin import ledger_upkeep
-    from rdco_assets.workspace import Workspace
 
-    damage = ledger_upkeep.verify(Workspace.open())
+    damage = ledger_upkeep.verify(open_workspace())
     if damage.faults:
         raise IntegrityError(" ".join(damage.faults))
     say(f"The ledger is sound: {counted(len(damage.sound), 'row')}, head {damage.sound.head}.")
@@ -38,9 +37,8 @@ def verify() -> None:
 def export() -> None:
     """Print the ledger as JSON Lines. It can be checked without rdco."""
     from rdco_assets.workflows.admin import ledger_upkeep
-    from rdco_assets.workspace import Workspace
 
-    for line in ledger_upkeep.export(Workspace.open()):
+    for line in ledger_upkeep.export(open_workspace()):
         print(line)
 
 
@@ -49,9 +47,8 @@ def recover(yes: Yes = False) -> None:
     """Record a loss that cannot be undone: keep the higher N, burn what was sealed, and go on."""
     from rdco_assets.workflows.admin import ledger_upkeep
     from rdco_assets.workflows.views.status import read_status
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     damage = ledger_upkeep.propose_recovery(workspace)
     for fault in damage.faults:
         say(fault)
@@ -76,9 +73,8 @@ def declare(
 ) -> None:
     """Add trials that you ran on the same markets with other tools to N."""
     from rdco_assets.workflows.admin import ledger_upkeep
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     confirm(f"Add {counted(count, 'trial')} to N for good?", yes)
     say(
         f"N is now {ledger_upkeep.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import Json, at_terminal, confirm, print_csv, print_json, say
 
 if TYPE_CHECKING:
@@ -29,9 +30,8 @@ def run(
         raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
     from rdco_assets.cli import summary
     from rdco_assets.workflows.research import planning
-    from rdco_assets.workspace import Workspace
 
-    workspace, names = Workspace.open(), arguments.comma_list(only)
+    workspace, names = open_workspace(), arguments.comma_list(only)
     if dry_run:
         plan = planning.dry_run(workspace, names)
         summary.show_plan(plan)
@@ -61,9 +61,8 @@ def status(as_json: Json = False) -> None:
     """Show the pipeline date, N, the blocks, the survivors and the next step."""
     from rdco_assets.cli import summary
     from rdco_assets.workflows.views import status as workflow
-    from rdco_assets.workspace import Workspace
 
-    found = workflow.read_status(Workspace.open())
+    found = workflow.read_status(open_workspace())
     if as_json:
         print_json(_status_json(found))
         return
@@ -89,9 +88,8 @@ def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or 
     """Show each gate's figure and threshold for one candidate, and why it stopped."""
     from rdco_assets.cli.explanation import show_explanation
     from rdco_assets.workflows.views import explain as workflow
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     show_explanation(workflow.explain(workspace, trial), workspace.config)
 
 
@@ -102,17 +100,15 @@ def report(
 ) -> None:
     """Write the results as one HTML file that works offline."""
     from rdco_assets.workflows.views.report import write_report
-    from rdco_assets.workspace import Workspace
 
-    say(f"Wrote {write_report(Workspace.open(), output)}")
+    say(f"Wrote {write_report(open_workspace(), output)}")
 
 
 def sql(query: str) -> None:
     """Run a read-only query on the warehouse, and print CSV. `SHOW TABLES` lists the tables."""
     from rdco_assets.workflows.views.sql import run_query
-    from rdco_assets.workspace import Workspace
 
-    rows = run_query(Workspace.open(), query)
+    rows = run_query(open_workspace(), query)
     print_csv(rows.columns, rows.values)
 
 
@@ -140,3 +136,38 @@ def _status_json(found: "Status") -> dict[str, object]:
         "notes": found.notes,
         "next_step": found.next_step,
     }
+
+
+def ensemble(
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="One survivor for each horizon. Default: the best of each."),
+    ] = None,
+    surface: Annotated[str | None, typer.Option(metavar="NAME", help="Take survivors of this surface alone.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before spending the trial.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the constituents and the cost, and stop.")] = False,
+) -> None:
+    """Average survivors of different horizons. The ensemble is one more trial in N, and is gated on its own."""
+    from rdco_assets.cli import summary
+    from rdco_assets.cli.explanation import show_explanation
+    from rdco_assets.workflows.research import ensembles
+    from rdco_assets.workflows.views import explain
+
+    workspace = open_workspace()
+    proposal = ensembles.propose(workspace, ids or (), surface)
+    say("The ensemble gives equal weight to:")
+    summary.show_survivors(proposal.constituents)
+    if proposal.plan.new_trials:
+        summary.show_plan(proposal.plan)
+    else:
+        say(f"It was counted before, as {proposal.trial.id}, so N is unchanged.")
+    if dry_run:
+        return
+    if proposal.plan.new_trials:
+        confirm("It raises the threshold for good. Go ahead?", yes=yes or not at_terminal())
+    ensembles.carry_out(workspace, proposal)
+    explanation = explain.explain(workspace, proposal.trial.id)
+    say()
+    show_explanation(explanation, workspace.config)
+    if explanation.result.passed and not explanation.query:
+        say(f"Next: `rdco holdout submit {explanation.result.trial_id}`. A FAIL would bar its constituents too.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rdco_assets.cli.arguments import comma_list
+from rdco_assets.cli.arguments import comma_list, open_workspace
 from rdco_assets.cli.terminal import say
 from rdco_assets.core.words import counted, listed
 
@@ -40,9 +40,8 @@ def init(
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     """Serve the Dagster UI and run its sensors, on this machine only."""
     from rdco_assets.pipeline import server
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     server.check_port(port)
     say(f"Starting the UI at http://{server.HOST}:{port}. Stop it with Ctrl-C.")
     server.serve(workspace, port)
@@ -51,9 +50,8 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
 def backup(file: Annotated[Path, typer.Argument(help="The zip file to write, outside the workspace.")]) -> None:
     """Save the whole workspace in one file, key included."""
     from rdco_assets.workflows.admin.backup import back_up
-    from rdco_assets.workspace import Workspace
 
-    rows = back_up(Workspace.open(), file)
+    rows = back_up(open_workspace(), file)
     say(f"Wrote {file}, with {counted(rows, 'ledger row')}. It holds the key: whoever has it can read the holdout.")
 
 

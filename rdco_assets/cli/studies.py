@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import Json, print_json, say, table
 from rdco_assets.core.words import counted
 
@@ -27,9 +28,8 @@ def audit(
 ) -> None:
     """Measure how much leakage and selection flatter a small classifier, inside TRAIN."""
     from rdco_assets.workflows.research.leakage_audit import audit_symbol
-    from rdco_assets.workspace import Workspace
 
-    result = audit_symbol(Workspace.open(), symbol, reveal=reveal)
+    result = audit_symbol(open_workspace(), symbol, reveal=reveal)
     found = result.audit
     if as_json:
         keys = ("symbol", "leakage_inflation", "generalization_gap", "best_of_k_luck", "test_accuracy", "alerts")

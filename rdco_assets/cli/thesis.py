@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted
 
@@ -34,9 +35,8 @@ def anchor(
     """Record an anchor's state. Two high anchors broken within two quarters exit a thesis; a confirmation adds."""
     day = arguments.day(on, "--on") if on else None
     from rdco_assets.workflows.research.theses.anchors import AnchorInput, record
-    from rdco_assets.workspace import Workspace
 
-    _show_recording(record(Workspace.open(), thesis, [AnchorInput(name, state.value, day, note)]))
+    _show_recording(record(open_workspace(), thesis, [AnchorInput(name, state.value, day, note)]))
 
 
 @app.command()
@@ -44,18 +44,16 @@ def history(thesis: ThesisText, file: Path) -> None:
     """Record many anchor states from a CSV of date, anchor, state and note. Repeating it adds nothing."""
     from rdco_assets.workflows.research.theses.anchor_history import read_history
     from rdco_assets.workflows.research.theses.anchors import record
-    from rdco_assets.workspace import Workspace
 
-    _show_recording(record(Workspace.open(), thesis, read_history(file)))
+    _show_recording(record(open_workspace(), thesis, read_history(file)))
 
 
 @app.command()
 def example() -> None:
     """Copy a worked thesis on the memory-chip cycle into strategies/. Costs no trials."""
     from rdco_assets.workflows.research.theses.registry import copy_example
-    from rdco_assets.workspace import Workspace
 
-    source, records = copy_example(Workspace.open())
+    source, records = copy_example(open_workspace())
     say(f"The example is in {source}. Its dates, and those in {records.name}, are illustrative.")
     say(f"Next: import MU's bars, `rdco thesis history {source.stem} {records}`, `rdco thesis validate {source.stem}`.")
 
@@ -64,17 +62,13 @@ def example() -> None:
 def show(thesis: ThesisText) -> None:
     """Show a thesis's stake, its anchors and their record. Costs no trials."""
     from rdco_assets.workflows.research.theses.anchors import overview
-    from rdco_assets.workspace import Workspace
 
-    seen = overview(Workspace.open(), thesis)
+    seen = overview(open_workspace(), thesis)
     say(_stance(seen))
     anchors = seen.standing.anchors
     table(
         ("anchor", "severity", "state", "on", "test"),
-        (
-            (anchor.anchor.name, anchor.anchor.severity, anchor.state, anchor.on, anchor.anchor.test)
-            for anchor in anchors
-        ),
+        ((row.anchor.name, row.anchor.severity, row.state, row.on, row.anchor.test) for row in anchors),
     )
     if records := sorted(seen.records, key=lambda record: record.on):
         say()
@@ -94,9 +88,8 @@ def validate(thesis: ThesisText) -> None:
     from rdco_assets.core.figures import spell, spell_percent
     from rdco_assets.workflows.research.theses import validating
     from rdco_assets.workflows.views import explain
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     gates, is_new = validating.validate(workspace, thesis)
     explanation = explain.explain(workspace, gates.result.trial_id)
     show_explanation(explanation, workspace.config)
@@ -115,9 +108,7 @@ def validate(thesis: ThesisText) -> None:
     )
     say("\nThis added one trial to N." if is_new else "\nThis trial was counted before, so N is unchanged.")
     if explanation.result.passed and not explanation.query:
-        say(
-            f"Next: `rdco holdout submit {explanation.result.trial_id}`. A thesis gets one query, however it is edited."
-        )
+        say(f"Next: `rdco holdout submit {gates.result.trial_id}`. A thesis gets one query, however it is edited.")
 
 
 def _show_recording(done: "Recording") -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rdco_assets.cli import arguments
+from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.daily import show_orders
 from rdco_assets.cli.terminal import Yes, at_terminal, confirm, say
 from rdco_assets.core.words import counted, listed
@@ -33,9 +34,7 @@ _RULES = {
 
 def deploy(candidate: Id, yes: Yes = False) -> None:
     """Trade a candidate that passed the holdout, at the configured paper broker."""
-    from rdco_assets.workspace import Workspace
-
-    deploy_candidate(Workspace.open(), candidate, yes=yes)
+    deploy_candidate(open_workspace(), candidate, yes=yes)
     say("Next: `rdco daily --dry-run` shows its first orders, and `rdco daily` places them.")
 
 
@@ -52,9 +51,8 @@ def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
 def incubate(candidate: Id, yes: Quiet = False) -> None:
     """Follow any swept candidate or thesis forward on the simulator, unvalidated. It is logged as a look."""
     from rdco_assets.workflows.trading import deploying
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     proposal = deploying.propose_incubation(workspace, candidate)
     _show(proposal, "follows, unvalidated,")
     confirm("Incubate?", yes or not at_terminal())
@@ -79,10 +77,9 @@ def adopt(
     from rdco_assets.sizing.book import Lot
     from rdco_assets.sizing.words import share_count
     from rdco_assets.workflows.trading import adopting
-    from rdco_assets.workspace import Workspace
 
     bought = [Lot(quantity=shares, price=price, bought_on=day) for shares, price, day in map(_lot, lots)]
-    workspace, chosen = Workspace.open(), "conviction-core" if sleeve == "core" else sleeve
+    workspace, chosen = open_workspace(), "conviction-core" if sleeve == "core" else sleeve
     if at_terminal() and (thesis or chosen != "conviction-core"):
         confirm("rdco may then sell these shares on paper. Adopt?", yes)
     done = adopting.adopt(workspace, symbol, bought, chosen, thesis, broker)
@@ -103,9 +100,8 @@ def retire(
 ) -> None:
     """End a strategy or an adopted holding, and sell its shares."""
     from rdco_assets.workflows.trading import overrides
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     if at_terminal() and not keep_shares:
         confirm("Its shares will be sold, in the core too. Retire?", yes)
     ended = overrides.retire(workspace, mandate, broker, keep_shares=keep_shares)
@@ -119,9 +115,8 @@ def halt(
 ) -> None:
     """Pull the kill switch: cancel purchases, close the satellites, and buy nothing until `resume`."""
     from rdco_assets.workflows.trading import overrides
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     halted = overrides.halt(workspace, reason)
     effect = "Satellites are sold, and nothing is bought. The core, the index sleeve and overlays stay as they are."
     say(f"Halted: {listed(halted)}. {effect}" if halted else "Trading is already halted.")
@@ -131,9 +126,8 @@ def halt(
 def resume(broker: Broker = None, yes: Unasked = False) -> None:
     """End a halt, and call off its unfilled sales. Today's equity becomes the kill switch's peak."""
     from rdco_assets.workflows.trading import overrides
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     say(f"Resumed: {listed(overrides.resume(workspace, broker))}.")
     _act_now(workspace)
 
@@ -146,9 +140,8 @@ def resolve(
 ) -> None:
     """End a reconciliation break by taking the broker's figures into the book."""
     from rdco_assets.workflows.trading import overrides
-    from rdco_assets.workspace import Workspace
 
-    workspace = Workspace.open()
+    workspace = open_workspace()
     found = overrides.breaks_of(workspace, names or [])
     for mismatch in (mismatch for breaks in found.values() for mismatch in breaks):
         say(mismatch.sentence)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
 BARS_PER_YEAR = 252

@@ -2,12 +2,14 @@
 
 from datetime import date
 from functools import cache
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from rdco_assets.core.units import Dates
 
 # The library's default bounds follow the clock. Outside these, every weekday counts as a session.
+NEW_YORK = ZoneInfo("America/New_York")
 _FIRST = "1950-01-01"
 _LAST = "2060-12-31"
 

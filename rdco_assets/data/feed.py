@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.features import build_features
 from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, is_custom
@@ -70,12 +71,16 @@ class Feed:
         has_bar = np.pad(np.isfinite(surface.tape.close), ((skipped, 0), (0, 0)))
         return replace(surface, start=start, coverage=Coverage.of(roster, has_bar, skipped + start))
 
-    def frozen_surface(
-        self, members: Collection[str], universe: str | None, quarantined: Collection[str], warmup: int
-    ) -> Surface | None:
-        """The surface that a submission or a mandate froze, or None if none of its members has bars."""
-        if universe:
-            roster = self.roster(universe, quarantined) if universe in self.lists.memberships else None
+    def frozen_surface(self, frozen: FrozenCandidate, warmup: int) -> Surface | None:
+        """Of those of its members that have bars, or None if none has."""
+        if universe := frozen.universe:
+            roster = self.roster(universe, frozen.quarantined) if universe in self.lists.memberships else None
             return self.index_surface(roster, warmup) if roster and roster.symbols else None
-        present = [symbol for symbol in members if len(self.bars.get(symbol, ()))]
+        present = [symbol for symbol in frozen.members if len(self.bars.get(symbol, ()))]
         return self.surface(present, warmup) if present else None
+
+    def query_surface(self, frozen: FrozenCandidate) -> Surface:
+        """Of all its members, with no warm-up, as a holdout query runs it."""
+        if frozen.universe:
+            return self.index_surface(self.roster(frozen.universe, frozen.quarantined), warmup=1)
+        return self.surface(frozen.members, warmup=1)

@@ -52,6 +52,9 @@ class Surface:
         returns = self.market.returns.where(self.market.members.shift(1, fill_value=False))
         return returns.mean(axis=1).fillna(self.market.cash_rate).to_numpy()
 
+    def scored_from(self, day: date) -> "Surface":
+        return replace(self, start=max(1, int(np.searchsorted(self.tape.dates, np.datetime64(day)))))
+
 
 def build_surface(
     members: Mapping[str, pl.DataFrame],

@@ -8,8 +8,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from urllib.parse import quote
 
-from rdco_assets.data.calendar import sessions_after
-from rdco_assets.data.vendors.timing import NEW_YORK
+from rdco_assets.data.calendar import NEW_YORK, sessions_after
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.alpaca_client import AlpacaClient, DeclinedError, OutageError
 from rdco_assets.execution.alpaca_replies import AccountReply, AssetReply, ClockReply, OrderReply, PositionReply

@@ -3,8 +3,7 @@
 from datetime import date
 from typing import ClassVar
 
-from rdco_assets.core.events import Event
-from rdco_assets.core.trial import Candidate
+from rdco_assets.core.events import Event, FrozenCandidate
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.drift_bands import DriftBands
 from rdco_assets.sizing.book import BookSleeve, Lot, Origin
@@ -18,19 +17,14 @@ class Decision(Event):
     principal: str
 
 
-class MandateGranted(Decision):
-    """A frozen candidate starts to trade. `members`, `universe` and `features` are as in a submission."""
+class MandateGranted(Decision, FrozenCandidate):
+    """A frozen candidate starts to trade."""
 
     kind: ClassVar[Origin]
 
     mandate: str
     trial_id: str | None
     sleeve: BookSleeve
-    candidate: Candidate
-    members: tuple[str, ...]
-    universe: str | None
-    quarantined: tuple[str, ...]
-    features: tuple[str, ...]
     synthetic: bool
     bands: DriftBands | None
 

@@ -35,25 +35,26 @@ class MandateGrant:
         retired = ", retired" if self.retired_on else ""
         return f"{'incubated, unvalidated' if self.origin == 'incubated' else self.origin}{synthetic}{retired}"
 
+    @property
+    def candidate_id(self) -> str | None:
+        return self.frozen.candidate.id if self.frozen else None
+
 
 def mandate_grants(decisions: Iterable[tuple[int, Decision]]) -> list[MandateGrant]:
     """The newest of each mandate at each broker, retired ones included. Each decision comes with its ledger row."""
-    grants: dict[tuple[str, str], MandateGrant] = {}
+    grants: dict[tuple[str, BrokerName], MandateGrant] = {}
     for seq, row in decisions:
-        match row:
-            case MandateGranted(mandate=name, broker=broker, candidate=candidate):
-                grants[broker, name] = MandateGrant(
-                    name, broker, row.kind, row.sleeve, candidate.label, row.on, seq, candidate.code_id, row
-                )
-            case Adopted(mandate=name, broker=broker) if (broker, name) not in grants or grants[
-                broker, name
-            ].retired_on:
-                label = "holdings under a thesis" if row.thesis else "holdings with no signal"
-                grants[broker, name] = MandateGrant(
-                    name, broker, row.kind, row.sleeve, label, row.on, seq, row.thesis, None
-                )
-            case Retired(mandate=name, broker=broker):
-                grants[broker, name] = replace(grants[broker, name], retired_on=row.on)
+        if not isinstance(row, MandateGranted | Adopted | Retired):
+            continue
+        known = grants.get(key := (row.mandate, row.broker))
+        if isinstance(row, Retired):
+            grants[key] = replace(grants[key], retired_on=row.on)
+        elif isinstance(row, MandateGranted):
+            label, code_id = row.candidate.label, row.candidate.code_id
+            grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, code_id, row)
+        elif known is None or known.retired_on:
+            label = "holdings under a thesis" if row.thesis else "holdings with no signal"
+            grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, row.thesis, None)
     return list(grants.values())
 
 
@@ -68,9 +69,7 @@ def authorized(grants: Iterable[MandateGrant], passed: Collection[str], broker: 
         grant.mandate: grant
         for grant in grants
         if grant.broker == broker
-        if broker == "simulator"
-        or not grant.frozen
-        or (grant.origin == "deployed" and grant.frozen.candidate.id in passed)
+        if broker == "simulator" or not grant.frozen or (grant.origin == "deployed" and grant.candidate_id in passed)
     }
 
 
@@ -79,9 +78,8 @@ def is_allowed(order: Order, book: Book, allowed: Mapping[str, MandateGrant]) ->
 
     A retired mandate may only sell. Adopted holdings only buy back what an overlay sold, which is never the core.
     """
-    buyers = {
-        grant.mandate for grant in active_grants(allowed.values()) if grant.frozen or grant.sleeve != "conviction-core"
-    }
+    active = active_grants(allowed.values())
+    buyers = {grant.mandate for grant in active if grant.frozen or grant.sleeve != "conviction-core"}
     legs = [leg for leg in book.legs if leg.symbol == order.symbol]
     net = sum(leg.quantity for leg in legs) * (1 if order.side == "buy" else -1)
     may_trade = all(leg.mandate in (buyers if leg.quantity > 0 else allowed) for leg in legs)
@@ -93,7 +91,7 @@ def mandate_name(
 ) -> str:
     """The name under which a candidate may start: `name`, or that of a mandate whose holdings it takes over."""
     for grant in active_grants(grants):
-        same = grant.frozen.candidate.id == candidate.id if grant.frozen else grant.code_id == candidate.code_id
+        same = grant.candidate_id == candidate.id if grant.frozen else grant.code_id == candidate.code_id
         if same and grant.frozen and (grant.origin == "deployed" or origin == "incubated"):
             raise RefusedError(f"{candidate.label} is already {grant.origin}, as {grant.mandate}.")
         if same and grant.frozen and grant.broker != broker:

@@ -13,6 +13,7 @@ from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.execution import wash_warnings
 from rdco_assets.execution.netting import net_orders
 from rdco_assets.execution.orders import Order, is_placeable
+from rdco_assets.execution.wash_warnings import LossSale
 from rdco_assets.sizing import kill_switch
 from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares
 from rdco_assets.sizing.caps import Purchase, fit_to_caps
@@ -59,11 +60,7 @@ class Plan:
         """One for each purchase that would wash a recent loss. Shares bought since and already sold are not matched."""
         warnings = []
         for order in self.orders:
-            sales = [
-                wash_warnings.LossSale(s.sold_on, s.quantity, s.loss)
-                for s in self.book.losses
-                if s.symbol == order.symbol
-            ]
+            sales = [LossSale(s.sold_on, s.quantity, s.loss) for s in self.book.losses if s.symbol == order.symbol]
             if order.side == "buy" and sales:
                 lots = [lot for holding in self.book.holdings if holding.symbol == order.symbol for lot in holding.lots]
                 earlier = [wash_warnings.Purchase(lot.bought_on, lot.quantity) for lot in lots]
@@ -150,13 +147,9 @@ def _purchases(
     day, markup = usage.day, max(1 + engine.limit_offset_bps * BASIS_POINT, 1.0)
     holdings: Sequence[Holding] = usage.holdings
     purchases = {
-        position: Purchase(
-            holding, mandates[holding.mandate], day.price(holding) * markup, holding.goal - holding.quantity
-        )
-        for position, holding in enumerate(holdings)
-        if holding.goal
-        and holding.goal > holding.quantity
-        and not (day.view.obstacle(holding.symbol) or _refusal(holding, day))
+        position: Purchase(held, mandates[held.mandate], day.price(held) * markup, held.goal - held.quantity)
+        for position, held in enumerate(holdings)
+        if held.goal and held.goal > held.quantity and not (day.view.obstacle(held.symbol) or _refusal(held, day))
     }
     if purchases:
         offered: dict[str, float] = defaultdict(float)

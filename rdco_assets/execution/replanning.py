@@ -26,9 +26,7 @@ def needs_plan(account: Account, signals: Signals, day: date) -> bool:
     """A day is planned once, and again only if the owner, the broker or late data has changed something."""
     if account.trouble or account.reconciled_on != day:
         return False
-    return (
-        account.book.planned_on != day or account.outdated or _anchors_unheeded(account, signals) or bool(account.stale)
-    )
+    return account.book.planned_on != day or account.outdated or bool(account.stale) or _anchor_moved(account, signals)
 
 
 def disputed(account: Account, allowed: Collection[str]) -> dict[str, str]:
@@ -119,15 +117,11 @@ def _terms(order: Order) -> tuple[str, float, float]:
     return order.side, order.quantity, order.limit
 
 
-def _anchors_unheeded(account: Account, signals: Signals) -> bool:
+def _anchor_moved(account: Account, signals: Signals) -> bool:
     """Whether a thesis has broken, been put right or been confirmed since the plan was made."""
     for mandate in account.book.mandates:
         if mandate.sleeve == "conviction-core" and (signal := signals.today.get(mandate.id)):
-            own = [
-                holding
-                for holding in account.book.holdings
-                if holding.mandate == mandate.id and (holding.lots or holding.goal)
-            ]
+            own = [held for held in account.book.holdings if held.mandate == mandate.id and (held.lots or held.goal)]
             confirmed = signal.confirmed_on and starts_period("daily", mandate.confirmed_on, signal.confirmed_on)
             broken = signal.exit and any(holding.cause != "anchors" for holding in own)
             if (confirmed and not account.book.halted) or broken or any(is_called_off(h, mandate, signal) for h in own):

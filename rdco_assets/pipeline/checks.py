@@ -9,6 +9,7 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import as_markdown
 from rdco_assets.storage import tables, trading_tables
 from rdco_assets.storage.table import Table
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data import asset_checks as data
 from rdco_assets.workflows.holdout import asset_checks as holdout
 from rdco_assets.workflows.research import asset_checks as research
@@ -60,3 +61,15 @@ CHECKS = [
     _check(trading_tables.DRIFT, trading.within_bands, ledger=True),
     _check(trading_tables.DRIFT, trading.signals_match, ledger=True),
 ]
+
+
+def check_outcomes(instance: dg.DagsterInstance, run_id: str) -> list[CheckOutcome]:
+    """A finished run's evaluations. A failure sensor would miss those that do not fail the run."""
+    outcomes = []
+    for entry in instance.all_logs(run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION):
+        evaluation = entry.dagster_event.event_specific_data if entry.dagster_event else None
+        if isinstance(evaluation, dg.AssetCheckEvaluation):
+            findings = evaluation.metadata[FINDINGS].value if FINDINGS in evaluation.metadata else None
+            text = "\n".join(map(str, findings)) if isinstance(findings, list) else evaluation.description or ""
+            outcomes.append(CheckOutcome(evaluation.check_name, evaluation.passed, text, entry.timestamp))
+    return outcomes

@@ -31,3 +31,11 @@ def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource)
     with workspace.locked() as state:
         train.publish(state, workspace.train(state))
     yield from materialized(context, state.workspace, {BARS: "date DESC, symbol", FEATURES: "date DESC"})
+
+
+fetch_job = dg.define_asset_job(
+    "fetch_job",
+    dg.AssetSelection.assets(landed_bars),
+    config=dg.RunConfig(ops={landed_bars.op.name: LandingConfig(fetch=True)}),
+    description="Brings the configured sources up to date, as `rdco fetch` does.",
+)

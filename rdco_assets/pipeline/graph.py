@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from rdco_assets.pipeline import audit, data, discovery, fetching, gates, holdout, trading
+from rdco_assets.pipeline import data, holdout, research, schedules, trading
 from rdco_assets.pipeline.checks import CHECKS
 from rdco_assets.pipeline.resources import HeldWorkspace, WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
@@ -22,7 +22,7 @@ research_job = dg.define_asset_job(
 )
 judging_job = dg.define_asset_job(
     "judging_job",
-    dg.AssetSelection.assets(gates.gates, holdout.holdout_verdicts),
+    dg.AssetSelection.assets(research.gates, holdout.holdout_verdicts),
     description="Judges the stored trials again, as after a query has raised N. It adds no trial.",
 )
 
@@ -32,18 +32,18 @@ def build_definitions(root: Path | None = None, held: HeldWorkspace | None = Non
         assets=[
             data.landed_bars,
             data.train_slice,
-            audit.leakage_audit,
-            discovery.trials,
-            discovery.sweep_results,
-            gates.gates,
+            research.leakage_audit,
+            research.trials,
+            research.sweep_results,
+            research.gates,
             holdout.holdout_blocks,
             holdout.holdout_verdicts,
             trading.deployments,
             *trading.DAILY_ASSETS,
         ],
         asset_checks=CHECKS,
-        jobs=[research_job, judging_job, holdout.holdout_job, fetching.fetch_job, trading.daily_job],
-        schedules=[fetching.fetch_schedule, trading.daily_schedule],
+        jobs=[research_job, judging_job, holdout.holdout_job, data.fetch_job, trading.daily_job],
+        schedules=[schedules.fetch_schedule, schedules.daily_schedule],
         sensors=SENSORS,
         resources={"workspace": held or WorkspaceResource(root=str(root) if root else None)},
         # A process for each step would take ten times as long as the steps do.

@@ -6,7 +6,7 @@ import dagster as dg
 
 from rdco_assets.core.errors import IntegrityError, RdcoError
 from rdco_assets.holdout.guard import partitions
-from rdco_assets.pipeline.check_outcomes import check_outcomes
+from rdco_assets.pipeline.checks import check_outcomes
 from rdco_assets.pipeline.dead_runs import COMMAND_TAGS, close_dead_runs
 from rdco_assets.pipeline.holdout import PARTITIONS_NAME, block_partitions, holdout_job
 from rdco_assets.pipeline.resources import WorkspaceResource

@@ -4,29 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from rdco_assets.execution.account import Account
+from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
-from rdco_assets.sizing.book import Book
-from rdco_assets.sizing.limits import Limit
-
-
-@dataclass(frozen=True)
-class MandateLine:
-    label: str
-    sleeve: str
-    standing: str
-    since: date
-
-
-@dataclass(frozen=True)
-class PositionLine:
-    mandate: str
-    symbol: str
-    held: float
-    wanted: float
-    price: float | None
-    stop: float | None
-    why: str
 
 
 @dataclass(frozen=True)
@@ -41,15 +22,16 @@ class DriftBand:
 
 @dataclass(frozen=True, eq=False)
 class BookContent:
-    broker: str
-    book: Book
-    mandates: Mapping[str, MandateLine]
-    positions: Sequence[PositionLine]
-    limits: Sequence[Limit]
+    account: Account
+    mandates: Mapping[str, MandateGrant]
     profits: Sequence[Profit]
     bands: Sequence[DriftBand]
-    problems: Sequence[str]
 
     @property
     def attribution(self) -> list[Attribution]:
         return roll_up(self.profits)
+
+    @property
+    def problems(self) -> list[str]:
+        breaks = (mismatch.sentence for mismatch in self.account.breaks)
+        return list(dict.fromkeys(filter(None, [self.account.trouble, *breaks, *self.account.stale])))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from rdco_assets.core.trial import Candidate
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.monitor.traded_record import TradedRecord
@@ -18,7 +18,7 @@ from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,9 @@
 
 import numpy as np
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
-from rdco_assets.core.words import counted
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, blank_figure, label_text
+from rdco_assets.report.pages import embed, fill
 from rdco_assets.report.palette import COLOURS, GREY, INK
 from rdco_assets.validation.leakage.result import LOCKED, Audit, spell_points
 from rdco_assets.validation.leakage.settings import AuditSettings
@@ -48,19 +45,8 @@ def audit_chart(audit: Audit, settings: AuditSettings) -> go.Figure:
 
 
 def render_audit(audit: Audit, settings: AuditSettings) -> str:
-    """One HTML page, with its script inside it."""
-    environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    config = {"displayModeBar": False, "responsive": True}
-    chart = audit_chart(audit, settings).to_html(full_html=False, include_plotlyjs=False, config=config, div_id="audit")
-    return environment.get_template("leakage.html").render(
-        audit=audit,
-        settings=settings,
-        readouts=dict(audit.readouts()),
-        chart=Markup(chart),
-        plotly=Markup(get_plotlyjs()),
-        counted=counted,
-        spell_points=spell_points,
-    )
+    chart, readouts = embed(audit_chart(audit, settings), "audit"), dict(audit.readouts())
+    return fill("leakage.html", spell_points, audit=audit, settings=settings, readouts=readouts, chart=chart)
 
 
 def _draw_segments(figure: go.Figure, audit: Audit, dates: list[str], settings: AuditSettings) -> None:

@@ -1,62 +1,26 @@
 """The report as one HTML page, with its script inside it."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from plotly.graph_objects import Figure
-from plotly.offline import get_plotlyjs
-
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.core.words import counted, listed
+from rdco_assets.core.words import counted
 from rdco_assets.report import book_charts, charts
 from rdco_assets.report.content import ReportContent, SurfaceContent
 from rdco_assets.report.heat_maps import heat_maps
+from rdco_assets.report.pages import fill
 from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.sizing.words import dollars, limit_title, share_count
+from rdco_assets.validation.diagnostics import evidence_text
 from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
-from rdco_assets.validation.diagnostics.evidence_text import (
-    EPISODE_HEADER,
-    PERIOD_HEADER,
-    episode_cells,
-    evidence_lines,
-    period_cells,
-)
 from rdco_assets.validation.gates.funnel import funnel, strategy_outcomes
 from rdco_assets.validation.gates.stages import Stage, stage_name
 
 
 def render(content: ReportContent) -> str:
-    environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-    helpers = (
-        counted,
-        listed,
-        strategy_outcomes,
-        heat_maps,
-        holdout_timeline,
-        funnel,
-        stage_name,
-        spell,
-        spell_percent,
-        spell_probability,
-        spell_sharpe,
-        evidence_lines,
-        episode_cells,
-        period_cells,
-        dollars,
-        limit_title,
-        share_count,
-    )
-    return environment.get_template("report.html").render(
-        report=content,
-        answer=answer(content),
-        reasons=[reason(surface) for surface in content.surfaces],
-        charts=charts,
-        book_charts=book_charts,
-        comparison_header=COMPARISON_HEADER,
-        episode_header=EPISODE_HEADER,
-        period_header=PERIOD_HEADER,
-        embed=_embed,
-        plotly=Markup(get_plotlyjs()),
-        **{helper.__name__: helper for helper in helpers},
+    sections = (strategy_outcomes, heat_maps, holdout_timeline, funnel, stage_name)
+    formats = (spell, spell_percent, spell_probability, spell_sharpe, dollars, limit_title, share_count)
+    modules = {"charts": charts, "book_charts": book_charts, "evidence_text": evidence_text}
+    summary = {"answer": answer(content), "reasons": [reason(surface) for surface in content.surfaces]}
+    return fill(
+        "report.html", *sections, *formats, report=content, comparison_header=COMPARISON_HEADER, **modules, **summary
     )
 
 
@@ -94,8 +58,3 @@ def reason(surface: SurfaceContent) -> str:
         or f"it stopped at {stage_name(best.stage)}"
     )
     return f"None of {trials} survived. The closest was {best.label}, but {why}."
-
-
-def _embed(figure: Figure) -> Markup:
-    config = {"displayModeBar": False, "responsive": True}
-    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))

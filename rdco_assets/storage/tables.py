@@ -1,6 +1,6 @@
 """The tables of research, and the list of all tables. None of these holds a price or a score from beyond the wall."""
 
-from rdco_assets.storage.table import DAY, FLAG, NUMBER, TEXT, WHOLE, Table, table
+from rdco_assets.storage.table import DAY, FLAG, NUMBER, TEXT, WHOLE, table
 from rdco_assets.storage.trading_tables import TRADING_TABLES
 
 _TRIAL_ID = (TEXT, "The trial")
@@ -227,7 +227,7 @@ PBO_GATE = table(
 )
 CONFIRMATIONS = table(
     "confirmations",
-    "Each current trial against both buy-and-holds, in walk-forward and CPCV, and in the rehearsal of Bars 1 to 3.",
+    "Each current trial against both buy-and-holds, in walk-forward and CPCV, and in the three rehearsals.",
     trial_id=_TRIAL_ID,
     after_tax_sharpe=_AFTER_TAX,
     best_hold_sharpe=(NUMBER, "The higher of the two buy-and-holds' after-tax Sharpe ratios"),
@@ -343,5 +343,10 @@ HOLDOUT_VERDICTS = table(
     dsr=(NUMBER, "Holdout DSR; for audit, not for ranking"),
 )
 
-# Every table declared above, in that order, and then those of trading.
-TABLES = (*(declared for declared in globals().values() if isinstance(declared, Table)), *TRADING_TABLES)
+TABLES = (
+    *(LEDGER, ACCESS_LOG, LANDED_BARS, LANDED_DATES, CROSS_CHECKS),
+    *(BARS, DATA_QUALITY, COVERAGE, MISSING_MEMBERS, CUSTOM_FEATURES, FEATURES),
+    *(TRIALS, PLAN_NOTES, SWEEP_RESULTS, TRIAL_RETURNS, BENCHMARK_RETURNS),
+    *(DSR_GATE, PBO_GATE, CONFIRMATIONS, FAMILY_CONFIRMATIONS, REPLAYS, GATE_FINDINGS, GATE_RESULTS, SURVIVORS),
+    *(LEAKAGE_AUDIT, SUBMITTED_RESIDUALS, HOLDOUT_BLOCKS, HOLDOUT_VERDICTS, *TRADING_TABLES),
+)

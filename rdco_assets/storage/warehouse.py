@@ -113,6 +113,11 @@ class Warehouse:
             with self._connect(read_only=True) as connection:
                 yield Reader(connection)
 
+    def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
+        """The rows of one query, on a connection of its own."""
+        with self.read() as tables:
+            return tables.tuples(sql, *params)
+
     @contextmanager
     def write(self) -> Iterator[Writer]:
         """One transaction, committed if the block succeeds."""

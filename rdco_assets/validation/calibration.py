@@ -23,8 +23,8 @@ from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.verdict.rule import score_candidate
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
@@ -94,7 +94,7 @@ def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: Calibrat
     gate_report = gate_reports[best.trial_id]
     if not best.passed or (record := gate_report.train_record()) is None:
         return WorldOutcome(best.stage)
-    candidate, block = gate_report.scored.trial.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
+    candidate, block = gate_report.scored.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
     every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
     card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, settings.verdict)
     return WorldOutcome(None, card.passed)

@@ -149,8 +149,7 @@ def locked_state(workspace: Workspace, ledger_head: str | None = None) -> Iterat
 
 
 def load_accounts(workspace: Workspace) -> dict[BrokerName, Account]:
-    with workspace.warehouse.read() as tables:
-        stored = tables.tuples(f"SELECT state FROM {DESKS} ORDER BY broker")
+    stored = workspace.warehouse.query(f"SELECT state FROM {DESKS} ORDER BY broker")
     try:
         return {account.broker: account for account in (Account.model_validate_json(text) for (text,) in stored)}
     except ValidationError as error:

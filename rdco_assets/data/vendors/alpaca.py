@@ -13,13 +13,14 @@ from alpaca.data.timeframe import TimeFrame
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 from requests.adapters import BaseAdapter
 
+from rdco_assets.data.calendar import NEW_YORK
 from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
 from rdco_assets.data.vendors.keys import VARIABLES, read_key
 from rdco_assets.data.vendors.source import Connection, checked_series, nothing_found
 from rdco_assets.data.vendors.spelling import alpaca_symbol
-from rdco_assets.data.vendors.timing import NEW_YORK, finished_session
+from rdco_assets.data.vendors.timing import finished_session
 from rdco_assets.data.vendors.web import Reply, Web
 
 FIRST_DATE = date(2016, 1, 1)

@@ -27,7 +27,5 @@ def train_feed(
     landed, lists = manifest(stores), read_lists(stores, state).through(train_end)
     members = {symbol for name in universes for symbol in lists.related(name, landed)}
     required = {state.benchmark, BILL_RATE, VIX, *admitted(state, lists.renames, symbols, members)}
-    series = read_rows(
-        stores, [series for series in landed.values() if series.symbol in required or series.kind == "series"]
-    )
+    series = read_rows(stores, [row for row in landed.values() if row.symbol in required or row.kind == "series"])
     return Feed.of(series, train_end, state.benchmark, cash_rate_percent, lists)

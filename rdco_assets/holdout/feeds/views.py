@@ -35,9 +35,7 @@ def view(stores: Stores, ledger: Ledger, look: Viewed, access: AccessSettings) -
     """The bars as a query would get them: frozen where the block has them, else as they landed."""
     state = ledger.history.holdout
     block, (first, last) = state.all_blocks[look.block_id], look.span
-    block = replace(
-        block, snapshots=tuple(snapshot for snapshot in block.snapshots if snapshot.object not in state.lost_objects)
-    )
+    block = replace(block, snapshots=tuple(part for part in block.snapshots if part.object not in state.lost_objects))
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
     with ledger.transaction() as transaction:

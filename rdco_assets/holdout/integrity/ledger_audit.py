@@ -1,14 +1,29 @@
-"""Checks that what the ledger says was allowed, and that what it refers to is still there."""
+"""Checks that what the ledger says was allowed, and that the vault and the access log have what it refers to."""
+
+from collections import Counter
+from itertools import takewhile
 
 from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.words import counted
+from rdco_assets.holdout.feeds.access_log import AccessType, tallies
 from rdco_assets.holdout.ledger.history import History
-from rdco_assets.holdout.ledger.rows import BlockSealed, EpochOpened, PolicyAmended, QueryDebited, ScoresOpened
+from rdco_assets.holdout.ledger.rows import (
+    BlockSealed,
+    EpochOpened,
+    PolicyAmended,
+    QueryDebited,
+    Recovered,
+    ScoresOpened,
+    Viewed,
+)
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import Counted
 from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.holdout.store.scores import open_scores, salted_hash
 from rdco_assets.holdout.store.snapshots import check_file, thaw
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.storage.tables import ACCESS_LOG
+from rdco_assets.storage.warehouse import Reader
 
 
 def budget_faults(history: History) -> list[str]:
@@ -84,3 +99,23 @@ def damaged_series(stores: Stores) -> tuple[dict[str, str], list[str]]:
         except IntegrityError as error:
             damaged[landed.object] = f"The series {symbol}: {error.finding}"
     return damaged, misstated
+
+
+def access_log_faults(tables: Reader, history: History) -> list[str]:
+    """Rows that were taken from among the others, and seals, queries and looks that have lost their row."""
+    [(absent,)] = tables.tuples(f"SELECT coalesce(max(seq), 0) - count(DISTINCT seq) FROM {ACCESS_LOG}")
+    faults = [f"The access log lacks {counted(absent, 'row')}, by its numbering."] if absent else []
+
+    # A recorded loss may have taken the log with it.
+    newest = takewhile(lambda entry: entry.kind != Recovered.kind, reversed(history.rows))
+    since = History(tuple(newest)[::-1])
+    unlogged = Counter[tuple[str | None, AccessType]]()
+    unlogged.update((row.block_id, "seal") for row in since.of(BlockSealed))
+    unlogged.update((row.block_id, "score") for row in since.of(QueryDebited))
+    unlogged.update((row.block_id, "raw view") for row in since.of(Viewed))
+    for tally in tallies(tables):
+        unlogged[tally.block, tally.type] -= tally.granted
+    return faults + [
+        f"The ledger has {counted(count, kind)} of block {block} that the access log lacks."
+        for (block, kind), count in (+unlogged).items()
+    ]

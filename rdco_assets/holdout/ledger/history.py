@@ -12,7 +12,7 @@ from rdco_assets.execution.mandates import MandateGrant, mandate_grants
 from rdco_assets.holdout.ledger.kinds import Row
 from rdco_assets.holdout.ledger.rows import BlockSealed, Recovered, Served, Viewed
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.trials import Counted, StrategyRegistered, TrialBook, TrialsDeclared, TrialsPlanned
+from rdco_assets.holdout.ledger.trials import Counted, TrialBook
 from rdco_assets.holdout.ledger.watches import WatchEnded
 from rdco_assets.storage.chain import GENESIS, next_entry
 
@@ -47,7 +47,7 @@ class History:
 
     @cached_property
     def book(self) -> TrialBook:
-        return TrialBook.of(self.of(StrategyRegistered), self.of(TrialsPlanned), self.of(TrialsDeclared), self.n)
+        return TrialBook.of(self.of(Event), self.n)
 
     @cached_property
     def grants(self) -> list[MandateGrant]:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from rdco_assets.core.events import Event
-from rdco_assets.core.trial import Candidate, Param
+from rdco_assets.core.events import Event, FrozenCandidate
+from rdco_assets.core.trial import Param
 from rdco_assets.data.listing import ListKind
 from rdco_assets.holdout.ledger.trials import Counted
 from rdco_assets.holdout.ledger.watches import Hedge
@@ -169,24 +169,16 @@ class Resealed(Event):
     released: tuple[str, ...] = ()
 
 
-class Submitted(Event):
-    """A survivor, frozen with all that is needed to answer it, even years later.
-
-    With a `universe`, the block's own members take the place of `members`, less those `quarantined` in TRAIN.
-    """
+class Submitted(FrozenCandidate):
+    """A survivor, frozen with all that is needed to answer it, even years later."""
 
     kind = "submitted"
 
     candidate_id: str
     trial_id: str
-    candidate: Candidate
     surface: str
-    members: tuple[str, ...]
-    universe: str | None
-    features: tuple[str, ...]
     delisted: tuple[str, ...]
     trusted: tuple[str, ...]
-    quarantined: tuple[str, ...]
     grid: dict[str, tuple[Param, ...]]
     train_end: date
     train: TrainRecord

@@ -65,11 +65,9 @@ class StoredLedger:
                 self.set_checkpoint(history)
 
     def set_checkpoint(self, history: History, **changes: object) -> None:
-        at_head = Checkpoint(
-            rows=len(history), head=history.head, trials=history.n, sealed_through=history.used_through
-        )
+        new = Checkpoint(rows=len(history), head=history.head, trials=history.n, sealed_through=history.used_through)
         self.checkpoint_path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_whole(self.checkpoint_path, at_head.model_copy(update=changes).model_dump_json().encode(), 0o600)
+        write_whole(self.checkpoint_path, new.model_copy(update=changes).model_dump_json().encode(), 0o600)
 
     def _checkpoint_break(self, stored: Sequence[Row]) -> Break | None:
         checkpoint, rows, name = self.checkpoint(), len(stored), f"its checkpoint {self.checkpoint_path}"

@@ -1,6 +1,6 @@
 """The ledger's record of research: strategies' frozen source, every trial planned, and the lifetime count N."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -37,6 +37,10 @@ class StrategyRegistered(Event):
     features: tuple[str, ...]
     source: str
 
+    @property
+    def is_thesis(self) -> bool:
+        return self.sleeve == "conviction-core"
+
 
 class PlannedCell(BaseModel):
     trial_id: str
@@ -46,13 +50,8 @@ class PlannedCell(BaseModel):
 
     @classmethod
     def of(cls, trial: Trial) -> "PlannedCell":
-        candidate = trial.candidate
-        return cls(
-            trial_id=trial.id,
-            params=dict(candidate.params),
-            horizon=candidate.horizon,
-            constituents=candidate.constituents,
-        )
+        cell = trial.candidate
+        return cls(trial_id=trial.id, params=dict(cell.params), horizon=cell.horizon, constituents=cell.constituents)
 
 
 class TrialsPlanned(Counted):
@@ -114,19 +113,13 @@ class TrialBook:
     n: int
 
     @classmethod
-    def of(
-        cls,
-        strategies: Iterable[StrategyRegistered],
-        plans: Iterable[TrialsPlanned],
-        declared: Iterable[TrialsDeclared],
-        n: int,
-    ) -> "TrialBook":
-        planned = [(row, cell) for row in plans for cell in row.cells]
+    def of(cls, rows: Sequence[Event], n: int) -> "TrialBook":
+        planned = [(row, cell) for row in rows if isinstance(row, TrialsPlanned) for cell in row.cells]
         return cls(
-            strategies={row.code_id: row for row in strategies},
+            strategies={row.code_id: row for row in rows if isinstance(row, StrategyRegistered)},
             trials={cell.trial_id: row.trial(cell) for row, cell in planned},
             grids={cell.trial_id: row.grid for row, cell in planned},
-            declared=sum(row.count for row in declared),
+            declared=sum(row.count for row in rows if isinstance(row, TrialsDeclared)),
             n=n,
         )
 

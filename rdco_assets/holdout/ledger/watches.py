@@ -5,24 +5,15 @@ from datetime import date, timedelta
 
 from pydantic import BaseModel
 
-from rdco_assets.core.events import Event
-from rdco_assets.core.trial import Candidate
+from rdco_assets.core.events import Event, FrozenCandidate
 
 
-class WatchStarted(Event):
-    """A candidate was deployed or incubated at the close of `since`, so its P&L is seen on every later date.
-
-    `members`, `universe`, `quarantined` and `features` say what it trades and is served, as in a submission.
-    """
+class WatchStarted(FrozenCandidate):
+    """A candidate was deployed or incubated at the close of `since`, so its P&L is seen on every later date."""
 
     kind = "watch_started"
 
     candidate_id: str
-    candidate: Candidate
-    members: tuple[str, ...]
-    universe: str | None = None
-    quarantined: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
     since: date
 
 

@@ -10,11 +10,10 @@ from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
 from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.rows import QueryAnswered, QueryDebited, SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.ledger.storage import Ledger
-from rdco_assets.holdout.ledger.watches import WatchStarted
+from rdco_assets.holdout.query.completeness import faulty_symbols
 from rdco_assets.holdout.query.eligibility import hindsight, obstacle
 from rdco_assets.holdout.query.on_symbols import score_on_symbols
 from rdco_assets.holdout.query.scoring import Scorer
-from rdco_assets.holdout.query.soundness import faulty_symbols
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.holdout.store.lists import read_lists
@@ -85,22 +84,9 @@ def _score_on_dates(
     state, book = ledger.history.holdout, ledger.history.book
     block = state.blocks[charge.block_id]
     stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
-    traded: list[Submitted | WatchStarted] = [
-        submission,
-        *(state.watches[hedge.watch_row].started for hedge in charge.hedges),
-    ]
-    members = {
-        s
-        for submission in traded
-        for s in (lists.related(submission.universe, stored) if submission.universe else submission.members)
-    }
-    required = {
-        state.benchmark,
-        BILL_RATE,
-        VIX,
-        *members,
-        *(name for submission in traded for name in submission.features),
-    }
+    traded = [submission, *(state.watches[hedge.watch_row].started for hedge in charge.hedges)]
+    members = {s for row in traded for s in (lists.related(row.universe, stored) if row.universe else row.members)}
+    required = {state.benchmark, BILL_RATE, VIX, *members}.union(*(row.features for row in traded))
     landed = [series for series in stored.values() if series.symbol in required]
     if added := supplement(stores, block, landed, landed_dates(stores, required)):
         ledger.append(added)

@@ -1,20 +1,22 @@
-"""Whether a block has the data that a submission needs. It is decided from dates and counts, and shows no price."""
+"""Decides whether a block has enough sound data for a submission. It shows no price."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 
 from rdco_assets.core.words import listed
+from rdco_assets.data.quality import price_faults
 from rdco_assets.data.series import VIX, is_custom
 from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.query.soundness import faulty_symbols
-from rdco_assets.holdout.store.landing import landed_dates, manifest
+from rdco_assets.holdout.store.landing import landed_dates, manifest, read_rows
 from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.holdout.store.snapshots import block_rows
 from rdco_assets.holdout.store.stores import Stores
 
 # A series has a block's bars if it has this share of them.
@@ -113,3 +115,20 @@ def _lacks(days: list[date], sessions: list[date]) -> bool:
 def _is_delisted(ticker: str, submission: Submitted, lists: Lists, first: date, last: date) -> bool:
     recorded = lists.renames.is_delisted(ticker, first - DELISTING_SLACK, last + DELISTING_SLACK)
     return recorded or ticker in submission.delisted
+
+
+def faulty_symbols(stores: Stores, block: Block, trusted: Collection[str]) -> set[str]:
+    """A fault counts only if it lies in the bars that the query would read.
+
+    One after the block's end is hindsight: leaving its symbol out would spare a strategy the companies that later
+    collapse. One that a revision brought cannot touch bars that are frozen.
+    """
+    faulty = {symbol for snapshot in block.snapshots for symbol in snapshot.faulty}
+    if suspects := [series for series in manifest(stores).values() if series.fault and series.symbol not in faulty]:
+        frozen = block_rows(stores, block, suspects)
+        for symbol, rows in read_rows(stores, suspects).items():
+            landed = rows.filter(pl.col("date") <= block.end)
+            # Bars that the block still lacks will be frozen in a supplement, as they landed.
+            if price_faults(landed if len(landed) > len(frozen[symbol]) else frozen[symbol]):
+                faulty.add(symbol)
+    return faulty - set(trusted)

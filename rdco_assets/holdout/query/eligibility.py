@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 import numpy as np
-import polars as pl
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.discovery.neighbourhood import is_neighbour
@@ -72,9 +71,7 @@ def hindsight(state: HoldoutState, submission: Submitted, block: Block) -> tuple
     records = state.records_of(submission.candidate.strategy) if submission.surface == THESIS_SURFACE else {}
     known = without_hindsight(records, submission.train_end, _submitted_row(state, submission))
     return tuple(
-        row
-        for row, record in zip(records, known, strict=True)
-        if record.on < record.known_on and record.on <= block.end
+        row for row, seen in zip(records, known, strict=True) if seen.on < seen.known_on and seen.on <= block.end
     )
 
 
@@ -99,8 +96,7 @@ def failures(stores: Stores, state: HoldoutState) -> list[Failure]:
 
 
 def submitted_residuals(stores: Stores) -> dict[str, Residuals]:
-    with stores.warehouse.read() as tables:
-        rows = tables.tuples(f"SELECT candidate_id, dates, residuals FROM {SUBMITTED_RESIDUALS}")
+    rows = stores.warehouse.query(f"SELECT candidate_id, dates, residuals FROM {SUBMITTED_RESIDUALS}")
     return {key: Residuals(np.array(dates, dtype="datetime64[D]"), np.array(values)) for key, dates, values in rows}
 
 
@@ -108,9 +104,5 @@ def keep_residuals(tables: Writer, candidate_id: str, residuals: Residuals) -> N
     for key, own in residuals.constituents.items():
         keep_residuals(tables, key, own)
     tables.delete(SUBMITTED_RESIDUALS, "candidate_id", [candidate_id])
-    row = {
-        "candidate_id": [candidate_id],
-        "dates": [pl.Series(residuals.dates)],
-        "residuals": [pl.Series(residuals.values)],
-    }
-    tables.insert(SUBMITTED_RESIDUALS, pl.DataFrame(row, SUBMITTED_RESIDUALS.schema))
+    row = (candidate_id, residuals.dates.tolist(), residuals.values.tolist())
+    tables.insert(SUBMITTED_RESIDUALS, SUBMITTED_RESIDUALS.frame([row]))

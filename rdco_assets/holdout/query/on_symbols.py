@@ -136,9 +136,6 @@ def _home(stores: Stores, state: HoldoutState, submission: Submitted, block: Blo
     universe, end = submission.universe, max(submission.train_end, block.end)
     universes = [universe] if universe else []
     feed = train_feed(stores, state, end, submission.members, submission.cash_rate_percent, universes)
-    if universe:
-        home = feed.index_surface(feed.roster(universe, submission.quarantined), warmup=1)
-    else:
-        home = feed.surface(submission.members, warmup=1)
+    home = feed.query_surface(submission)
     trained = int((home.tape.dates <= np.datetime64(submission.train_end)).sum())
     return feed, replace(home, start=max(1, trained - submission.train.bars))

@@ -1,11 +1,11 @@
 """Runs a submission on a block's bars, beside the candidates whose P&L was watched on them."""
 
 from dataclasses import dataclass, replace
-from datetime import date
 
 import numpy as np
 
 from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.core.units import Dates
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
@@ -14,13 +14,13 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.feeds.silence import silenced
 from rdco_assets.holdout.ledger.anchor_records import without_hindsight
 from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.holdout.ledger.rows import QueryDebited, Submitted
+from rdco_assets.holdout.ledger.rows import QueryDebited
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.ledger.watches import Hedge, WatchStarted
 from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.thesis import Thesis
-from rdco_assets.validation.measure.benchmarks import Mask, Track
+from rdco_assets.validation.measure.benchmarks import Track, within
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.validation.verdict.hedging import Watched
 from rdco_assets.validation.verdict.rule import Scorecard, score_candidate, score_holdout
@@ -40,9 +40,7 @@ class Scorer:
         submission = query.submission
         candidate, train, n = submission.candidate, submission.train, charge.cumulative_n
         surface = self._surface(submission)
-        unseen = np.ones(len(surface.scored_dates), dtype=np.bool_)
-        for first, last in charge.quarantined:
-            unseen &= ~_between(surface.scored_dates, first, last)
+        unseen = ~within(surface.scored_dates, charge.quarantined)
         with silenced():
             watched = [self._watched(hedge, surface.scored_dates).where(unseen) for hedge in charge.hedges]
             plugin = load(self.book.strategies[candidate.code_id].source)
@@ -57,9 +55,13 @@ class Scorer:
                 card = score_candidate(plugin, candidate, surface, unseen, train, n, charge.settings, watched)
         return card, int(unseen.sum())
 
+    def _surface(self, frozen: FrozenCandidate) -> Surface:
+        surface = self.feed.query_surface(frozen).scored_from(self.block.start)
+        return replace(surface, market=surface.market.with_features(frozen.features))
+
     def _watched(self, hedge: Hedge, dates: Dates) -> Watched:
         """Its backtest stands for the P&L that was seen, which is the same bets at another size."""
-        started, seen = self.state.watches[hedge.watch_row].started, _between(dates, hedge.first, hedge.last)
+        started, seen = self.state.watches[hedge.watch_row].started, within(dates, [(hedge.first, hedge.last)])
         candidate = started.candidate
         if candidate.code_id not in self.book.strategies or not self._has_bars(started):
             return Watched(seen, None)
@@ -87,15 +89,3 @@ class Scorer:
             return known and bool(self.feed.roster(started.universe, started.quarantined).symbols)
         rows = [self.feed.bars.get(symbol) for symbol in started.members]
         return bool(rows) and all(own is not None and len(own) > 1 for own in rows)
-
-    def _surface(self, traded: Submitted | WatchStarted) -> Surface:
-        if traded.universe:
-            surface = self.feed.index_surface(self.feed.roster(traded.universe, traded.quarantined), warmup=1)
-        else:
-            surface = self.feed.surface(traded.members, warmup=1)
-        start = max(1, int(np.searchsorted(surface.tape.dates, np.datetime64(self.block.start))))
-        return replace(surface, start=start, market=surface.market.with_features(traded.features))
-
-
-def _between(dates: Dates, first: date, last: date) -> Mask:
-    return (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))

@@ -88,10 +88,8 @@ def next_budget_date(state: HoldoutState, sessions: Sequence[date]) -> date | No
     through, number = newest.end, state.reseals
     while through < days[-1]:
         number += 1
-        day, first = (
-            reseal_date(state.epoch.as_of, number, through, days, settings.reseal_bars),
-            bisect_right(days, through),
-        )
+        day = reseal_date(state.epoch.as_of, number, through, days, settings.reseal_bars)
+        first = bisect_right(days, through)
         start, bars, through = start or days[first], bars + bisect_right(days, day) - first, day
         if bars >= settings.min_block_bars:
             if state.burned_through is None or start > state.burned_through:

@@ -57,9 +57,7 @@ def assess(stores: Stores, state: HoldoutState, request: SymbolRequest, access: 
     if unmeasured := sorted(set(symbols) - {likeness.symbol for likeness in alike}):
         raise RefusedError(f"{listed(unmeasured)} must have a year of returns on the benchmark's dates. Leave it out.")
     if twins := [likeness for likeness in alike if likeness.correlation >= state.policy.gates.clone_correlation]:
-        pairs = listed(
-            f"{likeness.symbol} correlates {likeness.correlation:.2f} with {likeness.closest}" for likeness in twins
-        )
+        pairs = listed(f"{twin.symbol} correlates {twin.correlation:.2f} with {twin.closest}" for twin in twins)
         raise RefusedError(f"{pairs}, which research or another block already has. Leave near-copies out.")
     co_movement = _co_movement(alike)
     effective = discounted_bars(len(sessions), co_movement)

@@ -56,8 +56,9 @@ def manifest(stores: Stores) -> dict[str, Landed]:
 
 def landed_dates(stores: Stores, symbols: Collection[str]) -> dict[str, list[date]]:
     """The dates of those of the symbols that have landed."""
-    with stores.warehouse.read() as tables:
-        return dict(tables.tuples(f"FROM {LANDED_DATES} WHERE symbol IN (SELECT unnest(?::VARCHAR[]))", list(symbols)))
+    return dict(
+        stores.warehouse.query(f"FROM {LANDED_DATES} WHERE symbol IN (SELECT unnest(?::VARCHAR[]))", list(symbols))
+    )
 
 
 def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFrame]:

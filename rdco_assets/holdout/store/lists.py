@@ -39,9 +39,7 @@ def read_lists(stores: Stores, state: HoldoutState, block: Block | None = None) 
     rows = {name: stores.vault.get(version.object) for name, version in state.newest_lists.items()}
     renames = Renames.of(rows.pop(RENAMES)) if RENAMES in rows else Renames()
     sealed = state.lists[: block.lists_frozen] if block else []
-    for name, version in {
-        version.name: version for version in sealed if version.object not in state.lost_objects
-    }.items():
+    for name, version in {row.name: row for row in sealed if row.object not in state.lost_objects}.items():
         if name in rows:
             frozen = stores.vault.get(version.object)
             rows[name] = pl.concat([frozen, rows[name].filter(pl.col("date") > frozen["date"][-1])])

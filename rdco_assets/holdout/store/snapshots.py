@@ -71,11 +71,7 @@ def supplement(
 ) -> BlockSupplemented | None:
     """Freeze the series that have gained dates in the block since it was sealed."""
     frozen = block_rows(stores, block, landed)
-    late = [
-        series
-        for series in landed
-        if sum(day <= block.end for day in dates[series.symbol]) > len(frozen[series.symbol])
-    ]
+    late = [row for row in landed if sum(day <= block.end for day in dates[row.symbol]) > len(frozen[row.symbol])]
     if not late:
         return None
     snapshot = freeze(stores, late, block.start, block.end)

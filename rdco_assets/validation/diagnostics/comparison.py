@@ -9,8 +9,7 @@ from rdco_assets.core.units import Floats
 from rdco_assets.validation.diagnostics.evidence import Range, percentile_interval
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.surface import SurfaceGates
-from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
 COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation", "Cell")
@@ -77,7 +76,7 @@ def compare_with_constituents(gates: SurfaceGates, scored: ScoredTrial) -> Compa
             label, scored.measurement, deflated(scored.measurement, n), own.correlation(gates.residuals(scored))
         )
 
-    lines = {part: compared(part, part.trial.candidate.label) for part in parts}
+    lines = {part: compared(part, part.candidate.label) for part in parts}
     best = max(parts, key=lambda part: part.measurement.ir or 0.0)
     pair = np.column_stack([own.values, gates.residuals(best).values])
     return Comparison(

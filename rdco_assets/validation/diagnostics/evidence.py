@@ -15,8 +15,8 @@ from rdco_assets.validation.gates.stress import sharpe_without
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import own_residuals
 from rdco_assets.validation.measure.episodes import Episode
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.periods import Period, periods, total_returns
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.measure.walk_forward_steps import monthly_sums
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
@@ -70,18 +70,18 @@ class Evidence:
 
 def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str, Sequence[Param]]) -> Evidence:
     """For one of the gates's varying trials."""
-    benchmarks, found, candidate = gates.benchmarks, scored.measurement, scored.trial.candidate
+    benchmarks, found, candidate = gates.benchmarks, scored.measurement, scored.candidate
     residuals, cost_bps = gates.residuals(scored).values, gates.replays.engine.cost_bps
     try:
         delayed_ir = annual_sharpe(own_residuals(gates.replays.delayed(scored.trial).returns, benchmarks))
     except StrategyError:
         delayed_ir = None
     neighbours = [
-        Neighbour(other.trial.id, other.trial.candidate.label, other.measurement.ir)
+        Neighbour(other.trial.id, other.candidate.label, other.measurement.ir)
         for other in gates.scored_trials
         if other is not scored
-        and other.trial.candidate.code_id == candidate.code_id
-        and is_neighbour(other.trial.candidate, candidate, grid)
+        and other.candidate.code_id == candidate.code_id
+        and is_neighbour(other.candidate, candidate, grid)
     ]
     return Evidence(
         trial_id=scored.trial.id,
@@ -93,9 +93,7 @@ def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str,
         cost_bps=cost_bps,
         break_even_bps=break_even_cost(residuals, found.turnover or 0.0, cost_bps),
         delayed_ir=delayed_ir,
-        neighbours=sorted(
-            neighbours, key=lambda neighbour: -np.inf if neighbour.ir is None else neighbour.ir, reverse=True
-        ),
+        neighbours=sorted(neighbours, key=lambda cell: -np.inf if cell.ir is None else cell.ir, reverse=True),
         episodes=[_episode_line(gates, scored, episode) for episode in gates.episodes],
         periods=periods(scored.track, benchmarks, gates.replays.surface.cycle_starts),
     )

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def check(reports: Sequence["GateReport"]) -> StageResult | None:
     """`reports` are its constituents', so a trial that is no ensemble has none."""
     fallen = [
-        f"Its constituent {report.scored.trial.candidate.label} is no longer a survivor: it fails "
+        f"Its constituent {report.scored.candidate.label} is no longer a survivor: it fails "
         f'"{report.stop.spec.title}". {report.reason}'
         for report in reports
         if report.stop

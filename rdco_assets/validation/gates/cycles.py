@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from rdco_assets.core.units import Dates
+from rdco_assets.core.units import Dates, Mask
 from rdco_assets.validation.gates.stage_result import StageResult
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, own_residuals
+from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.periods import total_returns
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.measure.walk_forward_steps import step_starts
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 

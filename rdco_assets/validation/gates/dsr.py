@@ -12,8 +12,7 @@ from rdco_assets.core.settings import Settings, Stricter
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.stage_result import StageResult
-from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual, deflated_sharpe, luck_threshold, min_track_record
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.measure.walk_forward_steps import choose_steps, hit_rate, step_starts
 from rdco_assets.validation.stats.purging import cpcv_paths, purged_train
 from rdco_assets.validation.stats.selection import Selector
@@ -61,7 +61,7 @@ def confirm_family(
     if not all(pools):
         return FamilyConfirmation(surface, family, fault="No cell has any returns.")
     selectors = [Selector([cell.returns for cell in cells], benchmarks.factors) for cells in pools]
-    holding_bars = max(HOLDING_BARS[cell.trial.candidate.horizon] for cells in pools for cell in cells)
+    holding_bars = max(HOLDING_BARS[cell.candidate.horizon] for cells in pools for cell in cells)
     paths = np.mean([cpcv_returns(selector, holding_bars, settings) or [] for selector in selectors], axis=0)
     found = FamilyConfirmation(
         surface, family, path_irs=[annual_sharpe(own_residuals(p, benchmarks)) or 0.0 for p in paths]

@@ -25,9 +25,7 @@ class StrategyOutcome:
 
 def ranked(results: Sequence[GateResult]) -> list[GateResult]:
     """Those that got furthest first, then by DSR, and by IR where DSRs are too near 1 to differ."""
-    return sorted(
-        results, key=lambda result: (-result.progress, -(result.dsr or 0), -(result.ir or 0), result.trial_id)
-    )
+    return sorted(results, key=lambda row: (-row.progress, -(row.dsr or 0), -(row.ir or 0), row.trial_id))
 
 
 def by_surface(results: Sequence[GateResult]) -> dict[str, list[GateResult]]:

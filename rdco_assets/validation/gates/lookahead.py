@@ -61,7 +61,7 @@ def screen(
 
 def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks) -> list[Swept]:
     """The sweep alone, for calibration, which checks a strategy once and then runs it on many worlds."""
-    return [swept for results in _sweep_cells(plugin, _by_cell(trials), surface, benchmarks) for swept in results]
+    return [swept for results in _sweep_cells(plugin, _by_cell(trials), (surface, benchmarks)) for swept in results]
 
 
 def culled(trials: Sequence[Trial], error: StrategyError) -> list[Swept]:
@@ -91,8 +91,8 @@ def _check(plugin: Plugin, params: Params, surface: Surface) -> StrategyError | 
 def _screen_cells(
     source: str, cleared: Sequence[Params], n: int, inputs: TrainInputs, cells: Sequence[Sequence[Trial]]
 ) -> Iterator[Swept]:
-    plugin, (surface, benchmarks) = load(source), inputs
-    for horizons, results in zip(cells, _sweep_cells(plugin, cells, surface, benchmarks), strict=True):
+    plugin, (surface, _) = load(source), inputs
+    for horizons, results in zip(cells, _sweep_cells(plugin, cells, inputs), strict=True):
         params = horizons[0].candidate.params
         unchecked = params not in cleared and any(
             (deflated(s.measurement, n) or 0) >= LOWEST_DSR_THRESHOLD for s in results
@@ -101,21 +101,16 @@ def _screen_cells(
         yield from culled(horizons, error) if error else results
 
 
-def _sweep_cells(
-    plugin: Plugin, cells: Sequence[Sequence[Trial]], surface: Surface, benchmarks: Benchmarks
-) -> Iterator[list[Swept]]:
+def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:
     candidates = ([trial.candidate for trial in horizons] for horizons in cells)
-    for horizons, ran in zip(cells, backtest_cells(plugin, candidates, surface), strict=True):
-        yield (
-            culled(horizons, ran)
-            if isinstance(ran, StrategyError)
-            else _measured(plugin, horizons, ran, surface, benchmarks)
-        )
+    for horizons, ran in zip(cells, backtest_cells(plugin, candidates, inputs[0]), strict=True):
+        yield culled(horizons, ran) if isinstance(ran, StrategyError) else _measured(plugin, horizons, ran, inputs)
 
 
 def _measured(
-    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], surface: Surface, benchmarks: Benchmarks
+    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], inputs: TrainInputs
 ) -> list[Swept]:
+    surface, benchmarks = inputs
     try:
         null = null_result(plugin.cell(horizons[0].candidate.params), surface.market.with_features(plugin.features))
     except StrategyError as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rdco_assets.validation.gates.dsr import DsrResult
 from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.gates.stages import Stage
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.verdict.rule import TrainRecord
 
 

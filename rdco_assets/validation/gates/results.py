@@ -12,9 +12,7 @@ _ORDER: list[str | None] = [SUPERSEDED, *Stage, None]
 
 
 @dataclass(frozen=True)
-class TrialRow:
-    """A row of `trials`."""
-
+class _TrialColumns:
     trial_id: str
     candidate_id: str
     strategy: str
@@ -22,39 +20,30 @@ class TrialRow:
     surface: str
     params: str
     horizon: str
-    code_id: str
     train_end: date
+
+    @staticmethod
+    def values(trial: Trial, family: str) -> tuple[str, str, str, str, str, str, str, date]:
+        cell = trial.candidate
+        return trial.id, cell.id, cell.strategy, family, trial.surface, cell.arguments, cell.horizon, trial.train_end
+
+
+@dataclass(frozen=True)
+class TrialRow(_TrialColumns):
+    """A row of `trials`."""
+
+    code_id: str
     data_version: str
 
     @classmethod
     def of(cls, trial: Trial, family: str) -> "TrialRow":
-        candidate = trial.candidate
-        return cls(
-            trial.id,
-            candidate.id,
-            candidate.strategy,
-            family,
-            trial.surface,
-            candidate.arguments,
-            candidate.horizon,
-            candidate.code_id,
-            trial.train_end,
-            trial.data_version,
-        )
+        return cls(*cls.values(trial, family), trial.candidate.code_id, trial.data_version)
 
 
 @dataclass(frozen=True)
-class GateResult:
+class GateResult(_TrialColumns):
     """A row of `gate_results`, where the columns are described."""
 
-    trial_id: str
-    candidate_id: str
-    strategy: str
-    family: str
-    surface: str
-    params: str
-    horizon: str
-    train_end: date
     stage: str | None
     reason: str
     passed: bool = False
@@ -68,31 +57,18 @@ class GateResult:
 
     @classmethod
     def superseded(cls, trial: Trial, family: str, reason: str) -> "GateResult":
-        candidate = trial.candidate
-        return cls(
-            trial.id,
-            candidate.id,
-            candidate.strategy,
-            family,
-            trial.surface,
-            candidate.arguments,
-            candidate.horizon,
-            trial.train_end,
-            SUPERSEDED,
-            reason,
-        )
+        return cls(*cls.values(trial, family), SUPERSEDED, reason)
 
     @classmethod
     def of(cls, surface: str, report: GateReport, pbo: PboResult | None) -> "GateResult":
-        scored, dsr = report.scored, report.dsr
-        result = cls.superseded(scored.trial, scored.family, report.reason)
-        result = replace(result, surface=surface, stage=report.stop and report.stop.value, passed=not report.stop)
-        if dsr is None:
-            return result
-        result = replace(
-            result, tax_drag=scored.measurement.tax_drag, after_tax_sharpe=scored.measurement.after_tax_sharpe
+        scored, measured, dsr, stop = report.scored, report.scored.measurement, report.dsr, report.stop
+        row = replace(
+            cls(*cls.values(scored.trial, scored.family), stop and stop.value, report.reason), surface=surface
         )
-        return replace(result, fills=dsr.fills, sharpe=dsr.sharpe, ir=dsr.ir, dsr=dsr.dsr, pbo=pbo.pbo if pbo else None)
+        if dsr is None:
+            return row
+        row = replace(row, passed=not stop, tax_drag=measured.tax_drag, after_tax_sharpe=measured.after_tax_sharpe)
+        return replace(row, fills=dsr.fills, sharpe=dsr.sharpe, ir=dsr.ir, dsr=dsr.dsr, pbo=pbo.pbo if pbo else None)
 
     @property
     def label(self) -> str:

@@ -20,7 +20,7 @@ from rdco_assets.validation.gates import (
     walk_forward,
 )
 from rdco_assets.validation.gates.stage_result import StageResult
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial
 
 if TYPE_CHECKING:
     from rdco_assets.validation.gates.surface import SurfaceGates
@@ -64,122 +64,81 @@ class Stage(StrEnum):
         stage._value_, stage.spec = spec.stored_name, spec
         return stage
 
+    # fmt: off
     SWEEP = StageSpec(
-        "sweep",
-        "Ran, without lookahead",
-        "the sweep",
+        "sweep", "Ran, without lookahead", "the sweep",
         "it crashed or looked ahead",
         swept=lambda gates, scored: StageResult(True, "It ran, and the lookahead check found nothing."),
         thesis=lambda gates: StageResult(True, gates.provenance),
     )
     PRIOR = StageSpec(
-        "prior",
-        "Gate 0: prior and null test",
-        "Gate 0",
+        "prior", "Gate 0: prior and null test", "Gate 0",
         "the market does not show the effect that it claims",
         swept=lambda gates, scored: prior.check(scored.family, scored.measurement),
     )
     DSR = StageSpec(
-        "dsr",
-        "Gate 1: deflated Sharpe",
-        "Gate 1",
+        "dsr", "Gate 1: deflated Sharpe", "Gate 1",
         "its record is too weak to tell from the luckiest of so many tries",
         swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings.min_fills),
     )
     PBO = StageSpec(
-        "pbo",
-        "Gate 2: overfitting (PBO)",
-        "Gate 2",
+        "pbo", "Gate 2: overfitting (PBO)", "Gate 2",
         "picking the best parameters on some dates does not pay on the others",
         swept=lambda gates, scored: pbo.check(gates.family_pbo(scored), gates.settings),
     )
     BENCHMARKS = StageSpec(
-        "benchmarks",
-        "Beats both buy-and-holds",
-        "the benchmarks",
-        "buying and holding did better, after costs and tax",
+        "benchmarks", "Beats both buy-and-holds", "the benchmarks",
+        "buying and holding did better, after costs and tax", confirms=True,
         swept=lambda gates, scored: buy_and_hold.check(scored.measurement, gates.benchmarks),
-        confirms=True,
     )
     WORTH = StageSpec(
-        "worth",
-        "Thesis: beats the index, and at least ties its buy-and-hold",
-        "the benchmarks",
+        "worth", "Thesis: beats the index, and at least ties its buy-and-hold", "the benchmarks", usually_idle=True,
         thesis=lambda gates: buy_and_hold.check_thesis(gates.scored.measurement, gates.benchmarks),
-        usually_idle=True,
     )
     WALK_FORWARD = StageSpec(
-        "walk_forward",
-        "Confirm: walk-forward",
-        "the walk-forward",
-        "the same search, made year by year, would not have paid",
+        "walk_forward", "Confirm: walk-forward", "the walk-forward",
+        "the same search, made year by year, would not have paid", confirms=True,
         swept=lambda gates, scored: walk_forward.check(gates.confirmation(scored), gates.settings.confirm),
         thesis=lambda gates: walk_forward.check_thesis(gates.scored, gates.benchmarks, gates.masks, gates.settings),
-        confirms=True,
     )
     CPCV = StageSpec(
-        "cpcv",
-        "Confirm: CPCV",
-        "CPCV",
-        "the same search fails on too many splits of the dates",
+        "cpcv", "Confirm: CPCV", "CPCV",
+        "the same search fails on too many splits of the dates", confirms=True,
         swept=lambda gates, scored: cpcv.check(gates.confirmation(scored), gates.settings.confirm),
-        confirms=True,
     )
     NULL = StageSpec(
-        "null",
-        "Rehearsal 1: null test",
-        "rehearsal 1",
+        "null", "Rehearsal 1: null test", "rehearsal 1", usually_idle=True, confirms=True,
         swept=lambda gates, scored: prior.check_again(scored.measurement),
-        usually_idle=True,
-        confirms=True,
     )
     HIT_RATE = StageSpec(
-        "hit_rate",
-        "Rehearsal 2: hit rate",
-        "rehearsal 2",
-        "it won fewer months than its past predicted",
+        "hit_rate", "Rehearsal 2: hit rate", "rehearsal 2",
+        "it won fewer months than its past predicted", confirms=True,
         swept=lambda gates, scored: hit_rate.check(gates.confirmation(scored), gates.settings.confirm),
-        confirms=True,
     )
     STRESS = StageSpec(
-        "stress",
-        "Rehearsal 3: stress episodes",
-        "rehearsal 3",
-        "its lead depends on one market crisis",
+        "stress", "Rehearsal 3: stress episodes", "rehearsal 3",
+        "its lead depends on one market crisis", confirms=True, refits=True,
         swept=lambda gates, scored: stress.check(scored, gates.episodes, gates.replays, gates.settings.confirm),
-        confirms=True,
-        refits=True,
     )
     CYCLES = StageSpec(
-        "cycles",
-        "Thesis: leave one cycle out",
-        "leave-one-cycle-out",
+        "cycles", "Thesis: leave one cycle out", "leave-one-cycle-out", usually_idle=True,
         thesis=lambda gates: cycles.check(gates.cycles),
-        usually_idle=True,
     )
     BLACKLIST = StageSpec(
-        "blacklist",
-        "Not near a holdout FAIL",
-        "the blacklist",
-        "it is too like a candidate that failed the holdout",
+        "blacklist", "Not near a holdout FAIL", "the blacklist",
+        "it is too like a candidate that failed the holdout", usually_idle=True,
         swept=lambda gates, scored: blacklist.check(gates.blacklisting(scored)),
         thesis=lambda gates: blacklist.check(gates.blacklisting),
-        usually_idle=True,
     )
     CONSTITUENTS = StageSpec(
-        "constituents",
-        "Ensemble: every constituent survives",
-        "the check of its constituents",
+        "constituents", "Ensemble: every constituent survives", "the check of its constituents", usually_idle=True,
         swept=lambda gates, scored: constituents.check(gates.constituent_reports(scored)),
-        usually_idle=True,
     )
     LISTING = StageSpec(
-        "listing",
-        "Still listed",
-        "the listing",
-        swept=lambda gates, scored: listing.check(scored.trial.candidate.code_id, gates.unlisted),
-        usually_idle=True,
+        "listing", "Still listed", "the listing", usually_idle=True,
+        swept=lambda gates, scored: listing.check(scored.candidate.code_id, gates.unlisted),
     )
+    # fmt: on
 
 
 def stage_name(stored: str | None) -> str:

@@ -8,8 +8,8 @@ from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.measure.episodes import Episode
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 
 
 def sharpe_without(scored: ScoredTrial, episode: Episode, replays: Replays) -> float | None:

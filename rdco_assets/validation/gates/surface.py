@@ -16,8 +16,8 @@ from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.episodes import Episode, stress_episodes
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
 
@@ -73,7 +73,7 @@ class SurfaceGates:
 
     def blacklisting(self, scored: ScoredTrial) -> str | None:
         residuals = self.residuals(scored) if self.failures else None
-        return blacklisting(scored.trial.candidate, residuals, self.failures, self.settings.clone_correlation)
+        return blacklisting(scored.candidate, residuals, self.failures, self.settings.clone_correlation)
 
     def constituent_reports(self, scored: ScoredTrial) -> list[GateReport]:
         return [self.judge(part, go_on=False) for part in self.constituents(scored)]
@@ -82,18 +82,16 @@ class SurfaceGates:
         return GateResult.of(self.surface, report, self.pbo.get(report.scored.family))
 
     def trial_of(self, candidate_id: str) -> ScoredTrial:
-        return next(scored for scored in self.scored_trials if scored.trial.candidate.id == candidate_id)
+        return next(scored for scored in self.scored_trials if scored.candidate.id == candidate_id)
 
     def residuals(self, scored: ScoredTrial) -> Residuals:
-        parts = {
-            cell.trial.candidate.id: self.residuals(cell) for cell in self.constituents(scored) if len(cell.returns)
-        }
+        parts = {cell.candidate.id: self.residuals(cell) for cell in self.constituents(scored) if len(cell.returns)}
         return Residuals(self.benchmarks.dates, scored.measurement.residuals(scored.returns, self.benchmarks), parts)
 
     def constituents(self, scored: ScoredTrial) -> list[ScoredTrial]:
         """An ensemble's, which are current whenever it is. None for a cell."""
-        wanted = scored.trial.candidate.constituents
-        return [scored for cell in wanted for scored in self.scored_trials if scored.trial.candidate.id == cell.id]
+        wanted = scored.candidate.constituents
+        return [scored for cell in wanted for scored in self.scored_trials if scored.candidate.id == cell.id]
 
     @cached_property
     def episodes(self) -> list[Episode]:
@@ -102,16 +100,12 @@ class SurfaceGates:
     @cached_property
     def varying(self) -> list[ScoredTrial]:
         """The trials that ran, can be trusted and have a Sharpe ratio."""
-        return [
-            scored
-            for scored in self.scored_trials
-            if scored.trial.id not in self._faults and scored.measurement.moments
-        ]
+        return [cell for cell in self.scored_trials if cell.trial.id not in self._faults and cell.measurement.moments]
 
     def _pools(self, scored: ScoredTrial) -> list[list[ScoredTrial]]:
         """What it was chosen from: its family, or for an ensemble each constituent's family at that horizon."""
         return [
-            [cell for cell in self._cells(part.family) if cell.trial.candidate.horizon == part.trial.candidate.horizon]
+            [cell for cell in self._cells(part.family) if cell.candidate.horizon == part.candidate.horizon]
             for part in self.constituents(scored)
         ] or [self._cells(scored.family)]
 
@@ -127,13 +121,11 @@ class SurfaceGates:
     def _faults(self) -> Mapping[str, str | None]:
         """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
         leaks = dict(self.leaks) | {
-            e.trial.candidate.code_id: e.measurement.fault
-            for e in self.scored_trials
-            if e.measurement.status == "lookahead"
+            e.candidate.code_id: e.measurement.fault for e in self.scored_trials if e.measurement.status == "lookahead"
         }
         return {
             e.trial.id: fault
             for e in self.scored_trials
-            for cell in e.trial.candidate.cells
+            for cell in e.candidate.cells
             if (fault := e.measurement.fault or leaks.get(cell.code_id))
         }

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rdco_assets.core.units import Mask
 from rdco_assets.validation.gates.cycles import Cycle, leave_each_out
 from rdco_assets.validation.gates.dsr import judge_dsr
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.stages import THESIS_SURFACE, Stage
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
 
@@ -47,4 +48,4 @@ class ThesisGates:
 
     @property
     def blacklisting(self) -> str | None:
-        return blacklisting(self.scored.trial.candidate, self.residuals, self.failures, self.settings.clone_correlation)
+        return blacklisting(self.scored.candidate, self.residuals, self.failures, self.settings.clone_correlation)

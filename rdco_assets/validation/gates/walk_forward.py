@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from rdco_assets.core.figures import spell, spell_probability
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.core.words import counted
 from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.settings import ConfirmSettings, GateSettings
 from rdco_assets.validation.gates.stage_result import StageResult
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import annual, moments, probabilistic_sharpe
 

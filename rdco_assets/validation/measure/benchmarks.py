@@ -1,12 +1,13 @@
 """What every cell of a surface is measured against."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
+from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats, Mask
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.benchmarks import buy_and_hold
 from rdco_assets.engine.settings import EngineSettings
@@ -14,8 +15,6 @@ from rdco_assets.engine.simulate import Backtest
 from rdco_assets.engine.tax import cash_drag
 from rdco_assets.validation.stats.residuals import Factors, fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import annual_sharpe
-
-Mask = NDArray[np.bool_]
 
 # Sharpe ratios this close differ by rounding alone.
 TIE = 1e-9
@@ -105,3 +104,11 @@ def own_residuals(returns: Floats, benchmarks: Benchmarks) -> Floats:
 def index_returns(surface: Surface) -> Floats:
     """The broad index's total return on each of the surface's bars."""
     return np.asarray(surface.market.benchmark.ffill().pct_change().fillna(0.0), dtype=np.float64)
+
+
+def within(dates: Dates, spans: Iterable[tuple[date, date]]) -> Mask:
+    """Marks the dates that lie in any of the spans, ends included."""
+    inside = np.zeros(len(dates), dtype=np.bool_)
+    for first, last in spans:
+        inside |= (dates >= np.datetime64(first)) & (dates <= np.datetime64(last))
+    return inside

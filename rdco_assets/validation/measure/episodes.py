@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rdco_assets.core.units import Floats
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask
+from rdco_assets.core.units import Floats, Mask
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 
 
 @dataclass(frozen=True, eq=False)

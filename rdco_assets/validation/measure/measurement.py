@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
@@ -91,3 +92,23 @@ def measure(trial_id: str, backtest: Backtest, null: NullResult, benchmarks: Ben
         kurtosis=shape.kurtosis,
         effective_bars=effective_bars(residuals),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredTrial:
+    """`returns` are its daily net returns, and are empty if it did not run."""
+
+    trial: Trial
+    family: str
+    prior_strength: str
+    mode: str
+    measurement: Measurement
+    returns: Floats
+
+    @property
+    def track(self) -> Track:
+        return Track(self.returns, self.measurement.tax_drag or 0.0)
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.trial.candidate

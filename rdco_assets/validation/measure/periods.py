@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
+from rdco_assets.core.units import Mask
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.walk_forward_steps import step_starts
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rdco_assets.core.units import Floats
-from rdco_assets.validation.measure.benchmarks import Mask
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.validation.stats.residuals import COINCIDENCE, Factors
 from rdco_assets.validation.stats.sharpe import ROUNDING_NOISE
 

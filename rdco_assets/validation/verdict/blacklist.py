@@ -75,10 +75,7 @@ def _likeness(candidate: Candidate, residuals: Residuals, failure: Failure, clon
         for cell in candidate.constituents
         if cell.id in residuals.constituents
     }
-    failed = [
-        ("", failure.residuals),
-        *(("a constituent of ", series) for series in failure.residuals.constituents.values()),
-    ]
+    failed = [("", failure.residuals), *(("a constituent of ", own) for own in failure.residuals.constituents.values())]
     for (subject, mine), (part, theirs) in product(own.items(), failed):
         if (correlation := mine.correlation(theirs)) is not None and correlation >= clone_correlation:
             return f"{subject} correlate {correlation:.2f} with those of {part}{_failed(failure)}."

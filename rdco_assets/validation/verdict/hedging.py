@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rdco_assets.core.units import Floats
-from rdco_assets.validation.measure.benchmarks import Mask
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.validation.stats.residuals import Factors
 
 # With fewer bars than this for each slope, a regression fits noise.

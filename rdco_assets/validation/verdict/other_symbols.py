@@ -19,7 +19,7 @@ from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.loader import Plugin
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track, within
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import moments, probabilistic_sharpe
 from rdco_assets.validation.verdict.blacklist import Residuals
@@ -76,8 +76,7 @@ class Transfer:
         )
 
     def _surface(self, symbols: Sequence[str]) -> Surface:
-        surface = self.feed.surface(symbols, warmup=1)
-        return replace(surface, start=max(1, int(np.searchsorted(surface.tape.dates, np.datetime64(self.start)))))
+        return self.feed.surface(symbols, warmup=1).scored_from(self.start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +93,7 @@ class TransferResult:
     breadth: float
 
     def without(self, spans: Sequence[tuple[date, date]]) -> "TransferResult":
-        dates, kept = self.benchmarks.dates, np.ones(len(self.benchmarks.dates), dtype=np.bool_)
-        for first, last in spans:
-            kept &= (dates < np.datetime64(first)) | (dates > np.datetime64(last))
+        kept = ~within(self.benchmarks.dates, spans)
         known = [returns[kept] for returns in self.known]
         return TransferResult(self.track.where(kept), self.benchmarks.where(kept), known, self.breadth)
 

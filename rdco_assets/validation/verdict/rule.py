@@ -8,12 +8,12 @@ from scipy.special import ndtri
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate
-from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.core.units import BARS_PER_YEAR, Mask
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.loader import Plugin
-from rdco_assets.validation.measure.benchmarks import Benchmarks, Mask, Track
+from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import Betas, residual_returns
 from rdco_assets.validation.stats.sharpe import (
     annual,

@@ -132,8 +132,7 @@ def _runs(state: WorkspaceState) -> Findings:
     """
     faults = []
     for broker, account in accounts.items():
-        with workspace.warehouse.read() as tables:
-            missed = [day for (day,) in tables.tuples(query, broker) if day in sessions[-RECENT_SESSIONS:]]
+        missed = [day for (day,) in workspace.warehouse.query(query, broker) if day in sessions[-RECENT_SESSIONS:]]
         if missed:
             faults.append(
                 f"{broker}: no run was made on {counted(len(missed), 'session')}, the last being {missed[-1]}."

@@ -13,14 +13,13 @@ from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.state import locked_state, principal
 from rdco_assets.workspace import Workspace
 
+MOST_DECLARED = 10**9
+
 
 def verify(workspace: Workspace) -> recovery.Damage:
     """Everything that is wrong with the key, the ledger and the vault."""
     with workspace.lock():
         return recovery.survey(workspace.stores)
-
-
-MOST_DECLARED = 10**9
 
 
 def export(workspace: Workspace) -> Iterator[str]:

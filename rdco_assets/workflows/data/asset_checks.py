@@ -36,15 +36,13 @@ def wall(state: WorkspaceState) -> list[str]:
 
 def data_quality(workspace: Workspace) -> list[str]:
     """No symbol that a surface uses is quarantined for impossible prices, false jumps, stale bars or gaps."""
-    with workspace.warehouse.read() as reader:
-        rows = reader.tuples(f"SELECT symbol, fault FROM {tables.DATA_QUALITY} WHERE fault IS NOT NULL")
+    rows = workspace.warehouse.query(f"SELECT symbol, fault FROM {tables.DATA_QUALITY} WHERE fault IS NOT NULL")
     return [f"{symbol} is quarantined: {fault}." for symbol, fault in rows]
 
 
 def vendors_agree(workspace: Workspace) -> list[str]:
     """No download of a symbol that research uses has a return over one percentage point from the stored one."""
-    with workspace.warehouse.read() as reader:
-        used = {symbol for (symbol,) in reader.tuples(f"SELECT symbol FROM {tables.DATA_QUALITY}")}
+    used = {symbol for (symbol,) in workspace.warehouse.query(f"SELECT symbol FROM {tables.DATA_QUALITY}")}
     return [
         f"{check.symbol}: {check.source} and {check.against} are over a point apart on {len(check.far_apart):,} of "
         f"{counted(len(check.compared), 'return')}."
@@ -60,9 +58,8 @@ def index_coverage(workspace: Workspace) -> list[str]:
                (SELECT count(*) FROM {tables.MISSING_MEMBERS} m WHERE m.surface = c.surface)
         FROM {tables.COVERAGE} c GROUP BY surface HAVING max(missing_share) > ? ORDER BY surface
     """
-    with workspace.warehouse.read() as reader:
-        return [
-            f"On the surface {surface}, {counted(count, 'member')} lack prices: {share:.0%} of the index in {year}. "
-            'Survivorship remains. `rdco sql "FROM missing_members"` lists them.'
-            for surface, share, year, count in reader.tuples(query, MAX_MISSING_SHARE)
-        ]
+    return [
+        f"On the surface {surface}, {counted(count, 'member')} lack prices: {share:.0%} of the index in {year}. "
+        'Survivorship remains. `rdco sql "FROM missing_members"` lists them.'
+        for surface, share, year, count in workspace.warehouse.query(query, MAX_MISSING_SHARE)
+    ]

@@ -1,19 +1,23 @@
 """`rdco import`: files in, encrypted."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
+from rdco_assets.core.words import listed
 from rdco_assets.data.listing import Listing
 from rdco_assets.data.readers import ReadOptions, read_paths
 from rdco_assets.data.series import Series
-from rdco_assets.holdout.store.landing import Landing, land
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.store.landing import Landing, land, landed_dates
 from rdco_assets.holdout.store.lists import ListLanding
 from rdco_assets.workflows.data.required_symbols import required_symbols
-from rdco_assets.workflows.data.train_changes import change_notes, swept_through, train_rows
 from rdco_assets.workflows.state import locked_state
 from rdco_assets.workspace import Workspace
+
+NEW_TRIALS = "The next `rdco run` counts each cell whose data has changed as a new trial."
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,18 @@ def import_series(
     used.update(required_symbols(workspace, state.history)[0] if grown or revised else ())
     notes = change_notes(filter(used.__contains__, grown), filter(used.__contains__, revised))
     return Import(landings, lists, grown, revised, notes=notes)
+
+
+def swept_through(history: History) -> date | None:
+    """The TRAIN end, if there are trials."""
+    return history.holdout.train_end if history.book.trials else None
+
+
+def change_notes(grown: Iterable[str], revised: Iterable[str]) -> list[str]:
+    changes = {"gained dates inside TRAIN": list(grown), "had revisions, maybe inside TRAIN": list(revised)}
+    return [f"{listed(symbols)} {change}. {NEW_TRIALS}" for change, symbols in changes.items() if symbols]
+
+
+def train_rows(workspace: Workspace, symbols: Collection[str], end: date) -> dict[str, int]:
+    dates = landed_dates(workspace.stores, symbols) if symbols else {}
+    return {symbol: bisect_right(days, end) for symbol, days in dates.items()}

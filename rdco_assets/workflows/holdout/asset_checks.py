@@ -2,8 +2,7 @@
 
 from datetime import date, timedelta
 
-from rdco_assets.holdout.integrity.access_audit import access_log_faults
-from rdco_assets.holdout.integrity.ledger_audit import budget_faults
+from rdco_assets.holdout.integrity.ledger_audit import access_log_faults, budget_faults
 from rdco_assets.holdout.integrity.recovery import survey
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
 from rdco_assets.workflows.state import WorkspaceState

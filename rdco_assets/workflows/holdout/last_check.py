@@ -75,7 +75,7 @@ def _thesis(workspace: Workspace, holdout: HoldoutState, book: TrialBook, candid
 def _surviving(report: GateReport) -> GateReport:
     if report.stop:
         raise RefusedError(
-            f"Only a survivor may query the holdout, and {report.scored.trial.candidate.label} stopped at "
+            f"Only a survivor may query the holdout, and {report.scored.candidate.label} stopped at "
             f"{report.stop.spec.short_name}. {report.reason}"
         )
     return report

@@ -103,9 +103,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
     used = {benchmark, *config.listed_symbols}
     if absent := sorted(used - set(landed)):
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
-    if faulty := [
-        symbol for symbol, series in landed.items() if series.fault and symbol in used - set(config.data.trusted)
-    ]:
+    if faulty := [symbol for symbol, row in landed.items() if row.fault and symbol in used - set(config.data.trusted)]:
         warnings.append(
             f"{listed(faulty)} has impossible prices or false jumps. Once sealed, a block's bars cannot be mended."
         )

@@ -12,8 +12,8 @@ from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
+from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
@@ -64,12 +64,8 @@ def propose(
             chosen = _chosen(holdout, named)
             if earlier and not (chosen and chosen.symbols):
                 return earlier
-            proposal = (
-                Proposal(earlier.submission, None, state.history)
-                if earlier
-                else _propose(state, trial, adaptive, chosen)
-            )
-            return _aimed(workspace, holdout, state.book, proposal, chosen)
+            move = Proposal(earlier.submission, None, state.history) if earlier else None
+            return _aimed(workspace.stores, holdout, move or _propose(state, trial, adaptive, chosen), chosen)
         except RefusedError as refusal:
             meant = holdout.all_blocks.get(named) if named else holdout.sealed
             log_refused(
@@ -79,10 +75,8 @@ def propose(
 
 
 def as_traded(workspace: Workspace, proposal: Proposal) -> TradedRecord | None:
-    submission, history = proposal.submission, proposal.history
-    return traded_record(
-        workspace, history.holdout, submission, history.book.strategies[submission.candidate.code_id].source
-    )
+    source = proposal.history.book.strategies[proposal.submission.candidate.code_id].source
+    return traded_record(workspace, proposal.history.holdout, proposal.submission, source)
 
 
 def submit(workspace: Workspace, jobs: Jobs, proposal: Proposal | Query) -> Query:
@@ -102,14 +96,10 @@ def submit(workspace: Workspace, jobs: Jobs, proposal: Proposal | Query) -> Quer
 
 
 def enqueue(state: WorkspaceState, proposal: Proposal) -> None:
-    key, target = (
-        proposal.submission.candidate_id,
-        proposal.block.id if proposal.block and proposal.block.symbols else None,
-    )
+    key, adaptive = proposal.submission.candidate_id, proposal.submission.adaptive
+    target = proposal.block.id if proposal.block and proposal.block.symbols else None
     if state.history.head != proposal.history.head:  # Another process got in between: judge it again.
-        if isinstance(
-            again := propose(state.workspace, key, adaptive=proposal.submission.adaptive, block=target), Query
-        ):
+        if isinstance(again := propose(state.workspace, key, adaptive=adaptive, block=target), Query):
             return
         proposal = again
     if proposal.residuals is None:
@@ -121,18 +111,14 @@ def enqueue(state: WorkspaceState, proposal: Proposal) -> None:
         keep_residuals(transaction.tables, key, proposal.residuals)
 
 
-def _aimed(
-    workspace: Workspace, holdout: HoldoutState, book: TrialBook, proposal: Proposal, block: Block | None
-) -> Proposal:
+def _aimed(stores: Stores, holdout: HoldoutState, proposal: Proposal, block: Block | None) -> Proposal:
     """The proposal as a query on a block, or with none, as a place in the queue."""
-    submission = proposal.submission
+    submission, book, growing = proposal.submission, proposal.history.book, holdout.blocks.get(holdout.growing_id)
     if block is None:
-        if (growing := holdout.blocks.get(holdout.growing_id)) and (
-            seen := watched_on(holdout, submission, book, growing)
-        ):
+        if growing and (seen := watched_on(holdout, submission, book, growing)):
             raise RefusedError(f"It would wait in the queue for nothing. {seen}")
         return proposal
-    if reason := obstacle(workspace.stores, holdout, submission, book, block):
+    if reason := obstacle(stores, holdout, submission, book, block):
         raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
     for caution in _cautions(holdout, submission, block):
         logging.getLogger("rdco").warning("Note: %s", caution)

@@ -1,11 +1,9 @@
 """A candidate's TRAIN backtest as it would be traded. It is shown before a query or a deploy, and fixes the bands."""
 
-from collections.abc import Collection
-from typing import Protocol
-
 import numpy as np
 from numpy.typing import NDArray
 
+from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.core.trial import Candidate
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
@@ -22,31 +20,15 @@ from rdco_assets.workflows.data.train import read_feed
 from rdco_assets.workspace import Config, Workspace
 
 
-class Frozen(Protocol):
-    """A submission or a mandate's grant."""
-
-    @property
-    def candidate(self) -> Candidate: ...
-    @property
-    def members(self) -> Collection[str]: ...
-    @property
-    def universe(self) -> str | None: ...
-    @property
-    def quarantined(self) -> Collection[str]: ...
-
-
-def traded_record(workspace: Workspace, holdout: HoldoutState, frozen: Frozen, source: str) -> TradedRecord | None:
+def traded_record(
+    workspace: Workspace, holdout: HoldoutState, frozen: FrozenCandidate, source: str
+) -> TradedRecord | None:
     """None if TRAIN is too short for it."""
-    if holdout.train_end is None:
-        return None
-    config, universes = workspace.config, [frozen.universe] if frozen.universe else []
-    feed = read_feed(workspace, holdout, holdout.train_end, frozen.members, universes)
-    surface = feed.frozen_surface(frozen.members, frozen.universe, frozen.quarantined, config.sweep.warmup_bars)
-    return (
-        traded_record_on(config, holdout, surface, frozen.candidate, source)
-        if surface and len(surface.scored_dates)
-        else None
-    )
+    config, end, universes = workspace.config, holdout.train_end, [frozen.universe] if frozen.universe else []
+    feed = read_feed(workspace, holdout, end, frozen.members, universes) if end else None
+    if feed and (surface := feed.frozen_surface(frozen, config.sweep.warmup_bars)) and len(surface.scored_dates):
+        return traded_record_on(config, holdout, surface, frozen.candidate, source)
+    return None
 
 
 def traded_record_on(

@@ -15,16 +15,15 @@ WIDE_SEARCH = 50
 
 def leakage(workspace: Workspace) -> list[str]:
     """Neither the leakage inflation nor the generalization gap is over its limit."""
-    with workspace.warehouse.read() as reader:
-        return [
-            alert for (alert,) in reader.tuples(f"SELECT alert FROM {tables.LEAKAGE_AUDIT} WHERE alert IS NOT NULL")
-        ]
+    return [
+        alert
+        for (alert,) in workspace.warehouse.query(f"SELECT alert FROM {tables.LEAKAGE_AUDIT} WHERE alert IS NOT NULL")
+    ]
 
 
 def strategy_contract(workspace: Workspace) -> list[str]:
     """Every strategy file that a surface lists loads and may be registered."""
-    with workspace.warehouse.read() as reader:
-        rows = reader.tuples(f"SELECT subject, detail FROM {tables.PLAN_NOTES} WHERE is_fault")
+    rows = workspace.warehouse.query(f"SELECT subject, detail FROM {tables.PLAN_NOTES} WHERE is_fault")
     return [f"{subject} was left out. {detail}" for subject, detail in rows]
 
 
@@ -45,13 +44,12 @@ def few_survivors(workspace: Workspace) -> list[str]:
         WHERE stage IS DISTINCT FROM ? GROUP BY surface HAVING trials >= ? AND 2 * survivors > trials ORDER BY surface
     """
     invented = {name for name, surface in workspace.config.surfaces.items() if surface.synthetic}
-    with workspace.warehouse.read() as reader:
-        return [
-            f"{survivors:,} of {trials:,} trials survive on {surface}, where most should fail. Before a query, look "
-            "for stale or smoothed prices, costs that are too low, and a series that was not known on its dates."
-            for surface, survivors, trials in reader.tuples(query, SUPERSEDED, WIDE_SEARCH)
-            if surface not in invented
-        ]
+    return [
+        f"{survivors:,} of {trials:,} trials survive on {surface}, where most should fail. Before a query, look "
+        "for stale or smoothed prices, costs that are too low, and a series that was not known on its dates."
+        for surface, survivors, trials in workspace.warehouse.query(query, SUPERSEDED, WIDE_SEARCH)
+        if surface not in invented
+    ]
 
 
 def _sweep_faults(workspace: Workspace, train_end: date | None, status: str) -> list[str]:
@@ -61,8 +59,7 @@ def _sweep_faults(workspace: Workspace, train_end: date | None, status: str) -> 
         FROM {tables.SWEEP_RESULTS} s JOIN {tables.TRIALS} USING (trial_id)
         WHERE status = ? AND train_end = ? GROUP BY code_id
     """
-    with workspace.warehouse.read() as reader:
-        found = {key: (count, fault) for key, count, fault in reader.tuples(query, status, train_end)}
+    found = {key: (count, fault) for key, count, fault in workspace.warehouse.query(query, status, train_end)}
     return [
         f"{file} failed in {counted(found[key][0], 'trial')}. {found[key][1]}"
         for file, path in listed_files(workspace).items()

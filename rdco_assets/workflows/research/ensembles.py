@@ -17,7 +17,7 @@ from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.research.judging import SweptTrials
@@ -52,11 +52,11 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
             gates, parts = _named(swept, {cell.id: cell for typed in typed_ids for cell in _cells(book, typed)})
         else:
             gates, parts = _best(book, list(map(_finished, swept.all_gates())))
-        parts.sort(key=lambda part: HORIZONS.index(part.trial.candidate.horizon))
+        parts.sort(key=lambda part: HORIZONS.index(part.candidate.horizon))
         strategy, trial = _ensemble(book, gates, parts)
         plan = planning.Plan(book.n)
         if trial.id not in book.trials:
-            grid = joint_grid([(part.trial.candidate, book.grids[part.trial.id]) for part in parts])
+            grid = joint_grid([(part.candidate, book.grids[part.trial.id]) for part in parts])
             plan.batches.append(planning.Batch(strategy, grid, [trial]))
             plan.price(train, gates.settings)
             _require_survivors(replace(gates, ledger_n=book.n + 1), parts, "would stop, once N counts the ensemble,")
@@ -100,7 +100,7 @@ def _named(swept: SweptTrials, cells: Mapping[str, Candidate]) -> tuple[SurfaceG
     if (name := swept.surface_of(*cells)) is None:
         raise RefusedError("These are on different surfaces, and an ensemble averages horizons on one.")
     gates = _finished(swept.gates(name))
-    parts = [scored for scored in gates.scored_trials if scored.trial.candidate.id in cells]
+    parts = [scored for scored in gates.scored_trials if scored.candidate.id in cells]
     _require_survivors(gates, parts, "stopped")
     [(horizon, most)] = Counter(cell.horizon for cell in cells.values()).most_common(1)
     if len(parts) < 2 or most > 1:
@@ -137,18 +137,16 @@ def _require_survivors(gates: SurfaceGates, parts: Sequence[ScoredTrial], stoppe
     for part in parts:
         if stop := (report := gates.judge(part, go_on=False)).stop:
             raise RefusedError(
-                f"An ensemble takes only survivors, and {part.trial.candidate.label} {stopped} at "
+                f"An ensemble takes only survivors, and {part.candidate.label} {stopped} at "
                 f"{stop.spec.short_name}. {report.reason}"
             )
 
 
 def _ensemble(book: TrialBook, gates: SurfaceGates, parts: Sequence[ScoredTrial]) -> tuple[StrategyRegistered, Trial]:
     """The same constituents are always the same candidate, so its verdict outlives a reseal."""
-    cells, surface, first = tuple(part.trial.candidate for part in parts), gates.replays.surface, parts[0].trial
+    cells, surface, first = tuple(part.candidate for part in parts), gates.replays.surface, parts[0].trial
     ids = [cell.id for cell in cells]
-    tried = (
-        trial.candidate for trial in book.trials.values() if [cell.id for cell in trial.candidate.constituents] == ids
-    )
+    tried = (old.candidate for old in book.trials.values() if [cell.id for cell in old.candidate.constituents] == ids)
     if candidate := next(tried, None):
         strategy = book.strategies[candidate.code_id]
     else:
@@ -160,9 +158,7 @@ def _ensemble(book: TrialBook, gates: SurfaceGates, parts: Sequence[ScoredTrial]
 def _registration(book: TrialBook, cells: Sequence[Candidate], opening_bar: int) -> StrategyRegistered:
     """Its family is the search that it came from: one cell of each of these families, at each of these horizons."""
     frozen = [book.strategies[cell.code_id] for cell in cells]
-    plugin = load(
-        ensemble_source([(cell, strategy.source) for cell, strategy in zip(cells, frozen, strict=True)], opening_bar)
-    )
+    plugin = load(ensemble_source([(cell, book.strategies[cell.code_id].source) for cell in cells], opening_bar))
     inherited = {
         "family": " + ".join(f"{cell.horizon} {strategy.family}" for cell, strategy in zip(cells, frozen, strict=True)),
         "prior_strength": weakest([strategy.prior_strength for strategy in frozen]),

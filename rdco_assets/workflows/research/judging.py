@@ -19,9 +19,8 @@ from rdco_assets.validation.gates.results import Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
-from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 from rdco_assets.workflows.data.train import Train, current_trials, load_train
 from rdco_assets.workflows.research.strategy_files import unlisted_code
 from rdco_assets.workflows.research.sweeping import leaking_code

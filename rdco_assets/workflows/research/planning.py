@@ -169,9 +169,7 @@ def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:
 
 def _name_refusal(plugin: Plugin, book: TrialBook) -> str | None:
     """A thesis's records, its prior and its one query go by its name, so nothing else may take that."""
-    if any(
-        strategy.name == plugin.name and strategy.sleeve == "conviction-core" for strategy in book.strategies.values()
-    ):
+    if any(strategy.name == plugin.name and strategy.is_thesis for strategy in book.strategies.values()):
         return f"A thesis is already called {plugin.name}. Change `metadata.name`."
     return None
 

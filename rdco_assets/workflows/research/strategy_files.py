@@ -100,11 +100,7 @@ def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[st
     """The registered code that a surface lists neither under its own file name nor under a new one."""
     files = set(map(file_name, workspace.config.surfaces[surface].strategies))
     present = {present_code_id(workspace.root / file) for file in files}
-    return {
-        strategy.code_id
-        for strategy in _written(book)
-        if strategy.file not in files and strategy.code_id not in present
-    }
+    return {row.code_id for row in _written(book) if row.file not in files and row.code_id not in present}
 
 
 def present_code_id(path: Path) -> str | None:

@@ -28,8 +28,9 @@ BATCH_SECONDS = 10.0
 @one_blas_thread()
 def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
-    with workspace.warehouse.read() as tables:
-        done = {trial_id for (trial_id,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")}
+    done = {
+        trial_id for (trial_id,) in workspace.warehouse.query(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")
+    }
     current = current_trials(workspace.config, book, train)
     pending = {name: own for name in current if (own := [trial for trial in current[name] if trial.id not in done])}
     if not pending:

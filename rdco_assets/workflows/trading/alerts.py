@@ -37,8 +37,7 @@ def announce(workspace: Workspace, accounts: Sequence[Account]) -> None:
         AND date = (SELECT max(date) FROM {TARGET_POSITIONS} WHERE broker = $1 AND date < $2)
     """
     for account in accounts:
-        with workspace.warehouse.read() as tables:
-            under_way = set(tables.tuples(query, account.broker, account.book.planned_on))
+        under_way = set(workspace.warehouse.query(query, account.broker, account.book.planned_on))
         new_orders = {
             f"{ticket.order.client_id} {line.mandate}": f"{ticket.order.terms}, for {line.mandate}. {line.why}"
             for ticket in account.tickets

@@ -88,6 +88,5 @@ def problems(state: WorkspaceState) -> list[str]:
 
 def _first_days(workspace: Workspace, grants: Sequence[MandateGrant], condition: str) -> list[tuple[str, object]]:
     active = {grant.mandate: grant.since for grant in active_grants(grants)}
-    with workspace.warehouse.read() as tables:
-        rows = tables.tuples(f"SELECT mandate, min(date) FROM {DRIFT} WHERE {condition} GROUP BY 1 ORDER BY 1")
+    rows = workspace.warehouse.query(f"SELECT mandate, min(date) FROM {DRIFT} WHERE {condition} GROUP BY 1 ORDER BY 1")
     return [(mandate, day) for mandate, day in rows if mandate in active and day > active[mandate]]

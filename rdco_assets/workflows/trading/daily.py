@@ -59,14 +59,13 @@ def plan(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> li
 
 def orders(state: WorkspaceState, live: LiveMarket | None, accounts: list[Account]) -> list[Account]:
     """It needs no prices."""
-    return [
-        commit(
-            state.ledger, AccountChange(send_orders(state.workspace.config, account, state.authorized(account.broker)))
-        )
-        if account.has_orders_to_send(state.as_of)
-        else account
-        for account in accounts
-    ]
+    sent = []
+    for account in accounts:
+        if account.has_orders_to_send(state.as_of):
+            change = send_orders(state.workspace.config, account, state.authorized(account.broker))
+            account = commit(state.ledger, change)
+        sent.append(account)
+    return sent
 
 
 def drift(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:

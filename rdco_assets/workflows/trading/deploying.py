@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.words import listed
 from rdco_assets.data.settings import INDEX_PREFIX
 from rdco_assets.execution.account import Account
-from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import Deployed, Incubated, MandateGranted
 from rdco_assets.execution.mandates import mandate_name
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
@@ -39,16 +39,6 @@ class Proposal:
     ledger_head: str
 
 
-@dataclass(frozen=True)
-class _Subject:
-    candidate: Candidate
-    trial_id: str | None
-    members: tuple[str, ...]
-    universe: str | None
-    quarantined: tuple[str, ...]
-    features: tuple[str, ...]
-
-
 def propose_deploy(workspace: Workspace, typed: str) -> Proposal:
     """It trades exactly what the holdout passed."""
     state = WorkspaceState.read(workspace)
@@ -60,9 +50,8 @@ def propose_deploy(workspace: Workspace, typed: str) -> Proposal:
             f"Only a PASS on the holdout may be deployed, and {candidate.label} {stands}. "
             f"`rdco incubate {trial_id or typed}` follows it on the simulator, unvalidated."
         )
-    passed = query.submission
-    subject = _Subject(candidate, passed.trial_id, passed.members, passed.universe, passed.quarantined, passed.features)
-    return _propose(state, Deployed, workspace.config.trading.broker, subject, strategy)
+    passed = query.submission.model_copy(update={"candidate": candidate})
+    return _propose(state, Deployed, passed, passed.trial_id, strategy)
 
 
 def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
@@ -85,8 +74,10 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
     members = tuple(symbol for symbol in symbols if symbol not in quarantined)
     served = {name: len(rows) for name, rows in feed.custom.items()} | {"vix": feed.features["vix"].count()}
     features = tuple(name for name in strategy.features if served.get(name))
-    subject = _Subject(candidate, trial_id, members, index, quarantined, features)
-    return _propose(state, Incubated, "simulator", subject, strategy)
+    frozen = FrozenCandidate(
+        candidate=candidate, members=members, universe=index, quarantined=quarantined, features=features
+    )
+    return _propose(state, Incubated, frozen, trial_id, strategy)
 
 
 def grant_mandate(workspace: Workspace, proposal: Proposal) -> Account:
@@ -119,20 +110,22 @@ def _find(workspace: Workspace, book: TrialBook, typed: str) -> tuple[Candidate,
 def _propose(
     state: WorkspaceState,
     decision: type[MandateGranted],
-    broker: BrokerName,
-    subject: _Subject,
+    frozen: FrozenCandidate,
+    trial_id: str | None,
     strategy: StrategyRegistered,
 ) -> Proposal:
     workspace = state.workspace
+    broker = workspace.config.trading.broker if decision is Deployed else "simulator"
     if state.as_of is None:
         raise RefusedError(f"{state.benchmark} has no bars. Run `rdco fetch`, or `rdco import FILE`.")
-    mandate = mandate_name(state.grants, subject.candidate, subject.trial_id or strategy.name, decision.kind, broker)
-    synthetic = bool(workspace.config.invented_symbols & set(subject.members))
+    mandate = mandate_name(state.grants, frozen.candidate, trial_id or strategy.name, decision.kind, broker)
+    synthetic = bool(workspace.config.invented_symbols & set(frozen.members))
     if synthetic and broker == "alpaca":
         raise RefusedError("Its surface is synthetic, so it can trade only on the simulator. Change `trading.broker`.")
-    record = traded_record(workspace, state.holdout, subject, strategy.source)
+    record = traded_record(workspace, state.holdout, frozen, strategy.source)
     row = decision(
-        **vars(subject),
+        **{name: getattr(frozen, name) for name in FrozenCandidate.model_fields},
+        trial_id=trial_id,
         broker=broker,
         on=state.as_of,
         principal=principal(),

@@ -63,16 +63,15 @@ class LiveMarket:
         """The candidate's surface through today, or None if none of its members has bars."""
         key = (frozen.universe, frozen.members, frozen.quarantined)
         if key not in self._surfaces:
-            self._surfaces[key] = self.feed.frozen_surface(frozen.members, frozen.universe, frozen.quarantined, 1)
+            self._surfaces[key] = self.feed.frozen_surface(frozen, 1)
         return self._surfaces[key]
 
     def gauges(self, account: Account, symbols: Collection[str]) -> Gauges:
         """The account's holdings and these symbols, in the book's dollars."""
         benchmark, held = self.feed.benchmark, (holding.symbol for holding in account.book.holdings)
         tape = self.feed.surface([s for s in {benchmark, *held, *symbols} if self.last_bar(s)], 1).tape
-        tape = scaled(
-            tape, np.array([account.scales.get(symbol, self.served.scales[symbol]) for symbol in tape.symbols])
-        )
+        scales = {**self.served.scales, **account.scales}
+        tape = scaled(tape, np.array([scales[symbol] for symbol in tape.symbols]))
         return Gauges(with_late_dividends(tape, account.seen, account.book.settled_on), self.config.sizing, benchmark)
 
     def unfit(self, symbol: str, broker: BrokerName) -> str | None:

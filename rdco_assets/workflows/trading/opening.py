@@ -48,9 +48,8 @@ def open_account(
     accounts = load_accounts(state.workspace)
     state.record()
     live = open_live(state, accounts.values(), principal(), purpose, symbols)
-    change = settle_account(
-        live, account or accounts.get(broker) or new_account(live.config, broker, live.day, state.history.head)
-    )
+    account = account or accounts.get(broker) or new_account(live.config, broker, live.day, state.history.head)
+    change = settle_account(live, account)
     if not change.account.trouble:
         end_watches(change, state.grants, state.holdout.watched, live.day)
     elif strict:

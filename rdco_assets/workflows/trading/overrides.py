@@ -53,9 +53,7 @@ def halt(workspace: Workspace, reason: str) -> list[BrokerName]:
 
 def resume(workspace: Workspace, broker: BrokerName | None) -> list[BrokerName]:
     with locked_state(workspace) as state:
-        halted = [
-            name for name, account in _accounts(workspace).items() if account.book.halted and broker in (None, name)
-        ]
+        halted = [name for name, own in _accounts(workspace).items() if own.book.halted and broker in (None, name)]
         if not halted:
             raise RefusedError("Trading is not halted, so there is nothing to resume.")
         for name in halted:
@@ -108,7 +106,7 @@ def _find(active: Sequence[MandateGrant], book: TrialBook, typed: str) -> Mandat
     if not meant:
         with suppress(RefusedError):
             key = book.find(typed)[0].candidate.id
-            meant = [grant for grant in active if grant.frozen and grant.frozen.candidate.id == key]
+            meant = [grant for grant in active if grant.candidate_id == key]
     if len(meant) > 1:
         choices = listed(f"{grant.mandate} at {grant.broker}" for grant in meant)
         raise RefusedError(f"{typed} could mean {choices}. Give its id, or --broker.")

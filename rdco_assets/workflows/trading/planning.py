@@ -26,15 +26,13 @@ def draft(
     delisted = {symbol for symbol in symbols if live.is_delisted(symbol, live.day)}
     unfit = {symbol: why for symbol in sorted(symbols - delisted) if (why := live.unfit(symbol, account.broker))}
     cash_in_doubt = any(mismatch.kind == "cash" for mismatch in account.breaks)
-    view = live.gauges(account, symbols).view(
-        -1, unfit | disputed(account, allowed), signals.barred, delisted, cash_in_doubt
-    )
+    frozen = unfit | disputed(account, allowed)
+    view = live.gauges(account, symbols).view(-1, frozen, signals.barred, delisted, cash_in_doubt)
     planned, halt = plan_account(account.but(book=book), view, own, live.config.sizing, live.config.engine)
     stale = [f"{symbol} is not traded: {why}." for symbol, why in unfit.items()]
     stale += [f"{m.id} has no signal: {signals.silent[m.id]}." for m in book.mandates if m.id in signals.silent]
-    scales = {
-        h.symbol: account.scales.get(h.symbol, live.served.scales.get(h.symbol, 1.0)) for h in planned.book.holdings
-    }
+    known = {**live.served.scales, **account.scales}
+    scales = {holding.symbol: known.get(holding.symbol, 1.0) for holding in planned.book.holdings}
     events: list[Event] = [Halted(broker=account.broker, on=live.day, principal=DAILY_JOB, reason=halt)] if halt else []
     return AccountChange(planned.but(scales=scales, stale=tuple(stale)), events=events)
 

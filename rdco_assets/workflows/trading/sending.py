@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rdco_assets.execution.account import Account, Ticket
+from rdco_assets.execution.account import Account, AccountChange, Ticket
 from rdco_assets.execution.broker import BrokerError
 from rdco_assets.execution.mandates import MandateGrant, is_allowed
 from rdco_assets.execution.orders import OrderReport
@@ -10,21 +10,20 @@ from rdco_assets.workflows.trading.accounts import TROUBLE, connected
 from rdco_assets.workspace import Config
 
 
-def send_orders(config: Config, account: Account, allowed: Mapping[str, MandateGrant]) -> Account:
+def send_orders(config: Config, account: Account, allowed: Mapping[str, MandateGrant]) -> AccountChange:
     """Every order is checked against the ledger here, so that it makes no difference how this step was launched."""
     tickets = list(account.tickets)
+    unsent = {place: ticket.order for place, ticket in enumerate(tickets) if ticket.report is None}
     try:
         with connected(config, account) as broker:
             if broker.account_id() != account.account_id:
                 raise BrokerError("The keys open another paper account than the book's. Run `rdco daily`.")
             broker.require_session_after(tickets[0].order.decided_on)
-            for place, order in [
-                (place, ticket.order) for place, ticket in enumerate(tickets) if ticket.report is None
-            ]:
+            for place, order in unsent.items():
                 refusal = OrderReport(order.client_id, "rejected", detail="the ledger has no decision that allows it")
                 report = broker.send(order) if is_allowed(order, account.book, allowed) else refusal
                 tickets[place] = Ticket(order=order, report=report)
             account = account.but(simulated=broker.state)
     except TROUBLE as error:
         account = account.but(trouble=str(error))
-    return account.but(tickets=tuple(tickets))
+    return AccountChange(account.but(tickets=tuple(tickets)))

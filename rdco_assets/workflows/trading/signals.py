@@ -118,8 +118,7 @@ def record_signals(workspace: Workspace, runner: SignalRunner, sessions: Sequenc
 
 
 def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, float]]:
-    with workspace.warehouse.read() as tables:
-        rows = tables.tuples(f"SELECT date, symbol, weight FROM {LIVE_SIGNALS} WHERE mandate = ?", mandate)
+    rows = workspace.warehouse.query(f"SELECT date, symbol, weight FROM {LIVE_SIGNALS} WHERE mandate = ?", mandate)
     stored: dict[date, dict[str, float]] = {}
     for day, symbol, weight in rows:
         stored.setdefault(day, {}).update({symbol: weight} if symbol else {})

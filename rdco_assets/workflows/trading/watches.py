@@ -13,16 +13,10 @@ def end_watches(change: AccountChange, grants: Sequence[MandateGrant], watched: 
     book, broker = change.account.book, change.account.broker
     at_work = {holding.mandate for holding in book.holdings if holding.lots} | {leg.mandate for leg in book.legs}
     retired = {mandate.id for mandate in book.mandates if mandate.retired} - at_work
-    elsewhere = {
-        grant.frozen.candidate.id for grant in active_grants(grants) if grant.frozen and grant.broker != broker
-    }
-    endable = still_watched(change, watched) - elsewhere
+    endable = still_watched(change, watched) - {g.candidate_id for g in active_grants(grants) if g.broker != broker}
     for grant in grants:
-        key = (
-            grant.frozen.candidate.id if grant.frozen and grant.broker == broker and grant.mandate in retired else None
-        )
-        if key in endable:
-            change.events.append(WatchEnded(candidate_id=key, through=day))
+        if grant.broker == broker and grant.mandate in retired and grant.candidate_id in endable:
+            change.events.append(WatchEnded(candidate_id=grant.candidate_id, through=day))
 
 
 def still_watched(change: AccountChange, watched: Collection[str]) -> set[str]:

@@ -1,8 +1,10 @@
 """`rdco report`: judges the stored trials, and writes the page."""
 
+from dataclasses import fields
 from pathlib import Path
 
 from rdco_assets.core.errors import RefusedError, StrategyError
+from rdco_assets.core.units import Mask
 from rdco_assets.holdout.ledger.rows import QueryDebited
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
@@ -23,8 +25,7 @@ from rdco_assets.validation.diagnostics.evidence import gather_evidence
 from rdco_assets.validation.gates.funnel import ranked, strategy_outcomes
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.surface import SurfaceGates
-from rdco_assets.validation.measure.benchmarks import Mask
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.workflows.research.as_traded import traded_record_on
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.theses.registry import registered
@@ -68,10 +69,7 @@ def gather(state: WorkspaceState) -> ReportContent:
         next_reseal=found.next_reseal,
         count=TrialCount(book.n, len(book.trials), len(state.history.of(QueryDebited)), book.declared),
         surfaces=surfaces,
-        blocks=[
-            BlockLine(b.id, b.state, b.start, b.end, b.bars, b.budget, b.spent, b.symbols, b.length)
-            for b in found.blocks
-        ],
+        blocks=[BlockLine(*(getattr(block, key.name) for key in fields(BlockLine))) for block in found.blocks],
         verdicts=[
             VerdictLine(
                 query.submission.trial_id,
@@ -99,16 +97,16 @@ def _surface(config: Config, holdout: HoldoutState, book: TrialBook, gates: Surf
     featured = {r.trial_id: "It was submitted to the holdout." for r in results if r.candidate_id in holdout.queries}
     featured.setdefault(results[0].trial_id, "It is the best survivor." if results[0].passed else "It came closest.")
     for result in results:
-        if reports[result.trial_id].scored.trial.candidate.constituents:
+        if reports[result.trial_id].scored.candidate.constituents:
             featured.setdefault(result.trial_id, "It is an ensemble.")
     close_ups = [(reports[key], why) for key, why in featured.items() if reports[key].scored in gates.varying]
-    regimes = {cell.trial.candidate.strategy: _regimes(gates, cell) for cell in closest if cell in gates.varying}
+    regimes = {cell.candidate.strategy: _regimes(gates, cell) for cell in closest if cell in gates.varying}
     return SurfaceContent(
         name=gates.surface,
         settings=config.surfaces[gates.surface],
         gates=gates.settings,
         results=results,
-        candidates={scored.trial.id: scored.trial.candidate for scored in gates.scored_trials},
+        candidates={scored.trial.id: scored.candidate for scored in gates.scored_trials},
         dsr={trial_id: report.dsr for trial_id, report in reports.items() if report.dsr},
         pbo=gates.pbo,
         confirmations=gates.confirmations,
@@ -132,7 +130,7 @@ def _close_up(
 
 def _regimes(gates: SurfaceGates, scored: ScoredTrial) -> dict[str, Mask]:
     """Over the scored dates. A strategy whose labels cannot be had gets no chart; `rdco check` says why."""
-    surface, candidate = gates.replays.surface, scored.trial.candidate
+    surface, candidate = gates.replays.surface, scored.candidate
     try:
         plugin = gates.replays.plugin_of(candidate.code_id)
         labels = regime_labels(plugin.cell(candidate.params), surface.market.with_features(plugin.features))

@@ -115,7 +115,7 @@ def _next_step(
         return f"The queue waits for the next date block. To ask other symbols now, in its place, `{move}`."
     if holdout.queue:
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
-    undeployed = holdout.passed - {g.frozen.candidate.id for g in grants if g.frozen and g.origin == "deployed"}
+    undeployed = holdout.passed - {grant.candidate_id for grant in grants if grant.origin == "deployed"}
     if passed := [query.submission.trial_id for key, query in holdout.queries.items() if key in undeployed]:
         return f"Read the evidence in `rdco report`; to trade it on paper, `rdco deploy {passed[0]}`."
     if active_grants(grants):

@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy as np
 import pandas as pd
 
-from rdco_assets.data.calendar import sessions
+from rdco_assets.data.calendar import NEW_YORK, sessions
 from rdco_assets.data.vendors.settings import Addresses
-from rdco_assets.data.vendors.timing import NEW_YORK, Clock
+from rdco_assets.data.vendors.timing import Clock
 
 KEYS = {
     "STOOQ_API_KEY": "stooqSECRET0123456789",

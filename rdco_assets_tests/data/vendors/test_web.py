@@ -8,9 +8,10 @@ from itertools import count
 
 import pytest
 
+from rdco_assets.data.calendar import NEW_YORK
 from rdco_assets.data.vendors import web
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
-from rdco_assets.data.vendors.timing import NEW_YORK, Clock, finished_session
+from rdco_assets.data.vendors.timing import Clock, finished_session
 from rdco_assets_tests.data.vendors.services import Answer, Server
 
 

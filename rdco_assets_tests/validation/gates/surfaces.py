@@ -8,8 +8,8 @@ from rdco_assets.validation.gates.lookahead import screen
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
 
 
 def gates_of(source, surface, *, horizons=("daily",), engine=None, settings=None, n=None):

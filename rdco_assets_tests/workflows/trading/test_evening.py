@@ -8,7 +8,7 @@ import pytest
 
 from rdco_assets.data.vendors import yahoo
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.trading import daily_schedule
+from rdco_assets.pipeline.schedules import daily_schedule
 from rdco_assets.workflows.data.fetching import sources
 from rdco_assets.workflows.trading import asset_checks, daily
 from rdco_assets_tests.data.vendors.services import SPLIT_DAY, Server, Time, Yahoo, stock

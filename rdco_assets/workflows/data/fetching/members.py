@@ -13,8 +13,7 @@ from rdco_assets.data.vendors.settings import MembershipVendor
 from rdco_assets.data.vendors.source import EARLIEST, INDEX
 from rdco_assets.workflows.data.fetching.outcome import Outcome
 from rdco_assets.workflows.data.fetching.plan import FetchRequest
-from rdco_assets.workflows.data.importing import Import, import_series
-from rdco_assets.workflows.data.train_changes import NEW_TRIALS, swept_through
+from rdco_assets.workflows.data.importing import NEW_TRIALS, Import, import_series, swept_through
 
 BATCH_DATES = 24
 

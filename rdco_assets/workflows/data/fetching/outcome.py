@@ -43,9 +43,7 @@ class Outcome:
         landings = [landing for batch in self.imports for landing in batch.landings]
         doubts = {
             "Disagrees with what was stored": [landing for landing in landings if landing.disagreements],
-            "Has returns far from the stored ones": [
-                landing for landing in landings if any(c.far_apart for c in landing.checks)
-            ],
+            "Has returns far from the stored ones": [row for row in landings if any(c.far_apart for c in row.checks)],
             "Has faults": [landing for landing in landings if landing.faults],
         }
         lines = [f"{what}: {listed(item.landed.symbol for item in found)}." for what, found in doubts.items() if found]

@@ -6,6 +6,7 @@ from datetime import date
 
 from pydantic import BaseModel, ValidationError
 
+from rdco_assets.data.calendar import sessions
 from rdco_assets.storage.files import locked, write_whole
 from rdco_assets.workspace import Workspace
 
@@ -47,3 +48,20 @@ def editing_record(workspace: Workspace) -> Iterator[Record]:
 
 def last_failures(workspace: Workspace) -> list[str]:
     return [failure for source in read_record(workspace).sources.values() for failure in source.failures]
+
+
+def start_schedule(workspace: Workspace) -> bool:
+    """Record that the owner has fetched, and return whether that has turned the schedule on."""
+    with editing_record(workspace) as record:
+        is_first, record.run_by_hand = not record.run_by_hand, True
+    return is_first and workspace.config.fetch.schedule == "auto"
+
+
+def reason_to_skip(workspace: Workspace, day: date) -> str | None:
+    """Why the evening's fetch does not run. A workspace uses the network only after its owner has."""
+    setting = workspace.config.fetch.schedule
+    if setting == "off":
+        return "`fetch.schedule` is off."
+    if setting == "auto" and not read_record(workspace).run_by_hand:
+        return 'Nothing is fetched until you have run `rdco fetch` once, or set `fetch.schedule = "on"`.'
+    return None if sessions(day, day) else "The exchange was closed today."

@@ -19,8 +19,7 @@ from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.workflows.data.fetching.outcome import Outcome
 from rdco_assets.workflows.data.fetching.plan import OVERLAP, FetchRequest, SymbolsToFetch, plan
 from rdco_assets.workflows.data.fetching.record import editing_record, read_record
-from rdco_assets.workflows.data.importing import Import, import_series
-from rdco_assets.workflows.data.train_changes import change_notes
+from rdco_assets.workflows.data.importing import Import, change_notes, import_series
 
 BATCH_SYMBOLS = 50
 MAX_BAD_REPLIES_IN_A_ROW = 3
@@ -146,9 +145,7 @@ class _Download:
     def _land(self, batch: Sequence[Series]) -> None:
         if self.to_fetch.is_cross_check:
             dates = landed_dates(self.workspace.stores, [series.symbol for series in batch])
-            batch = [
-                replace(series, rows=series.rows.filter(pl.col("date").is_in(dates[series.symbol]))) for series in batch
-            ]
+            batch = [replace(new, rows=new.rows.filter(pl.col("date").is_in(dates[new.symbol]))) for new in batch]
         self._import([series for series in batch if self._overlaps(series)])
 
     def _overlaps(self, series: Series) -> bool:

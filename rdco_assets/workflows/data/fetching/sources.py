@@ -19,8 +19,8 @@ from rdco_assets.workflows.data.fetching.outcome import Outcome
 from rdco_assets.workflows.data.fetching.plan import FetchRequest, SymbolsToFetch
 from rdco_assets.workflows.data.fetching.record import editing_record
 from rdco_assets.workflows.data.fetching.series import fetch_series
+from rdco_assets.workflows.data.importing import swept_through
 from rdco_assets.workflows.data.required_symbols import required_symbols
-from rdco_assets.workflows.data.train_changes import swept_through
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 

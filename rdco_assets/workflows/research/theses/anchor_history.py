@@ -25,7 +25,7 @@ def read_history(path: Path) -> list[AnchorInput]:
         raise DataError(f"{path} cannot be read as CSV: {error}. Save it as plain text.") from error
     if not (rows and set(_COLUMNS) <= set(header)):
         raise DataError(f"{path} needs a header with {listed(_COLUMNS)} and optionally note, and rows under it.")
-    typed_records = []
+    records = []
     for line, row in rows:
         place, cells = f"{path}, line {line}: ", dict(zip(header, map(str.strip, row), strict=False))
         if len(row) > len(header):
@@ -34,7 +34,5 @@ def read_history(path: Path) -> list[AnchorInput]:
             on = date.fromisoformat(cells.get("date", ""))
         except ValueError:
             raise DataError(f"{place}write its date like 2020-01-31.") from None
-        typed_records.append(
-            AnchorInput(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place)
-        )
-    return typed_records
+        records.append(AnchorInput(cells.get("anchor", ""), cells.get("state", ""), on, cells.get("note", ""), place))
+    return records

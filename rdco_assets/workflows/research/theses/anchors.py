@@ -96,11 +96,7 @@ def _overview(holdout: HoldoutState, found: FrozenThesis) -> Overview:
 
 
 def _checked(thesis: Thesis, given: AnchorInput, default_day: date) -> AnchorRecorded:
-    names, state, on = (
-        [anchor.name for anchor in thesis.anchors],
-        given.state.lower(),
-        given.on or default_day,
-    )
+    names, state, on = [anchor.name for anchor in thesis.anchors], given.state.lower(), given.on or default_day
     if given.anchor not in names:
         hint = suggestion(given.anchor, names) or f" It has {listed(names)}."
         raise RefusedError(f"{given.place}{thesis.name} has no anchor {given.anchor!r}.{hint}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.words import suggestion
-from rdco_assets.data.vendors.timing import NEW_YORK
+from rdco_assets.data.calendar import NEW_YORK
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.ledger.anchor_records import as_dated
 from rdco_assets.holdout.ledger.state import HoldoutState
@@ -53,22 +53,18 @@ def find(workspace: Workspace, book: TrialBook, typed: str) -> FrozenThesis:
         return named[-1] if named and written.thesis.name != typed else written
     key = typed.strip().lower()
     tried = {trial_id: trial.candidate for trial_id, trial in book.trials.items()}
-    ids = tried | {
-        candidate.id: candidate for candidate in (*tried.values(), *(version.candidate for version in frozen))
-    }
+    ids = tried | {cell.id: cell for cell in (*tried.values(), *(version.candidate for version in frozen))}
     codes = {candidate.code_id for name, candidate in ids.items() if len(key) >= SHORTEST_ID and name.startswith(key)}
     if meant := named[-1:] or [version for version in frozen if codes == {version.strategy.code_id}]:
         return meant[0]
-    known = {version.strategy.name for version in frozen} | {
-        path.stem for path in workspace.strategies_folder.glob("*.py")
-    }
+    known = {old.strategy.name for old in frozen} | {path.stem for path in workspace.strategies_folder.glob("*.py")}
     hint = suggestion(typed, known) or " Name its file, or start from `rdco thesis example`."
     raise RefusedError(f"No thesis is called {typed!r}.{hint}")
 
 
 def registered(book: TrialBook, engine: EngineSettings) -> list[FrozenThesis]:
     """Every frozen version of every thesis, oldest first."""
-    return [FrozenThesis.of(row, engine) for row in book.strategies.values() if row.sleeve == "conviction-core"]
+    return [FrozenThesis.of(row, engine) for row in book.strategies.values() if row.is_thesis]
 
 
 def today() -> date:
@@ -113,8 +109,6 @@ def _from_file(workspace: Workspace, book: TrialBook, path: Path) -> FrozenThesi
         Thesis.of(plugin.strategy)
     except StrategyError as error:
         raise StrategyError(f"{file}: {error}") from error
-    if any(
-        strategy.name == plugin.name and strategy.sleeve != "conviction-core" for strategy in book.strategies.values()
-    ):
+    if any(strategy.name == plugin.name and not strategy.is_thesis for strategy in book.strategies.values()):
         raise RefusedError(f"{file}: a swept strategy is already called {plugin.name}. Give the thesis another name.")
     return FrozenThesis.of(registration(plugin, file, book), workspace.config.engine)

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
-
-import numpy as np
 
 from rdco_assets.core.errors import HoldoutAccessError, RefusedError, StrategyError
 from rdco_assets.core.ids import content_id
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
@@ -24,9 +22,7 @@ from rdco_assets.validation.gates.cycles import MIN_CYCLES, cycle_masks
 from rdco_assets.validation.gates.results import GateResult, TrialRow
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.thesis import ThesisGates
-from rdco_assets.validation.measure.benchmarks import Mask
-from rdco_assets.validation.measure.measurement import measure
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial, measure
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.workflows.data.train import judge_quality, read_feed
 from rdco_assets.workflows.research.theses.registry import FrozenThesis, find, unrecorded
@@ -79,11 +75,8 @@ def thesis_gates(workspace: Workspace, holdout: HoldoutState, n: int, prepared: 
 def current_thesis(workspace: Workspace, holdout: HoldoutState, book: TrialBook, code_id: str) -> PreparedThesis | None:
     """The registered thesis on today's TRAIN, anchors and settings, if that trial has been counted."""
     with suppress(HoldoutAccessError, RefusedError, StrategyError):
-        found = FrozenThesis.of(book.strategies[code_id], workspace.config.engine)
-        if (
-            holdout.train_end
-            and (prepared := prepare(workspace, holdout, found, holdout.train_end)).trial.id in book.trials
-        ):
+        found, end = FrozenThesis.of(book.strategies[code_id], workspace.config.engine), holdout.train_end
+        if end and (prepared := prepare(workspace, holdout, found, end)).trial.id in book.trials:
             return prepared
     return None
 
@@ -111,9 +104,7 @@ def prepare(workspace: Workspace, holdout: HoldoutState, found: FrozenThesis, tr
                 f"{quality.symbol} cannot be trusted: {'; '.join(quality.faults)}. Import better bars with "
                 "`rdco import --revise`, or if these are right, name it in `data.trusted`."
             )
-    surface = feed.surface(thesis.symbols, warmup=1)
-    before_first_cycle = int((surface.tape.dates < np.datetime64(min(thesis.cycle_starts, default=train_end))).sum())
-    surface = replace(surface, start=max(1, before_first_cycle))
+    surface = feed.surface(thesis.symbols, warmup=1).scored_from(min(thesis.cycle_starts, default=train_end))
     least = holdout.policy.gates.confirm.min_past_bars
     cycles = cycle_masks(surface.scored_dates, thesis.cycle_starts, least)
     if len(cycles) < MIN_CYCLES or len(surface.scored_dates) < config.sweep.min_scored_bars:
@@ -152,8 +143,6 @@ def _publish(workspace: Workspace, book: TrialBook, theses: Sequence[ThesisGates
 def _provenance(records: list[AnchorRecorded]) -> str:
     if not records:
         return "It has no anchor records in TRAIN, so it is held throughout."
-    sentence = (
-        f"It trades on {counted(len(records), 'anchor record')} in TRAIN, each from its date on, and on no price."
-    )
+    text = f"It trades on {counted(len(records), 'anchor record')} in TRAIN, each from its date on, and on no price."
     late = sum(record.is_back_dated for record in records)
-    return f"{sentence} {late} of them came after the fact, so these figures hold hindsight." if late else sentence
+    return f"{text} {late} of them came after the fact, so these figures hold hindsight." if late else text

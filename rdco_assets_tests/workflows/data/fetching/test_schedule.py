@@ -2,9 +2,10 @@ from datetime import date
 
 import dagster as dg
 
-from rdco_assets.pipeline.fetching import fetch_job, fetch_schedule
+from rdco_assets.pipeline.data import fetch_job
 from rdco_assets.pipeline.graph import build_definitions
 from rdco_assets.pipeline.resources import WorkspaceResource
+from rdco_assets.pipeline.schedules import fetch_schedule
 from rdco_assets_tests.data.vendors.services import DAYS, WEB_PAGE, Answer, Time
 
 

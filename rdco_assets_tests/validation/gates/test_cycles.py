@@ -11,8 +11,7 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.gates.cycles import check, cycle_masks, leave_each_out
 from rdco_assets.validation.gates.walk_forward import walk_forward_residuals
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
-from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.validation.measure.scored_trial import ScoredTrial
+from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.validation.stats.residuals import Factors, fit_betas
 from rdco_assets_tests.support import DATES, planted_rows, synthetic_surface
