@@ -120,7 +120,7 @@ def _terms(order: Order) -> tuple[str, float, float]:
 def _anchor_moved(account: Account, signals: Signals) -> bool:
     """Whether a thesis has broken, been put right or been confirmed since the plan was made."""
     for mandate in account.book.mandates:
-        if mandate.sleeve == "conviction-core" and (signal := signals.today.get(mandate.id)):
+        if mandate.sleeve == "conviction-core" and (signal := signals.by_mandate.get(mandate.id)):
             own = [held for held in account.book.holdings if held.mandate == mandate.id and (held.lots or held.goal)]
             confirmed = signal.confirmed_on and starts_period("daily", mandate.confirmed_on, signal.confirmed_on)
             broken = signal.exit and any(holding.cause != "anchors" for holding in own)

@@ -47,6 +47,6 @@ def starts_period(horizon: Horizon, last: date | None, day: date) -> bool:
 class Signals:
     """Today's signals by mandate, what a signal may not buy, and why any mandate has none."""
 
-    today: dict[str, Signal] = field(default_factory=dict)
+    by_mandate: dict[str, Signal] = field(default_factory=dict)
     barred: set[str] = field(default_factory=set)
     silent: dict[str, str] = field(default_factory=dict)

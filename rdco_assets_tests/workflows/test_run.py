@@ -6,7 +6,6 @@ import pytest
 
 from rdco_assets import api
 from rdco_assets.discovery import sweep
-from rdco_assets.holdout import store
 from rdco_assets.holdout.ledger import storage
 from rdco_assets.pipeline.resources import HeldWorkspace
 from rdco_assets.validation.gates import lookahead
@@ -88,6 +87,8 @@ def test_only_sweeps_one_strategy(sealed):
 def test_trials_count_before_they_are_computed_and_a_stopped_sweep_resumes(sealed, monkeypatch):
     direct.step(planning.register, sealed)
     assert (sealed.status()["trials"], sealed.sql("FROM sweep_results")) == (8, [])
+
+    store = sweeping._store
 
     def store_then_stop(*arguments):
         store(*arguments)

@@ -21,7 +21,7 @@ def draft(
     book = account.book
     for assessment in assess(workspace, live, account):
         book = changes.set_kelly(book, assessment.grant.mandate, assessment.kelly)
-    own = {m.id: signals.today[m.id] for m in book.mandates if m.id in signals.today and not m.retired}
+    own = {m.id: signals.by_mandate[m.id] for m in book.mandates if m.id in signals.by_mandate and not m.retired}
     symbols = {holding.symbol for holding in book.holdings}.union(*(signal.weights for signal in own.values()))
     delisted = {symbol for symbol in symbols if live.is_delisted(symbol, live.day)}
     unfit = {symbol: why for symbol in sorted(symbols - delisted) if (why := live.unfit(symbol, account.broker))}

@@ -44,15 +44,15 @@ class SignalRunner:
         for grant in active_grants(self.live.active, broker):
             try:
                 if grant.sleeve == "conviction-core" and grant.code_id:
-                    signals.today[grant.mandate] = self._thesis_signal(grant, grant.code_id)
+                    signals.by_mandate[grant.mandate] = self._thesis_signal(grant, grant.code_id)
                 elif grant.frozen:
                     surface = self._fresh_surface(grant.frozen, day)
-                    signals.today[grant.mandate] = Signal(self._weights_on(grant.frozen, surface, day))
+                    signals.by_mandate[grant.mandate] = Signal(self._weights_on(grant.frozen, surface, day))
                     if grant.frozen.universe:
                         signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
             except StrategyError as error:
                 signals.silent[grant.mandate] = str(error)
-        signals.barred -= {symbol for signal in signals.today.values() for symbol in signal.weights}
+        signals.barred -= {symbol for signal in signals.by_mandate.values() for symbol in signal.weights}
         return signals
 
     def on(self, frozen: MandateGranted, day: date) -> Mapping[str, float]:
