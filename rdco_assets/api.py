@@ -1,6 +1,20 @@
-"""rdco from a notebook. Each function does what its command does, and trials count just the same.
+"""rdco from a notebook. Each function does what its command does, and its trials and queries count just the same.
 
-`workspace` defaults to `RDCO_WORKSPACE`, else the current folder. A refusal raises `RdcoError`.
+- Try an idea: `market`, `check`, `add` and `cost`. They are free.
+- Spend: `run`, `ensemble` and `declare` raise N, the lifetime count of trials. `submit` spends a holdout query.
+- Read the results: `explain`, `portfolio`, `snapshot` and `report`. They are free.
+
+Tables are Polars frames. A refusal raises `RdcoError` or a subclass from `rdco_assets.core.errors`, with the cause and
+the fix. Besides the errors that it lists, a function raises `ConfigError` if `rdco.toml` is missing, is invalid or
+names something that is not there, `DataError` if the benchmark's bars are faulty, and `IntegrityError` if the ledger is
+damaged. docs/glossary.md explains the terms.
+
+Each example starts after `from rdco_assets import api`, in the folder of this workspace:
+
+- One surface, `main`, with the daily and weekly horizons. Its one symbol, SYN, has invented prices with a trend edge.
+- A holdout that was sealed as of 2012-06-29, so that TRAIN ends on 2007-06-01. No query has been spent.
+- One listed strategy, `trend`, swept over eight lookbacks. N is 16, and the best of 15 survivors is candidate `c925ac`.
+- The built-in strategies in `strategies/`, which no surface lists.
 """
 
 import warnings
@@ -46,12 +60,91 @@ Folder = Path | str | None
 
 
 def market(surface: str | None = None, *, end: date | str | None = None, workspace: Folder = None) -> Market:
-    """A surface's TRAIN. An `end` past the wall raises `HoldoutAccessError`."""
+    """Return a surface's TRAIN, the bars that research may see, as a `Market`.
+
+    It costs no trial or query. Rules that you try on it by hand are not counted, so `declare` them. The ledger records
+    TRAIN's dates and symbols as served, and they can then never be sealed.
+
+    Parameters
+    ----------
+    surface : str, optional
+        Its name in `rdco.toml`. It may be left out if there is only one.
+    end : date or str, optional
+        The last date to include, which need not be a trading day. By default, the end of TRAIN.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    Market
+        From the surface's first bar, warm-up included.
+
+    Raises
+    ------
+    HoldoutAccessError
+        If `end` is after the last bar of TRAIN.
+    DataError
+        If `end` is before the first bar.
+    ConfigError
+        If `surface` is unknown, or is left out when there are several.
+    RefusedError
+        If nothing is sealed yet, or the surface cannot be swept, as when it is too short.
+
+    Examples
+    --------
+    >>> market = api.market()
+    >>> market.symbols.tolist(), str(market.dates[0].date()), str(market.dates[-1].date())
+    (['SYN'], '1992-01-02', '2007-06-01')
+    >>> api.market(end="2010-01-04")
+    Traceback (most recent call last):
+    rdco_assets.core.errors.HoldoutAccessError: 2010-01-04 is past the wall: this market ends on 2007-06-01.
+    """
     return notebook.train_market(Workspace.open(workspace), surface, end)
 
 
 def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
-    """Raise if a class or a file breaks the contract or looks ahead, on synthetic bars. It costs no trials."""
+    """Test a strategy against the contract and for lookahead, on synthetic bars, and raise if it fails.
+
+    It costs no trial or query, and needs no workspace. It runs a sample of the cells. A thesis is only loaded, since
+    its code is never given a price.
+
+    Parameters
+    ----------
+    strategy : type, Path or str
+        A subclass of `Strategy`, or the path of a file that has one. A relative path starts at the current folder.
+    symbols : list of str, optional
+        Names for the synthetic symbols, for a strategy that asks for some by name. By default SPY, QQQ, IWM, EFA, TLT,
+        IEF, GLD and BIL, and more if its `min_symbols` needs them.
+
+    Raises
+    ------
+    StrategyError
+        If it cannot be read or loaded, breaks the contract, or raises.
+    LookaheadError
+        If its weights depend on later data. This is a kind of `StrategyError`.
+
+    Warns
+    -----
+    UserWarning
+        If it never holds anything, which leaves the lookahead check little to go on.
+
+    Examples
+    --------
+    A sound strategy returns nothing:
+
+    >>> api.check("strategies/momentum.py")
+
+    This one buys on tomorrow's return:
+
+    >>> from rdco_assets import Metadata, Strategy, indicators
+    >>> class Peek(Strategy):
+    ...     metadata = Metadata(family="trend", name="peek", economic_prior="Gains go on.", prior_strength="low")
+    ...     def weights(self, market):
+    ...         return indicators.equal_slots(market, market.returns.shift(-1) > 0)
+    >>> api.check(Peek)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    rdco_assets.core.errors.LookaheadError: Peek: peek() looks ahead: its weights on ... change when the data after ...
+    """
     for warning in draft_check.check_draft(
         strategy if isinstance(strategy, type) else Path(strategy), symbols
     ).warnings:
@@ -59,14 +152,87 @@ def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
 
 
 def add(strategy: type | Path | str, surface: str | None = None, *, workspace: Folder = None) -> Path:
-    """List a class or a file on a surface, so that the next run sweeps it. Returns its file in `strategies/`."""
+    """List a strategy on a surface in `rdco.toml`, so that the next run sweeps it.
+
+    It costs no trial until that run, which `cost` prices. The strategy is loaded but not run, so `check` it first.
+
+    Parameters
+    ----------
+    strategy : type, Path or str
+        A subclass of `Strategy`, the path of a file, or the name of a file in `strategies/`. A file from elsewhere is
+        copied to `strategies/`. A class is written there under its `metadata.name`, with the imports, functions,
+        classes and short constants that it uses; adding it again replaces that file.
+    surface : str, optional
+        Its name in `rdco.toml`. It may be left out if there is only one.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    Path
+        The strategy's file in `strategies/`.
+
+    Raises
+    ------
+    StrategyError
+        If it does not load, or is a class that uses a frame or other data from the notebook.
+    RefusedError
+        If there is no such file, if it is a thesis, or if `strategies/` has other code under that name.
+    ConfigError
+        If `surface` is unknown, or is left out when there are several.
+
+    Examples
+    --------
+    >>> api.add("breakout").name
+    'breakout.py'
+    """
     return drafting.add_strategy(Workspace.open(workspace), strategy, surface).path
 
 
 def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.DataFrame:
-    """The trials that `run` would add, and the IR needed to pass before and after. It changes nothing.
+    """Return the trials that `run` would add, and how far they would raise the IR needed to pass Gate 1.
 
-    What the table leaves out, a broken strategy or a reseal that is due, is a warning.
+    It costs no trial or query, and changes nothing. It prices the sweep on today's TRAIN, before any due reseal.
+
+    Parameters
+    ----------
+    only : str or list of str, optional
+        The strategies that may add trials, by name. By default, all that a surface lists.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row for each `strategy` and `surface` that has `new_trials`, so none if nothing is new. `prior_strength`
+        sets the DSR threshold. `ir_before` and `ir_after` are about the annual IR that clears it, at today's N and
+        once the whole run is counted.
+
+    Raises
+    ------
+    RefusedError
+        If nothing is sealed yet, no surface can be swept, no surface lists a name in `only`, or the run would add more
+        than `sweep.max_new_trials`.
+
+    Warns
+    -----
+    UserWarning
+        For what the table leaves out: a strategy that is broken or refused, or a reseal that is due.
+
+    Examples
+    --------
+    The 24 cells of `mean_reversion`, on two horizons:
+
+    >>> path = api.add("mean_reversion")
+    >>> api.cost()
+    shape: (1, 6)
+    ┌────────────────┬─────────┬────────────┬────────────────┬───────────┬──────────┐
+    │ strategy       ┆ surface ┆ new_trials ┆ prior_strength ┆ ir_before ┆ ir_after │
+    │ ---            ┆ ---     ┆ ---        ┆ ---            ┆ ---       ┆ ---      │
+    │ str            ┆ str     ┆ i64        ┆ str            ┆ f64       ┆ f64      │
+    ╞════════════════╪═════════╪════════════╪════════════════╪═══════════╪══════════╡
+    │ mean_reversion ┆ main    ┆ 48         ┆ med            ┆ 0.937164  ┆ 0.961683 │
+    └────────────────┴─────────┴────────────┴────────────────┴───────────┴──────────┘
     """
     plan = planning.dry_run(Workspace.open(workspace), _names(only))
     for note in (note for note in plan.notes if note.is_fault):
@@ -75,9 +241,58 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
 
 
 def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, workspace: Folder = None) -> pl.DataFrame:
-    """Make due reseals, sweep what is new and judge everything. Returns the current `gate_results`, best first.
+    """Make any reseal that is due, sweep the new trials, and judge every current trial at the new N.
 
-    Only the strategies named in `only`, if any, add trials. A failed check, such as a broken strategy, is a warning.
+    Each new cell on each surface and horizon adds one trial to N, for good, and it does not ask first: see `cost`. If a
+    reseal makes TRAIN grow, every cell is new. If a block with budget is sealed, it answers the submissions that are
+    queued, for one query each.
+
+    Parameters
+    ----------
+    only : str or list of str, optional
+        The strategies that may add trials, by name. By default, all that a surface lists.
+    as_of : date or str, optional
+        Pins the pipeline date there, for later calls and commands too. "latest" unpins it. It never moves back, nor
+        past today.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        The rows of `gate_results` that are not superseded, best first, whatever `only` is. Its columns are:
+
+        - The trial: `trial_id`, `candidate_id`, `strategy`, `family`, `surface`, `params`, `horizon`, `train_end`.
+        - Its figures: `fills`, `sharpe`, `tax_drag`, `after_tax_sharpe`, `ir`, `dsr`, `pbo`.
+        - Its result: `passed`, and if not, the `stage` at which it stopped and the `reason`.
+
+    Raises
+    ------
+    RefusedError
+        For the same causes as `cost`, or if `as_of` is not a date, is in the future or is before the pipeline date.
+    RdcoError
+        If a check that guards the ledger, the wall or the budget stops the run.
+
+    Warns
+    -----
+    UserWarning
+        For each other check that fails, as when a strategy is broken. The other strategies are still swept.
+
+    Examples
+    --------
+    >>> path = api.add("mean_reversion")
+    >>> results = api.run()
+    >>> results.group_by("strategy", "passed", "stage", maintain_order=True).len()
+    shape: (3, 4)
+    ┌────────────────┬────────┬───────┬─────┐
+    │ strategy       ┆ passed ┆ stage ┆ len │
+    │ ---            ┆ ---    ┆ ---   ┆ --- │
+    │ str            ┆ bool   ┆ str   ┆ u32 │
+    ╞════════════════╪════════╪═══════╪═════╡
+    │ trend          ┆ true   ┆ null  ┆ 15  │
+    │ trend          ┆ false  ┆ dsr   ┆ 1   │
+    │ mean_reversion ┆ false  ┆ prior ┆ 48  │
+    └────────────────┴────────┴───────┴─────┘
     """
     state, failed_checks = run_workflow(Workspace.open(workspace), launch, notebook.as_of_date(as_of), _names(only))
     for outcome in failed_checks:
@@ -86,7 +301,40 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
 
 
 def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, workspace: Folder = None) -> str:
-    """Average these survivors, else the best of each horizon, as one more trial. Returns its id."""
+    """Average survivors of two or three horizons into a new candidate, then sweep and judge it.
+
+    It adds one trial to N, and does not ask first. Asking again for the same ensemble on the same TRAIN is free, and so
+    is a refusal. The ensemble has to pass the gates itself: see `explain`.
+
+    Parameters
+    ----------
+    trial_ids : list of str, optional
+        The constituents: survivors on one surface and in one sleeve, at most one for each horizon. Each is a trial id,
+        a candidate id, or the start of either. An ensemble's own id stands for its constituents. By default, the best
+        survivor of each horizon.
+    surface : str, optional
+        The surface to take them from. By default, the one with the best survivor, among those that have survivors at
+        two horizons.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    str
+        The ensemble's trial id, whether or not it survives.
+
+    Raises
+    ------
+    RefusedError
+        If there are no such survivors, if counting the ensemble would stop one of them, if a reseal is due, or if the
+        sweep is unfinished.
+
+    Examples
+    --------
+    >>> trial_id = api.ensemble()
+    >>> api.snapshot().sql("FROM survivors").pl().filter(trial_id=trial_id)["params"].item()
+    'trend(lookback=77) daily, trend(lookback=63) weekly'
+    """
     opened = Workspace.open(workspace)
     proposal = ensembles.propose(opened, _names(trial_ids), surface)
     ensembles.carry_out(opened, proposal)
@@ -94,21 +342,122 @@ def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, works
 
 
 def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
-    """Each stage's figure and threshold for one trial, at today's N."""
+    """Return each stage's figure and threshold for one trial, judged at today's N.
+
+    It costs no trial or query.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, or the first five or more characters of either.
+        A candidate id means its current trial.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row for each stage that applies, in order, going on past a stage that it fails. A trial that crashed or
+        looked ahead has only the first. The columns are `trial_id`, `stage`, `passed`, `figure`, `bar` (the stored name
+        of the threshold) and `detail` (the finding in words). `figure` and `bar` are null where a stage has none.
+
+    Raises
+    ------
+    RefusedError
+        If the id matches no candidate or several, or the trial is superseded.
+
+    Examples
+    --------
+    >>> stages = api.explain("c925ac")
+    >>> stages.select("stage", "passed", "figure", "bar").head(5)
+    shape: (5, 4)
+    ┌────────────┬────────┬──────────┬──────────┐
+    │ stage      ┆ passed ┆ figure   ┆ bar      │
+    │ ---        ┆ ---    ┆ ---      ┆ ---      │
+    │ str        ┆ bool   ┆ f64      ┆ f64      │
+    ╞════════════╪════════╪══════════╪══════════╡
+    │ sweep      ┆ true   ┆ null     ┆ null     │
+    │ prior      ┆ true   ┆ 1.874862 ┆ null     │
+    │ dsr        ┆ true   ┆ 0.999905 ┆ 0.8      │
+    │ pbo        ┆ true   ┆ 0.25     ┆ 0.8      │
+    │ benchmarks ┆ true   ┆ 1.780997 ┆ 1.344821 │
+    └────────────┴────────┴──────────┴──────────┘
+    """
     return notebook.findings_table(Workspace.open(workspace), trial_id)
 
 
 def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
-    """A trial's TRAIN backtest as a `vectorbt.Portfolio`, for its trades, stats and plots. It adds nothing to N."""
+    """Return a trial's TRAIN backtest as a `vectorbt.Portfolio`, for its trades, stats and plots.
+
+    It costs no trial or query. This is the backtest that the gates judged, after costs and before tax. It has none of
+    the sizing, stops and caps of paper trading.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, or the first five or more characters of either.
+        Either means the candidate's current trial.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    vectorbt.Portfolio
+        An account of $100,000 over the scored bars. Its cash, value and returns include interest and dividends; its
+        trades and its per-symbol views are of prices only.
+
+    Raises
+    ------
+    RefusedError
+        If the id matches no candidate or several, is a thesis's, or has no trial on today's TRAIN and settings.
+
+    Examples
+    --------
+    >>> backtest = api.portfolio("c925ac")
+    >>> print(f"{backtest.orders.count()} fills, worst fall {backtest.max_drawdown():.1%}")
+    29 fills, worst fall -15.5%
+    """
     return notebook.trial_portfolio(Workspace.open(workspace), trial_id)
 
 
 def submit(
     trial_id: str, *, yes: bool = False, adaptive: bool = False, block: str | None = None, workspace: Folder = None
 ) -> str:
-    """Spend one holdout query on a survivor: `PASS`, `FAIL` or `QUEUED`. Asking again returns the stored answer.
+    """Ask the holdout about a survivor, and return its verdict.
 
-    `block` names a symbol block to ask in place of the date block.
+    It spends one query of the block's budget and adds one to N. A FAIL is permanent, and blacklists the candidate's
+    neighbours and clones too. Asking again returns the stored verdict, free, and a refusal is free as well.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, or the first five or more characters of either.
+    yes : bool, default False
+        Must be true to make a new submission, or to move a queued one to a symbol block.
+    adaptive : bool, default False
+        Records in the ledger that an earlier verdict shaped this candidate.
+    block : str, optional
+        A symbol block, such as "S1", to ask in place of the date block.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    {"PASS", "FAIL", "QUEUED"}
+        "QUEUED" means that no date block has budget. Nothing is spent until a later one is sealed and answers it.
+
+    Raises
+    ------
+    RefusedError
+        If `yes` is needed and not given, the id is not a current survivor's, it fails a last and denser lookahead
+        check, a reseal is due, `block` is unknown or has no budget, or the block lacks bars that the query needs.
+
+    Examples
+    --------
+    >>> api.submit("c925ac", yes=True)
+    'PASS'
+    >>> api.submit("c925ac")  # Free
+    'PASS'
     """
 
     opened = Workspace.open(workspace)
@@ -122,17 +471,99 @@ def submit(
 
 
 def declare(count: int, note: str, *, workspace: Folder = None) -> int:
-    """Add rules that you tried by hand to N, for good. Returns the new N."""
+    """Count rules that you tried by hand or with other tools, so that the gates allow for them.
+
+    It adds `count` to N, for good, and does not ask first. The stored results stay as they are until they are
+    judged again, as by `run`.
+
+    Parameters
+    ----------
+    count : int
+        From 1 to 1,000,000,000.
+    note : str
+        What was tried. It is kept in the ledger.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    int
+        The new N.
+
+    Raises
+    ------
+    RefusedError
+        If `count` is out of range.
+
+    Examples
+    --------
+    >>> api.declare(40, "Moving-average crosses, tried in a spreadsheet")
+    56
+    """
     return ledger_upkeep.declare(Workspace.open(workspace), count, note)
 
 
 def snapshot(*, workspace: Folder = None) -> duckdb.DuckDBPyConnection:
-    """A read-only connection to a copy of the tables as they are now. It blocks no run, and no run changes it."""
+    """Return a read-only DuckDB connection to a copy of the tables as they are now.
+
+    It costs no trial or query. It may stay open: it blocks no run, and no run changes it, so call again for newer rows.
+
+    Parameters
+    ----------
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    duckdb.DuckDBPyConnection
+        `SHOW TABLES` lists the tables. A statement that writes raises `duckdb.Error`.
+
+    Examples
+    --------
+    >>> tables = api.snapshot()
+    >>> tables.sql("SELECT candidate_id, params, horizon, round(ir, 2) AS ir FROM survivors LIMIT 2").pl()
+    shape: (2, 4)
+    ┌───────────────┬─────────────┬─────────┬──────┐
+    │ candidate_id  ┆ params      ┆ horizon ┆ ir   │
+    │ ---           ┆ ---         ┆ ---     ┆ ---  │
+    │ str           ┆ str         ┆ str     ┆ f64  │
+    ╞═══════════════╪═════════════╪═════════╪══════╡
+    │ c925ac91e90d6 ┆ lookback=63 ┆ weekly  ┆ 1.61 │
+    │ c2637f68e7713 ┆ lookback=77 ┆ daily   ┆ 1.62 │
+    └───────────────┴─────────────┴─────────┴──────┘
+    """
     return Workspace.open(workspace).warehouse.open_snapshot()
 
 
 def report(output: Path | str | None = None, *, workspace: Folder = None) -> Path:
-    """Write the HTML report, by default to `report.html` in the workspace."""
+    """Write the report, one HTML file that works offline, with the stored trials judged at today's N.
+
+    It costs no trial or query.
+
+    Parameters
+    ----------
+    output : Path or str, optional
+        The file to write or replace, in a folder that exists. By default, `report.html` in the workspace.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    Path
+        The file's absolute path.
+
+    Raises
+    ------
+    RefusedError
+        If there is nothing to report: no trial on today's TRAIN and settings, and no paper account.
+    StorageError
+        If the file cannot be written.
+
+    Examples
+    --------
+    >>> api.report().name
+    'report.html'
+    """
     return write_report(Workspace.open(workspace), Path(output) if output else None)
 
 

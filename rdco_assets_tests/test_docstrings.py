@@ -4,6 +4,7 @@ import doctest
 import inspect
 import pkgutil
 import re
+import shutil
 from importlib import import_module
 
 import numpy as np
@@ -12,12 +13,15 @@ import pytest
 
 from rdco_assets.core.market import Inputs, Market
 from rdco_assets.core.tape import Tape
+from rdco_assets_tests import direct
 from rdco_assets_tests.released import interface
+from rdco_assets_tests.support import User
 
 # Each public module, with the fixtures that its examples need. An example sees those by name, and the names that its
 # own file defines. It has to import anything else.
 MODULES = {
     "rdco_assets": ["market"],
+    "rdco_assets.api": ["api"],
     "rdco_assets.indicators": ["market"],
     "rdco_assets.core.tape": [],
     "rdco_assets.discovery.ensembles": ["market"],
@@ -27,6 +31,7 @@ MODULES = {
     "rdco_assets.engine.schedule": ["tape"],
     "rdco_assets.engine.settings": [],
     "rdco_assets.engine.simulate": ["tape"],
+    "rdco_assets.execution.planner": ["tape"],
 }
 RELEASED = [interface.full_name(name) for name in interface.python_names(interface.released())]
 DATES = np.array(["2024-01-31", "2024-02-01", "2024-02-02", "2024-02-05"], dtype="datetime64[D]")
@@ -47,6 +52,25 @@ def tape():
     return Tape(DATES, ("A", "B"), unknown, unknown, unknown, close, np.zeros((4, 2)), np.zeros(4))
 
 
+@pytest.fixture(scope="session")
+def example_workspace(sealed_original, tmp_path_factory):
+    """The one that `api`'s docstring describes: `swept`, with a second horizon so that it has an ensemble."""
+    user = User(shutil.copytree(sealed_original.root, tmp_path_factory.mktemp("examples") / "workspace"))
+    config = user.root / "rdco.toml"
+    config.write_text(config.read_text().replace('["daily"]', '["daily", "weekly"]'))
+    direct.run(user)
+    return user.root
+
+
+@pytest.fixture
+def api(example_workspace, tmp_path, monkeypatch):
+    """The module, at work in a fresh copy of that workspace."""
+    root = shutil.copytree(example_workspace, tmp_path / "workspace")
+    monkeypatch.setenv("RDCO_WORKSPACE", str(root))
+    monkeypatch.chdir(root)
+    return import_module("rdco_assets.api")
+
+
 def released_members(owner):
     return {name.rpartition(".")[2] for name in RELEASED if name.rpartition(".")[0] == owner}
 
@@ -56,6 +80,16 @@ def public_objects(module):
     names = released_members(module) | set(getattr(import_module(module), "__all__", ()))
     objects = {f"{module}.{name}": pkgutil.resolve_name(f"{module}.{name}") for name in sorted(names)}
     return {name: value for name, value in objects.items() if not inspect.ismodule(value)}
+
+
+def doctests(module):
+    """One for each docstring with examples, in the module and in what it exports from others."""
+    imported = import_module(module)
+    reexported = [value for value in public_objects(module).values() if inspect.getmodule(value) is not imported]
+    for documented in (imported, *reexported):
+        home = inspect.getmodule(documented)
+        own = {name: value for name, value in vars(home).items() if inspect.getmodule(value) is home}
+        yield from (test for test in doctest.DocTestFinder().find(documented, globs=own) if test.examples)
 
 
 def documented_names(value):
@@ -92,21 +126,16 @@ def test_every_parameter_and_attribute_is_documented(module):
 def test_every_function_and_class_has_an_example(module):
     examples = doctest.DocTestParser().get_examples
     assert [name for name, value in public_objects(module).items() if not examples(value.__doc__ or "")] == []
+    assert list(doctests(module))
 
 
-@pytest.mark.parametrize("module", MODULES)
-def test_the_examples_print_what_they_show(module, request):
-    fixtures = {name: request.getfixturevalue(name) for name in MODULES[module]}
-    runner, report = doctest.DocTestRunner(verbose=False), []
-    imported = import_module(module)
-    reexported = [value for value in public_objects(module).values() if inspect.getmodule(value) is not imported]
-    for documented in (imported, *reexported):
-        home = inspect.getmodule(documented)
-        own = {name: value for name, value in vars(home).items() if inspect.getmodule(value) is home}
-        for test in doctest.DocTestFinder().find(documented, globs=own | fixtures):
-            runner.run(test, out=report.append)
-    assert not runner.failures, "".join(report)
-    assert runner.tries
+@pytest.mark.parametrize(
+    ("module", "test"), [pytest.param(module, test, id=test.name) for module in MODULES for test in doctests(module)]
+)
+def test_the_examples_print_what_they_show(module, test, request):
+    test.globs |= {name: request.getfixturevalue(name) for name in MODULES[module]}
+    report = []
+    assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, "".join(report)
 
 
 def test_omissions_are_found():

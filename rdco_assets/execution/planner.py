@@ -72,7 +72,59 @@ class Plan:
 def plan_day(
     book: Book, view: View, signals: Mapping[str, Signal], settings: SizingSettings, engine: EngineSettings
 ) -> Plan:
-    """The orders for the session after `view.day`. `signals` are by mandate; `engine` gives offset and costs."""
+    """Turn the mandates' signals at one close into the next session's orders, under the sizes, stops and caps.
+
+    It costs no trial or query. It sends nothing, and changes none of its arguments. docs/sizing.md gives the rules.
+
+    Parameters
+    ----------
+    book : Book
+        The account: its cash, mandates and holdings. The orders of any earlier day must have been settled.
+    view : View
+        The market at the close of `view.day`, from `Gauges.view`.
+    signals : mapping of str to Signal
+        Each mandate's weights, by its id. A mandate with none keeps what it holds, under its stops.
+    settings : SizingSettings
+        The `[sizing]` section.
+    engine : EngineSettings
+        Only `limit_offset_bps` and `cost_bps` are read.
+
+    Returns
+    -------
+    Plan
+        - `orders`: at most one DAY LIMIT order for each symbol, netted over the mandates, sales first.
+        - `targets`: for each mandate's holding, the shares `held` and `wanted`, its `stop`, and `why`.
+        - `book`: the next state, to be stored before any order is sent.
+        - `killed`: whether the kill switch fired at this close.
+        - `limits`, `clusters` and `wash_warnings`: the caps in use, the correlation clusters, and the purchases that
+          would wash a loss.
+
+    Raises
+    ------
+    RefusedError
+        If `view.day` is before the book's `settled_on`, or the book has unsettled orders from another day.
+    StrategyError
+        If weights that it acts on are negative, or sum to more than 1.
+
+    Examples
+    --------
+    On a `tape` in which A closes at 100, 100, 110, 99, a strategy wants all of $100,000 in A. The windows are short,
+    to fit the tape:
+
+    >>> from rdco_assets.engine.settings import EngineSettings
+    >>> from rdco_assets.sizing.book import Book, Mandate
+    >>> from rdco_assets.sizing.settings import SizingSettings
+    >>> from rdco_assets.sizing.signal import Signal
+    >>> from rdco_assets.sizing.view import Gauges
+    >>> settings = SizingSettings(atr_bars=2, volatility_bars=5)
+    >>> view = Gauges(tape, settings).view(-1)
+    >>> book = Book.open("paper", view.day, 100_000, [Mandate(id="trend", sleeve="satellite", origin="deployed")])
+    >>> plan = plan_day(book, view, {"trend": Signal({"A": 1.0})}, settings, EngineSettings())
+    >>> [order.terms for order in plan.orders]
+    ['Buy 23.8095 A, limit $99.00']
+    >>> plan.targets[0].why
+    'Buy: the signal enters. The risk allowed to the stop sets its size.'
+    """
     if view.day < book.settled_on or (book.legs and book.planned_on != view.day):
         raise RefusedError(
             f"The book is not settled up to {view.day}, so that day cannot be planned. Run `rdco daily`."
