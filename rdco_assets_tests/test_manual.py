@@ -28,7 +28,7 @@ def test_the_readme_lists_every_page_and_the_manual_every_command():
     readme, listed = PAGES[0].read_text(), (CHECKOUT / "docs" / "commands.md").read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
     commands = typer.main.get_command(app).commands
-    names = [name for top, one in commands.items() for name in getattr(one, "commands", [top])]
+    names = [name for top, command in commands.items() for name in getattr(command, "commands", [top])]
     assert [name for name in names if not re.search(rf"`(rdco (\w+ )?)?{name}\b", listed)] == []
 
 

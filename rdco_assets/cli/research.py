@@ -170,4 +170,4 @@ def ensemble(
     say()
     show_explanation(explanation, workspace.config)
     if explanation.result.passed and not explanation.query:
-        say(f"Next: `rdco holdout submit {explanation.result.trial_id}`. A FAIL would bar its constituents too.")
+        say(f"Next: `rdco holdout submit {explanation.result.trial_id}`. A FAIL would blacklist its constituents too.")

@@ -1,4 +1,4 @@
-"""From the vendors to the vault, and from the vault to TRAIN."""
+"""The data assets: `landed_bars`, with the fetch, and TRAIN's `bars` and `features`."""
 
 import dagster as dg
 from pydantic import Field

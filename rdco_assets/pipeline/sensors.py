@@ -1,4 +1,4 @@
-"""What runs by itself. None of it can spend a trial."""
+"""The sensors. None of them can spend a trial."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""Groups symbols that are one bet."""
+"""Groups symbols whose returns move together into correlation clusters, which share a cap."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ LEAST_OVERLAP = 10
 
 
 def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) -> list[CorrelationCluster]:
-    """Each symbol but the benchmark in one cluster, by average linkage on the correlation of daily returns.
+    """Put each symbol but the benchmark in one correlation cluster, by average linkage on daily returns.
 
     A symbol that this leaves alone joins its closest neighbour, if that is close enough. Linking every close pair would
     chain a whole index into one cluster through its most typical members.

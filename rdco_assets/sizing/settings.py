@@ -60,7 +60,7 @@ class SizingSettings(Settings):
     cluster_cap_r: float = Field(default=4.0, gt=0)
 
     cluster_correlation: float = Field(default=0.5, gt=0, lt=1)
-    """Groups of symbols are one cluster when the mean correlation between them is at least this."""
+    """Groups of symbols form one correlation cluster when the mean correlation between them is at least this."""
 
     correlation_bars: int = Field(default=252, ge=21, le=1260)
 

@@ -1,4 +1,4 @@
-"""What a plan wants of each holding, and why."""
+"""Each holding's target in a day's plan, and the reason for it."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ BOUNDS: dict[Bound, str] = {
     "unit": "A thesis buys one R at a time.",
     "overlay": "The overlay's exposure sets its size.",
     "name": "The cap on one name limits it.",
-    "cluster": "The cap on its cluster limits it.",
+    "cluster": "The cap on its correlation cluster limits it.",
     "heat": "The cap on the book's heat limits it.",
     "cash": "Cash limits it: a sale frees none until it fills.",
     "halt": "Nothing is bought until `rdco resume`.",

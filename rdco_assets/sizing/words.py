@@ -3,6 +3,7 @@
 from rdco_assets.sizing.limits import Limit
 
 _TITLES = {"drawdown": "Fall from the peak", "heat": "Heat (the loss at every stop)", "cash": "Invested"}
+_SYMBOL_TITLES = {"name": "Name", "cluster": "Correlation cluster"}
 
 
 def dollars(amount: float | None) -> str:
@@ -14,4 +15,4 @@ def share_count(quantity: float) -> str:
 
 
 def limit_title(limit: Limit) -> str:
-    return _TITLES.get(limit.kind) or f"{limit.kind.capitalize()} {', '.join(limit.symbols)}"
+    return _TITLES.get(limit.kind) or f"{_SYMBOL_TITLES[limit.kind]} {', '.join(limit.symbols)}"

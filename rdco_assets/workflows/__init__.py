@@ -1,1 +1,1 @@
-"""One module for each use case. A workflow reads, calls the pure packages, and commits."""
+"""The use cases. A workflow reads the workspace's state once, calls the pure packages, and commits."""

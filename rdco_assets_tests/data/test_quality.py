@@ -98,7 +98,7 @@ def test_the_demo_prices_have_no_fault():
 def test_every_known_corrupt_symbol_has_a_fault_and_real_crashes_have_none(real_data):
     def faulty(name):
         series = read_paths([real_data / "prices" / f"{name}.parquet"], ReadOptions())
-        return {one.symbol for one in series if faults(one.rows)}, len(series)
+        return {stock.symbol for stock in series if faults(stock.rows)}, len(series)
 
     corrupt, count = faulty("stocks_known_corrupt")
     assert len(corrupt) == count == 22

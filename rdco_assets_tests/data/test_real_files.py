@@ -28,7 +28,9 @@ def returns(name, symbol=None):
 
 
 def test_derived_dividends_match_the_declared_ones():
-    derived = pl.concat(each.rows.with_columns(symbol=pl.lit(each.symbol)) for each in read("prices/etfs.parquet"))
+    derived = pl.concat(
+        series.rows.with_columns(symbol=pl.lit(series.symbol)) for series in read("prices/etfs.parquet")
+    )
     both = derived.join(pl.read_parquet(ROOT / "prices/etfs.parquet"), on=["symbol", "date"], suffix="_declared")
     assert (both["close"] == both["close_declared"]).all()
     assert (both.filter(pl.col("dividend_declared") == 0)["dividend"] == 0).all()
@@ -37,9 +39,9 @@ def test_derived_dividends_match_the_declared_ones():
 
 def test_quality_tells_crashes_from_corruption():
     sound = read("prices/etfs.parquet") + read("prices/stocks_2000_2024.parquet", "AAPL")
-    assert [each.symbol for each in sound if inspect(each.symbol, each.rows).faults] == []
+    assert [series.symbol for series in sound if inspect(series.symbol, series.rows).faults] == []
     corrupt = read("prices/stocks_known_corrupt.parquet")
-    assert {each.symbol for each in corrupt if inspect(each.symbol, each.rows).faults} >= {"CBE", "TIE", "TRB"}
+    assert {series.symbol for series in corrupt if inspect(series.symbol, series.rows).faults} >= {"CBE", "TIE", "TRB"}
 
 
 @pytest.mark.parametrize(

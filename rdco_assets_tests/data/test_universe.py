@@ -127,7 +127,7 @@ def test_coverage_counts_member_days_without_a_bar():
     ended = planted_rows(0.0, 0, DATES[:first_year])
     coverage = index_surface([(0, "A B C GONE")], C=ended).coverage
     assert [(year.year, year.missing_share) for year in coverage.years] == [(1992, 0.25), (1993, 0.5)]
-    assert [(one.ticker, one.sessions) for one in coverage.missing] == [("GONE", 299), ("C", 300 - first_year)]
+    assert [(gap.ticker, gap.sessions) for gap in coverage.missing] == [("GONE", 299), ("C", 300 - first_year)]
     assert coverage.statement.startswith("50.0% of its members have no prices in 1993; 2 lack")
 
 

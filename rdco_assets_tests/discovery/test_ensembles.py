@@ -93,7 +93,7 @@ def test_its_null_test_and_its_prior_are_those_of_its_weakest_constituent():
     holding, failing = (
         ensemble_of(daily=strong, weekly=weak, **more) for more in ({}, {"monthly": claiming("no", None, False, "med")})
     )
-    assert [null_result(one.cell({}), MARKET).claim for one in (holding, failing)] == ["weak", "no"]
+    assert [null_result(plugin.cell({}), MARKET).claim for plugin in (holding, failing)] == ["weak", "no"]
     assert failing.strategy.metadata.prior_strength == "low"
 
 

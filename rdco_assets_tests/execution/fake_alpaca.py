@@ -219,7 +219,7 @@ class FakeAlpaca:
             raise Refusal(422, 40010001, "limit orders, and no others, require a limit price")
         if len(order["client_order_id"]) > 48:
             raise Refusal(422, 40010001, "client_order_id must be no more than 48 characters")
-        if any(each["client_order_id"] == order["client_order_id"] for each in self.orders):
+        if any(known["client_order_id"] == order["client_order_id"] for known in self.orders):
             raise Refusal(422, 40010001, "client_order_id must be unique")
         if not self._is_listed(order["symbol"]):
             raise Refusal(422, 42210000, f'asset "{order["symbol"]}" not found')
@@ -239,7 +239,7 @@ class FakeAlpaca:
 
     def _check_self_trade(self, order, others):
         for other in others:
-            limits = {each["side"]: each["limit_price"] for each in (order, other)}
+            limits = {placed["side"]: placed["limit_price"] for placed in (order, other)}
             if len(limits) == 2 and (None in limits.values() or limits["buy"] >= limits["sell"]):
                 extra = {"reject_reason": "opposite side order exists", "existing_order_id": other["id"]}
                 raise Refusal(403, 40310000, "potential wash trade detected. use complex orders", **extra)
@@ -257,7 +257,7 @@ class FakeAlpaca:
     def _check_sell(self, order, others):
         """With no position, a sale of whole shares opens a short, as it does on a margin account."""
         symbol, sells = order["symbol"], [other for other in others if other["side"] == "sell"]
-        if sells and not self.market_is_open and any(each["notional"] for each in (order, *sells)):
+        if sells and not self.market_is_open and any(placed["notional"] for placed in (order, *sells)):
             raise Refusal(403, 40310000, "cannot open another sell beside a notional one while the market is closed")
         quantity = order["qty"] or order["notional"] / self._price(symbol)
         held, available = self.positions.get(symbol, Decimal(0)), self._available(symbol)
@@ -307,7 +307,7 @@ class FakeAlpaca:
         with self._lock:
             self.requests.append((method, path, body))
             matching = (fault for fault in self._faults if fault.method in (None, method) and fault.path in path)
-            fault = next((each for each in matching if each.times), None)
+            fault = next((planned for planned in matching if planned.times), None)
             if fault is None or fault.accepted:
                 answer = self._answer(method, path, query, body, headers)
             if fault is None:
@@ -339,7 +339,7 @@ class FakeAlpaca:
             case "POST", "v2", "orders":
                 return self._order(self.place(**{"type": None, "time_in_force": None, **body}))
             case "GET", "v2", "orders":
-                return [self._order(each) for each in self._page(query)]
+                return [self._order(listed) for listed in self._page(query)]
             case "GET", "v2", "orders:by_client_order_id":
                 return self._order(self._by_client_id(query.get("client_order_id")))
             case "GET", "v2", "orders", order_id:

@@ -121,8 +121,8 @@ def test_a_refusal_is_a_report_with_the_brokers_reason(fake, broker):
         "not found": order(quantity=1, symbol="GONE"),
         "does not list": order(symbol="GONE"),
     }
-    for reason, each in refused.items():
-        report = broker.send(each)
+    for reason, bad_order in refused.items():
+        report = broker.send(bad_order)
         assert (report.state, reason in report.detail) == ("rejected", True), report
     assert fake.accepted == 1
 
@@ -180,7 +180,7 @@ def test_a_cancel_is_read_back_until_it_is_final(fake, broker):
 def test_a_cancel_that_loses_the_race_reports_the_fill(fake, broker, monkeypatch):
     broker.send(order())
     cancel = fake._cancel
-    monkeypatch.setattr(fake, "_cancel", lambda each: [fake.fill(order().client_id, 100), cancel(each)])
+    monkeypatch.setattr(fake, "_cancel", lambda working: [fake.fill(order().client_id, 100), cancel(working)])
     assert broker.cancel(order().client_id).detail == "filled"
 
 

@@ -73,6 +73,6 @@ def test_client_ids_are_short_and_differ_by_book_day_and_symbol_only():
     keys = [(book, day, symbol) for book in books for day in (DAY, date(2024, 3, 4)) for symbol in symbols]
     ids = [Order.of(*key, "buy", 1, 10).client_id for key in keys]
     assert len(set(ids)) == len(keys)
-    assert all(len(each) <= 48 and each.isascii() and " " not in each for each in ids)
+    assert all(len(order_id) <= 48 and order_id.isascii() and " " not in order_id for order_id in ids)
     assert ids == [Order.of(*key, "sell", 2, 11).client_id for key in keys]
     assert ids[0] == "rdco-0123456789ab-20240301-C"

@@ -75,7 +75,7 @@ def build(user):
     user.run("ledger", "declare", 5, "--note", "Tried by hand.", "--yes")
     user.run("run")
     user.run("holdout", "seal-symbols", "UPA,UPB", "--yes")
-    passed, spare, ended = (best(user, *one) for one in (("main", "daily"), ("main", "weekly"), ("index", "daily")))
+    passed, spare, ended = (best(user, *where) for where in (("main", "daily"), ("main", "weekly"), ("index", "daily")))
     user.run("ensemble", "--surface", "main")
     assert (direct.submit(user, passed), direct.submit(user, ended)) == ("PASS", "FAIL")
     user.run("anchor", "cycle", "price", "--state", "confirmed", "--on", "1999-01-04")

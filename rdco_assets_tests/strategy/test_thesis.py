@@ -88,7 +88,10 @@ def test_a_high_confirmation_enters_again_unless_the_exit_killed_the_thesis():
 def test_no_stake_depends_on_what_became_known_later(rows, cut):
     days = [date(2020, 1, 1) + timedelta(days=number) for number in range(501)]
     every = [Observation(name, state, days[on], days[on + lag]) for name, state, on, lag in rows]
-    early, dates = [one for one in every if one.known_on <= days[cut]], np.array(days[: cut + 1], "datetime64[D]")
+    early, dates = (
+        [record for record in every if record.known_on <= days[cut]],
+        np.array(days[: cut + 1], "datetime64[D]"),
+    )
     assert THESIS.stakes(every, dates).tolist() == THESIS.stakes(early, dates).tolist()
 
 

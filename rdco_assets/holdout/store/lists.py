@@ -1,4 +1,4 @@
-"""Index membership and renames. They lie in the vault too, since who joins an index later is news about its price.
+"""Index membership and renames. They are encrypted too, since a later index change hints at a stock's later price.
 
 Every version is kept, and the ledger is their manifest. So a block is answered with the version that it was sealed on.
 """

@@ -1,4 +1,4 @@
-"""Anchored walk-forward: at each step, trade the cell that was best on all the dates before it."""
+"""Walk-forward with an expanding window: each step trades the cell that was best on all the dates before it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

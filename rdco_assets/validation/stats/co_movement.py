@@ -1,4 +1,4 @@
-"""How much of a set of symbols' history is news, given that the same dates are known for other symbols."""
+"""Measures how closely new symbols move with known ones on the same dates, and so how much data they add."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Runs a candidate on symbols that it was not found on, over dates that it was, and holds it to the three bars."""
+"""Runs a candidate on a symbol block's symbols over TRAIN's dates, and tests it against Bars 1 to 3."""
 
 import math
 from collections.abc import Sequence

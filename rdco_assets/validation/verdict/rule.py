@@ -1,4 +1,4 @@
-"""The three bars of a holdout query, and the one bit more than PASS or FAIL that its answer reveals."""
+"""Bars 1 to 3, which decide PASS or FAIL on the holdout, and the interval that an answer also reveals."""
 
 import math
 from collections.abc import Sequence
@@ -101,7 +101,7 @@ def score_holdout(
     settings: VerdictSettings,
     watched: Sequence[Watched] = (),
 ) -> Scorecard:
-    """Hold a candidate's net returns on a block to the three bars, with its betas as they were on TRAIN."""
+    """Test a candidate's net returns on a block against Bars 1 to 3, with its betas as they were on TRAIN."""
     returns, taxed = track.returns, benchmarks.after_tax_sharpe(track)
     card = Scorecard(
         beats_benchmarks=benchmarks.is_beaten_by(taxed), sharpe=benchmarks.sharpe(returns), after_tax_sharpe=taxed

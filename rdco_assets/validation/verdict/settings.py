@@ -1,4 +1,4 @@
-"""The `[verdict]` section: the thresholds of the holdout's three bars. It is registered in the ledger at the seal."""
+"""The `[verdict]` section: the thresholds of the holdout's Bars 1 to 3. It is registered in the ledger at the seal."""
 
 from typing import Annotated
 

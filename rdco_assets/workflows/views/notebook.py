@@ -1,4 +1,4 @@
-"""What a notebook may have: TRAIN, the backtests that are already counted, and results as tables."""
+"""Serves `api.py` with TRAIN, the backtests of trials that are already counted, and results as tables."""
 
 from dataclasses import asdict
 from datetime import date, datetime

@@ -106,7 +106,10 @@ def test_a_current_list_is_one_snapshot_on_its_own_date(content, options):
 
 def test_several_indexes_in_one_file_stay_apart():
     content = "index,date,tickers\nS&P 500,2020-01-02,A\nDow,2020-01-02,B\n"
-    assert {each.name: each.rows["tickers"].to_list() for each in read(content)} == {"sp500": [["A"]], "dow": [["B"]]}
+    assert {table.name: table.rows["tickers"].to_list() for table in read(content)} == {
+        "sp500": [["A"]],
+        "dow": [["B"]],
+    }
     assert listing(content, name="dow").rows["tickers"].to_list() == [["B"]]
 
 
@@ -158,6 +161,6 @@ def test_an_index_needs_a_name(source):
 
 def test_bars_and_lists_are_read_together_but_not_printed_together():
     found = read(zipped({"SPY.csv": BARS, "renames.csv": "old,new\nA,B\n"}))
-    assert [each.kind for each in found] == ["bars", "renames"]
+    assert [table.kind for table in found] == ["bars", "renames"]
     with pytest.raises(DataError, match="one at a time"):
         printable(found)

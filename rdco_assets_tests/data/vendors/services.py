@@ -182,7 +182,7 @@ def wiki_answer(text, revid=1, more=True):
 
 def holdings(day, names):
     head = f'\ufeffiShares Core S&P 500 ETF\nFund Holdings as of,"{day:%b %d, %Y}"\nInception Date,"May 15, 2000"\n\n'
-    rows = [f'"{one}","FIRM","Energy","Equity","1,234.00","0.20"' for one in [*names, "-"]]
+    rows = [f'"{ticker}","FIRM","Energy","Equity","1,234.00","0.20"' for ticker in [*names, "-"]]
     rows.append('"USD","USD CASH","Cash and/or Derivatives","Cash","1,234.00","0.20"')
     return head + "\n".join(["Ticker,Name,Sector,Asset Class,Market Value,Weight (%)", *rows, "", '"Legal text."'])
 

@@ -89,9 +89,9 @@ def test_confirmation_averages_what_each_horizons_own_search_would_have_chosen()
     starts = [int(bar) for bar in np.unique(years, return_index=True)[1] if bar >= 252]
     accounts, paths = [], []
     for pool in pools:
-        legs = [(s, max(pool, key=lambda one, s=s: ir(one.returns[:s], slice(s))).trial) for s in starts]
+        legs = [(s, max(pool, key=lambda scored, s=s: ir(scored.returns[:s], slice(s))).trial) for s in starts]
         accounts.append(gates.replays.walk_forward(legs).returns)
-        paths.append(cpcv_returns(Selector([one.returns for one in pool], factors), 21, settings))
+        paths.append(cpcv_returns(Selector([scored.returns for scored in pool], factors), 21, settings))
     found = confirm_family("test", "both", pools, gates.benchmarks, gates.replays, settings)
     assert found.walk_forward_ir == pytest.approx(ir(sum(accounts) / 2, slice(starts[0], None)), rel=2e-3)
     assert found.path_irs == pytest.approx(

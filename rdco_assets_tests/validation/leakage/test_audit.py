@@ -76,7 +76,9 @@ def test_both_alerts_are_rare_on_random_walks(on_noise):
 
 
 def test_luck_is_what_tuning_gains_on_random_walks(on_noise):
-    gains = np.array([100 * (one.validation_accuracy - np.mean(list(one.variants.values()))) for one in on_noise])
+    gains = np.array(
+        [100 * (result.validation_accuracy - np.mean(list(result.variants.values()))) for result in on_noise]
+    )
     errors = gains - [result.best_of_k_luck for result in on_noise]
     assert abs(errors.mean()) < 3 * errors.std() / np.sqrt(len(errors)) < gains.mean() / 2
 

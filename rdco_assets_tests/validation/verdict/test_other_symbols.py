@@ -45,8 +45,8 @@ def noise(seed, annual_sharpe=0.0):
     return 0.01 * ((draws - draws.mean()) / draws.std() + annual_sharpe / np.sqrt(252))
 
 
-def score(one, train=TRAIN):
-    return one.score(train, 50, VerdictSettings())
+def score(transfer, train=TRAIN):
+    return transfer.score(train, 50, VerdictSettings())
 
 
 def test_likenesses_agree_with_pandas_where_series_start_and_end_apart():
@@ -56,8 +56,8 @@ def test_likenesses_agree_with_pandas_where_series_start_and_end_apart():
         frame.loc[absent, column] = np.nan
     expected = frame.corr(min_periods=252).abs().loc[[0, 1], [3, 4, 5, 6]]
     found = likenesses(frame[[0, 1, 2]], frame[[3, 4, 5, 6]])
-    assert [(one.symbol, one.closest) for one in found] == list(expected.idxmax(axis=1).items())
-    assert [one.correlation for one in found] == pytest.approx(list(expected.max(axis=1)))
+    assert [(likeness.symbol, likeness.closest) for likeness in found] == list(expected.idxmax(axis=1).items())
+    assert [likeness.correlation for likeness in found] == pytest.approx(list(expected.max(axis=1)))
 
 
 def test_the_discounted_length_has_the_power_of_the_hedged_returns():
@@ -100,9 +100,9 @@ def test_a_rule_for_one_symbol_decides_on_each_alone_and_a_rule_for_a_list_on_al
     plugin, candidate = candidate_of(strategy_source("first", "return (market.close > 1).iloc[:, :1] * 1.0"))
     x, y = (feed.surface([name], 1).market.close[name].to_numpy() > 1 for name in "XY")
 
-    each = Transfer(plugin, candidate, feed.surface(["A"], 1), feed, ("X", "Y"), dates[1]).weights()
-    assert np.array_equal(each[:300], np.column_stack([x[:300], np.zeros(300)]))
-    assert np.array_equal(each[300:], np.column_stack([x[300:], y]) / 2)
+    weights = Transfer(plugin, candidate, feed.surface(["A"], 1), feed, ("X", "Y"), dates[1]).weights()
+    assert np.array_equal(weights[:300], np.column_stack([x[:300], np.zeros(300)]))
+    assert np.array_equal(weights[300:], np.column_stack([x[300:], y]) / 2)
     together = Transfer(plugin, candidate, feed.surface(["A", "B"], 1), feed, ("X", "Y"), dates[1]).weights()
     assert np.array_equal(together, candidate_weights(plugin, candidate, feed.surface(["X", "Y"], 1)))
 

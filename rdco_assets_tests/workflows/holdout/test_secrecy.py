@@ -88,4 +88,4 @@ def dagster_metadata(user):
         events = [entry.dagster_event for run in instance.get_runs() for entry in instance.all_logs(run.run_id, kinds)]
     found = [getattr(event.event_specific_data, "materialization", event.event_specific_data) for event in events]
     assert found
-    return repr([(one.description, one.metadata) for one in found])
+    return repr([(event.description, event.metadata) for event in found])

@@ -122,7 +122,7 @@ def test_the_commands_seal_symbols_and_ask_them(spare, tmp_path):
     answer = spare.run("holdout", "submit", best, "--block", "s1", "--yes", "--json").json
     after = spare.status()
     assert (answer["verdict"], answer["block"], after["trials"]) == ("PASS", "S1", before["trials"] + 1)
-    assert [one["spent"] for one in after["blocks"]] == [0, 1]
+    assert [block["spent"] for block in after["blocks"]] == [0, 1]
     assert spare.sql("SELECT id, symbols FROM holdout_blocks") == [("B1", []), ("S1", list(UP))]
     log = [(row["block"], row["type"]) for row in spare.run("holdout", "log", "--json").json["accesses"]]
     assert log[1:] == [(None, "metric read"), (None, "metric read"), ("S1", "seal"), ("S1", "score")]

@@ -14,9 +14,9 @@ def cell(user, lookback):
 
 
 def watch(user, lookback, since, through=None, members=("SYN",)):
-    one = cell(user, lookback)
-    ended = [WatchEnded(candidate_id=one.id, through=through)] if through else []
-    started = WatchStarted(candidate_id=one.id, candidate=one, members=members, since=since)
+    watched = cell(user, lookback)
+    ended = [WatchEnded(candidate_id=watched.id, through=through)] if through else []
+    started = WatchStarted(candidate_id=watched.id, candidate=watched, members=members, since=since)
     user.state.ledger.append(started, *ended)
 
 

@@ -294,7 +294,7 @@ def test_its_fail_bars_its_constituents_under_any_name(doomed_ensemble):
     assert direct.submit(user, trial.candidate.id) == "FAIL"
     assert "is a constituent of ensemble(" in user.refused("ensemble", trial.id)
     kept = {key for (key,) in user.sql("SELECT candidate_id FROM submitted_residuals")}
-    assert kept == {one.id for one in (trial.candidate, *trial.candidate.constituents)}
+    assert kept == {candidate.id for candidate in (trial.candidate, *trial.candidate.constituents)}
     config = user.root / "rdco.toml"
     config.write_text(config.read_text().replace('["trend"]', '["trend", "fresh"]'))
     user.add_strategy("fresh", TREND.replace("name='trend'", "name='fresh'").replace("lookback", "span"))

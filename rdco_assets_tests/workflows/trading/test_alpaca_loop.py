@@ -182,7 +182,7 @@ def test_a_split_that_paper_ignores_is_a_break_until_it_is_resolved(passed, fake
     fake.run_session({"Q": 100}, day=DAYS[1])
     land(passed, "Q", rows[240:].with_columns(pl.col("open", "high", "low", "close") / 4))
     found = trade(passed, DAYS[1])
-    assert ([one.kind for one in found.breaks], found.tickets, found.book.halted) == (["split"], (), False)
+    assert ([mismatch.kind for mismatch in found.breaks], found.tickets, found.book.halted) == (["split"], (), False)
     assert "Q split 4-for-1" in asset_checks.reconciliation(passed.workspace)[0]
 
     passed.run("resolve", "q", "--yes")
@@ -197,7 +197,7 @@ def test_foreign_shares_and_a_deposit_stop_what_they_touch(passed, fake):
     assert (trade(passed).foreign, fake.accepted) == (("SYN",), 0)
     del fake.positions["SYN"]
     fake.cash += 500
-    assert ([one.kind for one in trade(passed).breaks], fake.accepted) == (["cash"], 0)
+    assert ([mismatch.kind for mismatch in trade(passed).breaks], fake.accepted) == (["cash"], 0)
     passed.run("resolve", "cash", "--yes")
     assert orders_of(trade(passed)) == [("buy", "SYN", "open")]
 
@@ -208,7 +208,7 @@ def test_a_reset_account_is_not_traded_until_the_owner_takes_it(passed, fake, mo
     assert "did not accept the keys" in trade(passed).trouble
     for name, value in fake.environment.items():
         monkeypatch.setenv(name, value)
-    assert ([one.kind for one in trade(passed).breaks], fake.accepted) == (["account"], 0)
+    assert ([mismatch.kind for mismatch in trade(passed).breaks], fake.accepted) == (["account"], 0)
     assert "another paper account" in passed.attempt("doctor").out
     passed.run("resolve", "--yes")
     assert orders_of(trade(passed)) == [("buy", "SYN", "open")]

@@ -31,7 +31,7 @@ def test_holding_mu_and_smh_and_incubating_one_idea(real_data, tmp_path):
         out = user.run("today").out
         assert f"as of the close of {day}" in out
         assert re.search(r"Regime: \w+ for \d+ sessions?, by markov. A dashboard", out)
-        assert re.search(r"Cluster MU, SMH +\$[\d,.]+ +\$20,000.00", out)
+        assert re.search(r"Correlation cluster MU, SMH +\$[\d,.]+ +\$20,000.00", out)
         assert "incubated, unvalidated" in out
         assert "Hold: no price sells the core." in out
         assert ("bought" in out) == (day == "2026-03-03")

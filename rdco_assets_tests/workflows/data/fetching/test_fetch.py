@@ -53,7 +53,9 @@ def test_from_init_to_spy_vix_and_rates_without_a_key(user, server, yfinance, mo
     for name in KEYS:
         monkeypatch.delenv(name)
     assert "rdco seal" in user.run("fetch").out
-    assert {symbol: (one.source, one.first_date, one.last_date) for symbol, one in landed(user).items()} == {
+    assert {
+        symbol: (series.source, series.first_date, series.last_date) for symbol, series in landed(user).items()
+    } == {
         "SPY": ("yfinance", DAYS[0], DAYS[-1]),
         "^VIX": ("cboe", DAYS[0], DAYS[-1]),
         "^BILL": ("fred", DAYS[0], DAYS[-2]),
@@ -92,13 +94,13 @@ def test_a_late_bar_is_no_failure_and_is_asked_for_again(user, yfinance):
     yfinance.special.clear()
     user.run("fetch", "--symbol", "SPY")
     assert yfinance.asked == [("SPY", EARLIEST), ("SPY", date(2024, 6, 6))]
-    assert {symbol: one.last_date for symbol, one in landed(user).items()} == {"SPY": DAYS[-1]}
+    assert {symbol: series.last_date for symbol, series in landed(user).items()} == {"SPY": DAYS[-1]}
 
 
 @pytest.mark.slow
 def test_failures_stop_nothing_else_and_each_has_its_cause(user, configure, server, yfinance, monkeypatch):
     def refusing(workspace, batch, revise):
-        if "NOPE" in (one.symbol for one in batch):
+        if "NOPE" in (series.symbol for series in batch):
             raise DataError("Its join is refused.")
         return importing.import_series(workspace, batch, revise=revise)
 
@@ -122,7 +124,7 @@ def test_failures_stop_nothing_else_and_each_has_its_cause(user, configure, serv
         "cboe, for ^VIX: It sent a web page",
     ):
         assert cause in result.err
-    assert {s for s, one in landed(user).items() if one.last_date >= DAYS[-2]} == {"SPY", "ZZZ", "^BILL"}
+    assert {s for s, series in landed(user).items() if series.last_date >= DAYS[-2]} == {"SPY", "ZZZ", "^BILL"}
     assert len(fetching.last_failures(user.workspace)) == 7
     user.run("fetch", "--source", "cboe")
     assert len(fetching.last_failures(user.workspace)) == 6

@@ -234,7 +234,7 @@ def test_a_symbol_block_refuses_a_thesis_free(owner, tmp_path):
 def test_a_history_that_a_spreadsheet_saved_keeps_its_notes(tmp_path):
     path = tmp_path / "history.csv"
     path.write_text("date;anchor;state;note\n2020-01-31;price;broken;Fell to €3\n", encoding="cp1252")
-    assert [(one.on, one.note) for one in read_history(path)] == [(date(2020, 1, 31), "Fell to €3")]
+    assert [(record.on, record.note) for record in read_history(path)] == [(date(2020, 1, 31), "Fell to €3")]
 
 
 def register(user, name):
