@@ -1,39 +1,17 @@
-"""Gate 1, and its thresholds: is the residual Sharpe ratio more than the best of N worthless trials would show?"""
+"""Gate 1: is the residual Sharpe ratio more than the best of N worthless trials would show?"""
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
 
-from pydantic import Field
 from scipy.special import ndtri
 
 from rdco_assets.core.figures import spell, spell_probability
-from rdco_assets.core.settings import Settings, Stricter
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
+from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.stats.sharpe import annual, deflated_sharpe, luck_threshold, min_track_record
-
-if TYPE_CHECKING:
-    from rdco_assets.validation.gates.settings import GateSettings
-
-# No threshold may be set below this: a DSR of one half means "as good as the luckiest noise".
-LOWEST_DSR_THRESHOLD = 0.5
-
-DsrThreshold = Annotated[float, Field(ge=LOWEST_DSR_THRESHOLD, lt=1), Stricter.HIGHER]
-
-
-class DsrThresholds(Settings):
-    """`gates.dsr`: the DSR that a strategy needs, by the strength of its prior."""
-
-    high: DsrThreshold = 0.80
-    med: DsrThreshold = 0.90
-    low: DsrThreshold = 0.95
-    none: DsrThreshold = 0.99
-
-    def of(self, prior_strength: str) -> float:
-        return float(getattr(self, prior_strength))
 
 
 @dataclass(frozen=True)
@@ -69,7 +47,7 @@ def needed_ir(n: int, bars: float, threshold: float) -> float:
     return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(threshold)) / math.sqrt(bars - 1))
 
 
-def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, settings: "GateSettings") -> DsrResult:
+def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, settings: GateSettings) -> DsrResult:
     """`trial_variance` is that of the per-bar residual Sharpe ratios of the surface's trials."""
     n, threshold = max(settings.min_trials, ledger_n), settings.dsr.of(scored.prior_strength)
     measurement = scored.measurement

@@ -17,7 +17,8 @@ from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.evaluate import null_result
 from rdco_assets.strategy.loader import Plugin, load
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
-from rdco_assets.validation.gates.dsr import LOWEST_DSR_THRESHOLD, deflated
+from rdco_assets.validation.gates.dsr import deflated
+from rdco_assets.validation.gates.dsr_thresholds import LOWEST_DSR_THRESHOLD
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import Measurement, Status, measure
 

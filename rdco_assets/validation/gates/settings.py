@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rdco_assets.core.settings import Settings, Stricter
-from rdco_assets.validation.gates.dsr import DsrThresholds
+from rdco_assets.validation.gates.dsr_thresholds import DsrThresholds
 
 
 class ConfirmSettings(Settings):
