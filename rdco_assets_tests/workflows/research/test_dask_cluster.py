@@ -142,7 +142,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why(sealed, loopback, tmp_path):
     assert f"Give it rdco {dask_cluster.build()}" in sealed.refused("calibrate")
 
     with Client(loopback.address, timeout=3) as client:
-        joined_late = dask_cluster.CorrelationCluster(client, sealed.workspace.config.cluster)
+        joined_late = dask_cluster.DaskCluster(client, sealed.workspace.config.cluster)
         with pytest.raises(DaskError, match="a worker has rdco"):
             list(joined_late(zip, "ab", "cd"))
         loopback.scheduler.kill()
