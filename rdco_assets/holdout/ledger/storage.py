@@ -107,14 +107,15 @@ class Ledger:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """The chain is verified again only if the stored one no longer ends where `history` does."""
+        """The chain is verified again only if it, or its checkpoint, no longer ends where `history` does."""
         stored, warehouse = self.stored, self.stored.warehouse
         with warehouse.lock():
             if not warehouse.path.exists():
                 stored.read()  # A lost warehouse must be reported, not started again.
             with warehouse.write() as tables:
                 end = tables.tuples(f"SELECT count(*), coalesce(arg_max(hash, seq), ?) FROM {LEDGER}", GENESIS)
-                if end != [(len(self.history), self.history.head)]:
+                checkpoint, known = stored.checkpoint() or Checkpoint(), (len(self.history), self.history.head)
+                if end != [known] or (checkpoint.rows, checkpoint.head) != known or checkpoint.recovering:
                     self.history = stored.verified(tables)
                 if stored.checkpoint() is None:
                     stored.set_checkpoint(self.history)

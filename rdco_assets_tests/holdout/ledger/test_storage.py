@@ -92,6 +92,29 @@ def test_rows_that_another_writer_added_are_verified_and_kept(ledger):
     assert [row.cumulative_n for row in ledger.stored.read().of(TrialsDeclared)] == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("changes", "fault"),
+    [
+        (None, "missing or unreadable"),
+        ({"head": "another"}, "rewritten or replaced"),
+        ({"rows": 9}, "has seen 9"),
+        ({"recovering": True}, "a recovery was interrupted"),
+    ],
+)
+def test_a_checkpoint_that_was_damaged_after_the_read_stops_an_append_and_is_not_overwritten(ledger, changes, fault):
+    if changes:
+        ledger.stored.set_checkpoint(ledger.history, **changes)
+    else:
+        ledger.stored.checkpoint_path.unlink()
+    damaged = ledger.stored.checkpoint()
+    with pytest.raises(IntegrityError, match=fault):
+        ledger.append(declared(3))
+    assert (ledger.stored.checkpoint(), ledger.stored.warehouse.query("SELECT count(*) FROM ledger")) == (
+        damaged,
+        [(2,)],
+    )
+
+
 def test_a_lost_warehouse_is_not_started_again(ledger):
     ledger.stored.warehouse.path.unlink()
     with pytest.raises(IntegrityError, match="missing or empty"):
