@@ -24,7 +24,7 @@ def fetch_members(request: FetchRequest, vendor: MembershipVendor) -> Outcome:
     The stored list may be a finer one from a file, so only a source that the user names can revise it.
     """
     workspace, revise = request.workspace, request.revise and request.named
-    stored = request.history.holdout.newest_lists.get(INDEX)
+    stored = request.read_history().holdout.newest_lists.get(INDEX)
     after = stored.last_date if stored and stored.last_date and not revise else EARLIEST
     found: list[date] = []
     imports: list[Import] = []
@@ -54,7 +54,7 @@ def fetch_members(request: FetchRequest, vendor: MembershipVendor) -> Outcome:
         failure = f"It has no list for most dates. Try `rdco fetch --source {vendor} --revise` later, or import a file."
 
     notes = [f"It has no sound list for {counted(gaps, 'date')}, on which the one before stands."] if gaps else []
-    if found and found[0] <= (swept_through(request.history) or date.min):
+    if found and found[0] <= (swept_through(request.read_history()) or date.min):
         notes.append(f"{INDEX} was given dates inside TRAIN. {NEW_TRIALS}")
     return Outcome(
         vendor,

@@ -18,18 +18,22 @@ ASK_AGAIN_AFTER = timedelta(days=90)
 
 @dataclass(frozen=True)
 class FetchRequest:
-    """One fetch, and the ledger as it began. With `named`, the user chose the source or the symbols."""
+    """One fetch. With `named`, the user chose the source or the symbols."""
 
     workspace: Workspace
     connection: Connection
     progress: Callable[[str], None]
-    history: History
+    is_sealed: bool
     revise: bool
     named: bool
 
     @property
     def today(self) -> date:
         return self.connection.clock.now().date()
+
+    def read_history(self) -> History:
+        """Downloads do not hold the lock, so a sweep or an import may have come since the fetch began."""
+        return self.workspace.stores.ledger.read()
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def plan(
             starts[symbol] = EARLIEST
         elif symbol in to_fetch.optional and request.today - lacked_on < ASK_AGAIN_AFTER:
             lacking += 1
-        elif not landed or (not through and (to_fetch.is_cross_check or not request.history.holdout.epoch)):
+        elif not landed or (not through and (to_fetch.is_cross_check or not request.is_sealed)):
             starts[symbol] = EARLIEST
         else:
             reached = min(landed.last_date, through or date.max)

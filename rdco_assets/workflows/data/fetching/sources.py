@@ -43,9 +43,9 @@ def fetch(
     A source's failure is part of its outcome. Only the workspace's own faults raise.
     """
     chosen = tuple(dict.fromkeys(map(normal_symbol, symbols)))
-    history = WorkspaceState.read(workspace).history
+    is_sealed = WorkspaceState.read(workspace).holdout.epoch is not None
     with _connection(workspace, clock or Clock()) as connection:
-        request = FetchRequest(workspace, connection, progress, history, revise, named=bool(source or chosen))
+        request = FetchRequest(workspace, connection, progress, is_sealed, revise, named=bool(source or chosen))
         outcomes = [_from_source(request, source, chosen)] if source else list(_from_configured(request, chosen))
     if not chosen:
         with editing_record(workspace) as record:
@@ -87,7 +87,7 @@ def _from_source(request: FetchRequest, source: Vendor, chosen: tuple[str, ...])
         return fetch_members(request, source)
     if levels := [vendor for vendor, symbol in LEVELS.items() if symbol in chosen]:
         raise RefusedError(f"{LEVELS[levels[0]]} comes from {levels[0]}. Leave out --source.")
-    return fetch_series(request, source, SymbolsToFetch(chosen) if chosen else _required_bars(request.workspace))
+    return fetch_series(request, source, SymbolsToFetch(chosen) if chosen else _required_bars(request))
 
 
 def _from_configured(request: FetchRequest, chosen: tuple[str, ...]) -> Iterator[Outcome]:
@@ -97,7 +97,7 @@ def _from_configured(request: FetchRequest, chosen: tuple[str, ...]) -> Iterator
         raise RefusedError("`fetch.bars` names no source. Give one there, or with --source.")
     if INDEX in request.workspace.config.universes and not chosen and settings.membership != "none":
         yield fetch_members(request, settings.membership)  # First, since it says whose bars are wanted.
-    to_fetch = SymbolsToFetch(bars) if chosen else _required_bars(request.workspace)
+    to_fetch = SymbolsToFetch(bars) if chosen else _required_bars(request)
     if to_fetch.symbols and settings.bars != "none":
         yield fetch_series(request, settings.bars, to_fetch)
     if to_fetch.symbols and settings.cross_check != "none":
@@ -108,16 +108,15 @@ def _from_configured(request: FetchRequest, chosen: tuple[str, ...]) -> Iterator
             yield _level(request, vendor)
 
 
-def _required_bars(workspace: Workspace) -> SymbolsToFetch:
-    unwanted = {*workspace.config.invented_symbols, *LEVELS.values()}
-    # Read again, since the lock is not held while fetching, and an index's members may just have landed.
-    symbols, optional = required_symbols(workspace, WorkspaceState.read(workspace).history)
+def _required_bars(request: FetchRequest) -> SymbolsToFetch:
+    unwanted = {*request.workspace.config.invented_symbols, *LEVELS.values()}
+    symbols, optional = required_symbols(request.workspace, request.read_history())
     return SymbolsToFetch(tuple(symbol for symbol in symbols if symbol not in unwanted), optional)
 
 
 def _level(request: FetchRequest, vendor: LevelVendor) -> Outcome:
     """Every cell earns the bill rate, and any may read VIX. So neither enters a swept TRAIN unasked."""
-    symbol, train_end = LEVELS[vendor], swept_through(request.history)
+    symbol, train_end = LEVELS[vendor], swept_through(request.read_history())
     stored = manifest(request.workspace.stores).get(symbol) if train_end else None
     if train_end and (not stored or stored.last_date < train_end) and not (request.named or request.revise):
         cells = "every cell" if vendor == "fred" else "every cell that reads it"

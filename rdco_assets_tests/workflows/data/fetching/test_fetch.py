@@ -13,6 +13,8 @@ from rdco_assets.data.vendors.source import EARLIEST
 from rdco_assets.holdout.store.landing import manifest, read_rows, stored_series
 from rdco_assets.workflows.data import fetching, importing
 from rdco_assets.workflows.data.fetching import members, series
+from rdco_assets.workflows.research import planning
+from rdco_assets_tests import direct
 from rdco_assets_tests.data.vendors.services import (
     DAYS,
     KEYS,
@@ -246,6 +248,16 @@ def test_before_the_seal_a_short_file_gets_its_earlier_history(user):
     import_closes(user, stock().iloc[-30:])
     user.run("fetch", "--symbol", "SPY")
     assert rows(user)["date"].to_list() == DAYS
+
+
+def test_a_sweep_during_a_download_keeps_rates_and_vix_out_of_train(sealed, configure, yfinance):
+    def sweep_meanwhile(progress):
+        if not sealed.state.book.trials:
+            direct.step(planning.register, sealed)
+
+    outcomes = fetching.fetch(configure(sealed).workspace, progress=sweep_meanwhile)
+    assert [outcome.notes[0].split(":")[0] for outcome in outcomes[-2:]] == ["^VIX was left out", "^BILL was left out"]
+    assert not {"^VIX", "^BILL"} & set(landed(sealed))
 
 
 def test_a_swept_train_changes_only_when_asked(swept, configure, yfinance):
