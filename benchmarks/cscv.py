@@ -34,7 +34,7 @@ def recomputed(by_bar: Floats, blocks: int, halves: Sequence[tuple[int, ...]]) -
 
 if __name__ == "__main__":
     tape = prices.tape_of(prices.spy())
-    cells = [simulate(tape, one, "daily", EngineSettings(), 300).returns for one in grids.crossovers(tape)]
+    cells = [simulate(tape, cell, "daily", EngineSettings(), 300).returns for cell in grids.crossovers(tape)]
     by_bar = np.column_stack(cells)
     found = probability_of_overfitting(cells, FEW_BLOCKS)
     expected = recomputed(by_bar, FEW_BLOCKS, list(combinations(range(FEW_BLOCKS), FEW_BLOCKS // 2)))

@@ -38,7 +38,7 @@ def stocks(count: int) -> pl.DataFrame:
 
 def tape_of(rows: pl.DataFrame) -> Tape:
     """The rows as an import would lay them out, with dividends, and cash at 2%."""
-    series = {one.symbol: one.rows for one in read_content(_parquet(rows), "bars.parquet", ReadOptions())}
+    series = {found.symbol: found.rows for found in read_content(_parquet(rows), "bars.parquet", ReadOptions())}
     longest = max(series, key=lambda symbol: len(series[symbol]))
     return Feed.of(series, date.max, longest, 2.0).surface(series, 1).tape
 

@@ -16,14 +16,14 @@ def sweep(tape: Tape, cells: list[Floats], horizon: Horizon, settings: EngineSet
     """Seconds, returns and the mean number of fills."""
     simulate(tape, cells[0], horizon, settings, 1)
     seconds, backtests = timed(lambda: [simulate(tape, weights, horizon, settings, 1) for weights in cells])
-    return seconds, np.array([one.returns for one in backtests]), float(np.mean([one.fills for one in backtests]))
+    return seconds, np.array([run.returns for run in backtests]), float(np.mean([run.fills for run in backtests]))
 
 
 def compare(work: str, tape: Tape, cells: list[Floats], horizon: Horizon, least: float) -> None:
     """Daily cells trade when their weight changes, which the band sees to. Weekly ones have no band."""
     bare, daily = closes_only(tape), horizon == "daily"
     weeks = decision_days(tape, "weekly")
-    orders = [orders_of(one, np.diff(one[:, 0], prepend=0) != 0 if daily else weeks) for one in cells]
+    orders = [orders_of(cell, np.diff(cell[:, 0], prepend=0) != 0 if daily else weeks) for cell in cells]
     peer = Peer.fastest(bare.close, orders[::10], chunks=(10, 25, 50, 200))
     theirs, expected = peer.run(bare.close, orders)
 

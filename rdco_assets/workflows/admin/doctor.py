@@ -53,12 +53,10 @@ def examine(workspace: Workspace) -> list[Diagnosis]:
 
 
 def _diagnosed(subject: str, findings: Findings) -> list[Diagnosis]:
-    found: list[Diagnosis] = []
     try:
-        found.extend(Diagnosis(subject, *finding) for finding in findings)
+        return [Diagnosis(subject, *finding) for finding in findings]
     except RdcoError as error:
-        found.append(Diagnosis(subject, "problem", str(error)))
-    return found
+        return [Diagnosis(subject, "problem", str(error))]
 
 
 def _each(verdict: Verdict, faults: list[str], otherwise: str) -> Findings:
