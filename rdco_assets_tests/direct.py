@@ -4,6 +4,7 @@ from datetime import date
 
 from rdco_assets.data.readers import ReadOptions
 from rdco_assets.workflows import run as workflow
+from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
 from rdco_assets.workflows.research import judging, planning, sweeping
@@ -104,6 +105,7 @@ class Jobs:
 
     def run_holdout(self, state, block_id):
         job.do_due_work(state, block_id, "test")
+        announce_events(state.workspace, state.history)
 
     def run_research(self, state, only, loaded):
         loaded = loaded or train.load_train(state)

@@ -8,6 +8,7 @@ class Inbox(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.received, self.broken_paths = [], set()
+        self.on_alert = lambda: None
         self.url = f"json://127.0.0.1:{self.server_port}"
 
     def take(self):
@@ -18,6 +19,7 @@ class Inbox(HTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.on_alert()
         broken = self.path in self.server.broken_paths
         if not broken:
             self.server.received.append(f"{self.path} {alert['title']}: {alert['message']}")

@@ -6,6 +6,7 @@ from rdco_assets.holdout.guard import partitions
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS, LANDED_BARS, SURVIVORS
+from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import job, verdicts
 
 PARTITIONS_NAME = "holdout_blocks"
@@ -31,6 +32,7 @@ def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource
     how = "backfill" if "dagster/backfill" in tags else "sensor" if "dagster/sensor_name" in tags else "launch"
     with workspace.locked() as state:
         done = job.do_due_work(state, tags.get("dagster/partition"), f"dagster:{how}")
+    announce_events(state.workspace, state.history)
     context.instance.add_dynamic_partitions(PARTITIONS_NAME, partitions(state.holdout))
     table = table_metadata(state.workspace, HOLDOUT_BLOCKS, "start DESC")
     for block_id, steps in done.items():

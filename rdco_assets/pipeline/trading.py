@@ -7,7 +7,7 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage import trading_tables as tables
 from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
-from rdco_assets.workflows.trading import daily
+from rdco_assets.workflows.trading import alerts, daily
 
 NEWEST = "date DESC, rowid"
 
@@ -54,7 +54,8 @@ def target_positions(context: dg.AssetExecutionContext, workspace: WorkspaceReso
 def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     with workspace.locked() as state:
         daily.place_orders(state)
-        daily.close_day(state)
+        accounts = daily.close_day(state)
+    alerts.announce(state.workspace, accounts)
     yield from materialized(context, state.workspace, {tables.ORDERS: NEWEST})
 
 
@@ -62,7 +63,8 @@ def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> R
 def drift(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     with workspace.locked() as state:
         daily.run_steps(state, [daily.drift])
-        daily.close_day(state)
+        accounts = daily.close_day(state)
+    alerts.announce(state.workspace, accounts)
     yield from materialized(context, state.workspace, {tables.DRIFT: NEWEST})
 
 

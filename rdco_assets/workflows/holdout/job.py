@@ -2,7 +2,6 @@
 
 from rdco_assets.holdout import guard
 from rdco_assets.holdout.feeds.access_log import Access, log_refused
-from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import verdicts
 from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.state import WorkspaceState
@@ -31,7 +30,6 @@ def do_due_work(state: WorkspaceState, block_id: str | None, launcher: str) -> d
         task.perform(workspace.stores, state.ledger, workspace.config.access)
         steps.setdefault(task.block_id, []).append(task.description)
     verdicts.publish(workspace, state.holdout)
-    announce_events(workspace, state.history)
     return steps
 
 

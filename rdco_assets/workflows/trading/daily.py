@@ -89,12 +89,12 @@ def place_orders(state: WorkspaceState) -> None:
     orders(state, None, list(load_accounts(state.workspace).values()))
 
 
-def close_day(state: WorkspaceState) -> None:
-    """Write the state file and the snapshot, and announce what is new."""
+def close_day(state: WorkspaceState) -> list[Account]:
+    """Write the state file and the snapshot. Returns the accounts, to be announced once the lock is released."""
     workspace, accounts = state.workspace, list(load_accounts(state.workspace).values())
     alerts.write_state(workspace, state.as_of, accounts, asset_checks.problems(state) if accounts else [])
     workspace.warehouse.publish_snapshot()
-    alerts.announce(workspace, accounts)
+    return accounts
 
 
 def publish_deployments(state: WorkspaceState) -> None:
@@ -127,7 +127,8 @@ def act_now(workspace: Workspace) -> list[str]:
     """The whole round at once, after the owner has changed the book. Returns what keeps a symbol from trading."""
     with locked_state(workspace) as state:
         run_steps(state)
-        close_day(state)
+        accounts = close_day(state)
+    alerts.announce(workspace, accounts)
     return asset_checks.reconciliation(workspace) + asset_checks.fresh_data(workspace)
 
 

@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 from unittest import mock
 
 import numpy as np
@@ -159,6 +160,21 @@ def test_the_kill_switch_closes_satellites_spares_the_core_and_is_announced_once
     sealed.run("resume")
     assert not trade(sealed, DAYS[3]).book.halted
     assert "nothing to resume" in sealed.refused("resume")
+
+
+def test_the_workspace_is_not_locked_while_an_order_is_announced(sealed, inbox):
+    def take_the_lock():
+        with suppress(RefusedError), sealed.workspace.lock(wait=False):
+            was_free.append(True)
+
+    land(sealed, "SAT", quiet_rows())
+    adopt(sealed, "SAT", "10,80,2011-03-01", "--sleeve", "satellite")
+    trade(sealed)
+    inbox.take()
+    was_free, inbox.on_alert = [], take_the_lock
+    sealed.run("halt")
+    assert any("Sell 10 SAT" in alert for alert in inbox.received)
+    assert len(was_free) == len(inbox.received)
 
 
 def test_a_halt_cancels_a_working_purchase_and_a_resume_places_it_under_a_new_id(passed):
