@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import grids, prices
 from benchmarks.measuring import show, timed
 from rdco_assets.core.tape import Tape
-from rdco_assets.core.units import HORIZONS, Floats
+from rdco_assets.core.units import DEFAULT_HORIZONS, Floats
 from rdco_assets.discovery.sweep import on_threads
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
@@ -17,7 +17,7 @@ SETTINGS = EngineSettings()
 
 
 def backtest(tape: Tape, cells: Sequence[Floats]) -> list[Floats]:
-    return [simulate(tape, weights, horizon, SETTINGS, 1).returns for weights in cells for horizon in HORIZONS]
+    return [simulate(tape, weights, horizon, SETTINGS, 1).returns for weights in cells for horizon in DEFAULT_HORIZONS]
 
 
 def compare(work: str, tape: Tape, cells: Sequence[Floats], cells_per_job: int) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from rdco_assets.core import exchange
 from rdco_assets.core.errors import DataError, HoldoutAccessError, StrategyError
 from rdco_assets.core.units import Floats
 
@@ -127,6 +128,20 @@ class Market:
     def cash_rate(self) -> "pd.Series[float]":
         """What cash earned since the previous close, as a fraction, by date. It is not annualised."""
         return self._series(self.inputs.cash_rate)
+
+    @property
+    def sessions_left_in_month(self) -> "pd.Series[int]":
+        """How many of the exchange's scheduled sessions follow each date in its month: 0 on the month's last.
+
+        It is known in advance, so reading it is no lookahead. A day on which the exchange closed unexpectedly still
+        counts, as it did for a trader at the time.
+
+        Examples
+        --------
+        >>> market.sessions_left_in_month.tolist()
+        [0, 19, 18, 17]
+        """
+        return pd.Series(exchange.sessions_left_in_month(self.dates.to_numpy()), index=self.dates)
 
     def has_feature(self, name: str) -> bool:
         """Return whether a feature is available.

@@ -11,5 +11,8 @@ Dates = NDArray[np.datetime64]
 
 BARS_PER_YEAR = 252
 
-Horizon = Literal["daily", "weekly", "monthly"]
+Horizon = Literal["daily", "weekly", "monthly", "month-end"]
 HORIZONS: tuple[Horizon, ...] = get_args(Horizon)
+DEFAULT_HORIZONS: tuple[Horizon, ...] = ("daily", "weekly", "monthly")
+# About how many bars lie between two decisions.
+HOLDING_BARS: dict[Horizon, int] = {"daily": 1, "weekly": 5, "monthly": 21, "month-end": 21}

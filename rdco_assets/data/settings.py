@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.settings import Settings
-from rdco_assets.core.units import HORIZONS, Horizon
+from rdco_assets.core.units import DEFAULT_HORIZONS, Horizon
 from rdco_assets.data.symbols import normal_symbol
 
 # No symbol starts like this, as symbols are in upper case.
@@ -40,7 +40,7 @@ class SurfaceSettings(Settings):
     # The name of an imported index, whose members at the time take the place of `symbols`.
     universe: Annotated[str, AfterValidator(str.lower)] | None = Field(default=None, min_length=1)
     strategies: tuple[str, ...] = ()
-    horizons: tuple[Horizon, ...] = Field(default=HORIZONS, min_length=1)
+    horizons: tuple[Horizon, ...] = Field(default=DEFAULT_HORIZONS, min_length=1)
     # If there are any, the walk-forward steps at these dates and not at each new year.
     cycle_starts: tuple[date, ...] = ()
     rare_state: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rdco_assets.core.trial import Candidate, Param
-from rdco_assets.core.units import HORIZONS
+from rdco_assets.core.units import HOLDING_BARS
 
 Steps = Mapping[str, Sequence[Param]]
 
@@ -34,7 +34,7 @@ def _is_near(candidate: Candidate, centre: Candidate, grid: Steps) -> bool:
     return (
         (candidate.strategy == centre.strategy or candidate.code_id == centre.code_id)
         and candidate.symbols == centre.symbols
-        and _within_a_step(candidate.horizon, centre.horizon, HORIZONS)
+        and _within_a_step(HOLDING_BARS[candidate.horizon], HOLDING_BARS[centre.horizon], list(HOLDING_BARS.values()))
         and all(
             _within_a_step(candidate.params[name], value, grid[name])
             for name, value in centre.params.items()

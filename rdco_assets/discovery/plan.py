@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
+from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.settings import SurfaceSettings
@@ -34,6 +35,10 @@ def strategy_refusal(plugin: Plugin, surface: Surface, sweep: SweepSettings) -> 
         return "It is a conviction thesis, and theses are not swept."
     if missing := [name for name in strategy.required_features if name not in surface.market.inputs.features]:
         return f"It needs {listed(missing)}, which TRAIN lacks. Import that series."
+    try:
+        plugin.horizons_on(())
+    except StrategyError as error:
+        return str(error)
     return None
 
 
@@ -42,8 +47,8 @@ def grid_trials(
 ) -> Iterator[Trial]:
     """Every cell at every horizon, with a cell's horizons next to each other."""
     data_version = surface.data_version(plugin.features)
-    engine_values = engine.model_dump()
+    engine_values, horizons = engine.model_dump(), plugin.horizons_on(settings.horizons)
     for params in plugin.cells():
-        for horizon in dict.fromkeys(settings.horizons):
+        for horizon in horizons:
             candidate = Candidate(plugin.name, plugin.code_id, params, settings.members, horizon, engine_values)
             yield Trial(candidate, name, train_end, data_version)

@@ -4,7 +4,7 @@ import numpy as np
 
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Floats
-from rdco_assets.engine.schedule import check_start, schedule_of
+from rdco_assets.engine.schedule import check_start, decision_days, schedule_of
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest, simulate
 
@@ -50,7 +50,7 @@ def drifting_weights(tape: Tape, start: int) -> Floats:
     marks = np.nan_to_num(np.take_along_axis(tape.close, latest, axis=0))
 
     units = np.zeros(len(tape.symbols))
-    for bar in (start - 1, *(start + np.flatnonzero(schedule.decision_days["monthly"][start:]))):
+    for bar in (start - 1, *(start + np.flatnonzero(decision_days(tape, "monthly")[start:]))):
         # By this close the engine has sold every holding whose bars ended before it.
         values = np.where((bar > schedule.last_bars) | ~schedule.buyable[bar], 0.0, units * marks[bar])
         held = values > 0

@@ -1,11 +1,12 @@
 """When the account decides, when each symbol may be bought, and when its bars end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rdco_assets.core.exchange import next_scheduled
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import HORIZONS, Dates, Horizon
 
@@ -18,11 +19,11 @@ Timing = Horizon | NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """`decision_days` marks bars, per horizon. `last_bars` is each symbol's last row with a close, or -1."""
+    """`last_bars` is each symbol's last row with a close, or -1. `decision_days` keeps each horizon's, once asked."""
 
-    decision_days: dict[Horizon, NDArray[np.bool_]]
     last_bars: NDArray[np.int64]
     buyable: NDArray[np.bool_]
+    decision_days: dict[Horizon, NDArray[np.bool_]] = field(default_factory=dict)
 
 
 _schedules: WeakKeyDictionary[Tape, Schedule] = WeakKeyDictionary()
@@ -33,7 +34,6 @@ def schedule_of(tape: Tape) -> Schedule:
     if tape not in _schedules:
         rows = np.arange(len(tape.dates), dtype=np.int64)[:, None]
         _schedules[tape] = Schedule(
-            decision_days={horizon: first_bars(tape.dates, horizon) for horizon in HORIZONS},
             last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
             buyable=np.ones(tape.close.shape, np.bool_) if tape.members is None else np.ascontiguousarray(tape.members),
         )
@@ -46,9 +46,10 @@ def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:
     Parameters
     ----------
     tape : Tape
-    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
-        Every bar, the first bar of each week (Monday to Sunday), or the first of each month. The tape's first bar
-        counts as the first of its week and month. An array is checked and copied.
+    horizon : {"daily", "weekly", "monthly", "month-end"} or ndarray of bool
+        Every bar, the first bar of each week (Monday to Sunday), the first of each month, or each month's last
+        scheduled session. If that has no bar, the next bar decides. The tape's first bar always does. An array is
+        checked and copied.
 
     Raises
     ------
@@ -63,9 +64,13 @@ def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:
     [True, False, False, True]
     >>> decision_days(tape, "monthly").tolist()
     [True, True, False, False]
+    >>> decision_days(tape, "month-end").tolist()
+    [True, False, False, False]
     """
     if isinstance(horizon, str):
-        return schedule_of(tape).decision_days[horizon].copy()
+        if horizon not in (known := schedule_of(tape).decision_days):
+            known[horizon] = first_bars(tape.dates, horizon)
+        return known[horizon].copy()
     days = np.array(horizon)
     if days.dtype != np.bool_ or days.shape != tape.dates.shape:
         raise ValueError(
@@ -81,7 +86,11 @@ def check_start(tape: Tape, start: int) -> None:
 
 
 def first_bars(dates: Dates, horizon: Horizon) -> NDArray[np.bool_]:
-    """Marks the first of these dates in each day, week or month."""
+    """Marks the first of these dates in each day, week or month. At `month-end`, a month starts a session early."""
+    if horizon not in HORIZONS:
+        raise KeyError(horizon)
+    if horizon == "month-end":
+        return first_bars(next_scheduled(dates), "monthly")
     periods = dates.astype("datetime64[M]" if horizon == "monthly" else "datetime64[D]").astype(np.int64)
     if horizon == "weekly":
         periods = (periods + DAYS_FROM_MONDAY_TO_EPOCH) // 7

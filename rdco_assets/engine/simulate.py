@@ -102,7 +102,7 @@ def simulate(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSetti
     tape : Tape
     weights : ndarray, dates by symbols
         Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
-    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+    horizon : {"daily", "weekly", "monthly", "month-end"} or ndarray of bool
         The decision days; see `decision_days`. Other rows of `weights` are not read.
     settings : EngineSettings
     start : int
@@ -142,7 +142,7 @@ def statement(tape: Tape, weights: Floats, horizon: Timing, settings: EngineSett
     tape : Tape
     weights : ndarray, dates by symbols
         Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
-    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+    horizon : {"daily", "weekly", "monthly", "month-end"} or ndarray of bool
         The decision days; see `decision_days`.
     settings : EngineSettings
     start : int

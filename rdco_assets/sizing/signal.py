@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
+import numpy as np
+
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import Horizon
+from rdco_assets.engine.schedule import first_bars
 from rdco_assets.strategy.evaluate import TOLERANCE
 
 
@@ -38,6 +41,8 @@ def starts_period(horizon: Horizon, last: date | None, day: date) -> bool:
     """Whether `day` lies in a later day, week or month than `last`. A missed first session is so made up for."""
     if last is None:
         return True
+    if horizon == "month-end":
+        return bool(first_bars(np.array([last, day], "datetime64[D]"), horizon)[1])
     if horizon == "weekly":
         return day.toordinal() - day.weekday() > last.toordinal()
     return day > last and (horizon == "daily" or (day.year, day.month) != (last.year, last.month))

@@ -29,7 +29,7 @@ _TRIAL_COLUMNS = {
     "family": _FAMILY,
     "surface": _SURFACE,
     "params": (TEXT, "The cell's parameters, or an ensemble's constituents"),
-    "horizon": (TEXT, "daily, weekly or monthly"),
+    "horizon": (TEXT, "daily, weekly, monthly or month-end"),
 }
 
 LEDGER = table(

@@ -13,10 +13,15 @@ def code_id(tree: ast.Module) -> str:
 
     Leaving out the grid lets an author widen it and pay only for the new cells.
     """
+    return content_id(_plain(tree, {"param_space", *_PRIOR_KEYWORDS} - names_read(tree)))
+
+
+def names_read(tree: ast.Module) -> set[str]:
+    """Every name that the code may read: as an attribute, as a variable, or through a string."""
     read = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
     read |= {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
     read |= {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)}
-    return content_id(_plain(tree, {"param_space", *_PRIOR_KEYWORDS} - read))
+    return read
 
 
 def _plain(node: object, free: set[str]) -> object:

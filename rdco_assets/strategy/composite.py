@@ -18,7 +18,7 @@ class Constituent:
 
     Attributes
     ----------
-    horizon : {"daily", "weekly", "monthly"}
+    horizon : {"daily", "weekly", "monthly", "month-end"}
         How often the ensemble reads its weights.
     params : dict
         Values for the strategy's fields.
@@ -51,7 +51,7 @@ class Constituent:
 
         Parameters
         ----------
-        horizon : {"daily", "weekly", "monthly"}
+        horizon : {"daily", "weekly", "monthly", "month-end"}
         params : dict
             Values for the strategy's fields.
         source : str

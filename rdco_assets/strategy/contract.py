@@ -11,6 +11,7 @@ import pandas as pd
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Param
+from rdco_assets.core.units import Horizon
 from rdco_assets.strategy.anchors import Anchor
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode
 from rdco_assets.strategy.null_tests import FAMILY_TESTS, NullResult
@@ -35,6 +36,9 @@ class Strategy(ABC):
     param_space : dict of str to list, default {}
         The values to try for each field: numbers, strings, booleans or None. Each combination costs one trial for
         each horizon.
+    horizons : list of {"daily", "weekly", "monthly", "month-end"}, optional
+        When the rule decides, in place of the surface's horizons. If the file reads a name `horizons` anywhere, that
+        is a value of its own, and the surface's horizons apply.
     required_features : list of str, default ()
         "vix" or custom series, read with `market.feature`. If TRAIN lacks one, the strategy is not swept.
     optional_features : list of str, default ()
@@ -94,6 +98,7 @@ class Strategy(ABC):
 
     metadata: ClassVar[Metadata]
     param_space: ClassVar[Mapping[str, Iterable[Param]]] = {}
+    horizons: ClassVar[Sequence[Horizon]]  # With no default, which a parameter of that name would inherit.
     required_features: ClassVar[Collection[str]] = ()
     optional_features: ClassVar[Collection[str]] = ()
     exit_class: ClassVar[ExitClass] = "mechanical"

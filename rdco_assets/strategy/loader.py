@@ -4,7 +4,7 @@ import ast
 import codecs
 import math
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import lru_cache
 from importlib.util import decode_source
@@ -17,9 +17,10 @@ import numpy as np
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Param, Params
+from rdco_assets.core.units import HORIZONS, Horizon
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.series import is_custom
-from rdco_assets.strategy.code_id import code_id
+from rdco_assets.strategy.code_id import code_id, names_read
 from rdco_assets.strategy.confinement import check_imports, check_readers, confine
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
@@ -54,6 +55,17 @@ class Plugin:
     @property
     def size(self) -> int:
         return math.prod(len(values) for values in self.grid.values())
+
+    def horizons_on(self, surface_horizons: Sequence[Horizon]) -> tuple[Horizon, ...]:
+        """Those that it declares, else the surface's. They are checked only here, so a stored source always loads."""
+        declared = getattr(self.strategy, "horizons", None)
+        if declared is None or "horizons" in names_read(_identified(self.source)[0]):
+            return tuple(dict.fromkeys(surface_horizons))
+        if not (isinstance(declared, list | tuple) and declared):
+            raise StrategyError('`horizons` must be a list of at least one name, such as ["month-end"].')
+        for horizon in declared:
+            _check_choice("horizons", horizon, HORIZONS)
+        return tuple(dict.fromkeys(declared))
 
     def cells(self) -> Iterator[Params]:
         """The parameters of every cell of the grid."""

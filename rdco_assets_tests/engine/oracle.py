@@ -1,10 +1,25 @@
 """The rules of docs/engine.md, written a second time in pandas and plain Python. It imports nothing from the engine."""
 
+from functools import cache
 from types import SimpleNamespace
 
+import exchange_calendars
 import pandas as pd
 
 PERIODS = {"daily": "D", "weekly": "W-SUN", "monthly": "M"}
+
+
+@cache
+def last_sessions():
+    """Of each month. Since 1970 the exchange has never closed unexpectedly on one."""
+    sessions = exchange_calendars.get_calendar("XNYS", start="1970-01-01", end="2040-12-31").sessions
+    return sessions.to_series().groupby(sessions.to_period("M")).max()
+
+
+def period_starts(days, horizon):
+    if horizon == "month-end":
+        return [days[days >= last][0] for last in last_sessions() if days[0] <= last <= days[-1]]
+    return days[~days.to_period(PERIODS[horizon]).duplicated()]
 
 
 def execution_price(quantity, limit, open_, high, low, close):
@@ -29,7 +44,7 @@ def backtest(tape, weights, horizon, settings, start):
     last_price = frames["close"].ffill().to_dict("index")
     ended = frames["close"].bfill().isna().to_dict("index")
     decisions = pd.DataFrame(weights, days, tape.symbols).fillna(0.0).to_dict("index")
-    decision_days = {days[start - 1], *days[~days.to_period(PERIODS[horizon]).duplicated()]}
+    decision_days = {days[start - 1], *period_starts(days, horizon)}
     interest = dict(zip(days, tape.cash_rate, strict=True))
     cost, offset = settings.cost_bps / 10_000, settings.limit_offset_bps / 10_000
 

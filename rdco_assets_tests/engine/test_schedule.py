@@ -24,3 +24,13 @@ def test_a_caller_may_change_the_days_it_is_given():
 def test_a_gap_is_not_the_end_of_a_symbol():
     tape = tape_of([[1, 1, np.nan], [np.nan, 1, np.nan], [1, np.nan, np.nan]])
     assert schedule_of(tape).last_bars.tolist() == [2, 1, -1]
+
+
+def test_month_end_decides_at_the_last_scheduled_close_or_else_at_the_next_bar():
+    # 29 March 2024 is Good Friday, and the bar of 30 April is missing.
+    dates = ["03-26", "03-27", "03-28", "04-01", "04-29", "05-01", "05-02", "05-31"]
+    dates = np.array([f"2024-{day}" for day in dates], "datetime64[D]")
+    expected = [True, False, True, False, False, True, False, True]
+    for bars in range(1, len(dates) + 1):
+        tape = replace(tape_of([1.0] * bars), dates=dates[:bars])
+        assert decision_days(tape, "month-end").tolist() == expected[:bars]

@@ -77,6 +77,11 @@ def test_a_weekly_strategy_acts_on_its_decision_days_and_a_missing_signal_sells_
         ("weekly", date(2025, 1, 17), date(2025, 1, 21), True),
         ("monthly", date(2024, 1, 2), date(2025, 1, 2), True),
         ("monthly", date(2025, 1, 2), date(2025, 1, 31), False),
+        ("month-end", date(2024, 2, 29), date(2024, 3, 1), False),
+        ("month-end", date(2024, 2, 29), date(2024, 3, 27), False),
+        ("month-end", date(2024, 2, 29), date(2024, 3, 28), True),
+        ("month-end", date(2024, 2, 29), date(2024, 4, 1), True),
+        ("month-end", date(2024, 3, 28), date(2024, 3, 28), False),
         ("daily", date(2025, 1, 2), date(2025, 1, 2), False),
     ],
 )

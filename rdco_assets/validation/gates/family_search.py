@@ -7,7 +7,7 @@ import numpy as np
 
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.core.units import BARS_PER_YEAR, Floats, Horizon
+from rdco_assets.core.units import BARS_PER_YEAR, HOLDING_BARS, Floats
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.measurement import ScoredTrial
@@ -17,7 +17,6 @@ from rdco_assets.validation.stats.purging import cpcv_paths, purged_train
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 
-HOLDING_BARS: dict[Horizon, int] = {"daily": 1, "weekly": 5, "monthly": 21}
 # A walk-forward shorter than this says nothing.
 MIN_WALK_BARS = BARS_PER_YEAR // 2
 

@@ -105,7 +105,7 @@ def _named(swept: SweptTrials, cells: Mapping[str, Candidate]) -> tuple[SurfaceG
     [(horizon, most)] = Counter(cell.horizon for cell in cells.values()).most_common(1)
     if len(parts) < 2 or most > 1:
         raise RefusedError(
-            "An ensemble takes one survivor for each of two or three horizons, and "
+            "An ensemble takes one survivor for each of two or more horizons, and "
             + (f"{most} of these are {horizon}." if most > 1 else "only one is given.")
         )
     if len(sleeves := sorted({swept.book.strategy_of(part.trial).sleeve for part in parts})) > 1:
