@@ -37,6 +37,8 @@ def show_plan(plan: Plan) -> None:
             for cost in plan.costs
         ),
     )
+    for caution in plan.cautions:
+        say(f"Warning: {caution}")
 
 
 def show_funnels(status: Status, config: Config) -> None:

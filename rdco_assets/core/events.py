@@ -25,3 +25,10 @@ class FrozenCandidate(Event):
     universe: str | None = None
     quarantined: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+
+    @property
+    def named_symbols(self) -> tuple[str, ...]:
+        """What it may hold on every date: its `members`, or the symbols that its surface adds to its `universe`."""
+        if not self.universe:
+            return self.members
+        return tuple(symbol for symbol in self.candidate.symbols[1:] if symbol not in self.quarantined)

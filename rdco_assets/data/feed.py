@@ -11,6 +11,7 @@ from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.features import build_features
 from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, is_custom
+from rdco_assets.data.settings import Start
 from rdco_assets.data.surface import Surface, build_surface
 from rdco_assets.data.universe import Lists, Roster
 
@@ -62,25 +63,36 @@ class Feed:
         }
         return self.lists.roster(universe, self.features["date"].to_numpy(), spans)
 
-    def index_surface(self, roster: Roster, warmup: int) -> Surface:
-        """Builds the surface of a roster that has a symbol. Scoring starts after the warm-up and the first member."""
-        members = {symbol: self.bars[symbol] for symbol in roster.symbols}
-        surface = build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom, roster.members)
+    def index_surface(self, roster: Roster, warmup: int, added: Iterable[str] = (), start: Start = None) -> Surface:
+        """Builds the surface of a roster that has a symbol. Scoring starts after the warm-up and the first member.
+
+        Those `added` symbols that have bars may be held on every date, and count for nothing in the coverage.
+        """
+        always = [symbol for symbol in added if len(self.bars.get(symbol, ()))]
+        symbols = sorted({*roster.symbols, *always})
+        columns = np.searchsorted(symbols, roster.symbols)
+        membership = np.tile(np.isin(symbols, always), (len(roster.dates), 1))
+        membership[:, columns] |= roster.members
+        members = {symbol: self.bars[symbol] for symbol in symbols}
+        surface = build_surface(members, self.bars[self.benchmark], self.features, warmup, self.custom, membership)
         skipped = len(roster.dates) - len(surface.tape.dates)
-        start = max(warmup, int(roster.members.any(axis=1).argmax()) - skipped + 1)
-        has_bar = np.pad(np.isfinite(surface.tape.close), ((skipped, 0), (0, 0)))
-        return replace(surface, start=start, coverage=Coverage.of(roster, has_bar, skipped + start))
+        has_bar = np.pad(np.isfinite(surface.tape.close)[:, columns], ((skipped, 0), (0, 0)))
+        first_priced, first_listed = (int(rows.any(axis=1).argmax()) - skipped for rows in (has_bar, roster.members))
+        surface = replace(surface, start=max(warmup + (first_priced if always else 0), first_listed + 1)).starting(
+            start, warmup
+        )
+        return replace(surface, coverage=Coverage.of(roster, has_bar, skipped + surface.start))
 
     def frozen_surface(self, frozen: FrozenCandidate, warmup: int) -> Surface | None:
         """Of those of its members that have bars, or None if none has."""
         if universe := frozen.universe:
             roster = self.roster(universe, frozen.quarantined) if universe in self.lists.memberships else None
-            return self.index_surface(roster, warmup) if roster and roster.symbols else None
+            return self.index_surface(roster, warmup, frozen.named_symbols) if roster and roster.symbols else None
         present = [symbol for symbol in frozen.members if len(self.bars.get(symbol, ()))]
         return self.surface(present, warmup) if present else None
 
     def query_surface(self, frozen: FrozenCandidate) -> Surface:
         """Of all its members, with no warm-up, as a holdout query runs it."""
         if frozen.universe:
-            return self.index_surface(self.roster(frozen.universe, frozen.quarantined), warmup=1)
+            return self.index_surface(self.roster(frozen.universe, frozen.quarantined), 1, frozen.named_symbols)
         return self.surface(frozen.members, warmup=1)

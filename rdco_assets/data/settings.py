@@ -1,7 +1,7 @@
 """The `[data]` section and the `[surfaces.NAME]` sections."""
 
 from datetime import date
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -23,6 +23,7 @@ def _symbol(text: str) -> str:
 
 Symbol = Annotated[str, AfterValidator(_symbol)]
 Symbols = Annotated[tuple[Symbol, ...], AfterValidator(lambda symbols: tuple(sorted(set(symbols))))]
+Start = date | Literal["all-listed"] | None
 
 
 class DataSettings(Settings):
@@ -37,8 +38,10 @@ class DataSettings(Settings):
 
 class SurfaceSettings(Settings):
     symbols: Symbols = ()
-    # The name of an imported index, whose members at the time take the place of `symbols`.
+    # The name of an imported index, whose members at the time are added to `symbols`.
     universe: Annotated[str, AfterValidator(str.lower)] | None = Field(default=None, min_length=1)
+    # The first scored date, or once the youngest member has had its warm-up. By default, once the oldest has.
+    start: Start = None
     strategies: tuple[str, ...] = ()
     horizons: tuple[Horizon, ...] = Field(default=DEFAULT_HORIZONS, min_length=1)
     # If there are any, the walk-forward steps at these dates and not at each new year.
@@ -50,10 +53,12 @@ class SurfaceSettings(Settings):
     @property
     def members(self) -> tuple[str, ...]:
         """The members as hashed into a candidate's id. An index is its name, so a reseal does not change the id."""
-        return (INDEX_PREFIX + self.universe,) if self.universe else self.symbols
+        return (INDEX_PREFIX + self.universe, *self.symbols) if self.universe else self.symbols
 
     @model_validator(mode="after")
     def _has_members(self) -> Self:
-        if bool(self.symbols) == bool(self.universe):
-            raise ValueError("give either `symbols`, a list of at least one, or `universe`, the name of an index")
+        if not (self.symbols or self.universe):
+            raise ValueError("give `symbols`, a list of at least one, or `universe`, the name of an index")
+        if self.universe and self.start == "all-listed":
+            raise ValueError("an index never has all its members listed at once, so `start` must be a date")
         return self

@@ -15,6 +15,7 @@ from rdco_assets.core.market import Inputs, Market
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.data.coverage import Coverage
+from rdco_assets.data.settings import Start
 
 # A strategy sees the last close through a gap this long, so that one missing bar does not blank its indicators.
 CARRY_BARS = 5
@@ -51,6 +52,21 @@ class Surface:
         """The mean total return of the members, rebalanced at every close without cost. Cash where there are none."""
         returns = self.market.returns.where(self.market.members.shift(1, fill_value=False))
         return returns.mean(axis=1).fillna(self.market.cash_rate).to_numpy()
+
+    @property
+    def first_bars(self) -> dict[str, int]:
+        """The row of each symbol's first close. One with no close is left out."""
+        priced = np.isfinite(self.tape.close)
+        columns = zip(self.tape.symbols, priced.T, strict=True)
+        return {symbol: int(column.argmax()) for symbol, column in columns if column.any()}
+
+    def starting(self, start: Start, warmup: int) -> "Surface":
+        """Apply a surface's `start` setting. It can put the first scored bar off, but never shorten the warm-up."""
+        if start is None:
+            return self
+        if start == "all-listed":
+            return replace(self, start=max(self.first_bars.values(), default=0) + warmup)
+        return replace(self, start=max(self.start, self.scored_from(start).start))
 
     def scored_from(self, day: date) -> "Surface":
         return replace(self, start=max(1, int(np.searchsorted(self.tape.dates, np.datetime64(day)))))

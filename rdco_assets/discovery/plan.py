@@ -5,6 +5,7 @@ from datetime import date
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate, Trial
+from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
@@ -18,11 +19,28 @@ def surface_refusal(settings: SurfaceSettings, scored_bars: int, sweep: SweepSet
     if settings.rare_state:
         return "It is marked `rare_state`: a search over a handful of episodes finds only luck."
     if scored_bars < sweep.min_scored_bars:
+        earlier = ", or give an earlier `start`" if settings.start else ""
         return (
             f"It has {counted(scored_bars, 'scored bar')} in TRAIN after the warm-up, and a sweep needs "
-            f"{sweep.min_scored_bars}. Import a longer history."
+            f"{sweep.min_scored_bars}. Import a longer history{earlier}."
         )
     return None
+
+
+def staggered_start(name: str, settings: SurfaceSettings, surface: Surface) -> str | None:
+    """A warning, if a list of symbols is scored from its oldest by default, and the youngest came a year later."""
+    if settings.start or settings.universe:
+        return None
+    first_bars = surface.first_bars
+    oldest, youngest = min(first_bars, key=first_bars.__getitem__), max(first_bars, key=first_bars.__getitem__)
+    if first_bars[youngest] - first_bars[oldest] <= BARS_PER_YEAR:
+        return None
+    dates = surface.tape.dates
+    return (
+        f"The surface {name} is scored from {dates[surface.start]}, a warm-up after {oldest} starts, but {youngest} "
+        f"has no bars until {dates[first_bars[youngest]]}. To score only once all its symbols exist, set "
+        f'`start = "all-listed"` under `[surfaces.{name}]` first: a later change makes every cell a new trial.'
+    )
 
 
 def strategy_refusal(plugin: Plugin, surface: Surface, sweep: SweepSettings) -> str | None:

@@ -85,7 +85,7 @@ def _score_on_dates(
     block = state.blocks[charge.block_id]
     stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
     traded = [submission, *(state.watches[hedge.watch_row].started for hedge in charge.hedges)]
-    members = {s for row in traded for s in (lists.related(row.universe, stored) if row.universe else row.members)}
+    members = {s for row in traded for s in (*lists.related(row.universe or "", stored), *row.named_symbols)}
     required = {state.benchmark, BILL_RATE, VIX, *members}.union(*(row.features for row in traded))
     landed = [series for series in stored.values() if series.symbol in required]
     if added := supplement(stores, block, landed, landed_dates(stores, required)):

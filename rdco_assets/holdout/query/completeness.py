@@ -37,8 +37,8 @@ class _Headcount:
 def missing_data(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
     """What keeps the submission from being computed on this block, if anything."""
     benchmark, lists = state.benchmark, read_lists(stores, state, block)
-    symbols = lists.related(submission.universe, manifest(stores)) if submission.universe else submission.members
-    dates = landed_dates(stores, {benchmark, VIX, *symbols, *submission.features})
+    symbols = lists.related(submission.universe or "", manifest(stores))
+    dates = landed_dates(stores, {benchmark, VIX, *symbols, *submission.named_symbols, *submission.features})
     sessions = [day for day in dates.get(benchmark, []) if block.start <= day <= block.end]
     if len(sessions) < block.bars:
         return f"The benchmark {benchmark} lacks the bars of block {block.id}. Import them."
@@ -49,12 +49,17 @@ def missing_data(stores: Stores, state: HoldoutState, submission: Submitted, blo
             return f"It needs the series {name}, which has no value published in block {block.id}. Import them."
 
     faulty = faulty_symbols(stores, block, submission.trusted)
-    if not submission.universe:
-        count = _count_list(submission, lists, dates, sessions, faulty)
-    elif submission.universe in lists.memberships and lists.memberships[submission.universe]["date"][-1] >= block.start:
-        count = _count_index(submission, submission.universe, lists, {s: dates[s] for s in symbols}, sessions, faulty)
-    else:
-        return f"The membership of {submission.universe} ends before block {block.id}. Import a newer list."
+    # What a surface adds to an index is counted apart, so that it cannot pass as one of a few missing members.
+    counts = [_count_list(submission, lists, dates, sessions, faulty)]
+    if universe := submission.universe:
+        if universe not in lists.memberships or lists.memberships[universe]["date"][-1] < block.start:
+            return f"The membership of {universe} ends before block {block.id}. Import a newer list."
+        counts.append(_count_index(submission, universe, lists, {s: dates[s] for s in symbols}, sessions, faulty))
+    return next(filter(None, (_shortfall(count, state, block, faulty) for count in counts)), None)
+
+
+def _shortfall(count: _Headcount, state: HoldoutState, block: Block, faulty: Collection[str]) -> str | None:
+    benchmark = state.benchmark
     allowed = state.policy.holdout.max_missing_members * count.members
     if benchmark in faulty or len(count.corrupt) > allowed:
         return (
@@ -74,9 +79,9 @@ def _count_list(
     submission: Submitted, lists: Lists, dates: Mapping[str, list[date]], sessions: list[date], faulty: Collection[str]
 ) -> _Headcount:
     # A member whose bars end within TRAIN was delisted as far as its backtest knows.
-    living = [s for s in submission.members if s not in dates or dates[s][-1] >= submission.train_end]
+    living = [s for s in submission.named_symbols if s not in dates or dates[s][-1] >= submission.train_end]
     lacking = [symbol for symbol in living if _lacks(dates.get(symbol, sessions[:1]), sessions)]
-    if len(lacking) == len(living):
+    if len(lacking) == len(living) and not submission.universe:
         lacking = living or list(submission.members)
     else:
         lacking = [s for s in lacking if not _is_delisted(s, submission, lists, submission.train_end, sessions[-1])]

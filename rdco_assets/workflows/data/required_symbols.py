@@ -33,7 +33,8 @@ def traded_symbols(
     symbols = {symbol for account in accounts for symbol in account.book.positions}
     for frozen in (grant.frozen for grant in active_grants(grants, broker) if grant.frozen and accounts):
         index = lists.memberships.get(frozen.universe or "")
-        symbols |= set() if frozen.synthetic else set(frozen.members if index is None else index["tickers"][-1])
+        members = frozen.members if index is None else index["tickers"][-1]
+        symbols |= set() if frozen.synthetic else {*members, *frozen.named_symbols}
     invented = {
         symbol for grant in grants if grant.frozen and grant.frozen.synthetic for symbol in grant.frozen.members
     }

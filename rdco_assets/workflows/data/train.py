@@ -99,20 +99,25 @@ def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
 
 def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], sweep: SweepSettings) -> Surface | str:
     """The surface, or why it may not be swept."""
+    members = [symbol for symbol in settings.symbols if symbol not in barred]
     if settings.universe:
         roster = feed.roster(settings.universe, barred)
         if not roster.symbols:
             return f"No member of {settings.universe} has sound bars in TRAIN. Import its history, and its members'."
-        surface = feed.index_surface(roster, sweep.warmup_bars)
+        surface = feed.index_surface(roster, sweep.warmup_bars, members, settings.start)
         scored_bars = int(surface.market.members.iloc[surface.start :].any(axis=1).sum())
     else:
-        members = [symbol for symbol in settings.symbols if symbol not in barred]
         if not members:
             return "All of its symbols are quarantined. The `data_quality` table says why."
-        scored_bars = max(0, feed.history_bars(members) - sweep.warmup_bars)
+        history_bars = feed.history_bars(members)
+        if refusal := surface_refusal(settings, max(0, history_bars - sweep.warmup_bars), sweep):
+            return refusal
+        if settings.start == "all-listed" and (unborn := [s for s in members if feed.bars[s].is_empty()]):
+            return f'Its `start` is "all-listed", and TRAIN has no bars of {listed(unborn)}.'
+        surface = feed.surface(members, sweep.warmup_bars).starting(settings.start, sweep.warmup_bars)
+        scored_bars = max(0, history_bars - surface.start)
     if refusal := surface_refusal(settings, scored_bars, sweep):
         return refusal
-    surface = surface if settings.universe else feed.surface(members, sweep.warmup_bars)
     return replace(surface, cycle_starts=settings.cycle_starts)
 
 

@@ -26,9 +26,12 @@ def traded_record(
     """None if TRAIN is too short for it."""
     config, end, universes = workspace.config, holdout.train_end, [frozen.universe] if frozen.universe else []
     feed = read_feed(workspace, holdout, end, frozen.members, universes) if end else None
-    if feed and (surface := feed.frozen_surface(frozen, config.sweep.warmup_bars)) and len(surface.scored_dates):
-        return traded_record_on(config, holdout, surface, frozen.candidate, source)
-    return None
+    if not (feed and (surface := feed.frozen_surface(frozen, config.sweep.warmup_bars))):
+        return None
+    if not load(source).strategy.is_thesis():
+        starts = {settings.members: settings.start for settings in config.surfaces.values()}
+        surface = surface.starting(starts.get(frozen.candidate.symbols), config.sweep.warmup_bars)
+    return traded_record_on(config, holdout, surface, frozen.candidate, source) if len(surface.scored_dates) else None
 
 
 def traded_record_on(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
-from rdco_assets.discovery.plan import grid_trials, strategy_refusal
+from rdco_assets.discovery.plan import grid_trials, staggered_start, strategy_refusal
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Transaction
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook, TrialsPlanned
@@ -61,6 +61,8 @@ class Plan:
     batches: list[Batch] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     costs: list[Cost] = field(default_factory=list)
+    # What to think over before the new trials are spent.
+    cautions: list[str] = field(default_factory=list)
 
     @property
     def new_trials(self) -> int:
@@ -74,6 +76,9 @@ class Plan:
 def preview(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
     """What a run would add on today's TRAIN. It changes nothing."""
     plan = _plan(state.workspace, state.holdout, state.book, train, only)
+    for name in dict.fromkeys(cost.surface for cost in plan.costs):
+        caution = staggered_start(name, state.workspace.config.surfaces[name], train.surfaces[name])
+        plan.cautions += [caution] if caution else []
     if due := due_reseal(state.holdout, state.sessions):
         detail = "It is due, and a run makes it first. If TRAIN then grows, every cell is a new trial."
         plan.notes.append(Note(f"the reseal of {due.on}", True, detail))

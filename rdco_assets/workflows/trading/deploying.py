@@ -65,7 +65,7 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
                 f"{candidate.label} crashed or looked ahead in its sweep. See `rdco explain {trial_id}`."
             )
         index = next((s.removeprefix(INDEX_PREFIX) for s in candidate.symbols if s.startswith(INDEX_PREFIX)), None)
-        symbols, train_end = () if index else candidate.symbols, state.require_train_end()
+        symbols, train_end = candidate.symbols[1:] if index else candidate.symbols, state.require_train_end()
         if absent := [symbol for symbol in symbols if symbol not in manifest(workspace.stores)]:
             raise RefusedError(f"No bars are imported for {listed(absent)}. Import or fetch them first.")
         feed = read_feed(workspace, state.holdout, train_end, symbols, [index] if index else [])

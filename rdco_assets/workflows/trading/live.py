@@ -61,7 +61,7 @@ class LiveMarket:
 
     def surface(self, frozen: MandateGranted) -> Surface | None:
         """The candidate's surface through today, or None if none of its members has bars."""
-        key = (frozen.universe, frozen.members, frozen.quarantined)
+        key = (frozen.universe, frozen.named_symbols, frozen.quarantined)
         if key not in self._surfaces:
             self._surfaces[key] = self.feed.frozen_surface(frozen, 1)
         return self._surfaces[key]

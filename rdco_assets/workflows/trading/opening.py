@@ -23,7 +23,7 @@ def open_live(
     config, active = state.workspace.config, active_grants(state.grants)
     frozen = [grant.frozen for grant in active if grant.frozen]
     series = {holding.symbol for account in accounts for holding in account.book.holdings}.union(
-        also, *(row.features for row in frozen), *(row.members for row in frozen if not row.universe)
+        also, *(row.features for row in frozen), *(row.named_symbols for row in frozen)
     )
     ledger_row = max((grant.ledger_row for grant in state.grants), default=len(state.history))
     universes = {row.universe for row in frozen if row.universe}

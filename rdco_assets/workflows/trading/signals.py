@@ -98,7 +98,8 @@ class SignalRunner:
         late = [
             s for s in map(str, members.columns[recent]) if last_dates[s] < day and not self.live.is_delisted(s, day)
         ]
-        if len(late) > self.holdout.policy.holdout.max_missing_members * recent.sum():
+        is_added_late = frozen.universe and set(late) & set(frozen.named_symbols)
+        if is_added_late or len(late) > self.holdout.policy.holdout.max_missing_members * recent.sum():
             raise StrategyError(f"the bars of {listed(late)} are not up to date")
         return surface
 

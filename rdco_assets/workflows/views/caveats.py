@@ -28,7 +28,7 @@ def gather_caveats(state: WorkspaceState, notes: Sequence[str], surfaces: Sequen
         f"{surface.name} is a hand-picked list, chosen knowing which symbols lasted. That flatters its raw Sharpe "
         "ratios and its buy-and-hold; the IR takes out its equal-weight return for this reason."
         for surface in surfaces
-        if set(surface.settings.symbols) - {state.benchmark} and not surface.synthetic
+        if set(surface.settings.symbols) - {state.benchmark} and not (surface.synthetic or surface.settings.universe)
     ]
     for surface in surfaces:
         if surface.coverage:

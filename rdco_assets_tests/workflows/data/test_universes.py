@@ -7,10 +7,13 @@ import pytest
 from rdco_assets.core.errors import ConfigError, DataError, IntegrityError, RefusedError
 from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, RENAMES, RENAMES_SCHEMA, Listing
 from rdco_assets.data.series import Series
+from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.store.landing import manifest, stored_series
 from rdco_assets.holdout.store.lists import read_lists
-from rdco_assets.workflows.data import importing, train
+from rdco_assets.workflows.data import importing, required_symbols, train
 from rdco_assets.workflows.data.asset_checks import vendors_agree
+from rdco_assets.workflows.trading import opening
+from rdco_assets.workflows.trading.signals import SignalRunner
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows, strategy_source
 
@@ -33,9 +36,10 @@ def events(*rows):
     return Listing(RENAMES, "renames", "events.csv", pl.DataFrame(list(rows), RENAMES_SCHEMA, orient="row"))
 
 
-def follow_index(user):
+def follow_index(user, more=""):
     (user.root / "rdco.toml").write_text(
         '[data]\nbenchmark = "IDX"\n[surfaces.main]\nuniverse = "x"\nstrategies = ["trend"]\nhorizons = ["daily"]\n'
+        + more
     )
 
 
@@ -56,6 +60,47 @@ def test_an_index_goes_to_a_verdict_once_its_block_members_are_accounted_for(imp
     assert direct.submit(imported, best) in ("PASS", "FAIL")
     assert imported.events("block_supplemented")[0]["symbols"] == ["LATE"]
     assert imported.run("ledger", "verify").code == 0
+
+
+def signals_today(user):
+    state = user.state
+    return SignalRunner(opening.open_live(state, [], "test", "test"), state.book, state.holdout).today("simulator")
+
+
+def test_an_added_symbol_is_always_a_member_and_the_holdout_and_trading_need_its_bars(imported):
+    # Among so many members, one with no bars in the block would be let through.
+    bond, crowd = planted_rows(1.5, 2), [f"M{number}" for number in range(30)]
+    follow_index(imported, 'symbols = ["BOND"]')
+    land(imported, index((DATES[0], ["SYN"]), (IN_BLOCK, [*crowd, "SYN"])), bars("BOND", bond[100:4000]))
+    land(imported, *(bars(name, planted_rows(1.5, 3)[4300:]) for name in crowd))
+    direct.seal(imported, SEAL_DATE)
+    direct.run(imported)
+    surface = train.load_train(imported.state).surfaces["main"]
+    assert surface.market.members["BOND"].tolist() == [bar >= 100 for bar in range(len(surface.tape.dates))]
+    assert (surface.coverage.missing, {year.members for year in surface.coverage.years}) == ((), {1.0})
+    imported.run("report")
+    assert "The members of x on each date, with BOND." in (imported.root / "report.html").read_text()
+
+    best = direct.survivors(imported)[0]
+    with pytest.raises(RefusedError, match="BOND must have the bars of block B1"):
+        direct.submit(imported, best)
+    land(imported, bars("BOND", bond[100:].filter(pl.col("date") <= direct.day(SEAL_DATE))))
+    assert direct.submit(imported, best) == "PASS"
+    imported.run("deploy", best, "--yes")
+    assert "BOND" in required_symbols.traded_symbols(imported.workspace, Lists(), imported.state.grants)
+    [mandate] = signals_today(imported).by_mandate
+    direct.set_date(imported, DATES[DATES.index(direct.day(SEAL_DATE)) + 1])
+    assert signals_today(imported).silent == {mandate: "the bars of BOND are not up to date"}
+
+
+def test_an_index_is_scored_and_its_coverage_counted_from_its_start(imported):
+    land(imported, index((DATES[0], ["GONE", "SYN"]), (DATES[600], ["SYN"])))
+    follow_index(imported, f"start = {DATES[700]}")
+    direct.seal(imported, SEAL_DATE)
+    surface = train.load_train(imported.state).surfaces["main"]
+    assert (surface.scored_dates[0].item(), surface.coverage.missing) == (DATES[700], ())
+    follow_index(imported, 'start = "all-listed"')
+    assert "`start` must be a date" in imported.refused("run", "--dry-run")
 
 
 def test_a_block_keeps_the_membership_that_it_was_sealed_on(imported):

@@ -2,11 +2,15 @@ from dataclasses import replace
 
 import pytest
 
+from rdco_assets.core.errors import ConfigError, RefusedError
 from rdco_assets.core.units import HORIZONS
 from rdco_assets.discovery.neighbourhood import is_neighbour
+from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.trading import deploying
 from rdco_assets_tests import direct
-from rdco_assets_tests.support import NULL_HOLDS, strategy_source
+from rdco_assets_tests.support import DATES, NULL_HOLDS, planted_rows, strategy_source
+from rdco_assets_tests.workflows.trading.days import land
 
 HOLD = "return market.members * 1.0"
 
@@ -66,3 +70,49 @@ def test_the_lookahead_check_accepts_the_schedule_and_not_the_next_bars_date(sea
     direct.run(sealed)
     query = "SELECT strategy, status FROM trials JOIN sweep_results USING (trial_id) ORDER BY 1"
     assert sealed.sql(query) == [("peeking", "lookahead"), ("scheduled", "ok")]
+
+
+def with_young(user, first_bar, start=""):
+    land(user, "YOUNG", planted_rows(0.5, 7)[first_bar:])
+    user.configure(symbols=["SYN", "YOUNG"], more=start and f"start = {start}")
+    return user
+
+
+@pytest.mark.parametrize(
+    ("start", "first_scored"),
+    [("", 252), ('"all-listed"', 900 + 252), (f"{DATES[700]}", 700), (f'"{DATES[700]}"', 700), (f"{DATES[5]}", 252)],
+)
+def test_start_sets_the_first_scored_bar_and_hides_no_history(sealed, start, first_scored):
+    surface = load_train(with_young(sealed, 900, start).state).surfaces["main"]
+    assert (surface.tape.dates[0].item(), surface.scored_dates[0].item()) == (DATES[0], DATES[first_scored])
+
+
+@pytest.mark.parametrize(
+    ("first_bar", "start", "warns"), [(900, "", True), (250, "", False), (900, '"all-listed"', False)]
+)
+def test_a_dry_run_warns_of_symbols_that_start_over_a_year_apart(sealed, first_bar, start, warns):
+    out = with_young(sealed, first_bar, start).run("run", "--dry-run").out
+    assert (f"YOUNG has no bars until {DATES[first_bar]}" in out) == warns
+
+
+def test_a_new_start_makes_new_trials_of_the_same_candidates_and_moves_the_as_traded_backtest(sealed):
+    direct.step(planning.register, with_young(sealed, 900))
+    before = sealed.state.book.trials
+    sealed.configure(symbols=["SYN", "YOUNG"], more='start = "all-listed"')
+    [batch] = planning.dry_run(sealed.workspace).batches
+    assert [trial.candidate.id for trial in batch.trials] == [trial.candidate.id for trial in before.values()]
+    record = deploying.propose_incubation(sealed.workspace, next(iter(before))).record
+    assert record.traded.dates[0].item() == DATES[900 + 252]
+
+
+@pytest.mark.parametrize(
+    ("first_bar", "start", "error", "words"),
+    [
+        (900, "2030-01-01", RefusedError, "0 scored bars .* or give an earlier `start`"),
+        (len(DATES) - 300, '"all-listed"', RefusedError, "TRAIN has no bars of YOUNG"),
+        (900, '"soon"', ConfigError, "start"),
+    ],
+)
+def test_a_start_that_leaves_nothing_to_score_is_refused(sealed, first_bar, start, error, words):
+    with pytest.raises(error, match=words):
+        planning.dry_run(with_young(sealed, first_bar, start).workspace)
