@@ -67,7 +67,7 @@ class Config(Settings):
     @property
     def listed_symbols(self) -> list[str]:
         """The symbols that the surfaces name, each once."""
-        return list(dict.fromkeys(symbol for surface in self.surfaces.values() for symbol in surface.symbols))
+        return list(dict.fromkeys(symbol for surface in self.surfaces.values() for symbol in surface.listed_symbols))
 
     @property
     def invented_symbols(self) -> set[str]:

@@ -44,6 +44,8 @@ class SurfaceSettings(Settings):
     start: Start = None
     strategies: tuple[str, ...] = ()
     horizons: tuple[Horizon, ...] = Field(default=DEFAULT_HORIZONS, min_length=1)
+    # Fixed weights to show beside the buy-and-holds, such as 60/40.
+    comparison: dict[Symbol, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     # If there are any, the walk-forward steps at these dates and not at each new year.
     cycle_starts: tuple[date, ...] = ()
     rare_state: bool = False
@@ -55,10 +57,17 @@ class SurfaceSettings(Settings):
         """The members as hashed into a candidate's id. An index is its name, so a reseal does not change the id."""
         return (INDEX_PREFIX + self.universe, *self.symbols) if self.universe else self.symbols
 
+    @property
+    def listed_symbols(self) -> tuple[str, ...]:
+        """Every symbol that it names, to trade or to compare with."""
+        return (*self.symbols, *self.comparison)
+
     @model_validator(mode="after")
-    def _has_members(self) -> Self:
+    def _is_consistent(self) -> Self:
         if not (self.symbols or self.universe):
             raise ValueError("give `symbols`, a list of at least one, or `universe`, the name of an index")
+        if sum(self.comparison.values()) > 1 + 1e-9:
+            raise ValueError("the weights of `comparison` are fractions, and may sum to at most 1")
         if self.universe and self.start == "all-listed":
             raise ValueError("an index never has all its members listed at once, so `start` must be a date")
         return self

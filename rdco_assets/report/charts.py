@@ -17,7 +17,7 @@ LOG_GROWTH_AXIS = {"type": "log", "title": "Growth of 1 (log scale)", "minorlogl
 
 
 def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
-    """The growth of 1 in each strategy's closest trial, and in both buy-and-holds."""
+    """The growth of 1 in each strategy's closest trial, in both buy-and-holds, and in any comparison portfolio."""
     figure = blank_figure(height=420)
     dates = np.datetime_as_string(surface.benchmarks.dates, unit="D").tolist()
 
@@ -27,6 +27,8 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
 
     draw("Buy and hold: the surface", surface.benchmarks.surface_hold.returns, color=INK, width=1.4)
     draw(f"Buy and hold: {benchmark}", surface.benchmarks.index_hold.returns, color=GREY, width=1.4)
+    if (portfolio := surface.comparison_portfolio) and portfolio.track:
+        draw(portfolio.label, portfolio.track.returns, color=INK, width=1.2, dash="dot")
     for number, outcome in enumerate(strategy_outcomes(surface.results)):
         if (returns := surface.returns.get(outcome.closest.trial_id)) is not None:
             draw(outcome.strategy, returns, color=COLOURS[number % len(COLOURS)], width=1.2)

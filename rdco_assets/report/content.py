@@ -19,6 +19,7 @@ from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class SurfaceContent:
     close_ups: Sequence[CloseUp]
     regimes: Mapping[str, Mapping[str, Mask]]
     coverage: Coverage | None = None
+    comparison_portfolio: ComparisonPortfolio | None = None
 
     @property
     def synthetic(self) -> bool:

@@ -45,7 +45,7 @@ def check_symbols(workspace: Workspace, holdout: HoldoutState) -> None:
     landed = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]
     if not workspace.config.surfaces:
         raise ConfigError("rdco.toml has no surface. Add a `[surfaces.NAME]` section with `symbols` and `strategies`.")
-    required = {f"surfaces.{name}": surface.symbols for name, surface in workspace.config.surfaces.items()}
+    required = {f"surfaces.{name}": surface.listed_symbols for name, surface in workspace.config.surfaces.items()}
     for section, symbols in ({"data": (workspace.config.data.benchmark,)} | required).items():
         if absent := [symbol for symbol in symbols if symbol not in landed]:
             raise ConfigError(

@@ -19,6 +19,7 @@ from rdco_assets.validation.gates.results import Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
+from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio, comparison_portfolio
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.workflows.data.train import Train, current_trials, load_train
@@ -55,6 +56,11 @@ class SweptTrials:
 
     def all_gates(self) -> list[SurfaceGates]:
         return [self.gates(name) for name, trials in self.by_surface.items() if trials]
+
+    def comparison_portfolio(self, gates: SurfaceGates) -> ComparisonPortfolio | None:
+        config, train = self.workspace.config, self.train
+        weights = config.surfaces[gates.surface].comparison
+        return comparison_portfolio(weights, train.feed, train.quarantined, gates.benchmarks, config.engine)
 
     def gates(self, name: str) -> SurfaceGates:
         workspace, book, surface, trials = self.workspace, self.book, self.train.surfaces[name], self.by_surface[name]

@@ -48,7 +48,8 @@ def write_report(workspace: Workspace, path: Path | None) -> Path:
 def gather(state: WorkspaceState) -> ReportContent:
     workspace, holdout, book, found = state.workspace, state.holdout, state.book, status(state)
     books = [book_page(workspace, account, state.grants) for account in load_accounts(workspace).values()]
-    all_gates = SweptTrials.of(state).all_gates() if book.trials or not books else []
+    swept = SweptTrials.of(state) if book.trials or not books else None
+    surfaces = [_surface(swept, gates) for gates in swept.all_gates()] if swept else []
     theses = [
         ThesisContent(
             thesis_gates(workspace, holdout, book.n, prepared).report,
@@ -57,9 +58,8 @@ def gather(state: WorkspaceState) -> ReportContent:
         for frozen in registered(book, workspace.config.engine)
         if (prepared := current_thesis(workspace, holdout, book, frozen.strategy.code_id))
     ]
-    if not (all_gates or theses or books):
+    if not (surfaces or theses or books):
         raise RefusedError("There are no trials on today's TRAIN and settings to report. Run `rdco run` first.")
-    surfaces = [_surface(workspace.config, holdout, book, gates) for gates in all_gates]
     return ReportContent(
         workspace=workspace.root.name,
         benchmark=state.benchmark,
@@ -89,8 +89,9 @@ def gather(state: WorkspaceState) -> ReportContent:
     )
 
 
-def _surface(config: Config, holdout: HoldoutState, book: TrialBook, gates: SurfaceGates) -> SurfaceContent:
+def _surface(swept: SweptTrials, gates: SurfaceGates) -> SurfaceContent:
     """Judged now, so that every figure on the page is at the same N."""
+    config, holdout, book = swept.workspace.config, swept.holdout, swept.book
     reports = {scored.trial.id: gates.judge(scored) for scored in gates.scored_trials}
     results = ranked(list(map(gates.result, reports.values())))
     closest = [reports[outcome.closest.trial_id].scored for outcome in strategy_outcomes(results)]
@@ -112,6 +113,7 @@ def _surface(config: Config, holdout: HoldoutState, book: TrialBook, gates: Surf
         confirmations=gates.confirmations,
         benchmarks=gates.benchmarks,
         coverage=gates.replays.surface.coverage,
+        comparison_portfolio=swept.comparison_portfolio(gates),
         returns={scored.trial.id: scored.returns for scored in closest if len(scored.returns)},
         close_ups=[_close_up(config, holdout, book, gates, report, why) for report, why in close_ups],
         regimes={strategy: labels for strategy, labels in regimes.items() if labels},
