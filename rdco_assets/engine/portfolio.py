@@ -31,6 +31,7 @@ def as_portfolio(tape: Tape, weights: Floats, horizon: Timing, settings: EngineS
     vectorbt.Portfolio
         An account of $100,000 over the bars from `start` on. Its cash, value and returns include interest and
         dividends; its trades and its per-symbol views are of prices only.
+        Its Sharpe ratio is of returns over the tape's cash rate.
 
     Examples
     --------

@@ -7,6 +7,7 @@ from rdco_assets.core.units import HORIZONS
 from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import STARTING_CASH, simulate, statement
+from rdco_assets.validation.stats.sharpe import annual_sharpe
 from rdco_assets_tests.engine.markets import random_tape, random_weights, table, tape_of, without_income
 
 SETTINGS = EngineSettings(delisting_haircut=0.3)
@@ -57,6 +58,20 @@ def test_a_year_has_252_bars():
     # The first bar only buys, and its return of zero costs the third decimal.
     assert portfolio.sharpe_ratio() == pytest.approx(1.586, abs=0.003)
     assert portfolio.returns_acc.ann_factor == pytest.approx(252)
+
+
+def test_the_sharpe_ratio_is_over_cash_wherever_vectorbt_shows_it():
+    tape = random_tape(1)
+    arguments = (tape, random_weights(1, tape.close.shape), "weekly", SETTINGS, START)
+    returns, portfolio = simulate(*arguments).returns, as_portfolio(*arguments)
+    shown = [
+        portfolio.sharpe_ratio(),
+        portfolio.copy().sharpe_ratio(),
+        portfolio.stats("sharpe_ratio").item(),
+        portfolio.returns_stats(metrics="sharpe_ratio").item(),
+    ]
+    assert shown == pytest.approx([annual_sharpe(returns - tape.cash_rate[START:])] * 4, abs=1e-9)
+    assert portfolio.sharpe_ratio(risk_free=0.0) == pytest.approx(annual_sharpe(returns), abs=1e-9)
 
 
 def test_income_is_not_a_trade():
