@@ -2,7 +2,7 @@
 
 - Try an idea: `market`, `check`, `add` and `cost`. They are free.
 - Spend: `run`, `ensemble` and `declare` raise N, the lifetime count of trials. `submit` spends a holdout query.
-- Read the results: `explain`, `portfolio`, `snapshot` and `report`. They are free.
+- Read the results: `explain`, `steps`, `portfolio`, `snapshot` and `report`. They are free.
 
 Tables are Polars frames. A refusal raises `RdcoError` or a subclass from `rdco_assets.core.errors`, with the cause and
 the fix. Besides the errors that it lists, a function raises `ConfigError` if `rdco.toml` is missing, is invalid or
@@ -53,6 +53,7 @@ __all__ = [
     "report",
     "run",
     "snapshot",
+    "steps",
     "submit",
 ]
 
@@ -386,6 +387,51 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     return notebook.findings_table(Workspace.open(workspace), trial_id)
 
 
+def steps(trial_id: str, *, all_steps: bool = False, workspace: Folder = None) -> pl.DataFrame:
+    """Return a trial's TRAIN figures at each step from a paper's backtest to the one that would be traded.
+
+    It costs no trial or query. docs/explain.md describes the steps.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, or the first five or more characters of either.
+        A candidate id means its current trial.
+    all_steps : bool, default False
+        Runs `as_traded` even for a trial with so many holdings that it can take minutes.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row for each `step` that applies, in order; a thesis has neither of the first two. `growth` is a fraction a
+        year, `sharpe` is annual and over cash, and `max_drawdown` is from -1 to 0. `costs` is the judged backtest.
+
+    Raises
+    ------
+    RefusedError
+        If the id matches no candidate or several, or the trial is superseded, crashed or looked ahead.
+
+    Warns
+    -----
+    UserWarning
+        For what limits the comparison, such as bars that have no open, or a step that is left out.
+
+    Examples
+    --------
+    >>> steps = api.steps("c925ac")
+    >>> steps["step"].to_list()
+    ['same_close', 'next_open', 'limit_orders', 'costs', 'tax', 'as_traded']
+    >>> print(f"{steps.filter(step='costs')['max_drawdown'].item():.1%}")
+    -15.5%
+    """
+    table, notes = notebook.steps_table(Workspace.open(workspace), trial_id, however_slow=all_steps)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return table
+
+
 def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
     """Return a trial's TRAIN backtest as a `vectorbt.Portfolio`, for its trades, stats and plots.
 
@@ -404,7 +450,7 @@ def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
     -------
     vectorbt.Portfolio
         An account of $100,000 over the scored bars. Its cash, value and returns include interest and dividends; its
-        trades and its per-symbol views are of prices only.
+        trades and its per-symbol views are of prices only. Its Sharpe ratio is over cash, as everywhere in rdco.
 
     Raises
     ------

@@ -1,4 +1,6 @@
-"""One candidate's way through the gates, as text."""
+"""One candidate's way through the gates, as text or JSON."""
+
+from dataclasses import asdict
 
 from rdco_assets.cli.summary import verdict_line
 from rdco_assets.cli.terminal import say, table
@@ -11,6 +13,8 @@ from rdco_assets.validation.diagnostics.evidence_text import (
     evidence_lines,
     period_cells,
 )
+from rdco_assets.validation.diagnostics.steps import Figures, Step, Steps
+from rdco_assets.validation.diagnostics.steps_text import STEP_HEADER, STEP_LEGEND, step_rows
 from rdco_assets.validation.gates.stages import stage_name
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.views.explain import Explanation
@@ -51,12 +55,45 @@ def show_explanation(explanation: Explanation, config: Config) -> None:
         say("\nBeside its constituents, on TRAIN")
         table(COMPARISON_HEADER, explanation.comparison.rows)
         say(explanation.comparison.summary, indent=2)
+    if explanation.steps:
+        _show_steps(explanation.steps, config)
     if gate_report is None:
         say(f"It is superseded. {result.reason}")
     else:
         say("\nIt is a survivor." if result.passed else f"\nIt stopped at {stage_name(result.stage)}.")
     if explanation.query:
         say(verdict_line(explanation.query))
+
+
+def explanation_json(explanation: Explanation) -> dict[str, object]:
+    """Every key is always there, and a set of figures that does not apply is null."""
+    result, measurement, steps = explanation.result, explanation.measurement, explanation.steps
+    figures = {step: asdict(found) for step, found in steps.figures.items()} if steps else {}
+    stages = explanation.gate_report.stages if explanation.gate_report else {}
+    return {
+        "trial_id": result.trial_id,
+        "candidate_id": result.candidate_id,
+        "label": result.label,
+        "surface": result.surface,
+        "train_end": result.train_end,
+        "passed": result.passed,
+        "stage": result.stage,
+        "reason": result.reason,
+        "verdict": explanation.query.verdict if explanation.query else None,
+        "stages": {stage.value: {**asdict(found), "passed": bool(found.passed)} for stage, found in stages.items()},
+        "scored_from": steps.first if steps else None,
+        "judged": asdict(Figures.judged(measurement)) if measurement and measurement.status == "ok" else None,
+        "as_traded": figures.get(Step.AS_TRADED),
+        "steps": {step.value: figures.get(step) for step in Step},
+        "notes": steps.notes if steps else (),
+    }
+
+
+def _show_steps(steps: Steps, config: Config) -> None:
+    say(f"\nFrom a paper's figure to yours, {steps.first} to {steps.last}")
+    table(STEP_HEADER, step_rows(steps, config.engine))
+    for line in (STEP_LEGEND, *steps.notes):
+        say(line, indent=2)
 
 
 def _show_measurement(found: Measurement) -> None:

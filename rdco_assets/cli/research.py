@@ -84,13 +84,23 @@ def status(as_json: Json = False) -> None:
     say(f"Next: {found.next_step}")
 
 
-def explain(trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")]) -> None:
-    """Show each gate's figure and threshold for one candidate, and why it stopped."""
-    from rdco_assets.cli.explanation import show_explanation
+def explain(
+    trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")],
+    as_json: Json = False,
+    all_steps: Annotated[
+        bool, typer.Option("--all-steps", help="Run as_traded even with so many holdings that it takes minutes.")
+    ] = False,
+) -> None:
+    """Show one candidate's gates, why it stopped, and the steps from a paper's figure to the traded one."""
+    from rdco_assets.cli.explanation import explanation_json, show_explanation
     from rdco_assets.workflows.views import explain as workflow
 
     workspace = open_workspace()
-    show_explanation(workflow.explain(workspace, trial), workspace.config)
+    explanation = workflow.explain(workspace, trial, with_steps=True, however_slow=all_steps)
+    if as_json:
+        print_json(explanation_json(explanation))
+    else:
+        show_explanation(explanation, workspace.config)
 
 
 def report(

@@ -7,6 +7,7 @@ from rdco_assets.holdout.ledger.trials import StrategyRegistered
 from rdco_assets.storage import tables
 from rdco_assets.validation.diagnostics.comparison import Comparison, compare_with_constituents
 from rdco_assets.validation.diagnostics.evidence import Evidence, gather_evidence
+from rdco_assets.validation.diagnostics.steps import Steps
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
@@ -14,12 +15,13 @@ from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.views.steps import swept_steps, thesis_steps
 from rdco_assets.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """A superseded trial has no gate report. Only a trial that ran, and whose returns vary, has evidence."""
+    """A superseded trial has no gate report. Only one that ran has steps, and evidence too if its returns vary."""
 
     result: GateResult
     strategy: StrategyRegistered
@@ -28,10 +30,17 @@ class Explanation:
     gate_report: GateReport | None = None
     evidence: Evidence | None = None
     comparison: Comparison | None = None
+    steps: Steps | None = None
 
 
-def explain(workspace: Workspace, typed_id: str) -> Explanation:
-    """Judged at today's N. A trial id means that trial; a candidate id means its current trial, else its last."""
+def explain(
+    workspace: Workspace, typed_id: str, *, with_steps: bool = False, however_slow: bool = False
+) -> Explanation:
+    """Judged at today's N. A trial id means that trial; a candidate id means its current trial, else its last.
+
+    The steps are worked out only on request, as the as-traded backtest takes seconds, or with many holdings
+    minutes. In that case it needs `however_slow` too.
+    """
     state = WorkspaceState.read(workspace)
     state.require_epoch()
     book, holdout, trials = state.book, state.holdout, state.book.find(typed_id)
@@ -43,7 +52,8 @@ def explain(workspace: Workspace, typed_id: str) -> Explanation:
         if prepared is None or prepared.trial not in meant:
             return Explanation(validating.superseded(book, meant[-1]), strategy, None, query)
         thesis = validating.thesis_gates(workspace, holdout, book.n, prepared)
-        return Explanation(thesis.result, strategy, thesis.scored.measurement, query, thesis.report)
+        steps = thesis_steps(state, prepared, thesis) if with_steps else None
+        return Explanation(thesis.result, strategy, thesis.scored.measurement, query, thesis.report, steps=steps)
     swept = SweptTrials.of(state)
     gates = None if (name := swept.surface_of(key)) is None else swept.gates(name)
     if gates is None or (scored := gates.trial_of(key)).trial not in meant:
@@ -54,4 +64,5 @@ def explain(workspace: Workspace, typed_id: str) -> Explanation:
     report = gates.judge(scored)
     evidence = gather_evidence(gates, scored, book.grids[scored.trial.id]) if scored in gates.varying else None
     comparison = compare_with_constituents(gates, scored)
-    return Explanation(gates.result(report), strategy, scored.measurement, query, report, evidence, comparison)
+    steps = swept_steps(state, gates, scored, however_slow=however_slow) if with_steps and report.dsr else None
+    return Explanation(gates.result(report), strategy, scored.measurement, query, report, evidence, comparison, steps)

@@ -64,6 +64,15 @@ def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
     return GATE_FINDINGS.frame(explanation.gate_report.findings)
 
 
+def steps_table(workspace: Workspace, typed_id: str, *, however_slow: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Also returns the notes on them."""
+    explanation = explain(workspace, typed_id, with_steps=True, however_slow=however_slow)
+    if (steps := explanation.steps) is None:
+        raise RefusedError(f"{explanation.result.label} has no current backtest. {explanation.result.reason}")
+    rows = [{"step": step.value, **asdict(figures)} for step, figures in steps.figures.items()]
+    return pl.DataFrame(rows, schema_overrides={"sharpe": pl.Float64}), steps.notes
+
+
 def as_of_date(given: date | str | None) -> AsOf:
     if given is None or isinstance(given, date):
         return given.date() if isinstance(given, datetime) else given

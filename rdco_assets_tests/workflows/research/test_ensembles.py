@@ -4,14 +4,19 @@ import pandas as pd
 import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
+from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.strategy.loader import load
 from rdco_assets.validation.gates.dsr import deflated
+from rdco_assets.validation.stats.sharpe import annual_growth
 from rdco_assets.workflows.admin import ledger_upkeep
+from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.holdout import last_check
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
+from rdco_assets_tests.engine.paper_twin import paper_returns
 from rdco_assets_tests.ensembles import averaged, trend_weights
 from rdco_assets_tests.support import TREND, planted_rows, strategy_source, write_bars
 from rdco_assets_tests.workflows.trading.days import DAYS, SYN, deploy, trade
@@ -140,6 +145,16 @@ def test_different_strategies_make_an_ensemble_with_the_weakest_frozen_prior_but
     trial, row = build(ready, weekly, refitted), ready.events("strategy_registered")[-1]
     assert (row["mode"], row["family"], stop_of(ready, trial)[0]) == ("B", "daily trend + weekly trend", None)
     assert ready.sql(f"SELECT bar FROM dsr_gate WHERE trial_id = '{trial.id}'") == [(0.95,)]
+
+
+@pytest.mark.slow
+def test_its_steps_are_those_of_the_averaged_weights(built):
+    trial, surface = the_ensemble(built), load_train(built.state).surfaces["main"]
+    shown = built.run("explain", trial.id, "--json").json
+    weights = candidate_weights(load(built.state.book.strategy_of(trial).source), trial.candidate, surface)
+    returns = paper_returns(surface.tape, weights, np.ones(len(weights), bool), surface.start, "same_close")
+    assert shown["steps"]["same_close"]["growth"] == pytest.approx(annual_growth(returns), abs=1e-7)
+    assert None not in shown["steps"].values()
 
 
 @pytest.mark.slow

@@ -83,6 +83,16 @@ def test_a_validation_is_one_trial_and_each_change_to_its_history_is_another(own
     assert "leave one cycle out" in owner.run("explain", first.candidate_id).out
 
 
+def test_its_steps_start_at_limit_orders(owner):
+    result = validate(owner)
+    shown = owner.run("explain", result.trial_id, "--json").json
+    steps = shown["steps"]
+    assert [step for step, figures in steps.items() if figures is None] == ["same_close", "next_open"]
+    assert steps["limit_orders"]["growth"] > steps["costs"]["growth"]
+    assert (shown["judged"]["sharpe"], n(owner)) == (result.sharpe, 1)
+    assert "never rebalanced" in shown["notes"][0]
+
+
 def test_no_trial_is_spent_on_it_over_a_reseal_that_is_due(owner):
     first = validate(owner)
     with pytest.raises(RefusedError, match="is a thesis"):

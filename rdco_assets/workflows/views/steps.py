@@ -1,0 +1,70 @@
+"""Runs the backtests behind a counted trial's steps. They are on TRAIN, store nothing and add nothing to N."""
+
+import numpy as np
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Trial
+from rdco_assets.core.units import Floats
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.engine.exact_weights import exact_returns
+from rdco_assets.engine.simulate import simulate
+from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
+from rdco_assets.validation.gates.surface import SurfaceGates
+from rdco_assets.validation.gates.thesis import ThesisGates
+from rdco_assets.validation.measure.measurement import ScoredTrial
+from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
+from rdco_assets.workflows.research.as_traded import traded_record_on
+from rdco_assets.workflows.research.theses.validating import PreparedThesis
+from rdco_assets.workflows.state import WorkspaceState
+
+# The as-traded backtest plans every holding on every day. Past this many it takes minutes, and runs only on request.
+MOST_HOLDING_DAYS = 100_000
+
+
+def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial, *, however_slow: bool) -> Steps:
+    """For a trial that ran. If its strategy now raises, only the stored steps are given."""
+    surface, candidate, engine = gates.replays.surface, scored.candidate, gates.replays.engine
+    try:
+        weights = candidate_weights(gates.replays.plugin_of(candidate.code_id), candidate, surface)
+    except StrategyError as error:
+        note = f"Only the stored steps are shown, as the strategy no longer runs: {error}"
+        return Steps.of(scored.measurement, {}, gates.benchmarks, (note,))
+    tape, horizon, start = surface.tape, candidate.horizon, surface.start
+    returns = {
+        Step.SAME_CLOSE: exact_returns(tape, weights, horizon, start, "same_close"),
+        Step.NEXT_OPEN: exact_returns(tape, weights, horizon, start, "next_open"),
+        Step.LIMIT_ORDERS: simulate(tape, weights, horizon, without_costs(engine), start).returns,
+    }
+    notes = _close_only_notes(surface)
+    if however_slow or np.count_nonzero(weights) <= MOST_HOLDING_DAYS:
+        returns[Step.AS_TRADED] = _as_traded(state, surface, scored.trial)
+    else:
+        notes += (
+            "`as_traded` is left out, as it can take minutes with this many holdings. "
+            f"`rdco explain {scored.trial.id} --all-steps` runs it.",
+        )
+    return Steps.of(scored.measurement, returns, gates.benchmarks, notes)
+
+
+def thesis_steps(state: WorkspaceState, prepared: PreparedThesis, gates: ThesisGates) -> Steps:
+    surface, engine = prepared.surface, without_costs(state.workspace.config.engine)
+    returns = {
+        Step.LIMIT_ORDERS: thesis_backtest(prepared.found.thesis, prepared.stakes, surface, engine).returns,
+        Step.AS_TRADED: _as_traded(state, surface, prepared.trial),
+    }
+    note = "A thesis is never rebalanced to exact weights, so `same_close`, `next_open` and the band do not apply."
+    return Steps.of(gates.scored.measurement, returns, gates.benchmarks, (note, *_close_only_notes(surface)))
+
+
+def _as_traded(state: WorkspaceState, surface: Surface, trial: Trial) -> Floats:
+    source = state.book.strategy_of(trial).source
+    return traded_record_on(state.workspace.config, state.holdout, surface, trial.candidate, source).traded.returns
+
+
+def _close_only_notes(surface: Surface) -> tuple[str, ...]:
+    opens, closes = (np.isfinite(prices[surface.start :]).sum() for prices in (surface.tape.open, surface.tape.close))
+    if opens == closes:
+        return ()
+    share = f"{closes - opens:,} of the {closes:,} bars have" if opens else "Every bar has"
+    return (f"{share} only a close. An order for the open fills at that close, whatever its limit.",)
