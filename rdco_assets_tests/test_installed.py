@@ -97,3 +97,9 @@ def test_the_quick_start_ends_in_a_paper_trade(shell, tmp_path):
         out = shell(script.replace(" ID", f" {best}"), "research")
     assert (user.status()["verdicts"], user.status()["deployed"]) == ({best: "PASS"}, [best])
     assert best in out
+
+
+def test_the_examples_ship_in_the_wheel(shell):
+    shell("rdco init research")
+    out = shell("rdco new dips --from rsi2; rdco add dips; rdco check strategies/dips.py", "research")
+    assert "dips keeps the contract" in out

@@ -1,65 +1,142 @@
-"""`rdco check`: the contract and the lookahead check on synthetic bars. It needs no workspace and costs no trials."""
+"""`rdco check`: finds on synthetic bars what would make a strategy's trials fail. It costs none."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from rdco_assets.core.units import BARS_PER_YEAR
-from rdco_assets.data.calendar import sessions
-from rdco_assets.data.feed import Feed
-from rdco_assets.data.series import VIX, is_custom
+from rdco_assets.core.errors import ConfigError, StrategyError
+from rdco_assets.core.market import Market
+from rdco_assets.core.trial import Params, spell_params
+from rdco_assets.core.words import listed
+from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.symbols import normal_symbol
-from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.strategy.evaluate import null_result, regime_labels, target_weights
+from rdco_assets.strategy.loader import Plugin
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
-from rdco_assets.workflows.research.drafting import load_draft, named
+from rdco_assets.workflows.research.draft_markets import FIRST_DECISION, plain_market
+from rdco_assets.workflows.research.draft_null_test import check_statistic
+from rdco_assets.workflows.research.drafting import listing_surfaces, load_draft, named, trials_on
 
 # Real tickers, so that a strategy that names the usual ones finds them. The prices are invented.
-SYMBOLS = ("SPY", "QQQ", "IWM", "EFA", "TLT", "IEF", "GLD", "BIL")
+SYMBOLS = ("SPY", "QQQ", "IWM", "EFA", "TLT", "IEF", "GLD", "BIL", "AGG")
 MOST_CELLS_LISTED = 100_000
+MOST_CELLS_RUN = 200
+# Outside the sample, a rule that is called or fitted again and again is run on the last month only.
+LAST_BARS = 21
+LATE_BARS = 600
+EPISODE = range(400, 500)
 IDLE = "It never held anything on the synthetic bars, so the lookahead check had little to go on."
 
 
 @dataclass(frozen=True)
 class Checked:
+    """`trials` is the grid's cost on each surface whose symbols were used. `skipped` surfaces have too few."""
+
     name: str
     cells: int
     cells_checked: int
     warnings: list[str]
     is_thesis: bool = False
+    own_horizons: tuple[str, ...] = ()
+    trials: Mapping[str, int] = field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
 
 
 def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
-    """Raise `StrategyError`, naming the class or the file, if the strategy would be refused or culled."""
-    symbols, plugin = tuple(dict.fromkeys(map(normal_symbol, symbols))), load_draft(origin)
+    """Raise `StrategyError`, naming the class or the file, if the strategy would be refused or culled.
+
+    The synthetic bars take the names in `symbols`, else those of each surface that lists the strategy, else `SYMBOLS`.
+    """
+    names = symbols.replace(",", " ").split() if isinstance(symbols, str) else symbols
+    symbols, plugin = tuple(dict.fromkeys(map(normal_symbol, names))), load_draft(origin)
     if plugin.strategy.is_thesis():  # It is given no prices, so loading it has checked all there is.
         return Checked(plugin.name, plugin.size, 0, [], is_thesis=True)
+    warnings = []
+    try:
+        listing = {} if symbols else listing_surfaces(origin, plugin)
+    except ConfigError as error:
+        listing, warnings = {}, [f"No surface's symbols were used. {error}"]
+    members = {name: _members(plugin, surface) for name, surface in listing.items()}
+    swept = {name: own for name, own in members.items() if len(own) >= plugin.strategy.min_symbols}
+    cells = list(islice(plugin.cells(), MOST_CELLS_LISTED))
+    sample = sample_cells(cells)
+    others = [params for params in cells[:: -(-len(cells) // MOST_CELLS_RUN)] if params not in sample]
     with named(origin):
-        members = symbols or SYMBOLS + tuple(
-            f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols)
-        )
-        surface = _synthetic_feed(members, plugin.features).surface(members, BARS_PER_YEAR)
-        market = surface.market.with_features(plugin.features)
-        sample = sample_cells(list(islice(plugin.cells(), MOST_CELLS_LISTED)))
-        for params in sample:
-            check_lookahead(plugin, params, market, surface.start - 1)
-            null_result(plugin.cell(params), market)
-            regime_labels(plugin.cell(params), market)
-        invested = any(target_weights(plugin.cell(params), market, surface.start - 1).any() for params in sample)
-    return Checked(plugin.name, plugin.size, len(sample), [] if invested else [IDLE])
+        for name, own in swept.items():
+            with _explained(f"This was on the surface {name}, of {listed(own)}."):
+                warnings += _check_on(own, plugin, sample, others)
+        if not swept:
+            warnings += _check_on(symbols or _usual_symbols(plugin), plugin, sample, others)
+    return Checked(
+        plugin.name,
+        plugin.size,
+        len(sample),
+        list(dict.fromkeys(warnings)),
+        own_horizons=tuple(plugin.horizons_on(())),
+        trials={name: trials_on(plugin, listing[name]) for name in swept},
+        skipped=tuple(name for name in listing if name not in swept),
+    )
 
 
-def _synthetic_feed(symbols: tuple[str, ...], features: tuple[str, ...]) -> Feed:
-    dates, random = sessions(date(2001, 1, 1), date(2005, 12, 31)), np.random.default_rng(0)
-    series = {symbol: reference_rows(dates, 0.0, random) for symbol in symbols}
-    turbulence = pl.col("close").pct_change().rolling_std(21).fill_null(0.01) * 100 * BARS_PER_YEAR**0.5
-    series[VIX] = series[symbols[0]].with_columns(close=turbulence)
-    for name in filter(is_custom, features):  # Zeros and ones can pass for codes, shares or levels.
-        monthly = series[VIX].gather_every(21)
-        series[name] = monthly.with_columns(close=random.choice([0.0, 1.0], len(monthly)))
-    return Feed.of(series, dates[-1], symbols[0], cash_rate_percent=2.0)
+def _usual_symbols(plugin: Plugin) -> tuple[str, ...]:
+    return SYMBOLS + tuple(f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols))
+
+
+def _members(plugin: Plugin, surface: SurfaceSettings) -> tuple[str, ...]:
+    """The usual symbols stand in for an index's members."""
+    return tuple(dict.fromkeys((*(_usual_symbols(plugin) if surface.universe else ()), *surface.symbols)))
+
+
+def _check_on(symbols: Sequence[str], plugin: Plugin, sample: Sequence[Params], others: Sequence[Params]) -> list[str]:
+    """Run the sampled cells as the sweep and the gates would, and the other cells once. Return the warnings."""
+    market = plain_market(symbols, plugin.features)
+    for params in sample:
+        check_lookahead(plugin, params, market, FIRST_DECISION)
+        regime_labels(plugin.cell(params), market)
+    held = [_holds(plugin, params, market, FIRST_DECISION) for params in sample]
+    strategy, last_month = plugin.strategy, len(market.dates) - LAST_BARS
+    first_bar = FIRST_DECISION if strategy.mode == "A" and strategy.defines("weights") else last_month
+    for params in others:
+        with _explained(f"This was in the cell {spell_params(params)}."):
+            held.append(_holds(plugin, params, market, first_bar))
+    warnings = [] if any(held) else [IDLE]
+    if unmeasured := [p for p in (*sample, *others) if null_result(plugin.cell(p), market).statistic is None]:
+        warnings += check_statistic(plugin, unmeasured, symbols)
+    for params in sample:
+        if strategy.mode == "B":
+            with _explained("This was with some bars cut out of the past that `fit` is given, as Rehearsal 3 does."):
+                target_weights(plugin.cell(params), market, last_month, EPISODE)
+        if optional := sorted(set(strategy.optional_features) - set(strategy.required_features)):
+            with _explained(f"This was without {listed(optional)}, of its `optional_features`."):
+                _run(plugin, params, market.with_features(strategy.required_features), first_bar)
+    return warnings + (_late_symbol_warnings(symbols, plugin, sample[0]) if len(symbols) > 1 else [])
+
+
+def _late_symbol_warnings(symbols: Sequence[str], plugin: Plugin, params: Params) -> list[str]:
+    """Not a refusal, since the real symbols may all start together."""
+    try:
+        _run(plugin, params, plain_market(symbols, plugin.features, LATE_BARS), FIRST_DECISION)
+    except StrategyError as error:
+        return [f"It fails if one symbol's bars start after the others', as they often do. {error}"]
+    return []
+
+
+def _holds(plugin: Plugin, params: Params, market: Market, first_bar: int) -> bool:
+    return bool(target_weights(plugin.cell(params), market, first_bar).any())
+
+
+def _run(plugin: Plugin, params: Params, market: Market, first_bar: int) -> None:
+    """Call all of a cell's code that a sweep calls."""
+    target_weights(plugin.cell(params), market, first_bar)
+    null_result(plugin.cell(params), market)
+
+
+@contextmanager
+def _explained(circumstance: str) -> Iterator[None]:
+    """Puts a sentence after a strategy's fault."""
+    try:
+        yield
+    except StrategyError as error:
+        raise type(error)(f"{error} {circumstance}") from error

@@ -13,6 +13,7 @@ import tomlkit
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed, suggestion
+from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.class_source import class_source
 from rdco_assets.strategy.loader import Plugin, load, read_source
@@ -35,18 +36,31 @@ class Added:
 
 def new_strategy(workspace: Workspace, name: str, prior: str) -> Path:
     """A draft. With an empty prior it is refused until its author has written one."""
+    path = draft_path(workspace, name)
+    template = Template((TEMPLATES / "strategy.txt").read_text(encoding="utf-8"))
+    quoted = json.dumps(prior, ensure_ascii=False)
+    write_draft(path, template.substitute(name=path.stem, class_name=class_name(path.stem), prior=quoted))
+    return path
+
+
+def draft_path(workspace: Workspace, name: str) -> Path:
+    """Where a new strategy of this name goes. Refuses a name that is unfit or taken."""
     name = name.removesuffix(".py")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name):
         raise RefusedError(f"{name!r} cannot name a strategy. Use up to 60 letters, digits, _ and -, a letter first.")
     path = workspace.root / file_name(name)
     if path.exists():
         raise RefusedError(f"{file_name(name)} already exists. Edit it, or choose another name.")
-    class_name = re.sub(r"[_-]", "", name.title()) + "Rule"
-    template = Template((TEMPLATES / "strategy.txt").read_text(encoding="utf-8"))
-    workspace.strategies_folder.mkdir(exist_ok=True)
-    text = template.substitute(name=name, class_name=class_name, prior=json.dumps(prior, ensure_ascii=False))
-    write_whole(path, text.encode(errors="replace"))
     return path
+
+
+def class_name(name: str) -> str:
+    return re.sub(r"[_-]", "", name.title()) + "Rule"
+
+
+def write_draft(path: Path, source: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    write_whole(path, source.encode(errors="replace"))
 
 
 def add_strategy(workspace: Workspace, strategy: type | str | Path, surface: str | None) -> Added:
@@ -56,7 +70,7 @@ def add_strategy(workspace: Workspace, strategy: type | str | Path, surface: str
     plugin = load_draft(origin)
     if plugin.strategy.is_thesis():
         raise RefusedError(f"{plugin.name} is a thesis, and is not swept. Use `rdco thesis validate`.")
-    stem = origin.stem if isinstance(origin, Path) else re.sub(r"[^\w-]+", "_", plugin.name)
+    stem = _stem(origin, plugin)
     path = workspace.root / file_name(stem)
     with workspace.lock():
         present = read_source(path) if path.exists() else ""
@@ -66,15 +80,39 @@ def add_strategy(workspace: Workspace, strategy: type | str | Path, surface: str
             workspace.strategies_folder.mkdir(exist_ok=True)
             write_whole(path, origin.read_bytes() if isinstance(origin, Path) else plugin.source.encode())
         _list_on(workspace.root / CONFIG_NAME, surface, stem)
-    return Added(plugin.name, path, surface, plugin.size * len(workspace.config.surfaces[surface].horizons))
+    return Added(plugin.name, path, surface, trials_on(plugin, workspace.config.surfaces[surface]))
+
+
+def trials_on(plugin: Plugin, surface: SurfaceSettings) -> int:
+    """What a strategy's whole grid costs on a surface."""
+    return plugin.size * len(plugin.horizons_on(surface.horizons))
+
+
+def listing_surfaces(origin: type | Path, plugin: Plugin) -> dict[str, SurfaceSettings]:
+    """The surfaces that list a file, in the workspace that holds it; or a class, in the current workspace."""
+    if isinstance(origin, Path):
+        path = origin.parent.resolve() / origin.name
+        root = next((folder for folder in path.parents if (folder / CONFIG_NAME).is_file()), None)
+        workspace = Workspace.open(root) if root else None
+    elif workspace := Workspace.find():
+        path = workspace.root / file_name(_stem(origin, plugin))
+    if workspace is None:
+        return {}
+    return {
+        name: surface
+        for name, surface in workspace.config.surfaces.items()
+        if any((workspace.root / file_name(entry)).resolve() == path.resolve() for entry in surface.strategies)
+    }
 
 
 def load_draft(origin: type | Path) -> Plugin:
     with named(origin):
         if isinstance(origin, Path):
-            return load(read_source(origin))
-        plugin = load(FROM_NOTEBOOK + class_source(origin))
-        _require_same(origin, plugin)
+            plugin = load(read_source(origin))
+        else:
+            plugin = load(FROM_NOTEBOOK + class_source(origin))
+            _require_same(origin, plugin)
+        plugin.horizons_on(())  # Loading alone does not check them.
         return plugin
 
 
@@ -95,6 +133,11 @@ def find_file(workspace: Workspace, typed: str | Path) -> Path:
     known = sorted(path.stem for path in workspace.strategies_folder.glob("*.py"))
     hint = suggestion(Path(typed).stem, known) or f" In strategies/ there are {listed(known) or 'none'}."
     raise RefusedError(f"There is no strategy file {str(typed)!r}.{hint}")
+
+
+def _stem(origin: type | Path, plugin: Plugin) -> str:
+    """The name that a strategy is listed under."""
+    return origin.stem if isinstance(origin, Path) else re.sub(r"[^\w-]+", "_", plugin.name)
 
 
 def _require_same(strategy: type, plugin: Plugin) -> None:

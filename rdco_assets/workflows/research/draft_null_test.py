@@ -1,0 +1,57 @@
+"""Tells a null test that can give no statistic from one that only finds nothing to measure in invented prices."""
+
+import ast
+from collections.abc import Sequence
+
+from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Params
+from rdco_assets.core.words import counted
+from rdco_assets.data.series import is_custom
+from rdco_assets.strategy.evaluate import null_result
+from rdco_assets.strategy.faults import strategy_code
+from rdco_assets.strategy.loader import Plugin, parse
+from rdco_assets.workflows.research.draft_markets import eventful_market
+
+UNMEASURED = (
+    "Its null test gave no statistic on the synthetic bars, which may lack what it measures. If it gives none on "
+    "TRAIN either, its trials fail Gate 0. Try it on `api.market()` first."
+)
+
+
+def check_statistic(plugin: Plugin, cells: Sequence[Params], symbols: Sequence[str]) -> list[str]:
+    """Try again the cells that gave no statistic on the plain market. Raise if no data would help, else warn."""
+    market = eventful_market(symbols, plugin.features)
+    cell = next((c for c in map(plugin.cell, cells) if null_result(c, market).statistic is None), None)
+    if cell is None:
+        return []
+    with strategy_code():
+        result = cell.null_test(market)
+    if not cell.defines("null_test"):
+        raise StrategyError(
+            f"The null test of the family {cell.metadata.family!r} gives no statistic on "
+            f"{counted(len(symbols), 'symbol')}, so every trial would fail Gate 0. Add symbols, or set `min_symbols`."
+        )
+    if result.statistic is None:
+        # None with `holds` false is how a test says that it had too little to measure.
+        may_give_one = not result.holds and _computes_statistic(plugin.source)
+        fault, fix = "no statistic", "Give `NullResult` the number that it measured, as its second argument."
+    else:
+        may_give_one = any(map(is_custom, plugin.features))  # Their real values cannot be imitated.
+        fault = f"a statistic of {result.statistic}, even on three decades of bars"
+        fix = "Drop missing values, such as the first row of `returns`; if there is too little to measure, give None."
+    if not may_give_one:
+        raise StrategyError(f"`null_test` returns {fault}, so its trials would fail Gate 0. {fix}")
+    return [UNMEASURED]
+
+
+def _computes_statistic(source: str) -> bool:
+    """False if the source makes a `NullResult` only with a literal None as its statistic, and calls no other test."""
+    calls = [node for node in ast.walk(parse(source)) if isinstance(node, ast.Call)]
+    results = [call for call in calls if ast.unparse(call.func).endswith("NullResult")]
+    delegates = any(ast.unparse(call.func).endswith(".null_test") for call in calls)
+    return delegates or not results or not all(map(_has_none, results))
+
+
+def _has_none(result: ast.Call) -> bool:
+    given = [*result.args[1:2], *(keyword.value for keyword in result.keywords if keyword.arg == "statistic")]
+    return any(isinstance(node, ast.Constant) and node.value is None for node in given)
