@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from datetime import date
 
 from rdco_assets.cli.terminal import say, table
+from rdco_assets.core.figures import spell_percent
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.netting import Fill
+from rdco_assets.monitor.sizing_preview import NAMES, PREVIEW_HEADER, SizingPreview
+from rdco_assets.sizing.targets import scaled_text
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
 from rdco_assets.workflows.views.today import AccountOutlook, Outlook
@@ -47,6 +50,13 @@ def show_dry_run(outlook: Outlook) -> None:
             say(f"{line.symbol} for {line.mandate}: {line.why}", indent=2)
         _show_problems(section.account)
     say("This was a dry run: no order was recorded or sent.")
+
+
+def show_preview(preview: SizingPreview, *, aside: bool = False) -> None:
+    say(preview.title, aside=aside)
+    table(PREVIEW_HEADER, preview.rows, aside=aside)
+    for note in preview.notes:
+        say(note, aside=aside)
 
 
 def account_line(account: Account) -> str:
@@ -89,15 +99,23 @@ def _show_freshness(outlook: Outlook) -> None:
 
 
 def _show_mandates(section: AccountOutlook) -> None:
-    profits = {row.mandate: row.pnl for row in section.profits}
+    profits, book = {row.mandate: row for row in section.profits}, section.account.book
     holding = {line.mandate for line in section.account.lines}
     shown = [grant for grant in section.mandates if not grant.retired_on or grant.mandate in holding]
-    if shown:
-        rows = [
-            (grant.mandate, grant.sleeve, grant.standing, dollars(profits.get(grant.mandate, 0.0)), grant.label)
-            for grant in shown
-        ]
-        table(("mandate", "sleeve", "standing", "profit", "what"), rows)
+    capitals, rows = {mandate.id: mandate.capital for mandate in book.mandates}, []
+    for grant in shown:
+        total = profits.get(grant.mandate)
+        earned = "" if total is None or total.return_on_capital is None else spell_percent(total.return_on_capital)
+        money = (
+            dollars(capitals.get(grant.mandate) or (total.capital if total else None)),
+            dollars(total.pnl if total else 0.0),
+        )
+        rows.append((grant.mandate, grant.sleeve, grant.standing, NAMES[grant.sizing], *money, earned, grant.label))
+    if rows:
+        table(("mandate", "sleeve", "standing", "sizing", "capital", "profit", "return", "what"), rows)
+    for mandate in book.mandates:
+        if mandate.following and mandate.following.bound and not (mandate.retired or book.halted):
+            say(f"{mandate.id}: {scaled_text(mandate.following)}")
     for found in section.assessments:
         score = found.drift.score[-1]
         drift = "has drifted" if found.drift.tripped_at is not None else f"is {score:.0%} of the way to a drift alarm"

@@ -56,7 +56,7 @@ def show_explanation(explanation: Explanation, config: Config) -> None:
         table(COMPARISON_HEADER, explanation.comparison.rows)
         say(explanation.comparison.summary, indent=2)
     if explanation.steps:
-        _show_steps(explanation.steps, config)
+        _show_steps(explanation.steps, config, "managed" if strategy.is_thesis else config.sizing.method)
     if gate_report is None:
         say(f"It is superseded. {result.reason}")
     else:
@@ -89,9 +89,9 @@ def explanation_json(explanation: Explanation) -> dict[str, object]:
     }
 
 
-def _show_steps(steps: Steps, config: Config) -> None:
+def _show_steps(steps: Steps, config: Config, sizing: str) -> None:
     say(f"\nFrom a paper's figure to yours, {steps.first} to {steps.last}")
-    table(STEP_HEADER, step_rows(steps, config.engine))
+    table(STEP_HEADER, step_rows(steps, config.engine, sizing))
     for line in (STEP_LEGEND, *steps.notes):
         say(line, indent=2)
 

@@ -120,14 +120,15 @@ def submit(
 def submit_candidate(
     workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool, block: str | None = None
 ) -> "Query":
+    from rdco_assets.cli.accounts import show_preview
     from rdco_assets.validation.gates.stages import THESIS_SURFACE
     from rdco_assets.workflows.holdout import submission
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        if record := submission.as_traded(workspace, proposal):
-            say(record.summary, aside=aside)
+        if preview := submission.sizing_preview(workspace, proposal):
+            show_preview(preview, aside=aside)
         if asked:
             is_thesis = proposal.submission.surface == THESIS_SURFACE
             worth = "beat the index and at least tie its own buy-and-hold" if is_thesis else "beat both buy-and-holds"

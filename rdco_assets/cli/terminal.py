@@ -35,11 +35,12 @@ def say(text: str = "", *, indent: int = 0, aside: bool = False) -> None:
         print(wrapped, file=stream, flush=True)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, aside: bool = False) -> None:
     lines = [list(header), *([_CONTROL.sub(" ", "" if cell is None else str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  " + "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+        cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
+        print("  " + "  ".join(cells).rstrip(), file=sys.stderr if aside else sys.stdout)
 
 
 def print_json(value: object) -> None:

@@ -1,6 +1,7 @@
 """The owner's trading decisions."""
 
 import math
+import re
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or a thesis's name.")]
 Broker = Annotated[Literal["simulator", "alpaca"] | None, typer.Option(help="The account, where there are two.")]
+Mandate = Annotated[str, typer.Argument(metavar="ID", help="What `rdco today` calls it, or a trial's id.")]
+Method = Literal["follow", "managed"]
+Sizing = Annotated[
+    Method | None, typer.Option(help="Hold the judged weights, or trade with stops. Default: `sizing.method`.")
+]
+Capital = Annotated[
+    str | None,
+    typer.Option(metavar="DOLLARS", help="Its own capital. To follow, the default is the most that met every limit."),
+]
 Quiet = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a terminal.")]
 # Accepted, so that a script can pass it to every decision. These never ask.
 Unasked = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
@@ -32,33 +42,57 @@ _RULES = {
 }
 
 
-def deploy(candidate: Id, yes: Yes = False) -> None:
+def deploy(candidate: Id, yes: Yes = False, sizing: Sizing = None, capital: Capital = None) -> None:
     """Trade a candidate that passed the holdout, at the configured paper broker."""
-    deploy_candidate(open_workspace(), candidate, yes=yes)
+    amount = None if capital is None else _capital(capital, "--capital")
+    deploy_candidate(open_workspace(), candidate, sizing, amount, yes=yes)
     say("Next: `rdco daily --dry-run` shows its first orders, and `rdco daily` places them.")
 
 
-def deploy_candidate(workspace: "Workspace", typed: str, *, yes: bool) -> None:
+def deploy_candidate(
+    workspace: "Workspace", typed: str, sizing: Method | None = None, capital: float | None = None, *, yes: bool
+) -> None:
     from rdco_assets.workflows.trading import deploying
 
-    proposal = deploying.propose_deploy(workspace, typed)
+    proposal = deploying.propose_deploy(workspace, typed, sizing, capital)
     _show(proposal, "trades")
     confirm("Deploy?", yes)
     account = deploying.grant_mandate(workspace, proposal)
     say(f"Deployed as {proposal.row.mandate}.{_HALTED * account.book.halted}")
 
 
-def incubate(candidate: Id, yes: Quiet = False) -> None:
-    """Follow any swept candidate or thesis forward on the simulator, unvalidated. It is logged as a look."""
+def incubate(candidate: Id, yes: Quiet = False, sizing: Sizing = None, capital: Capital = None) -> None:
+    """Trade any swept candidate or thesis forward on the simulator, unvalidated. It is logged as a look."""
     from rdco_assets.workflows.trading import deploying
 
-    workspace = open_workspace()
-    proposal = deploying.propose_incubation(workspace, candidate)
-    _show(proposal, "follows, unvalidated,")
+    amount, workspace = None if capital is None else _capital(capital, "--capital"), open_workspace()
+    proposal = deploying.propose_incubation(workspace, candidate, sizing, amount)
+    _show(proposal, "trades, unvalidated,")
     confirm("Incubate?", yes or not at_terminal())
     account = deploying.grant_mandate(workspace, proposal)
     say(f"Incubating as {proposal.row.mandate}, unvalidated.{_HALTED * account.book.halted}")
     say("Next: `rdco daily` after each close, and `rdco today` in the morning.")
+
+
+def capital(
+    mandate: Mandate,
+    amount: Annotated[str, typer.Argument(metavar="DOLLARS", help="Its capital from now on.")],
+    broker: Broker = None,
+    yes: Quiet = False,
+) -> None:
+    """Give a strategy that is trading more or less capital."""
+    from rdco_assets.sizing.words import dollars
+    from rdco_assets.workflows.trading.capital import change_capital, propose_capital
+
+    asked, workspace = _capital(amount, "DOLLARS"), open_workspace()
+    proposal = propose_capital(workspace, mandate, asked, broker)
+    previous = "an equal part of the account" if proposal.previous is None else dollars(proposal.previous)
+    say(f"This changes the capital of {proposal.grant.mandate} from {previous} to {dollars(asked)}.")
+    if proposal.record:
+        say(proposal.record.summary)
+    confirm("Change it?", yes or not at_terminal())
+    change_capital(workspace, proposal)
+    say("Changed. Next: `rdco daily --dry-run` shows the orders, and `rdco daily` places them.")
 
 
 def adopt(
@@ -93,7 +127,7 @@ def adopt(
 
 
 def retire(
-    mandate: Annotated[str, typer.Argument(metavar="ID", help="What `rdco today` calls it, or a trial's id.")],
+    mandate: Mandate,
     keep_shares: Annotated[bool, typer.Option("--keep-shares", help="Let its shares go unmanaged, unsold.")] = False,
     broker: Broker = None,
     yes: Quiet = False,
@@ -113,12 +147,12 @@ def halt(
     reason: Annotated[str, typer.Option(help="For the ledger.")] = "By the owner's hand.",
     yes: Unasked = False,
 ) -> None:
-    """Pull the kill switch: cancel purchases, close the satellites, and buy nothing until `resume`."""
+    """Pull the kill switch: close the satellites and followed mandates, and buy nothing until `resume`."""
     from rdco_assets.workflows.trading import overrides
 
     workspace = open_workspace()
     halted = overrides.halt(workspace, reason)
-    effect = "Satellites are sold, and nothing is bought. The core, the index sleeve and overlays stay as they are."
+    effect = "Satellites and followed mandates are sold, and nothing is bought. All else stays as it is."
     say(f"Halted: {listed(halted)}. {effect}" if halted else "Trading is already halted.")
     _act_now(workspace)
 
@@ -151,16 +185,34 @@ def resolve(
 
 
 def _show(proposal: "Proposal", verb: str) -> None:
+    from rdco_assets.cli.accounts import show_preview
+    from rdco_assets.sizing.words import whole_dollars
+
     row = proposal.row
     say(
         f"This {verb} {row.candidate.label}{' on synthetic prices' * row.synthetic} {_PLACES[row.broker]}, from the "
         f"close of {row.on}, in the {row.sleeve} sleeve."
     )
-    if proposal.record:
-        say(proposal.record.summary)
+    if proposal.preview:
+        show_preview(proposal.preview)
+    elif row.capital:
+        say(f"Its capital is {whole_dollars(row.capital)}. TRAIN is too short to say which limits will bind.")
+    if proposal.rivals and row.sizing == "follow":
+        say(f"It shares the account's limits with {listed(proposal.rivals)}, so they may bind sooner than that shows.")
     if row.bands is None:
         say("Warning: TRAIN gives it no drift band, so only its signals are watched.")
     say("Its P&L is a look at the holdout: neither it nor its neighbours can query a block of the dates watched.")
+
+
+def _capital(text: str, hint: str) -> float:
+    from rdco_assets.sizing.capital import LEAST_CAPITAL
+
+    is_amount = re.fullmatch(r"\$?(\d{1,3}(,\d{3}){1,3}|\d{1,12})(\.\d+)?", text.strip(), re.ASCII)
+    if not is_amount or (amount := float(text.replace("$", "").replace(",", ""))) < LEAST_CAPITAL:
+        raise typer.BadParameter(
+            f"{text!r} is not an amount of ${LEAST_CAPITAL:.0f} or more, such as 25000.", param_hint=hint
+        )
+    return amount
 
 
 def _lot(text: str) -> tuple[float, float, date]:

@@ -12,9 +12,8 @@ from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.execution.reconciliation import Break
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.sizing.book import Book, Stored
+from rdco_assets.sizing.capital import CENT
 from rdco_assets.sizing.limits import Limit
-
-CENT = 0.01
 
 
 class Ticket(Stored):
@@ -55,6 +54,9 @@ class Account(Stored):
     """Each held symbol's newest bar whose dividend is paid. Dividends on bars that come late are paid late."""
 
     reconciled_on: date | None = None
+    buying_power: float | None = None
+    """As in `BrokerAccount`, with what rdco's own open purchases reserve given back."""
+
     breaks: tuple[Break, ...] = ()
     splits: dict[str, float] = Field(default_factory=dict)
     """Those that the book has applied and the broker has not."""
@@ -78,8 +80,9 @@ class Account(Stored):
 
     @property
     def passed_caps(self) -> list[Limit]:
-        """The caps that the unsent purchases would pass. The planner leaves none, so this is a second pair of eyes."""
-        buys = [ticket.order for ticket in self.tickets if ticket.order.side == "buy" and ticket.report is None]
+        """The caps that unsent managed purchases would pass. The planner leaves none, so this is a second check."""
+        unsent = [ticket.order for ticket in self.tickets if ticket.report is None]
+        buys = [order for order in unsent if order.side == "buy" and not order.contingent]
         return [
             limit
             for limit in self.limits
@@ -105,7 +108,7 @@ class Balance:
 
 @dataclass
 class AccountChange:
-    """A account's next state, and what is committed with it."""
+    """An account's next state, and what is committed with it."""
 
     account: Account
     ended: list[Ticket] = field(default_factory=list)

@@ -79,9 +79,10 @@ class AlpacaBroker(Broker):
             )
 
     def account(self) -> BrokerAccount:
-        cash = self._read_account().cash
+        account = self._read_account()
+        buying_power = account.cash if account.buying_power is None else account.buying_power
         positions = self._client.get(list[PositionReply], "/positions")
-        return BrokerAccount(cash, {position.symbol: float(position.shares) for position in positions})
+        return BrokerAccount(account.cash, {held.symbol: float(held.shares) for held in positions}, buying_power)
 
     def clock(self) -> MarketClock:
         clock = self._client.get(ClockReply, "/clock")

@@ -28,6 +28,7 @@ class AccountReply(Reply):
     account_number: str
     status: str
     cash: float
+    buying_power: float | None = None
     trading_blocked: bool | None = None
     account_blocked: bool | None = None
     trade_suspended_by_user: bool | None = None

@@ -15,8 +15,10 @@ def reconciled(
     account: Account, at_broker: BrokerAccount, foreign_orders: Collection[str], day: date
 ) -> tuple[Account, list[Balance]]:
     """Fills of the working orders are allowed for, as the book takes them only at the next settlement."""
-    shares, cash = account.book.positions, account.book.cash
+    shares, cash, reserved = account.book.positions, account.book.cash, 0.0
     for order, report in ((ticket.order, ticket.report) for ticket in account.tickets):
+        if report and report.state == "open" and order.side == "buy":
+            reserved += (order.quantity - report.filled_quantity) * order.limit
         if report and report.filled_quantity:
             bought = report.filled_quantity * (1 if order.side == "buy" else -1)
             shares[order.symbol] = shares.get(order.symbol, 0.0) + bought
@@ -25,6 +27,7 @@ def reconciled(
     found = reconcile(unsplit, cash, at_broker, account.splits)
     after = account.but(
         reconciled_on=day,
+        buying_power=None if at_broker.buying_power is None else at_broker.buying_power + reserved,
         breaks=found.breaks,
         splits={symbol: ratio for symbol, ratio in account.splits.items() if symbol in found.broken_symbols},
         foreign=tuple(sorted({*found.foreign, *foreign_orders})),

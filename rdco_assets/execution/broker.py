@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rdco_assets.core.errors import RdcoError
 from rdco_assets.execution.orders import Order, OrderReport
-from rdco_assets.sizing.book import Stored
+from rdco_assets.sizing.book import Book, Stored
 from rdco_assets.sizing.view import View
 
 BrokerName = Literal["simulator", "alpaca"]
@@ -25,6 +25,9 @@ class BrokerAccount:
 
     cash: float
     positions: Mapping[str, float]
+
+    buying_power: float | None = None
+    """The purchases that it would accept now, on cash and on margin. None if it funds them as they fill."""
 
 
 class SimulatedAccount(Stored):
@@ -75,6 +78,10 @@ class Broker(Protocol):
     def require_session_after(self, day: date) -> None:
         """Raise `BrokerError` if an order sent now would work in another session than the one after `day`."""
         return
+
+    def fund(self, book: Book, view: View) -> Book:
+        """Before a session, cut its contingent purchases to the cash that its sales will bring, if it can know."""
+        return book
 
     def run_session(self, view: View) -> object:
         """Let a session pass, where no exchange does that."""

@@ -6,7 +6,7 @@ from typing import ClassVar
 from rdco_assets.core.events import Event, FrozenCandidate
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.drift_bands import DriftBands
-from rdco_assets.sizing.book import BookSleeve, Lot, Origin
+from rdco_assets.sizing.book import BookSleeve, Lot, Origin, SizingMethod
 
 
 class Decision(Event):
@@ -27,6 +27,8 @@ class MandateGranted(Decision, FrozenCandidate):
     sleeve: BookSleeve
     synthetic: bool
     bands: DriftBands | None
+    sizing: SizingMethod = "managed"
+    capital: float | None = None
 
 
 class Deployed(MandateGranted):
@@ -47,6 +49,16 @@ class Adopted(Decision):
     symbol: str
     lots: tuple[Lot, ...]
     thesis: str | None
+
+
+class CapitalChanged(Decision):
+    """`previous` is what the capital had grown to, or None if the mandate had none of its own."""
+
+    kind = "capital_changed"
+
+    mandate: str
+    capital: float
+    previous: float | None
 
 
 class Retired(Decision):

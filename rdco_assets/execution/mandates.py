@@ -6,11 +6,12 @@ from datetime import date
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Candidate
+from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.execution.decisions import Adopted, Decision, MandateGranted, Retired
+from rdco_assets.execution.decisions import Adopted, CapitalChanged, Decision, MandateGranted, Retired
 from rdco_assets.execution.orders import Order
 from rdco_assets.sizing import changes
-from rdco_assets.sizing.book import SHARE_TOLERANCE, Book, BookSleeve, Mandate, Origin
+from rdco_assets.sizing.book import SHARE_TOLERANCE, Book, BookSleeve, Following, Mandate, Origin, SizingMethod
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,14 @@ class MandateGrant:
     ledger_row: int
     code_id: str | None
     frozen: MandateGranted | None
+    capital: float | None = None
+    """As last promised, without the profit since."""
+
     retired_on: date | None = None
+
+    @property
+    def sizing(self) -> SizingMethod:
+        return self.frozen.sizing if self.frozen else "managed"
 
     @property
     def standing(self) -> str:
@@ -44,18 +52,38 @@ def mandate_grants(decisions: Iterable[tuple[int, Decision]]) -> list[MandateGra
     """The newest of each mandate at each broker, retired ones included. Each decision comes with its ledger row."""
     grants: dict[tuple[str, BrokerName], MandateGrant] = {}
     for seq, row in decisions:
-        if not isinstance(row, MandateGranted | Adopted | Retired):
+        if not isinstance(row, MandateGranted | Adopted | CapitalChanged | Retired):
             continue
         known = grants.get(key := (row.mandate, row.broker))
         if isinstance(row, Retired):
             grants[key] = replace(grants[key], retired_on=row.on)
+        elif isinstance(row, CapitalChanged):
+            grants[key] = replace(grants[key], capital=row.capital)
         elif isinstance(row, MandateGranted):
             label, code_id = row.candidate.label, row.candidate.code_id
-            grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, code_id, row)
+            grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, code_id, row, row.capital)
         elif known is None or known.retired_on:
             label = "holdings under a thesis" if row.thesis else "holdings with no signal"
             grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, row.thesis, None)
     return list(grants.values())
+
+
+def granted_mandate(row: MandateGranted) -> Mandate:
+    """The book's side of a deploy or an incubation."""
+    return Mandate(
+        id=row.mandate,
+        sleeve=row.sleeve,
+        origin=row.kind,
+        horizon=row.candidate.horizon,
+        capital=row.capital,
+        following=judged_rules(row.candidate) if row.sizing == "follow" else None,
+    )
+
+
+def judged_rules(candidate: Candidate) -> Following:
+    """The band and limit rule that it was judged with. A later edit of `[engine]` does not change them."""
+    engine = EngineSettings(**candidate.engine)
+    return Following(band=engine.band, limit_offset_bps=engine.limit_offset_bps)
 
 
 def active_grants(grants: Iterable[MandateGrant], broker: BrokerName | None = None) -> list[MandateGrant]:

@@ -1,8 +1,8 @@
 """Nets the mandates' legs to one order for each symbol, and divides a fill back among them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -32,18 +32,19 @@ def by_symbol(legs: Iterable[Leg]) -> dict[str, list[Leg]]:
     return dict(groups)
 
 
-def net_orders(
-    book_id: str, day: date, legs: Iterable[Leg], urgent: Collection[str], offset: float, urgent_offset: float
-) -> tuple[Order, ...]:
-    """The orders, sales first. Sales of `urgent` symbols get the more marketable offset."""
+def net_orders(book_id: str, day: date, offsets: Mapping[Leg, float], followed: Collection[str]) -> tuple[Order, ...]:
+    """The legs' orders, sales first. Each takes the most marketable of the offsets that its side's legs ask for."""
     orders = []
-    for symbol, group in by_symbol(legs).items():
+    for symbol, group in by_symbol(offsets).items():
         net = shares(sum(leg.quantity for leg in group))
         side: Side = "buy" if net > 0 else "sell"
-        reach = max(offset, urgent_offset) if net < 0 and symbol in urgent else offset
-        limit = limit_price(BUY if net > 0 else SELL, group[0].price, reach)
+        same_side = [leg for leg in group if leg.quantity * net > 0]
+        limit = limit_price(
+            BUY if net > 0 else SELL, group[0].price, max(map(offsets.__getitem__, same_side), default=0)
+        )
         if net and is_placeable(side, abs(net), limit):
-            orders.append(Order.of(book_id, day, symbol, side, abs(net), limit))
+            contingent = net > 0 and any(leg.mandate in followed for leg in same_side)
+            orders.append(replace(Order.of(book_id, day, symbol, side, abs(net), limit), contingent=contingent))
     return tuple(sorted(orders, key=lambda order: (order.side == "buy", order.symbol)))
 
 

@@ -40,6 +40,9 @@ class Order:
     quantity: float
     limit: float
 
+    contingent: bool = False
+    """A followed mandate's purchase, which may count on the same session's sales to pay for it."""
+
     def __post_init__(self) -> None:
         if self.side not in get_args(Side):
             raise OrderError(f"An order for {self.symbol} must be a buy or a sell, not {self.side!r}.")

@@ -1,8 +1,6 @@
 """Plans one day's orders. Trading, the dry run and the as-traded backtest all call `plan_day`."""
 
-import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -11,13 +9,16 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.execution import wash_warnings
+from rdco_assets.execution.funding import aimed_at
 from rdco_assets.execution.netting import net_orders
-from rdco_assets.execution.orders import Order, is_placeable
+from rdco_assets.execution.orders import Order
+from rdco_assets.execution.purchases import plan_purchases, refusal
 from rdco_assets.execution.wash_warnings import LossSale
 from rdco_assets.sizing import kill_switch
 from rdco_assets.sizing.book import Book, Bound, Holding, Leg, Mandate, shares
-from rdco_assets.sizing.caps import Purchase, fit_to_caps
+from rdco_assets.sizing.capital import equal_part
 from rdco_assets.sizing.clusters import CorrelationCluster
+from rdco_assets.sizing.following import follow
 from rdco_assets.sizing.limits import Limit, Usage
 from rdco_assets.sizing.overlay import allowed_exposure, with_reading
 from rdco_assets.sizing.settings import SizingSettings
@@ -27,9 +28,7 @@ from rdco_assets.sizing.stops import first_stop
 from rdco_assets.sizing.targets import Target
 from rdco_assets.sizing.view import View
 
-RISK_EXITS = frozenset({"stop", "halt", "overlay", "anchors", "retirement"})
-# A capped purchase is rounded down to this many shares, which keeps it inside the cap however the floats fall.
-PURCHASE_STEP = 1e-6
+RISK_EXITS = frozenset({"stop", "halt", "overlay", "anchors", "retirement", "overdraft"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +44,13 @@ class Plan:
 
     usage: Usage = field(repr=False)
 
+    scales: Mapping[str, Mapping[Bound, float]] = field(default_factory=dict)
+    """For each followed mandate, every limit that binds it, with the scale that the limit allows."""
+
     @cached_property
     def limits(self) -> tuple[Limit, ...]:
         """The limits in use before the orders fill."""
-        return self.usage.limits(self.book.peak)
+        return self.usage.limits(self.book)
 
     @property
     def clusters(self) -> list[CorrelationCluster]:
@@ -83,11 +85,11 @@ def plan_day(
     view : View
         The market at the close of `view.day`, from `Gauges.view`.
     signals : mapping of str to Signal
-        Each mandate's weights, by its id. A mandate with none keeps what it holds, under its stops.
+        Each mandate's weights, by its id. A mandate with none keeps what it holds, under its stops or limits.
     settings : SizingSettings
         The `[sizing]` section.
     engine : EngineSettings
-        Only `limit_offset_bps` and `cost_bps` are read.
+        Only `limit_offset_bps` and `cost_bps` are read. A followed mandate keeps the offset that it was judged with.
 
     Returns
     -------
@@ -96,6 +98,7 @@ def plan_day(
         - `targets`: for each mandate's holding, the shares `held` and `wanted`, its `stop`, and `why`.
         - `book`: the next state, to be stored before any order is sent.
         - `killed`: whether the kill switch fired at this close.
+        - `scales`: for each followed mandate, the limits that bind it and the scale that each allows.
         - `limits`, `clusters` and `wash_warnings`: the caps in use, the correlation clusters, and the purchases that
           would wash a loss.
 
@@ -131,109 +134,86 @@ def plan_day(
         )
     equity = book.cash + sum([h.quantity * view.price(h.symbol, h.mark) for h in book.holdings if h.lots])
     killed = kill_switch.fires(book, equity, settings)
-    strategies = sum(not (m.retired or m.origin == "adopted" or m.sleeve == "conviction-core") for m in book.mandates)
-    starts_week = starts_period("weekly", book.planned_on, view.day)
-    day = Day(
-        view, settings, max(equity, 0.0), max(equity, 0.0) / max(strategies, 1), book.halted or killed, starts_week
-    )
+    equity, starts_week = max(equity, 0.0), starts_period("weekly", book.planned_on, view.day)
+    day = Day(view, settings, equity, equal_part(book.mandates, equity), book.halted or killed, starts_week)
 
-    mandates, holdings = _managed(book, signals, day)
-    usage = Usage(holdings, day)
+    mandates, holdings, scales = _aimed(book, signals, day)
     sales = {
         position: shares(holding.goal - holding.quantity)
         for position, holding in enumerate(holdings)
         if holding.goal is not None and holding.goal < holding.quantity and not view.obstacle(holding.symbol)
     }
-    purchases = _purchases(usage, mandates, sales, book.cash, engine)
+    usage = Usage(holdings, day)
+    purchases = plan_purchases(book, usage, mandates, sales, engine)
 
-    kept, targets, legs = [], [], []
+    kept, targets, offsets = [], [], {}
     for position, holding in enumerate(holdings):
         mandate, traded, shown = mandates[holding.mandate], sales.get(position, 0.0), holding
         if position in purchases:
-            traded, shown = _bought(purchases[position], day)
-            # Room that today's sales will free is used tomorrow.
-            holding = shown if sales and purchases[position].cap else _aimed_at(shown, traded)
+            traded, shown, holding = purchases[position]
         elif holding.goal is not None and not traded and not view.obstacle(holding.symbol):
-            shown = holding.but(bound=_refusal(holding, day) or holding.bound)
-            holding = holding if shown.bound == "break" else _aimed_at(shown, 0.0)
+            shown = holding.but(bound=refusal(holding, day) or holding.bound)
+            holding = holding if shown.bound == "break" else aimed_at(shown, 0.0)
         if traded:
-            legs.append(Leg(mandate=mandate.id, symbol=holding.symbol, quantity=traded, price=day.price(holding)))
+            leg = Leg(mandate=mandate.id, symbol=holding.symbol, quantity=traded, price=day.price(holding))
+            offset, is_urgent = (
+                (mandate.following or engine).limit_offset_bps,
+                traded < 0 and holding.cause in RISK_EXITS,
+            )
+            offsets[leg] = (max(offset, settings.exit_offset_bps) if is_urgent else offset) * BASIS_POINT
         if holding.lots or holding.weight or holding.adopted or holding.stopped_on:
             kept.append(holding)
             targets.append(_target(shown, mandate, traded, day))
 
-    urgent = {holdings[position].symbol for position in sales if holdings[position].cause in RISK_EXITS}
-    offsets = engine.limit_offset_bps * BASIS_POINT, settings.exit_offset_bps * BASIS_POINT
     planned = book.but(
         halted=day.halted,
         planned_on=view.day,
         mandates=tuple(mandates.values()),
         holdings=tuple(kept),
-        legs=tuple(legs),
+        legs=tuple(offsets),
     )
-    return Plan(planned, net_orders(book.id, view.day, legs, urgent, *offsets), tuple(targets), killed, usage)
+    return Plan(planned, net_orders(book.id, view.day, offsets, scales), tuple(targets), killed, usage, scales)
 
 
-def _managed(book: Book, signals: Mapping[str, Signal], day: Day) -> tuple[dict[str, Mandate], list[Holding]]:
+def _aimed(
+    book: Book, signals: Mapping[str, Signal], day: Day
+) -> tuple[dict[str, Mandate], list[Holding], dict[str, Mapping[Bound, float]]]:
+    """The mandates and holdings with today's goals, each by its own method, and what scales the followed ones."""
     again = book.planned_on == day.view.day
     read = [with_reading(mandate, signals.get(mandate.id), day.settings.calm_days, again) for mandate in book.mandates]
-    mandates, holdings = {}, []
+    followed, mandates, holdings = follow(read, book.holdings, signals, day), {}, []
     for mandate in read:
-        own = [holding for holding in book.holdings if holding.mandate == mandate.id]
-        mandates[mandate.id], own = manage(mandate, own, signals.get(mandate.id), allowed_exposure(mandate, read), day)
+        if mandate.id in followed:
+            mandates[mandate.id], own, _ = followed[mandate.id]
+        else:
+            own, exposure = (
+                [held for held in book.holdings if held.mandate == mandate.id],
+                allowed_exposure(mandate, read),
+            )
+            mandates[mandate.id], own = manage(mandate, own, signals.get(mandate.id), exposure, day)
         holdings += sorted(own, key=lambda holding: holding.symbol)
-    return mandates, holdings
-
-
-def _refusal(holding: Holding, day: Day) -> Bound | None:
-    """Why nothing of a symbol that trades may be bought."""
-    if day.halted:
-        return "halt"
-    return "membership" if holding.symbol in day.view.barred else "break" if day.view.cash_in_doubt else None
-
-
-def _purchases(
-    usage: Usage, mandates: Mapping[str, Mandate], sales: Mapping[int, float], cash: float, engine: EngineSettings
-) -> dict[int, Purchase]:
-    """The purchases within the caps, by their holding's position in `usage`."""
-    day, markup = usage.day, max(1 + engine.limit_offset_bps * BASIS_POINT, 1.0)
-    holdings: Sequence[Holding] = usage.holdings
-    purchases = {
-        position: Purchase(held, mandates[held.mandate], day.price(held) * markup, held.goal - held.quantity)
-        for position, held in enumerate(holdings)
-        if held.goal and held.goal > held.quantity and not (day.view.obstacle(held.symbol) or _refusal(held, day))
-    }
-    if purchases:
-        offered: dict[str, float] = defaultdict(float)
-        for position, quantity in sales.items():
-            offered[holdings[position].symbol] -= quantity
-        fit_to_caps(list(purchases.values()), offered, usage, cash / (1 + engine.cost_bps * BASIS_POINT), markup)
-    return purchases
-
-
-def _bought(purchase: Purchase, day: Day) -> tuple[float, Holding]:
-    """The shares to buy, and the holding with the cap that bound it. The band keeps crumbs of room from being used."""
-    holding = purchase.holding.but(bound=purchase.cap) if purchase.cap else purchase.holding
-    quantity = shares(purchase.bought + purchase.crossed)
-    if purchase.cap:
-        quantity = shares(math.floor(quantity / PURCHASE_STEP) * PURCHASE_STEP)
-    banded = purchase.cap and holding.cause in ("entry", "resize", "add")
-    crumb = banded and quantity <= day.settings.band * (holding.quantity + quantity)
-    return (0.0 if crumb or not is_placeable("buy", quantity, day.price(holding)) else quantity), holding
-
-
-def _aimed_at(holding: Holding, bought: float) -> Holding:
-    return holding.but(goal=shares(holding.quantity + bought)) if bought else holding.but(goal=None, cause=None)
+    return mandates, holdings, {key: own.limits for key, own in followed.items()}
 
 
 def _target(holding: Holding, mandate: Mandate, traded: float, day: Day) -> Target:
     price, held, stop = day.price(holding), holding.quantity, holding.stop
-    if stop is None and traded > 0 and mandate.sleeve == "satellite" and day.view.quote(holding.symbol).measured:
+    has_stops = mandate.sleeve == "satellite" and not mandate.following
+    if stop is None and traded > 0 and has_stops and day.view.quote(holding.symbol).measured:
         stop = first_stop(price, day.view.quote(holding.symbol).atr, day.settings)
     obstacle = day.view.obstacle(holding.symbol)
     bound = "frozen" if obstacle else holding.bound
     wanted = shares(held + traded) if traded else held
     level = stop.price if stop else None
     return Target(
-        mandate.id, holding.symbol, mandate.sleeve, price, held, wanted, level, holding.cause, bound, obstacle
+        mandate.id,
+        holding.symbol,
+        mandate.sleeve,
+        price,
+        held,
+        wanted,
+        level,
+        holding.cause,
+        bound,
+        obstacle,
+        mandate.following,
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
@@ -13,6 +14,7 @@ from rdco_assets.execution import wash_warnings
 from rdco_assets.execution.netting import Fill, allocate, by_symbol
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.sizing.book import Book, Holding, Loss, Lot, Mandate, shares
+from rdco_assets.sizing.capital import equal_part, own_cash
 from rdco_assets.sizing.view import View
 
 # The owner of the row that holds the interest on cash.
@@ -27,7 +29,7 @@ class Profit:
     mandate: str
 
     pnl: float
-    """Net of `fees`, and with `income`: dividends, or on the `CASH` row interest."""
+    """Net of `fees`, and with `income`: dividends, and interest on its own capital or on the `CASH` row the rest."""
 
     realised: float = 0.0
     """Proceeds less the cost of the lots sold, before fees."""
@@ -39,7 +41,26 @@ class Profit:
     """At the close. A day's values add up to the book's equity."""
 
     signal_return: float = 0.0
-    """The return over cash of each holding, dividends included, times its weight. Sizes and caps do not move it."""
+    """Its return over cash at full size, dividends included, which sizes and caps do not move.
+
+    If it is managed, that is the sum of each holding's times its weight.
+    """
+
+    capital: float | None = None
+    """A strategy's capital at the close before. `pnl` over it is the session's return."""
+
+
+class _Part(NamedTuple):
+    """One holding's session. `over_cash` is its gain in dollars, with dividends whether or not the broker pays them."""
+
+    pnl: float
+    realised: float
+    income: float
+    fees: float
+    opening: float
+    value: float
+    over_cash: float
+    signal_return: float
 
 
 @dataclass(frozen=True)
@@ -76,17 +97,22 @@ def settle(
             parts[holding.mandate].append(part)
         holdings.append(holding)
 
-    profits = [
-        _total(mandate, parts[mandate.id], view.day)
-        for mandate in book.mandates
-        if mandate.id in parts or not mandate.retired
-    ]
+    profits, mandates, idle, part_each = [], [], own_cash(book), equal_part(book.mandates, book.equity)
+    for mandate in book.mandates:
+        if mandate.id in parts or not mandate.retired:
+            earned = idle.get(mandate.id, 0.0) * view.cash_rate if simulated else 0.0
+            capital = part_each if mandate.capital is None and mandate.is_strategy else mandate.capital
+            profits.append(profit := _total(mandate, parts[mandate.id], earned, capital, view.day))
+            interest -= earned
+            mandate = mandate if mandate.capital is None else mandate.but(capital=mandate.capital + profit.pnl)
+        mandates.append(mandate)
     equity = cash + sum(profit.value for profit in profits)
     profits.append(Profit(view.day, CASH, interest, income=interest, value=cash))
     settled = book.but(
         settled_on=view.day,
         cash=cash,
         peak=max(book.peak, equity),
+        mandates=tuple(mandates),
         holdings=tuple(holdings),
         legs=(),
         losses=tuple(losses),
@@ -104,16 +130,22 @@ def _check(book: Book, reports: Mapping[str, OrderReport], day: date) -> None:
         raise RefusedError(f"{listed(strays)} filled, but the book's last plan has no such order. Check the broker.")
 
 
-def _total(mandate: Mandate, parts: Sequence[Profit], day: date) -> Profit:
+def _total(mandate: Mandate, parts: Sequence[_Part], interest: float, capital: float | None, day: date) -> Profit:
+    if mandate.following:
+        at_work = max(mandate.following.scale * (capital or 0.0), sum([part.opening for part in parts]))
+        signal_return = sum([part.over_cash for part in parts]) / at_work if at_work > 0 else 0.0
+    else:
+        signal_return = mandate.asked_exposure * sum([part.signal_return for part in parts])
     return Profit(
         day,
         mandate.id,
-        pnl=sum([part.pnl for part in parts], 0.0),
+        pnl=sum([part.pnl for part in parts], interest),
         realised=sum([part.realised for part in parts], 0.0),
-        income=sum([part.income for part in parts], 0.0),
+        income=sum([part.income for part in parts], interest),
         fees=sum([part.fees for part in parts], 0.0),
         value=sum([part.value for part in parts], 0.0),
-        signal_return=mandate.asked_exposure * sum([part.signal_return for part in parts]),
+        signal_return=signal_return,
+        capital=capital,
     )
 
 
@@ -134,7 +166,7 @@ def delisting_price(view: View, symbol: str, engine: EngineSettings) -> float:
 
 def _session(
     holding: Holding, trades: Sequence[Fill], view: View, simulated: bool, losses: list[Loss]
-) -> tuple[Holding, float, Profit]:
+) -> tuple[Holding, float, _Part]:
     """The holding after the session, the cash that it brought in, and its own profit."""
     held, per_share = holding.quantity, view.quote(holding.symbol).dividend
     opening, dividends = held * holding.mark, held * per_share
@@ -162,8 +194,9 @@ def _session(
     gain = value - opening - spent - fees
     at_work = opening + max(spent, 0.0)
     signal_return = holding.weight * ((gain + dividends) / at_work - view.cash_rate) if at_work > 0 else 0.0
-    profit = Profit(view.day, holding.mandate, gain + income, realised, income, fees, value, signal_return)
-    return holding.but(lots=lots, mark=mark, stop=stop), income - spent - fees, profit
+    over_cash = gain + dividends - opening * view.cash_rate
+    part = _Part(gain + income, realised, income, fees, opening, value, over_cash, signal_return)
+    return holding.but(lots=lots, mark=mark, stop=stop), income - spent - fees, part
 
 
 def _first_out(lots: tuple[Lot, ...], quantity: float) -> tuple[tuple[Lot, ...], list[Lot]]:

@@ -8,9 +8,10 @@ from rdco_assets.engine.fills import BUY, SELL, fill_price
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.execution.broker import Broker, BrokerAccount, SimulatedAccount
+from rdco_assets.execution.funding import funded
 from rdco_assets.execution.orders import Order, OrderReport, is_placeable
 from rdco_assets.execution.settlement import delisting_price
-from rdco_assets.sizing.book import SHARE_DECIMALS, shares
+from rdco_assets.sizing.book import SHARE_DECIMALS, Book, shares
 from rdco_assets.sizing.view import Quote, View
 
 # Sums of dollars that differ by no more than this are equal.
@@ -27,6 +28,7 @@ class Simulator(Broker):
         self._day, self._cash, self._positions = state.day, state.cash, dict(state.positions)
         self._open = {order.client_id: order for order in state.open_orders}
         self._ended = {report.client_id: report for report in state.reports}
+        self._funded: dict[str, float] = {}
 
     @property
     def state(self) -> SimulatedAccount:
@@ -73,6 +75,22 @@ class Simulator(Broker):
                 quantity, limit = shares(order.quantity * ratio), order.limit / ratio
                 self._open[order.client_id] = replace(order, quantity=quantity, limit=limit)
 
+    def fund(self, book: Book, view: View) -> Book:
+        """The next `run_session` fills no more of a contingent purchase than the returned book's legs ask for."""
+        contingent = [order.symbol for order in self._open.values() if order.contingent]
+        if not contingent:
+            return book
+        whole_fills = {
+            order.symbol: OrderReport(
+                order.client_id, "done", order.quantity, price, order.quantity * price * self._cost
+            )
+            for order in self._open.values()
+            if not math.isnan(price := _price(order, view.quote(order.symbol)))
+        }
+        book = funded(book, whole_fills, view)
+        self._funded = {s: shares(sum([leg.quantity for leg in book.legs if leg.symbol == s])) for s in contingent}
+        return book
+
     def run_session(self, view: View) -> dict[str, OrderReport]:
         """Pays income, fills or expires every open order, and sells what is delisted. Returns the reports by symbol."""
         if view.day <= self._day:
@@ -83,6 +101,7 @@ class Simulator(Broker):
         self._cash += sum([held * view.quote(symbol).dividend for symbol, held in self._positions.items()])
         orders, self._open = sorted(self._open.values(), key=lambda order: order.side == "buy"), {}
         reports = {order.symbol: self._end(self._fill(order, view.quote(order.symbol))) for order in orders}
+        self._funded = {}
         for symbol, price in last_prices.items():
             self._trade(symbol, -self._positions.get(symbol, 0.0), price)
         return reports
@@ -96,15 +115,16 @@ class Simulator(Broker):
             return "the symbol already has an open order"
         if order.side == "sell":
             return "insufficient shares" if order.quantity > self._positions.get(order.symbol, 0.0) else None
-        reserved = sum([other.quantity * other.limit for other in (*self._open.values(), order) if other.side == "buy"])
+        if order.contingent:
+            return None
+        buys = [other for other in (*self._open.values(), order) if other.side == "buy" and not other.contingent]
+        reserved = sum([other.quantity * other.limit for other in buys])
         return "insufficient cash" if reserved * (1 + self._cost) > self._cash + CASH_TOLERANCE else None
 
     def _fill(self, order: Order, quote: Quote) -> OrderReport:
-        side = BUY if order.side == "buy" else SELL
-        price = fill_price(
-            side, order.limit, _quoted_open(side, order.limit, quote.open), quote.high, quote.low, quote.close
-        )
-        quantity = order.quantity if side == BUY else min(order.quantity, self._positions.get(order.symbol, 0.0))
+        side, price = BUY if order.side == "buy" else SELL, _price(order, quote)
+        most = self._funded.get(order.symbol, math.inf) if side == BUY else self._positions.get(order.symbol, 0.0)
+        quantity = max(min(order.quantity, most), 0.0)
         if side == BUY and quantity * price * (1 + self._cost) > self._cash + CASH_TOLERANCE:
             # A close-only bar can fill above the limit.
             affordable = max(self._cash, 0.0) / (price * (1 + self._cost))
@@ -129,6 +149,14 @@ class Simulator(Broker):
     def _end(self, report: OrderReport) -> OrderReport:
         self._ended[report.client_id] = report
         return report
+
+
+def _price(order: Order, quote: Quote) -> float:
+    """What the order fills at, or NaN."""
+    side = BUY if order.side == "buy" else SELL
+    return fill_price(
+        side, order.limit, _quoted_open(side, order.limit, quote.open), quote.high, quote.low, quote.close
+    )
 
 
 def _quoted_open(side: int, limit: float, open_: float) -> float:

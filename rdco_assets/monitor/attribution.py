@@ -15,6 +15,9 @@ class Attribution:
 
     `unrealised` is the change in open profit, counted from the day of adoption for adopted shares. `value`
     is at the account's last close, so the rows' values add up to its equity.
+
+    A strategy has `capital`, as of its last close, and `return_on_capital`: each session's profit over the capital
+    before it, compounded, so that a change of capital is no return.
     """
 
     mandate: str
@@ -26,6 +29,8 @@ class Attribution:
     income: float
     fees: float
     value: float
+    capital: float | None = None
+    return_on_capital: float | None = None
 
 
 def roll_up(profits: Iterable[Profit]) -> list[Attribution]:
@@ -45,7 +50,11 @@ def _attribution(rows: list[Profit], pnl: float, latest: date) -> Attribution:
     unrealised = round(pnl - realised - income + fees, 2) + 0.0
     last = rows[-1]
     value = round(last.value, 2) if last.day == latest else 0.0
-    return Attribution(last.mandate, rows[0].day, last.day, pnl, realised, unrealised, income, fees, value)
+    growths = [1 + row.pnl / row.capital for row in rows if row.capital]
+    capital = round(last.capital + last.pnl, 2) if last.capital and last.day == latest else None
+    return_on_capital = round(math.prod(growths) - 1, 6) if growths else None
+    dollars = pnl, realised, unrealised, income, fees, value
+    return Attribution(last.mandate, rows[0].day, last.day, *dollars, capital, return_on_capital)
 
 
 def _in_cents(dollars: list[float]) -> list[float]:

@@ -40,7 +40,10 @@ def drift_band(band: DriftBand) -> go.Figure:
 def as_traded_curve(record: TradedRecord) -> go.Figure:
     figure = blank_figure(height=260)
     dates = np.datetime_as_string(record.traded.dates, unit="D").tolist()
-    for name, returns, colour in (("As traded", record.traded.returns, INK), ("Cash", record.factors.cash, GREY)):
-        wealth = np.cumprod(1 + returns).astype(np.float32)
-        figure.add_scatter(x=dates, y=wealth, name=name, mode="lines", line={"color": colour, "width": 1.4})
-    return figure.update_yaxes(title="Growth of 1", hoverformat=".2f").update_layout(hovermode="x unified")
+    for name, returns, line in (
+        ("As judged", record.judged.returns, {"color": COLOURS[0], "width": 3.5}),
+        ("As traded", record.traded.returns, {"color": INK, "width": 1.2}),
+        ("Cash", record.factors.cash, {"color": GREY, "width": 1.2}),
+    ):
+        figure.add_scatter(x=dates, y=np.cumprod(1 + returns).astype(np.float32), name=name, mode="lines", line=line)
+    return figure.update_yaxes(title="Growth of 1", type="log", hoverformat=".2f").update_layout(hovermode="x unified")

@@ -17,10 +17,12 @@ SHARE_TOLERANCE = 1e-6
 
 BookSleeve = Literal["satellite", "overlay", "conviction-core", "index"]
 Origin = Literal["deployed", "incubated", "adopted"]
+SizingMethod = Literal["follow", "managed"]
 # Why a holding is being traded.
 Cause = Literal[
-    "entry", "resize", "add", "scale-out", "exit", "stop", "halt", "overlay", "confirmation", "anchors", "retirement"
-]
+    "entry", "resize", "add", "scale-out", "exit", "stop", "halt", "overlay", "confirmation", "anchors", "retirement",
+    "rescale", "overdraft",
+]  # fmt: skip
 # What set a holding's size, or kept it from being traded.
 Bound = Literal[
     "weight", "volatility", "risk", "kelly", "unit", "overlay", "name", "cluster", "heat", "cash",
@@ -38,6 +40,21 @@ class Stored(BaseModel):
         return self.model_copy(update=changes)
 
 
+class Following(Stored):
+    """The rules under which a followed mandate was judged, and how far the account's limits scale it."""
+
+    band: float
+    limit_offset_bps: float
+
+    scale: float = 1.0
+    """The share of its capital that the last plan let it put to work. `bound` is what cut it."""
+
+    bound: Bound | None = None
+
+    sized_at: float | None = None
+    """The scale at which all its holdings were last sized together. With None, the next plan does that."""
+
+
 class Mandate(Stored):
     """Whoever owns positions: a strategy, a thesis, or holdings adopted with no signal."""
 
@@ -46,6 +63,12 @@ class Mandate(Stored):
     origin: Origin
     horizon: Horizon = "daily"
     retired: bool = False
+
+    capital: float | None = None
+    """The dollars promised to it, plus its profit since. Without any, a strategy has an equal part of the rest."""
+
+    following: Following | None = None
+    """Set if it holds its judged weights. It then has `capital`."""
 
     kelly: float | None = Field(default=None, ge=0)
     """Once earned, the full-Kelly multiple of its weights. Sizing takes at most a quarter of it."""
@@ -59,6 +82,18 @@ class Mandate(Stored):
 
     exposure: float = 1.0
     """The overlays' multiplier, as last applied to its holdings."""
+
+    @property
+    def method(self) -> SizingMethod:
+        return "follow" if self.following else "managed"
+
+    @property
+    def promised(self) -> float:
+        return 0.0 if self.retired else max(self.capital or 0.0, 0.0)
+
+    @property
+    def is_strategy(self) -> bool:
+        return not (self.retired or self.origin == "adopted" or self.sleeve == "conviction-core")
 
     @property
     def asked_exposure(self) -> float:

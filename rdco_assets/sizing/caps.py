@@ -1,4 +1,4 @@
-"""Cuts the day's purchases to fit the caps. Those that share a cap give way in proportion, whatever their order."""
+"""Cuts managed purchases to fit the caps. Those that share a cap give way in proportion, whatever their order."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,11 +24,15 @@ class Purchase:
 
 
 def fit_to_caps(
-    purchases: Sequence[Purchase], offered: Mapping[str, float], usage: Usage, cash: float, markup: float
+    purchases: Sequence[Purchase],
+    offered: Mapping[str, float],
+    usage: Usage,
+    cash: Mapping[str | None, float],
+    markup: float,
 ) -> None:
     """Cuts `purchases` in place. `offered` are the shares being sold, which free no room until they are.
 
-    `cash` is net of costs, and `markup` is a purchase's price over the close.
+    `cash` is as `capital.spendable` gives it, net of costs. `markup` is a purchase's price over the close.
     """
     day, settings = usage.day, usage.day.settings
     by_symbol = defaultdict(list)
@@ -44,12 +48,12 @@ def fit_to_caps(
                 purchase.crossed = purchase.bought * min(offered[symbol] / wanted, 1.0)
                 purchase.bought -= purchase.crossed
         if symbol != day.view.gauges.benchmark:
-            _share_scaled(rivals, settings.name_cap_r * settings.r_dollars, usage.values[symbol] * markup, "name")
+            _share_scaled(rivals, settings.name_cap, usage.values[symbol] * markup, "name")
 
     for cluster in usage.clusters:
         rivals = [purchase for symbol in cluster for purchase in by_symbol.get(symbol, ())]
         used = sum(usage.values[symbol] for symbol in cluster) * markup
-        _share_scaled(rivals, settings.cluster_cap_r * settings.r_dollars, used, "cluster")
+        _share_scaled(rivals, settings.cluster_cap, used, "cluster")
 
     for rivals, exposure in _by_exposure(purchases):
         room = max(settings.heat_cap * day.equity * exposure - usage.heat, 0.0)
@@ -61,7 +65,12 @@ def fit_to_caps(
             if heat > room and purchase.bought + purchase.crossed > 0:
                 purchase.bought, purchase.crossed = purchase.bought * room / heat, purchase.crossed * room / heat
                 purchase.cap = "heat" if exposure == 1 else "overlay"
-    _share(purchases, cash, "cash")
+    for owner, own_cash in cash.items():
+        _share(
+            [each for each in purchases if (each.mandate.id if each.mandate.id in cash else None) == owner],
+            own_cash,
+            "cash",
+        )
 
 
 def _by_exposure(rivals: Sequence[Purchase]) -> Iterator[tuple[list[Purchase], float]]:

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.sizing.book import Book, Holding, Lot, Mandate, apportion, shares
+from rdco_assets.sizing.capital import require_available
 
 
 def add_mandate(book: Book, mandate: Mandate) -> Book:
-    """Adds a mandate. One that is already there keeps its holdings and state, and takes the new origin and horizon."""
+    """Adds a mandate. One that is already there keeps its holdings, and takes the new origin, horizon and sizing."""
+    if mandate.is_strategy:
+        require_available(book, mandate.id, mandate.capital)
     if all(other.id != mandate.id for other in book.mandates):
         return book.but(mandates=(*book.mandates, mandate))
     known = book.mandate(mandate.id)
@@ -19,7 +22,27 @@ def add_mandate(book: Book, mandate: Mandate) -> Book:
         )
     if known.retired and any(holding.mandate == known.id and holding.lots for holding in book.holdings):
         raise RefusedError(f"{mandate.id} is retired and still being sold. Try again once its orders have filled.")
-    return _with(book, mandate if known.retired else known.but(origin=mandate.origin, horizon=mandate.horizon))
+    if known.retired:
+        return _with(book, mandate)
+    taken = {name: getattr(mandate, name) for name in ("origin", "horizon", "capital", "following")}
+    if known.method == mandate.method:
+        return _with(book, known.but(**taken))
+    # The new method decides afresh, without the old one's stops and unfinished orders.
+    holdings = [
+        Holding(mandate=held.mandate, symbol=held.symbol, lots=held.lots, mark=held.mark)
+        if held.mandate == known.id
+        else held
+        for held in book.holdings
+    ]
+    return _with(book, known.but(**taken, decided_on=None)).but(holdings=tuple(holdings))
+
+
+def set_capital(book: Book, mandate_id: str, capital: float) -> Book:
+    """Promises a strategy other capital. A followed one is resized whole by the next plan."""
+    mandate = book.mandate(mandate_id)
+    require_available(book, mandate_id, capital)
+    following = mandate.following and mandate.following.but(sized_at=None)
+    return _with(book, mandate.but(capital=capital, following=following))
 
 
 def set_kelly(book: Book, mandate_id: str, kelly: float | None) -> Book:

@@ -1,4 +1,4 @@
-"""The kill switch. Once an account is halted, each plan closes its satellites and buys nothing, until it is resumed."""
+"""The kill switch. A halted account closes its satellites and followed mandates, and buys nothing until resumed."""
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.sizing.book import Book
@@ -18,7 +18,7 @@ def reason(equity: float, peak: float) -> str:
 
 
 def halt(book: Book) -> Book:
-    """Pulls the kill switch by hand. The next plan closes the satellites and buys nothing."""
+    """Pulls the kill switch by hand. The next plan acts on it."""
     return book.but(halted=True)
 
 

@@ -19,8 +19,12 @@ def with_reading(mandate: Mandate, signal: Signal | None, calm_days: int, again:
 
 
 def allowed_exposure(mandate: Mandate, mandates: Iterable[Mandate]) -> float:
-    """The least that the mandate itself or any deployed overlay asks for. The core is never scaled."""
+    """The least that the mandate itself or any deployed overlay asks for. The core is never scaled.
+
+    A followed overlay's own exposure is in its weights already.
+    """
     if mandate.sleeve == "conviction-core":
         return 1.0
-    deployed = [other.asked_exposure for other in mandates if other.origin == "deployed" and not other.retired]
-    return min([mandate.asked_exposure, *deployed])
+    deployed = [other for other in mandates if other.origin == "deployed" and not other.retired]
+    own = 1.0 if mandate.following else mandate.asked_exposure
+    return min([own, *(other.asked_exposure for other in deployed if other.id != mandate.id)])

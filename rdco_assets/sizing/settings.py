@@ -5,6 +5,7 @@ from itertools import pairwise
 from pydantic import Field, field_validator
 
 from rdco_assets.core.settings import Settings
+from rdco_assets.sizing.book import SizingMethod
 
 MOST_RISK = 0.02
 MOST_KELLY = 0.25
@@ -14,14 +15,17 @@ MOST_ADDED = 0.5
 class SizingSettings(Settings):
     """How much is bought, how it is managed, and what limits the whole book. Shares are fractions of 1."""
 
+    method: SizingMethod = "managed"
+    """How a strategy that starts from now on is traded. `rdco init` writes "follow"."""
+
     volatility_target: float = Field(default=0.12, gt=0, le=1)
-    """Annual. A position is cut by this over its own volatility, and is never levered up to it."""
+    """Annual. It cuts a managed position by its own volatility, and followed mandates by theirs over equity."""
 
     volatility_bars: int = Field(default=21, ge=5, le=252)
     atr_bars: int = Field(default=14, ge=2, le=252)
 
     band: float = Field(default=0.2, ge=0, lt=1)
-    """A holding is resized once it is off its size by more than this share of the size."""
+    """A managed holding, or a whole followed mandate, is resized once it is off its size by more than this share."""
 
     risk: float = Field(default=0.01, gt=0, le=MOST_RISK)
     """The share of equity that a position loses at its first stop, until its mandate has earned Kelly."""
@@ -71,6 +75,14 @@ class SizingSettings(Settings):
 
     exit_offset_bps: float = Field(default=500.0, ge=0, le=5000)
     """How far under the last close a risk exit's limit lies."""
+
+    @property
+    def name_cap(self) -> float:
+        return self.name_cap_r * self.r_dollars
+
+    @property
+    def cluster_cap(self) -> float:
+        return self.cluster_cap_r * self.r_dollars
 
     @field_validator("adds")
     @classmethod

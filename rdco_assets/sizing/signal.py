@@ -10,6 +10,7 @@ import numpy as np
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.units import Horizon
 from rdco_assets.engine.schedule import first_bars
+from rdco_assets.sizing.book import Mandate
 from rdco_assets.strategy.evaluate import TOLERANCE
 
 
@@ -29,12 +30,26 @@ class Signal:
     confirmed_on: date | None = None
     """The date of a thesis's newest confirmation. Each date adds once."""
 
+    missed: Mapping[str, float] | None = None
+    """The weights of an earlier decision day that was not acted on. A followed mandate takes these, not today's."""
+
+    def is_due(self, mandate: Mandate, day: date) -> bool:
+        return starts_period(mandate.horizon, mandate.decided_on, day) if self.decides is None else self.decides
+
     def held_weights(self) -> dict[str, float]:
-        """The weights above zero."""
-        weights = {symbol: float(w) for symbol, w in self.weights.items() if w != 0 and not math.isnan(w)}
-        if min(weights.values(), default=0.0) < -TOLERANCE or sum(weights.values()) > 1 + 1e3 * TOLERANCE:
-            raise StrategyError("Weights must be long-only and sum to at most 1.")
-        return {symbol: weight for symbol, weight in weights.items() if weight > 0}
+        """Today's weights above zero."""
+        return _above_zero(self.weights)
+
+    def decided_weights(self) -> dict[str, float]:
+        """The newest decision day's weights above zero."""
+        return _above_zero(self.weights if self.missed is None else self.missed)
+
+
+def _above_zero(given: Mapping[str, float]) -> dict[str, float]:
+    weights = {symbol: float(w) for symbol, w in given.items() if w != 0 and not math.isnan(w)}
+    if min(weights.values(), default=0.0) < -TOLERANCE or sum(weights.values()) > 1 + 1e3 * TOLERANCE:
+        raise StrategyError("Weights must be long-only and sum to at most 1.")
+    return {symbol: weight for symbol, weight in weights.items() if weight > 0}
 
 
 def starts_period(horizon: Horizon, last: date | None, day: date) -> bool:

@@ -1,4 +1,4 @@
-"""Each sleeve's rules. They set a holding's goal; the caps then limit what is bought."""
+"""The `managed` method: each sleeve's rules. They set a holding's goal; the caps then limit what is bought."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ FINAL: frozenset[Cause] = frozenset({"stop", "halt", "anchors", "retirement"})
 
 @dataclass(frozen=True)
 class Day:
-    """What all mandates share at one close. `capital` is each strategy's part of `equity`."""
+    """What all mandates share at one close. `capital` is that of each strategy that has none of its own."""
 
     view: View
     settings: SizingSettings
@@ -42,14 +42,12 @@ def manage(
     holdings = [_tidied(holding, day) for holding in holdings]
     if mandate.retired or (day.halted and mandate.sleeve == "satellite"):
         cause: Cause = "retirement" if mandate.retired else "halt"
-        return mandate, [_closing(holding, cause) for holding in holdings if holding.lots or holding.stopped_on]
+        return mandate, [closing(holding, cause) for holding in holdings if holding.lots or holding.stopped_on]
 
     weights = None
-    if signal is not None:
-        due = starts_period(mandate.horizon, mandate.decided_on, day.view.day)
-        if (due if signal.decides is None else signal.decides) or (mandate.readings and exposure > mandate.exposure):
-            weights = _decided_weights(mandate, signal)
-            mandate = mandate.but(decided_on=day.view.day)
+    if signal and (signal.is_due(mandate, day.view.day) or (mandate.readings and exposure > mandate.exposure)):
+        weights = _decided_weights(mandate, signal)
+        mandate = mandate.but(decided_on=day.view.day)
     known = {holding.symbol for holding in holdings}
     holdings += [Holding(mandate=mandate.id, symbol=symbol) for symbol in weights or () if symbol not in known]
 
@@ -64,7 +62,7 @@ def manage(
             managed.append(_adopted(holding, mandate, exposure, day))
         else:
             weight = None if weights is None else weights.get(holding.symbol, 0.0)
-            managed.append(_followed(holding, mandate, weight, exposure, day))
+            managed.append(_managed(holding, mandate, weight, exposure, day))
     return (mandate if exposure == mandate.exposure else mandate.but(exposure=exposure)), managed
 
 
@@ -88,7 +86,8 @@ def _toward(holding: Holding, goal: float, cause: Cause, bound: Bound | None) ->
     return holding.but(goal=shares(goal), cause=cause, bound=bound)
 
 
-def _closing(holding: Holding, cause: Cause) -> Holding:
+def closing(holding: Holding, cause: Cause) -> Holding:
+    """The holding with an order to sell it all, unless it has one that nothing calls off."""
     if not holding.lots:
         return holding.but(goal=None, cause=None, weight=0.0)
     return holding if holding.cause in FINAL else _toward(holding, 0.0, cause, None)
@@ -105,7 +104,7 @@ def _stopped(holding: Holding, day: Day) -> Holding:
         entry = holding.lots[0].price if holding.cause == "entry" else quote.price
         stop = stops.first_stop(entry, quote.atr, day.settings)
     if quote.price <= stop.price:
-        return _closing(holding, "stop").but(stop=stop, stopped_on=day.view.day)
+        return closing(holding, "stop").but(stop=stop, stopped_on=day.view.day)
     stop = stops.trailed(stop, quote.price, quote.atr, day.settings)
     return holding if stop is holding.stop else holding.but(stop=stop)
 
@@ -135,7 +134,7 @@ def _adopted(holding: Holding, mandate: Mandate, exposure: float, day: Day) -> H
     return holding
 
 
-def _followed(holding: Holding, mandate: Mandate, weight: float | None, exposure: float, day: Day) -> Holding:
+def _managed(holding: Holding, mandate: Mandate, weight: float | None, exposure: float, day: Day) -> Holding:
     """A strategy's holding. `weight` is None unless the strategy decides today."""
     if weight == 0:
         return _toward(holding, 0.0, "exit", None) if holding.lots else holding.but(weight=0.0, goal=None, cause=None)
@@ -166,7 +165,8 @@ def _size(holding: Holding, mandate: Mandate, exposure: float, day: Day) -> tupl
     quote = day.view.quote(holding.symbol)
     if not quote.measured:
         return holding.quantity, "history"
-    dollars, bound = normal_size(mandate, holding.weight, quote, day.capital, day.equity, day.settings)
+    capital = day.capital if mandate.capital is None else mandate.promised
+    dollars, bound = normal_size(mandate, holding.weight, quote, capital, day.equity, day.settings)
     dollars *= exposure * stops.size_multiple(holding.stop, day.settings)
     return dollars / day.price(holding), "overlay" if exposure < 1 else bound
 
@@ -208,7 +208,7 @@ def _core(
     if confirmed and not day.halted:
         mandate = mandate.but(confirmed_on=signal.confirmed_on)
     if signal.exit:
-        return mandate, [_closing(holding, "anchors") for holding in holdings if holding.lots]
+        return mandate, [closing(holding, "anchors") for holding in holdings if holding.lots]
 
     managed = []
     for holding in holdings:

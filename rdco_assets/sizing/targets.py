@@ -1,8 +1,9 @@
 """Each holding's target in a day's plan, and the reason for it."""
 
+import math
 from dataclasses import dataclass
 
-from rdco_assets.sizing.book import BookSleeve, Bound, Cause
+from rdco_assets.sizing.book import BookSleeve, Bound, Cause, Following
 
 CAUSES: dict[Cause, str] = {
     "entry": "the signal enters",
@@ -11,11 +12,13 @@ CAUSES: dict[Cause, str] = {
     "scale-out": "its profit has reached the scale-out",
     "exit": "the signal exits",
     "stop": "it closed at or under its stop",
-    "halt": "trading is halted, which closes the satellites",
+    "halt": "trading is halted",
     "overlay": "the overlay changed the exposure",
     "confirmation": "an anchor confirmed the thesis",
     "anchors": "the thesis's anchors broke",
     "retirement": "the owner retired it",
+    "rescale": "the whole mandate is being resized",
+    "overdraft": "the mandate holds more than its capital",
 }
 BOUNDS: dict[Bound, str] = {
     "weight": "The signal's weight sets its size.",
@@ -35,6 +38,17 @@ BOUNDS: dict[Bound, str] = {
     "history": "It has too few recent prices to size a purchase on.",
     "cool-off": "It was stopped out, and is not bought again yet.",
 }
+# What can scale a followed mandate.
+LIMITS: dict[Bound, str] = {
+    "volatility": "the volatility target",
+    "name": "the cap on a name",
+    "cluster": "the cap on a correlation cluster",
+    "heat": "the cap on heat",
+    "kelly": "earned Kelly",
+    "overlay": "the overlay",
+    "cash": "the account's cash",
+    "halt": "the kill switch",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,7 @@ class Target:
     cause: Cause | None
     bound: Bound | None
     obstacle: str | None = None
+    following: Following | None = None
 
     @property
     def why(self) -> str:
@@ -62,4 +77,14 @@ class Target:
             action = f"No order, though {CAUSES[self.cause]}."
         else:
             action = f"{'Buy' if self.wanted > self.held else 'Sell'}: {CAUSES[self.cause]}."
+        if self.following and self.bound and self.bound == self.following.bound:
+            return f"{action} {scaled_text(self.following)}"
         return f"{action} {BOUNDS[self.bound].format(obstacle=self.obstacle)}" if self.bound else action
+
+
+def scaled_text(following: Following) -> str:
+    """Empty if no limit binds."""
+    if following.bound is None:
+        return ""
+    limit = LIMITS[following.bound]
+    return f"{limit[0].upper()}{limit[1:]} scales the whole mandate to {math.floor(100 * following.scale + 1e-6)}%."

@@ -65,10 +65,11 @@ class Gauges:
         barred: Collection[str] = (),
         delisted: Collection[str] = (),
         cash_in_doubt: bool = False,
+        buying_power: float | None = None,
     ) -> "View":
         """The view at the close of a row of the tape, which may be counted from the end."""
         bar = range(len(self.days))[bar]
-        return View(self, bar, self.days[bar], frozen or {}, barred, delisted, cash_in_doubt)
+        return View(self, bar, self.days[bar], frozen or {}, barred, delisted, cash_in_doubt, buying_power)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +89,9 @@ class View:
 
     cash_in_doubt: bool
     """Purchases keep their goals, and wait until the book and the broker agree on cash."""
+
+    buying_power: float | None = None
+    """The purchases that the broker accepts before any sale has filled. None if it funds them as they fill."""
 
     _quotes: dict[str, Quote] = field(default_factory=dict, init=False, repr=False)
 

@@ -2,12 +2,21 @@
 
 from rdco_assets.sizing.limits import Limit
 
-_TITLES = {"drawdown": "Fall from the peak", "heat": "Heat (the loss at every stop)", "cash": "Invested"}
+_TITLES = {
+    "drawdown": "Fall from the peak",
+    "heat": "Heat (the loss at every stop)",
+    "cash": "Invested",
+    "volatility": "Volatility of the followed mandates, a year",
+}
 _SYMBOL_TITLES = {"name": "Name", "cluster": "Correlation cluster"}
 
 
 def dollars(amount: float | None) -> str:
     return "" if amount is None else f"{'-' * (round(amount, 2) < 0)}${abs(amount):,.2f}"
+
+
+def whole_dollars(amount: float) -> str:
+    return f"{'-' * (round(amount) < 0)}${abs(amount):,.0f}"
 
 
 def share_count(quantity: float) -> str:

@@ -7,8 +7,28 @@ import duckdb
 from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage.tables import TABLES
 
+
+def _add_sizing_and_capital(connection: duckdb.DuckDBPyConnection) -> None:
+    """Until format 2 every mandate was managed, and each strategy's capital was an equal part of the account."""
+    connection.execute("""
+        CREATE OR REPLACE TABLE deployments AS SELECT *, 'managed' AS sizing, NULL::DOUBLE AS capital FROM deployments;
+        CREATE OR REPLACE TABLE attribution AS
+        WITH marked AS (
+            SELECT *, rowid AS place, EXISTS (
+                FROM deployments AS granted
+                WHERE (granted.broker, granted.mandate) = (day.broker, day.mandate) AND origin != 'adopted'
+                AND sleeve != 'conviction-core' AND day.date <= coalesce(retired_on, day.date)
+            ) AS is_strategy
+            FROM attribution AS day
+        )
+        SELECT * EXCLUDE (place, is_strategy),
+            CASE WHEN is_strategy THEN sum(value - pnl) OVER session / count_if(is_strategy) OVER session END AS capital
+        FROM marked WINDOW session AS (PARTITION BY broker, date) ORDER BY place
+    """)
+
+
 # STEPS[n - 1] takes a warehouse from version n to n + 1. A change to any table needs a step.
-STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = []
+STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_add_sizing_and_capital]
 
 
 def latest_version() -> int:

@@ -19,6 +19,8 @@ DEPLOYMENTS = table(
     since=(DAY, "The pipeline date of the decision"),
     retired_on=(DAY, "Null while it is active"),
     ledger_row=(WHOLE, "The decision's row"),
+    sizing=(TEXT, "follow (it holds the judged weights) or managed"),
+    capital=(NUMBER, "The dollars last promised to it; null if it has none of its own"),
 )
 LIVE_SIGNALS = table(
     "live_signals",
@@ -54,7 +56,7 @@ TARGET_POSITIONS = table(
     price=(NUMBER, "The close"),
     held=(NUMBER, "Shares"),
     wanted=(NUMBER, "Shares"),
-    stop=(NUMBER, "A close at or under this sells it; null outside the satellite sleeve"),
+    stop=(NUMBER, "A close at or under this sells it; null but for a managed satellite"),
     cause=(TEXT, "Why it trades; null if it does not"),
     bound=(TEXT, "The rule or cap that set its size"),
     why=(TEXT, "Both, in words"),
@@ -94,10 +96,11 @@ ATTRIBUTION = table(
     mandate=_MANDATE,
     pnl=(NUMBER, "Dollars, net of fees and with income"),
     realised=(NUMBER, "Proceeds less the cost of the lots sold"),
-    income=(NUMBER, "Dividends, or interest"),
+    income=(NUMBER, "Dividends, and interest on cash that is its own"),
     fees=(NUMBER, "Dollars"),
     value=(NUMBER, "Its holdings at the close"),
-    signal_return=(NUMBER, "Its holdings' returns over cash, at the signal's weights"),
+    signal_return=(NUMBER, "Its return over cash at full size, which sizes and caps do not move"),
+    capital=(NUMBER, "A strategy's capital at the close before, so pnl / capital is its return; else null"),
 )
 DRIFT = table(
     "drift",

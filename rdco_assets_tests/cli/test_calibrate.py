@@ -54,7 +54,7 @@ def test_the_result_does_not_depend_on_the_number_of_workers(user):
 
 
 def test_bad_requests_are_refused(user):
-    (user.root / "peek.py").write_text(strategy_source("peek", "return (market.returns.shift(-1) > 0) / 8"))
+    (user.root / "peek.py").write_text(strategy_source("peek", "return (market.returns.shift(-1) > 0) / 16"))
     assert "looks ahead" in user.refused("calibrate", "--strategy", user.root / "peek.py")
     assert "no IR 0.6" in user.refused("calibrate", "--ir", 0.6)
     assert user.attempt("calibrate", "--worlds", 0).code == 2

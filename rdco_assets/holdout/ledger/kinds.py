@@ -16,7 +16,7 @@ _BLOCKS = (rows.SymbolsReserved, rows.BlockSealed, rows.BlockSupplemented, rows.
 _QUEUE = (rows.Submitted, rows.SubmissionMoved, rows.SubmissionDropped)
 _QUERIES = (rows.QueryDebited, rows.QueryAnswered, rows.ScoresOpened)
 _LOOKS = (rows.Viewed, rows.SignedOff, watches.WatchStarted, watches.WatchEnded)
-_MANDATES = (decisions.Deployed, decisions.Incubated, decisions.Adopted, decisions.Retired)
+_MANDATES = (decisions.Deployed, decisions.Incubated, decisions.Adopted, decisions.CapitalChanged, decisions.Retired)
 _OVERRIDES = (decisions.Halted, decisions.Resumed, decisions.BreaksResolved)
 _LOSSES = (rows.Recovered, rows.Restored)
 

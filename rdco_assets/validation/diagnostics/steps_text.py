@@ -8,9 +8,9 @@ STEP_HEADER = ("Step", "Growth", "Change", "Sharpe", "Drawdown", "What it adds",
 STEP_LEGEND = "The gates judged `costs`. `as_traded` is before tax, so its change is from `costs` too."
 
 
-def step_rows(steps: Steps, engine: EngineSettings) -> list[tuple[str, ...]]:
-    """The rows under `STEP_HEADER`."""
-    causes = _causes(engine)
+def step_rows(steps: Steps, engine: EngineSettings, sizing: str) -> list[tuple[str, ...]]:
+    """The rows under `STEP_HEADER`. `sizing` is the method."""
+    causes = _causes(engine, sizing)
     return [
         (
             step.value,
@@ -24,7 +24,7 @@ def step_rows(steps: Steps, engine: EngineSettings) -> list[tuple[str, ...]]:
     ]
 
 
-def _causes(engine: EngineSettings) -> dict[Step, tuple[str, str]]:
+def _causes(engine: EngineSettings, sizing: str) -> dict[Step, tuple[str, str]]:
     def shown(*names: str) -> str:
         return ", ".join(f"engine.{name} = {getattr(engine, name):g}" for name in names)
 
@@ -35,5 +35,5 @@ def _causes(engine: EngineSettings) -> dict[Step, tuple[str, str]]:
         Step.LIMIT_ORDERS: ("Limit orders and the band", shown("limit_offset_bps", "band")),
         Step.COSTS: ("Costs on each fill", shown(*costs)),
         Step.TAX: ("US federal tax", f'engine.tax.account = "{engine.tax.account}", and its rates'),
-        Step.AS_TRADED: ("The account's sizing", "[sizing]"),
+        Step.AS_TRADED: ("The account's sizing", f'sizing.method = "{sizing}", and its limits'),
     }

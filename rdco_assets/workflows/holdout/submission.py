@@ -14,7 +14,7 @@ from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, 
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import narrowed
@@ -22,7 +22,7 @@ from rdco_assets.validation.verdict.rule import decay_floor, edge_floor
 from rdco_assets.workflows.holdout.job import launch_if_due
 from rdco_assets.workflows.holdout.last_check import require_survivor
 from rdco_assets.workflows.jobs import Jobs
-from rdco_assets.workflows.research.as_traded import traded_record
+from rdco_assets.workflows.research.as_traded import train_record
 from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
@@ -74,9 +74,11 @@ def propose(
             raise
 
 
-def as_traded(workspace: Workspace, proposal: Proposal) -> TradedRecord | None:
+def sizing_preview(workspace: Workspace, proposal: Proposal) -> SizingPreview | None:
+    """As a new account would trade it, by `sizing.method`."""
     source = proposal.history.book.strategies[proposal.submission.candidate.code_id].source
-    return traded_record(workspace, proposal.history.holdout, proposal.submission, source)
+    train = train_record(workspace, proposal.history.holdout, proposal.submission, source)
+    return SizingPreview.of(train, workspace.config.sizing.method, train.equity) if train else None
 
 
 def submit(workspace: Workspace, jobs: Jobs, proposal: Proposal | Query) -> Query:

@@ -36,7 +36,7 @@ def fresh_data(workspace: Workspace) -> list[str]:
 
 
 def risk_caps(workspace: Workspace) -> list[str]:
-    """No order that waits to be sent would pass the cap on a name or a correlation cluster, or the cash."""
+    """No managed order that waits to be sent would pass the cap on a name or a correlation cluster, or the cash."""
     return [
         f"{account.broker}: the orders pass a cap ({limit_title(limit)}), and are held back."
         for account in load_accounts(workspace).values()
@@ -47,7 +47,7 @@ def risk_caps(workspace: Workspace) -> list[str]:
 def kill_switch(workspace: Workspace) -> list[str]:
     """No account is halted."""
     return [
-        f"{account.broker} is halted: satellites are closed and nothing is bought until `rdco resume`."
+        f"{account.broker} is halted: it sells satellites and followed mandates, and buys nothing until `rdco resume`."
         for account in load_accounts(workspace).values()
         if account.book.halted
     ]

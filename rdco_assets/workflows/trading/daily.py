@@ -49,7 +49,7 @@ def settlement(state: WorkspaceState, live: LiveMarket, accounts: list[Account])
 def plan(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
     planned = []
     for account in accounts:
-        today = SignalRunner(live, state.book, state.holdout).today(account.broker)
+        today = SignalRunner(live, state.book, state.holdout).today(account.broker, account.book)
         if needs_plan(account, today, live.day):
             drafted = draft(state.workspace, live, account, today, state.authorized(account.broker))
             account = _commit(state, put_in_place(live.config, account, drafted), live.day)

@@ -1,4 +1,4 @@
-"""`rdco deploy` and `rdco incubate`: a frozen candidate starts to trade, or to be followed."""
+"""`rdco deploy` and `rdco incubate`: a frozen candidate starts to trade, with a sizing method and its capital."""
 
 from dataclasses import dataclass
 
@@ -9,21 +9,22 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.settings import INDEX_PREFIX
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.decisions import Deployed, Incubated, MandateGranted
-from rdco_assets.execution.mandates import mandate_name
+from rdco_assets.execution.mandates import active_grants, granted_mandate, mandate_name
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.holdout.ledger.watches import WatchStarted
 from rdco_assets.holdout.store.landing import manifest
-from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.sizing import changes
-from rdco_assets.sizing.book import Mandate
+from rdco_assets.sizing.book import SizingMethod
+from rdco_assets.sizing.capital import LEAST_CAPITAL, available, require_available
 from rdco_assets.storage.tables import SWEEP_RESULTS
 from rdco_assets.strategy.loader import load
 from rdco_assets.workflows.data.train import judge_quality, read_feed
-from rdco_assets.workflows.research.as_traded import traded_record
+from rdco_assets.workflows.research.as_traded import train_record
 from rdco_assets.workflows.research.sweeping import leaking_code
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
-from rdco_assets.workflows.trading.accounts import commit
+from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
+from rdco_assets.workflows.trading.accounts import commit, new_account
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.watches import still_watched
 from rdco_assets.workspace import Workspace
@@ -31,15 +32,18 @@ from rdco_assets.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A decision that is not made yet. `record` is its as-traded backtest, if TRAIN is long enough for one."""
+    """A decision that is not made yet. It has a `preview` if TRAIN is long enough. `rivals` share its caps."""
 
     row: MandateGranted
     strategy: StrategyRegistered
-    record: TradedRecord | None
+    preview: SizingPreview | None
+    rivals: tuple[str, ...]
     ledger_head: str
 
 
-def propose_deploy(workspace: Workspace, typed: str) -> Proposal:
+def propose_deploy(
+    workspace: Workspace, typed: str, sizing: SizingMethod | None = None, capital: float | None = None
+) -> Proposal:
     """It trades exactly what the holdout passed."""
     state = WorkspaceState.read(workspace)
     candidate, trial_id, strategy = _find(workspace, state.book, typed)
@@ -51,10 +55,12 @@ def propose_deploy(workspace: Workspace, typed: str) -> Proposal:
             f"`rdco incubate {trial_id or typed}` follows it on the simulator, unvalidated."
         )
     passed = query.submission.model_copy(update={"candidate": candidate})
-    return _propose(state, Deployed, passed, passed.trial_id, strategy)
+    return _propose(state, Deployed, passed, passed.trial_id, strategy, sizing, capital)
 
 
-def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
+def propose_incubation(
+    workspace: Workspace, typed: str, sizing: SizingMethod | None = None, capital: float | None = None
+) -> Proposal:
     with locked_state(workspace) as state:
         candidate, trial_id, strategy = _find(workspace, state.book, typed)
         with workspace.warehouse.read() as tables:
@@ -77,7 +83,7 @@ def propose_incubation(workspace: Workspace, typed: str) -> Proposal:
     frozen = FrozenCandidate(
         candidate=candidate, members=members, universe=index, quarantined=quarantined, features=features
     )
-    return _propose(state, Incubated, frozen, trial_id, strategy)
+    return _propose(state, Incubated, frozen, trial_id, strategy, sizing, capital)
 
 
 def grant_mandate(workspace: Workspace, proposal: Proposal) -> Account:
@@ -85,8 +91,7 @@ def grant_mandate(workspace: Workspace, proposal: Proposal) -> Account:
     row, candidate = proposal.row, proposal.row.candidate
     with locked_state(workspace, proposal.ledger_head) as state:
         _, change = open_account(state, row.broker, f"{row.kind} {row.mandate}")
-        mandate = Mandate(id=row.mandate, sleeve=row.sleeve, origin=row.kind, horizon=candidate.horizon)
-        change.account = change.account.but(book=changes.add_mandate(change.account.book, mandate))
+        change.account = change.account.but(book=changes.add_mandate(change.account.book, granted_mandate(row)))
         change.events += [row] if candidate.code_id in state.book.strategies else [proposal.strategy, row]
         if candidate.id not in still_watched(change, state.holdout.watched):  # An incubated one is watched already.
             change.events.append(WatchStarted(**dict(row), candidate_id=candidate.id, since=row.on))
@@ -113,6 +118,8 @@ def _propose(
     frozen: FrozenCandidate,
     trial_id: str | None,
     strategy: StrategyRegistered,
+    sizing: SizingMethod | None,
+    capital: float | None,
 ) -> Proposal:
     workspace = state.workspace
     broker = workspace.config.trading.broker if decision is Deployed else "simulator"
@@ -122,7 +129,17 @@ def _propose(
     synthetic = bool(workspace.config.invented_symbols & set(frozen.members))
     if synthetic and broker == "alpaca":
         raise RefusedError("Its surface is synthetic, so it can trade only on the simulator. Change `trading.broker`.")
-    record = traded_record(workspace, state.holdout, frozen, strategy.source)
+    if strategy.is_thesis and (sizing == "follow" or capital):
+        raise RefusedError(
+            "A thesis buys one R at a time, and no limit may sell it, so it has no weights to follow and no capital. "
+            "Leave out --sizing and --capital."
+        )
+    sizing = "managed" if strategy.is_thesis else sizing or workspace.config.sizing.method
+    book = (load_accounts(workspace).get(broker) or new_account(workspace.config, broker, state.as_of, "")).book
+    if not strategy.is_thesis:
+        require_available(book, mandate, capital or (LEAST_CAPITAL if sizing == "follow" else None))
+    free, train = available(book, mandate), train_record(workspace, state.holdout, frozen, strategy.source, book.equity)
+    preview = SizingPreview.of(train, sizing, free, capital) if train else None
     row = decision(
         **{name: getattr(frozen, name) for name in FrozenCandidate.model_fields},
         trial_id=trial_id,
@@ -132,6 +149,9 @@ def _propose(
         mandate=mandate,
         sleeve=load(strategy.source).strategy.metadata.sleeve,
         synthetic=synthetic,
-        bands=record.bands(workspace.config.drift) if record else None,
+        bands=preview.chosen.bands(workspace.config.drift) if preview else None,
+        sizing=sizing,
+        capital=preview.chosen.capital if preview else capital or (free if sizing == "follow" else None),
     )
-    return Proposal(row, strategy, record, state.history.head)
+    rivals = tuple(grant.mandate for grant in active_grants(state.grants, broker) if grant.mandate != mandate)
+    return Proposal(row, strategy, preview, rivals, state.history.head)

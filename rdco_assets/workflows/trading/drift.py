@@ -12,8 +12,8 @@ from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.monitor.drift import Drift, measure_drift
 from rdco_assets.monitor.kelly import calibrate_on_paper
 from rdco_assets.monitor.signals import compare_signals
+from rdco_assets.monitor.train_record import factors_on
 from rdco_assets.storage.trading_tables import ATTRIBUTION, DRIFT, FILLS
-from rdco_assets.workflows.research.as_traded import factors_on
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.signals import SignalRunner, stored_signals
 from rdco_assets.workspace import Workspace

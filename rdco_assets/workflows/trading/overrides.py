@@ -24,7 +24,7 @@ from rdco_assets.workspace import Config, Workspace
 def retire(workspace: Workspace, typed: str, broker: BrokerName | None, *, keep_shares: bool) -> MandateGrant:
     """Its shares are sold by the next plan, or with `keep_shares` leave the book as they are."""
     with locked_state(workspace) as state:
-        ending = _find(active_grants(state.grants, broker), state.book, typed)
+        ending = find_mandate(active_grants(state.grants, broker), state.book, typed)
         broker, mandate = ending.broker, ending.mandate
         live, change = open_account(state, broker, f"retired {mandate}", strict=keep_shares)
         if keep_shares:
@@ -99,7 +99,7 @@ def _accounts(workspace: Workspace) -> dict[BrokerName, Account]:
     raise RefusedError("Nothing has been deployed, incubated or adopted, so there is no account.")
 
 
-def _find(active: Sequence[MandateGrant], book: TrialBook, typed: str) -> MandateGrant:
+def find_mandate(active: Sequence[MandateGrant], book: TrialBook, typed: str) -> MandateGrant:
     """The mandate that is meant by its own id, its strategy's name or any id of its candidate."""
     meant = [grant for grant in active if grant.mandate.lower() == typed.strip().lower()]
     meant = meant or [grant for grant in active if grant.frozen and grant.frozen.candidate.strategy == typed.strip()]

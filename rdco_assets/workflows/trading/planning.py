@@ -22,12 +22,14 @@ def draft(
     for assessment in assess(workspace, live, account):
         book = changes.set_kelly(book, assessment.grant.mandate, assessment.kelly)
     own = {m.id: signals.by_mandate[m.id] for m in book.mandates if m.id in signals.by_mandate and not m.retired}
-    symbols = {holding.symbol for holding in book.holdings}.union(*(signal.weights for signal in own.values()))
+    symbols = {holding.symbol for holding in book.holdings}.union(
+        *(weights for signal in own.values() for weights in (signal.weights, signal.missed or ()))
+    )
     delisted = {symbol for symbol in symbols if live.is_delisted(symbol, live.day)}
     unfit = {symbol: why for symbol in sorted(symbols - delisted) if (why := live.unfit(symbol, account.broker))}
     cash_in_doubt = any(mismatch.kind == "cash" for mismatch in account.breaks)
     frozen = unfit | disputed(account, allowed)
-    view = live.gauges(account, symbols).view(-1, frozen, signals.barred, delisted, cash_in_doubt)
+    view = live.gauges(account, symbols).view(-1, frozen, signals.barred, delisted, cash_in_doubt, account.buying_power)
     planned, halt = plan_account(account.but(book=book), view, own, live.config.sizing, live.config.engine)
     stale = [f"{symbol} is not traded: {why}." for symbol, why in unfit.items()]
     stale += [f"{m.id} has no signal: {signals.silent[m.id]}." for m in book.mandates if m.id in signals.silent]

@@ -15,7 +15,7 @@ from rdco_assets.workspace import Workspace
 
 
 def stored_profits(workspace: Workspace, broker: BrokerName) -> list[Profit]:
-    columns = "date, mandate, pnl, realised, income, fees, value, signal_return"
+    columns = "date, mandate, pnl, realised, income, fees, value, signal_return, capital"
     return [
         Profit(*row)
         for row in workspace.warehouse.query(f"SELECT {columns} FROM {ATTRIBUTION} WHERE broker = ?", broker)

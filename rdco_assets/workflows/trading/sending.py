@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rdco_assets.execution.account import Account, AccountChange, Ticket
 from rdco_assets.execution.broker import BrokerError
+from rdco_assets.execution.funding import lacks_funds
 from rdco_assets.execution.mandates import MandateGrant, is_allowed
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.workflows.trading.accounts import TROUBLE, connected
@@ -20,8 +21,17 @@ def send_orders(config: Config, account: Account, allowed: Mapping[str, MandateG
                 raise BrokerError("The keys open another paper account than the book's. Run `rdco daily`.")
             broker.require_session_after(tickets[0].order.decided_on)
             for place, order in unsent.items():
-                refusal = OrderReport(order.client_id, "rejected", detail="the ledger has no decision that allows it")
-                report = broker.send(order) if is_allowed(order, account.book, allowed) else refusal
+                refused = {ticket.order.symbol for ticket in tickets if ticket.state == "rejected"}
+                if not is_allowed(order, account.book, allowed):
+                    report = OrderReport(
+                        order.client_id, "rejected", detail="the ledger has no decision that allows it"
+                    )
+                elif lacks_funds(order, account.book, refused):
+                    report = OrderReport(
+                        order.client_id, "done", detail="withheld, as the sale to pay for it was refused"
+                    )
+                else:
+                    report = broker.send(order)
                 tickets[place] = Ticket(order=order, report=report)
             account = account.but(simulated=broker.state)
     except TROUBLE as error:

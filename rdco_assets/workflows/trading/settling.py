@@ -62,6 +62,7 @@ def _settle_sessions(live: LiveMarket, change: AccountChange, broker: Broker, ma
         # A false price must not become the mark: it would set the peak, or fire the kill switch.
         doubted = {symbol: fault for symbol in held if (fault := live.price_fault(symbol, day))}
         view = gauges.view(bar, doubted, delisted={symbol for symbol in held if live.is_delisted(symbol, day)})
+        book = broker.fund(book, view)
         broker.run_session(view)
         ended = [ticket.but(report=_last_word(ticket, broker, may_cancel)) for ticket in tickets]
         reports = {ticket.order.symbol: ticket.report for ticket in ended if ticket.report}

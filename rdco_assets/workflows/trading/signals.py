@@ -12,13 +12,15 @@ from rdco_assets.core.units import Floats
 from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
+from rdco_assets.engine.schedule import first_bars
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import MandateGranted
 from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.holdout.feeds.silence import silenced
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
-from rdco_assets.sizing.signal import Signal, Signals
+from rdco_assets.sizing.book import Book
+from rdco_assets.sizing.signal import Signal, Signals, starts_period
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
 from rdco_assets.strategy.evaluate import target_weights
 from rdco_assets.strategy.loader import load
@@ -38,8 +40,11 @@ class SignalRunner:
     book: TrialBook
     holdout: HoldoutState
 
-    def today(self, broker: BrokerName) -> Signals:
-        """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one."""
+    def today(self, broker: BrokerName, book: Book | None = None) -> Signals:
+        """Of one account, since a thesis's name can be a mandate at both, with leave to buy at only one.
+
+        The account's `book` says which decision days a followed mandate has missed.
+        """
         signals, day = Signals(), self.live.day
         for grant in active_grants(self.live.active, broker):
             try:
@@ -47,7 +52,9 @@ class SignalRunner:
                     signals.by_mandate[grant.mandate] = self._thesis_signal(grant, grant.code_id)
                 elif grant.frozen:
                     surface = self._fresh_surface(grant.frozen, day)
-                    signals.by_mandate[grant.mandate] = Signal(self._weights_on(grant.frozen, surface, day))
+                    weights = self._weights_on(grant.frozen, surface, day)
+                    missed = self._missed(grant.frozen, surface, book) if book and grant.sizing == "follow" else None
+                    signals.by_mandate[grant.mandate] = Signal(weights, missed=missed)
                     if grant.frozen.universe:
                         signals.barred |= set(surface.market.symbols[surface.market.inputs.members[-1] == 0])
             except StrategyError as error:
@@ -80,6 +87,14 @@ class SignalRunner:
             return Signal(exit=standing.exit_fired)
         is_new = standing.confirmed_on is not None and standing.confirmed_on > grant.since
         return Signal(standing.weights, True, standing.exit_fired, standing.confirmed_on if is_new else None)
+
+    def _missed(self, frozen: MandateGranted, surface: Surface, book: Book) -> dict[str, float] | None:
+        """The weights of the newest decision day, if it is past and was not acted on. The grant's day is the first."""
+        dates, horizon = surface.tape.dates, frozen.candidate.horizon
+        if not starts_period(horizon, book.mandate(frozen.mandate).decided_on, self.live.day):
+            return None
+        decided = max(frozen.on, dates[first_bars(dates, horizon)][-1].item())
+        return self._weights_on(frozen, surface, decided) if dates[0].item() <= decided < self.live.day else None
 
     def _weights_on(self, frozen: MandateGranted, surface: Surface, day: date) -> dict[str, float]:
         [row] = self.backtest_weights(frozen, surface, day, day)

@@ -4,11 +4,12 @@ import numpy as np
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.simulate import simulate
+from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.sizing.words import whole_dollars
 from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.gates.thesis import ThesisGates
@@ -38,7 +39,12 @@ def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial,
     }
     notes = _close_only_notes(surface)
     if however_slow or np.count_nonzero(weights) <= MOST_HOLDING_DAYS:
-        returns[Step.AS_TRADED] = _as_traded(state, surface, scored.trial)
+        record = _as_traded(state, surface, scored.trial)
+        returns[Step.AS_TRADED] = record.traded.returns
+        if record.capital:
+            notes += (
+                f"`as_traded` is on its default capital of {whole_dollars(record.capital)}. {record.constraints}",
+            )
     else:
         notes += (
             "`as_traded` is left out, as it can take minutes with this many holdings. "
@@ -51,15 +57,15 @@ def thesis_steps(state: WorkspaceState, prepared: PreparedThesis, gates: ThesisG
     surface, engine = prepared.surface, without_costs(state.workspace.config.engine)
     returns = {
         Step.LIMIT_ORDERS: thesis_backtest(prepared.found.thesis, prepared.stakes, surface, engine).returns,
-        Step.AS_TRADED: _as_traded(state, surface, prepared.trial),
+        Step.AS_TRADED: _as_traded(state, surface, prepared.trial).traded.returns,
     }
     note = "A thesis is never rebalanced to exact weights, so `same_close`, `next_open` and the band do not apply."
     return Steps.of(gates.scored.measurement, returns, gates.benchmarks, (note, *_close_only_notes(surface)))
 
 
-def _as_traded(state: WorkspaceState, surface: Surface, trial: Trial) -> Floats:
+def _as_traded(state: WorkspaceState, surface: Surface, trial: Trial) -> TradedRecord:
     source = state.book.strategy_of(trial).source
-    return traded_record_on(state.workspace.config, state.holdout, surface, trial.candidate, source).traded.returns
+    return traded_record_on(state.workspace.config, state.holdout, surface, trial.candidate, source)
 
 
 def _close_only_notes(surface: Surface) -> tuple[str, ...]:

@@ -99,7 +99,7 @@ def _account(
     grants: Sequence[MandateGrant],
     allowed: Collection[str],
 ) -> AccountOutlook:
-    live, signals = runner.live, runner.today(stored.broker)
+    live, signals = runner.live, runner.today(stored.broker, stored.book)
     settled = settle_account(live, stored, may_cancel=False)
     account = settled.account
     if needs_plan(account, signals, live.day):

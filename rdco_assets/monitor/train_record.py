@@ -1,0 +1,91 @@
+"""One candidate's weights on TRAIN, from which its judged, followed and managed backtests are run."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdco_assets.core.trial import Candidate
+from rdco_assets.core.units import Floats, Mask
+from rdco_assets.data.surface import Surface
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import Backtest
+from rdco_assets.execution.as_traded import backtest_as_traded
+from rdco_assets.execution.mandates import judged_rules
+from rdco_assets.monitor.capital_limits import capital_limits
+from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.sizing.book import BookSleeve, Bound, SizingMethod
+from rdco_assets.sizing.capital import LEAST_CAPITAL
+from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets.validation.measure.benchmarks import index_returns
+from rdco_assets.validation.stats.residuals import Factors
+
+# A default capital is this share of what a limit allows, rounded down, since fills differ from the engine's by ticks.
+MARGIN = 0.995
+
+
+@dataclass(frozen=True, eq=False)
+class TrainRecord:
+    """`equity` is that of the account that would trade it. `engine` gives today's costs."""
+
+    surface: Surface
+    weights: Floats
+    candidate: Candidate
+    sleeve: BookSleeve
+    judged: Backtest
+    sizing: SizingSettings
+    engine: EngineSettings
+    benchmark: str | None
+    equity: float
+    confirmations: Mask | None = None
+
+    @property
+    def can_be_followed(self) -> bool:
+        """A thesis cannot: a limit would then sell the core."""
+        return self.sleeve != "conviction-core"
+
+    @cached_property
+    def factors(self) -> Factors:
+        return factors_on(self.surface, self.sleeve, np.arange(self.surface.start, len(self.surface.tape.dates)))
+
+    @cached_property
+    def capital_limits(self) -> dict[Bound, float]:
+        """The default capital that each limit alone would give, tightest first. One that allows it all is left out."""
+        arguments = self.surface, self.weights, self.candidate.horizon, self.judged.returns
+        most = capital_limits(*arguments, self.sizing, self.benchmark, self.equity)
+        return {
+            bound: max(LEAST_CAPITAL * math.floor(MARGIN * most[bound] / LEAST_CAPITAL), LEAST_CAPITAL)
+            for bound in most
+        }
+
+    @property
+    def default_capital(self) -> float:
+        return min([self.equity, *self.capital_limits.values()])
+
+    def traded(self, method: SizingMethod, capital: float | None = None) -> TradedRecord:
+        """Without `capital`, it is followed with the default, or managed with the whole account."""
+        following = judged_rules(self.candidate) if method == "follow" and self.can_be_followed else None
+        capital = capital or (self.default_capital if following else None)
+        traded = backtest_as_traded(
+            self.surface,
+            self.weights,
+            self.candidate.horizon,
+            self.sleeve,
+            self.sizing,
+            self.engine,
+            benchmark=self.benchmark,
+            cash=self.equity,
+            capital=capital,
+            following=following,
+            confirmations=self.confirmations,
+        )
+        return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
+
+
+def factors_on(surface: Surface, sleeve: BookSleeve, bars: NDArray[np.intp]) -> Factors:
+    """A thesis is measured against the index alone, as in its query."""
+    index = index_returns(surface)
+    own = index if sleeve == "conviction-core" else surface.equal_weight_returns()
+    return Factors(surface.tape.cash_rate[bars], index[bars], own[bars])
