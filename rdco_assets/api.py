@@ -115,7 +115,7 @@ def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
         A subclass of `Strategy`, or the path of a file that has one. A relative path starts at the current folder.
     symbols : list of str, optional
         Names for the synthetic symbols, for a strategy that asks for some by name. By default SPY, QQQ, IWM, EFA, TLT,
-        IEF, GLD and BIL, and more if its `min_symbols` needs them.
+        IEF, GLD, BIL and AGG, and more if its `min_symbols` needs them.
 
     Raises
     ------
@@ -127,7 +127,8 @@ def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
     Warns
     -----
     UserWarning
-        If it never holds anything, which leaves the lookahead check little to go on.
+        If it never holds anything, which leaves the lookahead check little to go on; if it fails when one symbol starts
+        late; or if its null test gives no statistic here, but may on real data.
 
     Examples
     --------
@@ -218,7 +219,8 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
     Warns
     -----
     UserWarning
-        For what the table leaves out: a strategy that is broken or refused, or a reseal that is due.
+        For what the table leaves out: a strategy that is broken or refused, a reseal that is due, or a surface that is
+        scored before all its members exist.
 
     Examples
     --------
@@ -238,6 +240,8 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
     plan = planning.dry_run(Workspace.open(workspace), _names(only))
     for note in (note for note in plan.notes if note.is_fault):
         warnings.warn(f"{note.subject}: {note.detail}", stacklevel=2)
+    for caution in plan.cautions:
+        warnings.warn(caution, stacklevel=2)
     return notebook.cost_table(plan)
 
 
@@ -302,7 +306,7 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
 
 
 def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, workspace: Folder = None) -> str:
-    """Average survivors of two or three horizons into a new candidate, then sweep and judge it.
+    """Average survivors of two or more horizons into a new candidate, then sweep and judge it.
 
     It adds one trial to N, and does not ask first. Asking again for the same ensemble on the same TRAIN is free, and so
     is a refusal. The ensemble has to pass the gates itself: see `explain`.

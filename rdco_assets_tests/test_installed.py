@@ -68,6 +68,10 @@ def test_the_demo_prints_what_the_readme_shows_and_is_safe_to_run_twice(shell, t
     assert len(status["deployed"]) == (verdict == "PASS")
     assert user.sql("SELECT DISTINCT surface FROM survivors") == [("planted_synthetic",)]
     assert user.sql("SELECT count(DISTINCT date) FROM attribution") == [(60 * len(status["deployed"]),)]
+    followed = (
+        "SELECT sizing, max(value / (attribution.capital + pnl)) FROM attribution JOIN deployments USING (mandate)"
+    )
+    assert user.sql(f"{followed} GROUP BY 1") == [("follow", pytest.approx(1, abs=0.01))] * len(status["deployed"])
     ending = [line.split() for line in out.rpartition("The funnel:")[2].splitlines()]
     assert ["Put", "to", "the", "holdout", "0", "1"] in ending
     [shown] = blocks("README.md", "text")

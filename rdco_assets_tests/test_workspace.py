@@ -45,7 +45,9 @@ def test_it_reads_however_it_was_saved(encoding):
 def test_the_template_shows_every_setting_at_its_default():
     spelt_out = parse_config(re.sub(r"(?m)^# (\w+ = )", r"\1", TEMPLATE).encode())
     assert spelt_out == parse_config(TEMPLATE.encode())
-    assert spelt_out.model_dump(exclude={"surfaces"}, exclude_unset=True) == Config().model_dump(exclude={"surfaces"})
+    defaults = Config().model_dump(exclude={"surfaces"})
+    defaults["sizing"]["method"] = "follow"  # A workspace that lacks the key keeps the default of format 1.
+    assert spelt_out.model_dump(exclude={"surfaces"}, exclude_unset=True) == defaults
 
 
 def test_the_checkouts_configuration_is_what_init_writes():

@@ -46,6 +46,8 @@ def show_explanation(explanation: Explanation, config: Config) -> None:
         say("\nNot gated")
         for title, line in evidence_lines(explanation.evidence, gate_report.dsr):
             say(f"{title}: {line}", indent=2)
+        if portfolio := explanation.comparison_portfolio:
+            say(f"Comparison portfolio, {portfolio.label}: {portfolio.summary}", indent=2)
         if explanation.evidence.episodes:
             say()
             table(EPISODE_HEADER, map(episode_cells, explanation.evidence.episodes))

@@ -20,7 +20,7 @@ def as_portfolio(tape: Tape, weights: Floats, horizon: Timing, settings: EngineS
     tape : Tape
     weights : ndarray, dates by symbols
         Target shares of equity. Row t is decided at close t and traded from bar t + 1. NaN is zero.
-    horizon : {"daily", "weekly", "monthly"} or ndarray of bool
+    horizon : {"daily", "weekly", "monthly", "month-end"} or ndarray of bool
         The decision days; see `decision_days`.
     settings : EngineSettings
     start : int

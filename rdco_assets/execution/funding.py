@@ -12,6 +12,7 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.execution.netting import Fill, allocate, by_symbol
 from rdco_assets.execution.orders import MIN_BUY_DOLLARS, Order, OrderReport, is_placeable
+from rdco_assets.execution.settlement import delisting_sale
 from rdco_assets.sizing.book import SHARE_TOLERANCE, Book, Holding, Mandate, shares
 from rdco_assets.sizing.following import rules_of
 from rdco_assets.sizing.sleeves import Day
@@ -62,7 +63,7 @@ def fit_to_funds(
     }
 
 
-def funded(book: Book, whole_fills: Mapping[str, OrderReport], view: View) -> Book:
+def funded(book: Book, whole_fills: Mapping[str, OrderReport], view: View, engine: EngineSettings) -> Book:
     """The book with each followed mandate's purchases cut to the cash that it has once the session's sales are done.
 
     `whole_fills` are, by symbol, the orders that the session's prices would fill. As in the engine, what is cut stays
@@ -75,6 +76,8 @@ def funded(book: Book, whole_fills: Mapping[str, OrderReport], view: View) -> Bo
     cuts, given_up = {}, set()
     for mandate in (mandate for mandate in book.mandates if mandate.following):
         own, trades = [holding for holding in book.holdings if holding.mandate == mandate.id], fills[mandate.id]
+        for holding in (holding for holding in own if holding.lots and holding.symbol in view.delisted):
+            trades += delisting_sale(holding, [], view, engine)
         buys = [fill for fill in trades if fill.quantity > 0 and fill.kind == "order"]
         interest = (mandate.promised - sum([holding.value for holding in own])) * view.cash_rate
         dividends = sum([holding.quantity * view.quote(holding.symbol).dividend for holding in own])

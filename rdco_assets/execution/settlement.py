@@ -91,7 +91,10 @@ def settle(
         trades = fills.get((holding.mandate, holding.symbol), [])
         if holding.lots or trades:
             if simulated and holding.symbol in view.delisted:
-                trades = fills[holding.mandate, holding.symbol] = [*trades, *_delisting(holding, trades, view, engine)]
+                trades = fills[holding.mandate, holding.symbol] = [
+                    *trades,
+                    *delisting_sale(holding, trades, view, engine),
+                ]
             holding, flow, part = _session(holding, trades, view, simulated, losses)
             cash += flow
             parts[holding.mandate].append(part)
@@ -149,7 +152,7 @@ def _total(mandate: Mandate, parts: Sequence[_Part], interest: float, capital: f
     )
 
 
-def _delisting(holding: Holding, trades: Sequence[Fill], view: View, engine: EngineSettings) -> list[Fill]:
+def delisting_sale(holding: Holding, trades: Sequence[Fill], view: View, engine: EngineSettings) -> list[Fill]:
     quantity = shares(holding.quantity + sum(trade.quantity for trade in trades))
     price = delisting_price(view, holding.symbol, engine)
     fee = quantity * price * engine.cost_bps * BASIS_POINT

@@ -87,7 +87,7 @@ class Simulator(Broker):
             for order in self._open.values()
             if not math.isnan(price := _price(order, view.quote(order.symbol)))
         }
-        book = funded(book, whole_fills, view)
+        book = funded(book, whole_fills, view, self._engine)
         self._funded = {s: shares(sum([leg.quantity for leg in book.legs if leg.symbol == s])) for s in contingent}
         return book
 
@@ -99,12 +99,16 @@ class Simulator(Broker):
         self._day, self._ended = view.day, {}
         self._cash += self._cash * view.cash_rate
         self._cash += sum([held * view.quote(symbol).dividend for symbol, held in self._positions.items()])
-        orders, self._open = sorted(self._open.values(), key=lambda order: order.side == "buy"), {}
-        reports = {order.symbol: self._end(self._fill(order, view.quote(order.symbol))) for order in orders}
-        self._funded = {}
+        reports = self._fill_all("sell", view)
         for symbol, price in last_prices.items():
             self._trade(symbol, -self._positions.get(symbol, 0.0), price)
+        reports |= self._fill_all("buy", view)
+        self._open, self._funded = {}, {}
         return reports
+
+    def _fill_all(self, side: str, view: View) -> dict[str, OrderReport]:
+        orders = [order for order in self._open.values() if order.side == side]
+        return {order.symbol: self._end(self._fill(order, view.quote(order.symbol))) for order in orders}
 
     def _refusal(self, order: Order) -> str | None:
         if order.decided_on < self._day:

@@ -82,17 +82,17 @@ class SizingPreview:
 
     def _capital_notes(self) -> list[str]:
         limits, equity = list(self.train.capital_limits.items()), whole_dollars(self.train.equity)
+        capital = self.chosen.capital or 0.0
         if limits:
             (bound, most), *others = limits
             default = (
-                f"{whole_dollars(most)} is the most that would have met every limit on TRAIN. That is set by "
-                f"{LIMITS[bound]}: raise {_SETTINGS[bound]} to lift it."
+                f"{'That' if most == capital else whole_dollars(most)} is the most that would have met every limit on "
+                f"TRAIN. It is set by {LIMITS[bound]}: raise {_SETTINGS[bound]} to lift it."
             )
             if others:
-                default += f" Then come {', '.join(f'{LIMITS[key]} at {whole_dollars(at)}' for key, at in others)}."
+                default += f" Next: {', '.join(f'{LIMITS[key]} at {whole_dollars(at)}' for key, at in others)}."
         else:
             default = "The whole account would have met every limit on TRAIN."
-        capital = self.chosen.capital or 0.0
         is_all_left = not self.asked and self.free < self.train.default_capital
         given = f"Its capital is {whole_dollars(capital)} of the account's {equity}"
         notes = [f"{given}{', which is all that is free' * is_all_left}. {default}"]

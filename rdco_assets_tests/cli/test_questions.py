@@ -34,7 +34,7 @@ def test_submit(swept):
 
 
 def test_deploy(passed):
-    assert "as it would be traded" in declined(passed, "deploy", passed.events("submitted")[0]["trial_id"])
+    assert "<- as it would trade" in declined(passed, "deploy", passed.events("submitted")[0]["trial_id"])
 
 
 @pytest.mark.parametrize("answer", ["n", "", "y"])

@@ -47,7 +47,7 @@ def test_an_order_goes_out_as_a_day_limit_and_comes_back_filled(fake, broker):
     assert posts(fake) == [{"client_order_id": buy.client_id, "type": "limit", "time_in_force": "day", **fields}]
     fake.run_session({"MU": (104, 107, 103, 105)})
     assert broker.report(buy.client_id) == OrderReport(buy.client_id, "done", 2.5, 104, detail="filled")
-    assert broker.account() == BrokerAccount(9740, {"MU": 2.5})
+    assert broker.account() == BrokerAccount(9740, {"MU": 2.5}, buying_power=19_742.5)
 
 
 @pytest.mark.parametrize("ending", ["expired", "canceled", "done_for_day"])

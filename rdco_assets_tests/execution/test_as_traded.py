@@ -11,7 +11,9 @@ from rdco_assets.data.synthetic import bar_rows
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.execution.as_traded import HALT_BARS, backtest_as_traded
+from rdco_assets.sizing.book import Following
 from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets_tests.engine.markets import random_weights
 
 START = 30
 ENGINE = EngineSettings(delisting_haircut=0.3)
@@ -45,6 +47,24 @@ def test_with_nothing_binding_it_earns_what_the_engine_does():
     assert (len(traded.fills), traded.exposure.mean()) == (research.fills, pytest.approx(research.exposure))
     assert [fill.kind for fill in traded.fills].count("delisting") == 1
     assert set(traded.bounds) == {"weight", "frozen"}
+
+
+@pytest.mark.parametrize(("seed", "horizon"), list(enumerate(("daily", "weekly", "monthly", "month-end") * 2)))
+def test_followed_with_nothing_binding_it_earns_what_the_engine_does(seed, horizon):
+    surface = surface_of(walk(seed, 300), walk(seed + 10, 300), walk(seed + 20, 300), walk(seed + 30, 170))
+    random, tape = np.random.default_rng(seed), surface.tape
+    tape.dividend[60::21, 0] = 0.5
+    tape.open[:] = np.round(tape.open * np.exp(random.normal(0, 0.01, tape.open.shape)), 2)
+    tape.high[:], tape.low[:] = np.maximum(tape.open, tape.close) + 0.005, np.minimum(tape.open, tape.close) - 0.005
+    weights = np.nan_to_num(random_weights(seed, tape.close.shape))
+    engine = ENGINE.model_copy(update={"band": 0.2 * (seed < 4)})
+    rules = Following(band=engine.band, limit_offset_bps=0)
+    traded = backtest_as_traded(
+        surface, weights, horizon, "satellite", UNMANAGED, engine, cash=1e7, capital=4e6, following=rules
+    )
+    research = simulate(tape, weights, horizon, engine, START)
+    assert (traded.bounds, traded.halts) == ({}, 0)
+    np.testing.assert_allclose(traded.returns, research.returns, atol=1e-6)
 
 
 def test_caps_bind_and_later_bars_change_nothing():

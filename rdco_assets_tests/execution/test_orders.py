@@ -62,7 +62,8 @@ def test_an_order_without_a_quantity_or_a_limit_cannot_be_built(bad):
 
 
 def test_an_order_has_no_way_to_ask_for_the_market_or_the_auction():
-    assert {field.name for field in fields(Order)} == {"client_id", "decided_on", "symbol", "side", "quantity", "limit"}
+    terms = {field.name for field in fields(Order)} - {"client_id", "decided_on", "contingent"}
+    assert terms == {"symbol", "side", "quantity", "limit"}
     with pytest.raises(OrderError):
         Order.of("b", DAY, "MU", "short", 1, 10)
 

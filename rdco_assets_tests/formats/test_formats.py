@@ -32,8 +32,28 @@ def test_it_opens_whole_with_todays_columns_and_its_ledger_verifies(sample):
     for part in ("status", "blocks", "dsr"):
         assert now[part] == then[part]
     assert now["profit"] == pytest.approx(then["profit"])
+    capitals = "SELECT mandate, bool_and(capital > 0) FROM attribution WHERE capital NOT NULL GROUP BY 1"
+    assert dict(user.sql(capitals)) == dict.fromkeys(then["status"]["deployed"] + then["status"]["incubated"], True)
     for table in TABLES:  # A change to a table needs a migration.
         assert [row[0] for row in user.sql(f"DESCRIBE {table}")] == [column.name for column in table.columns]
+
+
+def test_format_1_places_the_orders_that_its_own_release_does(tmp_path):
+    """The expected rows were printed by release 98e7ec6, after the same steps."""
+    user = User(tmp_path / "workspace")
+    user.run("restore", FOLDER / "1.zip", user.root)
+    user.run("incubate", user.sql("SELECT min(trial_id) FROM gate_results WHERE surface = 'index'")[0][0])
+    for day in ("09-02", "10-13", "10-14", "11-11", "11-12", "11-14", "11-17", "12-15"):
+        direct.set_date(user, direct.day(f"2008-{day}"))
+        daily.run_steps(user.state, daily.STEPS[:-1])
+    placed = "SELECT date::VARCHAR, symbol, side, quantity, limit_price FROM orders WHERE date > '2008-08-29'"
+    assert user.sql(f"{placed} ORDER BY ALL") == [
+        ("2008-10-13", "SYN", "buy", 8.05341, 1241.71),
+        ("2008-11-11", "END", "buy", 18.771234, 532.73),
+        ("2008-11-11", "SYN", "sell", 8.05341, 1237.67),
+        ("2008-11-14", "SYN", "buy", 8.087016, 1236.55),
+        ("2008-12-15", "END", "sell", 18.771234, 527.4),
+    ]
 
 
 def test_it_runs_with_no_new_trial_and_goes_on_trading_querying_and_resealing(sample):

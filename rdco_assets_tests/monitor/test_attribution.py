@@ -26,3 +26,9 @@ def test_shares_that_have_left_the_book_keep_their_profit_and_have_no_value():
     first, second = date(2024, 3, 1), date(2024, 3, 4)
     rows = roll_up([Profit(first, "gone", 5.0, value=100.0), Profit(second, "kept", 1.0, value=100.0)])
     assert [(row.mandate, row.pnl, row.value) for row in rows] == [("gone", 5, 0), ("kept", 1, 100)]
+
+
+def test_a_change_of_capital_is_no_return():
+    days = [Profit(MONDAY, "s", 100, capital=1000), Profit(TUESDAY, "s", -250, capital=5000)]
+    [row] = roll_up(days)
+    assert (row.pnl, row.capital, row.return_on_capital) == (-150, 4750, pytest.approx(1.1 * 0.95 - 1))

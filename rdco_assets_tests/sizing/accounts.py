@@ -10,7 +10,7 @@ from rdco_assets.execution.planner import plan_day
 from rdco_assets.execution.settlement import settle
 from rdco_assets.execution.simulator import Simulator
 from rdco_assets.sizing import changes
-from rdco_assets.sizing.book import Book, Lot, Mandate
+from rdco_assets.sizing.book import Book, Following, Lot, Mandate
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.sizing.signal import Signal
 from rdco_assets.sizing.view import Gauges
@@ -39,6 +39,10 @@ def tape_after(*closes, atr=2.0, swing=0.001, apart=False):
 
 def strategy(id="s", sleeve="satellite", origin="deployed", **more):
     return Mandate(id=id, sleeve=sleeve, origin=origin, **more)
+
+
+def followed(id="s", capital=10_000.0, band=0.2, offset=0.0, **more):
+    return strategy(id, capital=capital, following=Following(band=band, limit_offset_bps=offset), **more)
 
 
 def weights(**by_symbol):
@@ -75,6 +79,7 @@ class Account:
     def next_session(self, **restrictions):
         self.rule += 1
         self.view = self.gauges.view(self.rule, **restrictions)
+        self.book = self.broker.fund(self.book, self.view)
         settled = settle(self.book, self.broker.run_session(self.view), self.view, self.engine, simulated=True)
         self.book = settled.book
         self.profits += settled.profits

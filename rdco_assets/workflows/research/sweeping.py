@@ -9,6 +9,7 @@ from itertools import groupby
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
+from rdco_assets.core.words import counted
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
@@ -42,7 +43,7 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
             benchmarks = Benchmarks.of(surface, workspace.config.engine)
             for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
                 own, strategy = list(group), book.strategies[code_id]
-                tell(f"Sweeping {strategy.name} on {name}: {len(own):,} trials")
+                tell(f"Sweeping {strategy.name} on {name}: {counted(len(own), 'trial')}")
                 try:
                     plugin = load(strategy.source)
                 except StrategyError as error:

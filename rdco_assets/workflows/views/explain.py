@@ -11,6 +11,7 @@ from rdco_assets.validation.diagnostics.steps import Steps
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
+from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
 from rdco_assets.workflows.research.theses import validating
@@ -31,6 +32,7 @@ class Explanation:
     evidence: Evidence | None = None
     comparison: Comparison | None = None
     steps: Steps | None = None
+    comparison_portfolio: ComparisonPortfolio | None = None
 
 
 def explain(
@@ -65,4 +67,5 @@ def explain(
     evidence = gather_evidence(gates, scored, book.grids[scored.trial.id]) if scored in gates.varying else None
     comparison = compare_with_constituents(gates, scored)
     steps = swept_steps(state, gates, scored, however_slow=however_slow) if with_steps and report.dsr else None
-    return Explanation(gates.result(report), strategy, scored.measurement, query, report, evidence, comparison, steps)
+    shown = evidence, comparison, steps, swept.comparison_portfolio(gates)
+    return Explanation(gates.result(report), strategy, scored.measurement, query, report, *shown)

@@ -52,3 +52,5 @@ def test_it_is_shown_and_costs_no_trial(swept):
     assert "No new trials" in swept.run("run", "--dry-run").out
     swept.run("report")
     assert "The comparison portfolio is 60% SYN, 40% BOND" in (swept.root / "report.html").read_text()
+    explained = swept.run("explain", swept.status()["survivors"][0]).out
+    assert "Comparison portfolio, 60% SYN, 40% BOND: After costs it grew" in explained

@@ -5,6 +5,7 @@ import textwrap
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rdco_assets.data.feed import Feed
@@ -12,6 +13,9 @@ from rdco_assets.strategy.evaluate import null_result, target_weights
 from rdco_assets.strategy.loader import load, read_source
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.starter_files import example_files
+from rdco_assets_tests import direct
+from rdco_assets_tests.engine.paper_twin import paper_returns
+from rdco_assets_tests.manual import blocks
 from rdco_assets_tests.support import CHECKOUT, DATES, User, planted_rows
 
 DAYS = [day for day in DATES if 2013 <= day.year <= 2021]
@@ -145,3 +149,32 @@ def test_a_refused_copy_writes_nothing(user):
     assert "Did you mean rsi2? There are dual_momentum, " in user.refused("new", "mine", "--from", "rsi")
     assert "already exists" in user.refused("new", "momentum", "--from", "rsi2")
     assert user.files() == before
+
+
+@pytest.mark.slow
+def test_on_real_funds_each_is_followed_as_judged_and_the_paper_steps_agree_with_pandas(real_data, user):
+    sections = "\n".join(blocks("docs/examples.md", "toml"))
+    (user.root / "rdco.toml").write_text(f'{sections}\n[sizing]\nmethod = "follow"\n')
+    for name, path in example_files().items():
+        user.add_strategy(name, read_source(path))
+    user.run("import", real_data / "prices" / "etfs.parquet", real_data / "rates" / "DTB3_1954_2024.csv")
+    direct.seal(user, None)
+    direct.run(user)
+    surfaces = direct.step(lambda _, loaded: loaded.surfaces, user)
+    trials = user.sql("SELECT trial_id, strategy, surface, horizon FROM gate_results")
+    assert sorted(strategy for _, strategy, _, _ in trials) == sorted(example_files())
+    for trial_id, strategy, name, horizon in trials:
+        found, surface = user.run("explain", trial_id, "--json").json, surfaces[name]
+        judged, followed = found["judged"], found["as_traded"]
+        assert any(note.endswith("No limit binds.") for note in found["notes"])
+        assert followed["growth"] == pytest.approx(judged["growth"], abs=0.003)
+        assert followed["sharpe"] == pytest.approx(judged["sharpe"], abs=0.03)
+
+        months = pd.DatetimeIndex(surface.tape.dates).month
+        deciding = np.append(months[1:] != months[:-1], False) | (horizon == "daily")
+        weights = target_weights(cell_of(strategy), surface.market)
+        for step in ("same_close", "next_open"):
+            returns = paper_returns(surface.tape, weights, deciding, surface.start, step)
+            excess = returns - surface.tape.cash_rate[surface.start :]
+            assert found["steps"][step]["growth"] == pytest.approx(np.prod(1 + returns) ** (252 / len(returns)) - 1)
+            assert found["steps"][step]["sharpe"] == pytest.approx(excess.mean() / excess.std(ddof=1) * 252**0.5)

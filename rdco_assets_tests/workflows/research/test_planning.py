@@ -101,7 +101,7 @@ def test_a_new_start_makes_new_trials_of_the_same_candidates_and_moves_the_as_tr
     sealed.configure(symbols=["SYN", "YOUNG"], more='start = "all-listed"')
     [batch] = planning.dry_run(sealed.workspace).batches
     assert [trial.candidate.id for trial in batch.trials] == [trial.candidate.id for trial in before.values()]
-    record = deploying.propose_incubation(sealed.workspace, next(iter(before))).record
+    record = deploying.propose_incubation(sealed.workspace, next(iter(before))).preview.chosen
     assert record.traded.dates[0].item() == DATES[900 + 252]
 
 

@@ -84,7 +84,7 @@ def test_only_a_pass_is_deployed_and_only_with_the_owners_word(passed):
     other = direct.survivors(passed)[1]
     assert "Only a PASS on the holdout may be deployed" in passed.refused("deploy", other, "--yes")
     result = passed.attempt("deploy", passed_id(passed))
-    assert "as it would be traded" in result.out
+    assert "<- as it would trade" in result.out
     assert "Add --yes" in result.err
     assert passed.sql("FROM desks") == passed.events("deployed") == []
 

@@ -71,7 +71,7 @@ def test_the_table_gives_each_change_and_names_the_settings(explained):
         ("limit_orders", "next_open", "engine.band = 0.2"),
         ("costs", "limit_orders", "engine.cost_bps = 5"),
         ("tax", "costs", "engine.tax.account"),
-        ("as_traded", "costs", "[sizing]"),
+        ("as_traded", "costs", "sizing.method"),
     ]:
         assert rows[step].split()[1:3] == [f"{growth[step]:.1%}", f"{growth[step] - growth[earlier]:+z.1%}"]
         assert setting in rows[step]

@@ -1,0 +1,58 @@
+"""The default capital, against the backtest that it is meant to get through."""
+
+import numpy as np
+import pytest
+
+from rdco_assets.core.trial import Candidate
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import simulate
+from rdco_assets.monitor.sizing_preview import SizingPreview
+from rdco_assets.monitor.train_record import TrainRecord
+from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets_tests.engine.markets import random_weights
+from rdco_assets_tests.support import synthetic_surface
+
+LIFTED = {"volatility_target": 1, "heat_cap": 1, "r_dollars": 1e9, "kill_drawdown": 1}
+TIGHT = {
+    "volatility": {"volatility_target": 0.05},
+    "heat": {"heat_cap": 0.01},
+    "name": {"r_dollars": 5000, "cluster_cap_r": 99},
+    "cluster": {"r_dollars": 5000, "name_cap_r": 99},
+    "halt": {"kill_drawdown": 0.03},
+}
+
+
+def record(**settings):
+    surface, engine = synthetic_surface(bars=800), EngineSettings()
+    weights = np.nan_to_num(random_weights(0, surface.tape.close.shape))
+    candidate = Candidate("random", "code", {}, surface.tape.symbols, "weekly", engine.model_dump())
+    judged = simulate(surface.tape, weights, "weekly", engine, surface.start)
+    sizing = SizingSettings(**LIFTED | settings)
+    return TrainRecord(surface, weights, candidate, "satellite", judged, sizing, engine, "IDX", 100_000.0)
+
+
+def binding(traded):
+    return {*traded.traded.bounds, *["halt"] * bool(traded.traded.halts)}
+
+
+@pytest.mark.parametrize("bound", TIGHT)
+def test_no_limit_binds_at_the_default_capital_and_the_one_named_does_just_above_it(bound):
+    train = record(**TIGHT[bound])
+    assert list(train.capital_limits) == [bound]
+    assert binding(train.traded("follow")) == set()
+    assert binding(train.traded("follow", 1.03 * train.default_capital)) == {bound}
+
+
+def test_the_preview_names_the_limit_its_setting_and_how_often_more_capital_meets_it():
+    train = record(**TIGHT["name"])
+    [note] = SizingPreview.of(train, "follow", 100_000).notes
+    assert "It is set by the cap on a name: raise `sizing.r_dollars` or `sizing.name_cap_r` to lift it" in note
+    larger = SizingPreview.of(train, "follow", 100_000, 20_000)
+    assert f"the cap on a name binds on {larger.chosen.traded.bounds['name']} days" in larger.notes[1]
+    assert [row[0] for row in larger.rows] == ["judged", "followed", "managed"]
+
+
+def test_the_default_is_the_whole_account_if_nothing_binds_and_never_more_than_is_free():
+    assert record().default_capital == 100_000
+    preview = SizingPreview.of(record(), "follow", 40_000)
+    assert (preview.chosen.capital, "which is all that is free" in preview.notes[0]) == (40_000, True)
