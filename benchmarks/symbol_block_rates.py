@@ -23,8 +23,8 @@ from rdco_assets.data.calendar import sessions_after
 from rdco_assets.data.feed import Feed
 from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings, TaxSettings
-from rdco_assets.strategy.loader import load
 from rdco_assets.strategy.null_tests import NullResult
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.calibration import wilson_interval
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import measure
@@ -112,7 +112,8 @@ def run_world(scenario: Scenario, random: np.random.Generator, bars: int = world
 
     later, every_bar = whole.surface(scenario.training, bars - worlds.HOLDOUT_BARS), np.ones(worlds.HOLDOUT_BARS, bool)
     by_date = score_candidate(PLUGIN, candidate, later, every_bar, record, CELLS + 1, settings)
-    showing = Transfer(PLUGIN, candidate, home, train, scenario.sealed, dates[BARS_PER_YEAR]).run()
+    transfer = Transfer(PLUGIN, candidate, home, train, scenario.sealed, dates[BARS_PER_YEAR])
+    showing = transfer.run(transfer.weights())
     by_symbol, own, unhedged = (
         replace(showing, known=showing.known[:hedges]).score(record, CELLS + 1, settings) for hedges in (2, 1, 0)
     )

@@ -4,7 +4,7 @@ import pandas as pd
 
 from rdco_assets.core.trial import Candidate
 from rdco_assets.discovery.ensembles import ensemble_source
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets_tests.engine.oracle import PERIODS
 
 

@@ -10,7 +10,8 @@ from pandas.testing import assert_frame_equal
 import rdco_assets
 import rdco_assets.indicators
 from rdco_assets.strategy.class_source import class_source
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.source import read_source
 from rdco_assets_tests.support import CHECKOUT, TREND, synthetic_surface
 
 IMPORTS = [
@@ -54,7 +55,7 @@ def test_a_strategy_file_may_import_from_the_public_module(tmp_path):
     path.write_text(
         "from rdco_assets.indicators import equal_slots, trailing_return\n" + TREND.replace("indicators.", "")
     )
-    weights, expected = (load(source).cell({}).weights(market) for source in (read_source(path), TREND))
+    weights, expected = (execute(source).cell({}).weights(market) for source in (read_source(path), TREND))
     assert weights.to_numpy().any()
     assert_frame_equal(weights, expected)
 

@@ -4,7 +4,7 @@ import pytest
 import typer
 
 from rdco_assets.cli import app
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets_tests.manual import blocks
 from rdco_assets_tests.support import CHECKOUT
 

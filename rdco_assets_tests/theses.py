@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 
 from rdco_assets.strategy.anchors import Observation
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets_tests.support import planted_rows
 
@@ -22,7 +22,7 @@ class Cycle(Strategy):
     anchors = [Anchor("price", "high"), Anchor("supply", "high"), Anchor("demand", "low")]
     cycle_starts = ["1992-01-02", "1996-01-02", "2000-01-03", "2004-01-02", "2008-01-02"]
 """
-THESIS = Thesis.of(load(SOURCE).strategy)
+THESIS = Thesis.of(execute(SOURCE).strategy)
 
 
 def seen(text):

@@ -153,6 +153,22 @@ def submit_candidate(
 
 
 @app.command()
+def abandon(
+    trial: Annotated[str, typer.Argument(metavar="ID", help="The trial or candidate whose query is open.")],
+    yes: Yes = False,
+) -> None:
+    """End a query that was charged and cannot be finished. It gives no verdict, and its unit stays spent."""
+    from rdco_assets.workflows.holdout import open_queries
+    from rdco_assets.workflows.state import WorkspaceState
+
+    workspace = open_workspace()
+    row = open_queries.propose_abandonment(WorkspaceState.read(workspace), trial)
+    confirm(f"It is no FAIL, but block {row.block_id} keeps the charge and gives it no second try. Abandon?", yes)
+    open_queries.abandon(workspace, trial)
+    say("Abandoned. It may ask another block, if it is still a survivor then.")
+
+
+@app.command()
 def view(
     reason: Annotated[str, typer.Option(help="Why the look is needed.")],
     owner: Annotated[str, typer.Option(help="Who answers for it.")],

@@ -114,6 +114,8 @@ def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> No
 def verdict_line(query: Query) -> str:
     submission, answer = query.submission, query.answer
     who = f"{submission.candidate.label} on {submission.surface} ({submission.trial_id})"
+    if answer is None and query.debit:
+        return f"QUEUED: {who}. Block {query.block_id} was charged for it, and has not finished its answer."
     if answer is None:
         return f"QUEUED: {who}. It is frozen, and is answered in turn once a sealed block has budget."
     line = f"{answer.verdict}: {who}. Block {answer.block_id} gives {answer.interval} at 95%, one-sided."

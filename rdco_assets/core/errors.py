@@ -27,6 +27,10 @@ class LookaheadError(StrategyError):
     """A strategy's weights depend on later data."""
 
 
+class CannotRunError(StrategyError):
+    """A strategy lacked a library or a file, passed a limit, or lost its process. That says nothing of the rule."""
+
+
 class HoldoutAccessError(RdcoError):
     """Research code asked for a sealed symbol, or for a date past the wall between TRAIN and the holdout.
 

@@ -10,9 +10,10 @@ import polars as pl
 from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.features import build_features
-from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, is_custom
+from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX
 from rdco_assets.data.settings import Start
 from rdco_assets.data.surface import Surface, build_surface
+from rdco_assets.data.symbols import is_custom
 from rdco_assets.data.universe import Lists, Roster
 
 

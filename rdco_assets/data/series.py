@@ -1,6 +1,5 @@
 """A dated series in the one form in which rdco stores it."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -49,8 +48,3 @@ class Series:
     rows: pl.DataFrame
     newest_source: str = ""
     quote_scale: float = 1.0
-
-
-def is_custom(name: str) -> bool:
-    """Whether this can name a custom series. Symbols are in upper case, so the two never clash."""
-    return name != "vix" and re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None

@@ -24,3 +24,8 @@ def normal_symbol(text: str) -> str:
 def undotted(ticker: str) -> str:
     """Removes dots for comparing tickers, since some sources write BRK.B as BRKB."""
     return ticker.replace(".", "")
+
+
+def is_custom(name: str) -> bool:
+    """Whether this can name a custom series. Symbols are in upper case, so the two never clash."""
+    return name != "vix" and re.fullmatch(r"[a-z][a-z0-9_]*", name) is not None

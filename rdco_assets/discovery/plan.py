@@ -11,7 +11,7 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.settings import SweepSettings
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.plugin import Plugin
 
 
 def surface_refusal(settings: SurfaceSettings, scored_bars: int, sweep: SweepSettings) -> str | None:
@@ -45,13 +45,12 @@ def staggered_start(name: str, settings: SurfaceSettings, surface: Surface) -> s
 
 def strategy_refusal(plugin: Plugin, surface: Surface, sweep: SweepSettings) -> str | None:
     """Why a strategy may not be registered on a surface, if there is a reason."""
-    strategy = plugin.strategy
     core = [symbol for symbol in surface.tape.symbols if symbol in sweep.core_symbols]
-    if core and strategy.exit_class == "mechanical":
+    if core and plugin.exit_class == "mechanical":
         return f"It exits mechanically, and {listed(core)} is in `core_symbols`. Take it off this surface."
-    if strategy.metadata.sleeve == "conviction-core":
+    if plugin.metadata.sleeve == "conviction-core":
         return "It is a conviction thesis, and theses are not swept."
-    if missing := [name for name in strategy.required_features if name not in surface.market.inputs.features]:
+    if missing := [name for name in plugin.required_features if name not in surface.market.inputs.features]:
         return f"It needs {listed(missing)}, which TRAIN lacks. Import that series."
     try:
         plugin.horizons_on(())

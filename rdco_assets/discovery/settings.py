@@ -6,9 +6,10 @@ from pydantic import Field, field_validator
 
 from rdco_assets.core.settings import Settings
 from rdco_assets.data.settings import Symbols
+from rdco_assets.strategy.limits import Limits
 
 
-class SweepSettings(Settings):
+class SweepSettings(Limits):
     max_new_trials: int = Field(default=2000, ge=1)
     warmup_bars: int = Field(default=252, ge=21)
     min_scored_bars: int = Field(default=756, ge=252)

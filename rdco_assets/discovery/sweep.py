@@ -13,8 +13,7 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.spread import Result
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest, simulate
-from rdco_assets.strategy.evaluate import target_weights
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.plugin import Plugin
 
 # On a smaller tape, handing a backtest to another thread costs about what it saves.
 PRICES_FOR_THREADS = 200_000
@@ -24,8 +23,7 @@ MOST_THREADS = 4
 
 def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, unseen: range = range(0)) -> Floats:
     """The cell's weights, from the close before the first scored bar on."""
-    market = surface.market.with_features(plugin.features)
-    return target_weights(plugin.cell(candidate.params), market, surface.start - 1, unseen)
+    return plugin.weights(candidate.params, surface.market, surface.start - 1, unseen)
 
 
 def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Surface) -> list[Backtest]:
@@ -50,7 +48,7 @@ def backtest_cells(
 
 
 def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
-    """Each job's result, in order. Jobs are drawn on this thread alone, as strategy code need not be thread-safe."""
+    """Each job's result, in order. Jobs are drawn on this thread alone, as there is one strategy worker."""
     if threads == 1:
         yield from (job() for job in jobs)
         return

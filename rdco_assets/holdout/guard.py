@@ -14,18 +14,19 @@ from rdco_assets.holdout.seal import date_blocks, symbol_blocks
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.strategy.limits import DEFAULT_LIMITS, Limits
 
 
 @dataclass(frozen=True)
 class HoldoutTask:
-    """One step that is due, and the block that it concerns. Each step is one ledger transaction, or resumes one."""
+    """One step that is due, and the block that it concerns. A kill leaves it undone, or for the next to finish."""
 
     block_id: str
     description: str
     perform: Callable[[Stores, Ledger, AccessSettings], None]
 
 
-def next_task(state: HoldoutState, sessions: Sequence[date]) -> HoldoutTask | None:
+def next_task(state: HoldoutState, sessions: Sequence[date], limits: Limits = DEFAULT_LIMITS) -> HoldoutTask | None:
     """The oldest unfinished work. A spent budget is no reason for anything: only the calendar brings a reseal."""
     if state.epoch is None:
         return None
@@ -33,13 +34,15 @@ def next_task(state: HoldoutState, sessions: Sequence[date]) -> HoldoutTask | No
         return HoldoutTask(state.growing_id, "sealed the first block", partial(date_blocks.seal_first, state.epoch))
     for waiting in state.queue:
         if debit := waiting.debit:
-            return HoldoutTask(debit.block_id, f"answered {debit.candidate_id}", partial(answering.answer, debit))
+            return HoldoutTask(
+                debit.block_id, f"answered {debit.candidate_id}", partial(answering.resume, debit, limits)
+            )
     for reserved in state.symbol_blocks.values():
         if reserved.state == "ACCRUING":
             return HoldoutTask(reserved.id, "sealed its symbols", partial(symbol_blocks.seal, reserved.id))
     for waiting in state.queue:
         if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
-            start = partial(answering.debit, waiting, block)
+            start = partial(answering.debit, waiting, block, limits)
             return HoldoutTask(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
     if due := due_reseal(state, sessions):
         return HoldoutTask(due.block_id, f"made reseal {due.number}, of {due.on}", partial(date_blocks.reseal, due))

@@ -160,7 +160,10 @@ SWEEP_RESULTS = table(
     trial_id=_TRIAL_ID,
     status=(TEXT, "ok, crashed or lookahead"),
     fault=(TEXT, "What went wrong, unless the status is ok"),
-    retry=(FLAG, "Whether it lacked a library or a file, and so is tried again at no cost"),
+    retry=(
+        FLAG,
+        "Whether it lacked a library or a file, crashed or passed a limit, and so can be tried again at no cost",
+    ),
     null_claim=(TEXT, "What the null test looks for"),
     null_statistic=(NUMBER, "What it found"),
     null_p_value=(NUMBER, "One-sided; reported, not gated"),

@@ -9,7 +9,7 @@ from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params
 from rdco_assets.core.units import Floats, Horizon
 from rdco_assets.strategy.contract import Strategy
-from rdco_assets.strategy.loader import Plugin, load
+from rdco_assets.strategy.loader import LoadedStrategy, execute
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Constituent:
         How often the ensemble reads its weights.
     params : dict
         Values for the strategy's fields.
-    plugin : Plugin
+    plugin : LoadedStrategy
         The loaded strategy class, with its source.
 
     Examples
@@ -43,7 +43,7 @@ class Constituent:
 
     horizon: Horizon
     params: Params
-    plugin: Plugin
+    plugin: LoadedStrategy
 
     @classmethod
     def of(cls, horizon: Horizon, params: Params, source: str) -> "Constituent":
@@ -62,7 +62,7 @@ class Constituent:
         StrategyError
             If the source does not load, or breaks the contract of `Strategy`.
         """
-        return cls(horizon, params, load(source))
+        return cls(horizon, params, execute(source))
 
     @property
     def cell(self) -> Strategy:

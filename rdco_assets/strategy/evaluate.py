@@ -1,5 +1,6 @@
 """Calls a strategy's methods and validates what they return."""
 
+from contextvars import ContextVar
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,9 @@ TOLERANCE = 1e-9
 MOST_REGIMES = 8
 # Mode B is first fitted once this much history exists.
 FIRST_FIT_BARS = BARS_PER_YEAR - 1
+
+# While one cell is asked for day after day, the fits so far, by its class and the bar that each trades from.
+kept_fits = ContextVar[dict[tuple[type, int], Strategy] | None]("kept_fits", default=None)
 
 
 def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: range = range(0)) -> Floats:
@@ -56,15 +60,21 @@ def last_signal(cell: Strategy, market: Market) -> Floats:
 
 def null_result(cell: Strategy, market: Market) -> NullResult:
     """The cell's null test, with anything that is not a finite number as None."""
+    result = stated_null_result(cell, market)
+    statistic, p_value = (
+        figure if figure is not None and np.isfinite(figure) else None for figure in (result.statistic, result.p_value)
+    )
+    return NullResult(result.claim, statistic, p_value, result.holds and statistic is not None)
+
+
+def stated_null_result(cell: Strategy, market: Market) -> NullResult:
+    """The cell's null test as it gave it, in plain types."""
     with strategy_code():
         result = cell.null_test(market)
         if not isinstance(result, NullResult):
             raise StrategyError(f"`null_test` must return a `NullResult`, not {type(result).__name__}.")
-        statistic, p_value = (
-            float(figure) if figure is not None and np.isfinite(figure) else None
-            for figure in (result.statistic, result.p_value)
-        )
-        return NullResult(str(result.claim), statistic, p_value, bool(result.holds) and statistic is not None)
+        statistic, p_value = (None if given is None else float(given) for given in (result.statistic, result.p_value))
+        return NullResult(format(result.claim), statistic, p_value, bool(result.holds))
 
 
 def regime_labels(cell: Strategy, market: Market) -> dict[str, NDArray[np.bool_]]:
@@ -90,9 +100,12 @@ def _spans(cell: Strategy, market: Market) -> list[tuple[int, int]]:
 
 
 def _fitted(cell: Strategy, past: Market) -> Strategy:
-    fitted = cell.fit(past)
+    fits, key = kept_fits.get(), (type(cell), len(past.dates))
+    fitted = fits[key] if fits and key in fits else cell.fit(past)
     if not isinstance(fitted, Strategy):
         raise StrategyError(f"`fit` must return a fitted copy of the strategy, not {type(fitted).__name__}.")
+    if fits is not None:
+        fits[key] = fitted
     return fitted
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.units import Floats
-from rdco_assets.data.series import is_custom
+from rdco_assets.data.symbols import is_custom
 
 
 def check_exits(exit_class: str, weights: Floats, market: Market, tolerance: float) -> None:

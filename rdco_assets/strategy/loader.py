@@ -1,16 +1,10 @@
-"""Loads a strategy from its source and validates its class."""
+"""Runs a strategy's source in this process, and validates its class. rdco does that only in the strategy worker."""
 
-import ast
-import codecs
-import math
+import linecache
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, dataclass, fields
-from functools import lru_cache
-from importlib.util import decode_source
-from itertools import product
-from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import get_args
 
 import numpy as np
@@ -19,23 +13,22 @@ from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Param, Params
 from rdco_assets.core.units import HORIZONS, Horizon
 from rdco_assets.core.words import listed, suggestion
-from rdco_assets.data.series import is_custom
-from rdco_assets.strategy.code_id import code_id, names_read
-from rdco_assets.strategy.confinement import check_imports, check_readers, confine
+from rdco_assets.data.symbols import is_custom
+from rdco_assets.strategy.code_id import names_read
 from rdco_assets.strategy.contract import Strategy
-from rdco_assets.strategy.faults import SOURCE_PREFIX, strategy_code
+from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
 from rdco_assets.strategy.null_tests import FAMILY_TESTS
+from rdco_assets.strategy.source import parse
 from rdco_assets.strategy.thesis import Thesis
 
-MAX_SOURCE_BYTES = 2**20
 MAX_VALUES = 10_000
 
 Grid = Mapping[str, tuple[Param, ...]]
 
 
 @dataclass(frozen=True)
-class Plugin:
+class LoadedStrategy:
     """A validated strategy class, with its source, code id and parameter grid."""
 
     source: str
@@ -52,83 +45,37 @@ class Plugin:
         """The names of its required and optional features, sorted."""
         return tuple(sorted({*self.strategy.required_features, *self.strategy.optional_features}))
 
-    @property
-    def size(self) -> int:
-        return math.prod(len(values) for values in self.grid.values())
-
-    def horizons_on(self, surface_horizons: Sequence[Horizon]) -> tuple[Horizon, ...]:
-        """Those that it declares, else the surface's. They are checked only here, so a stored source always loads."""
+    def horizons(self) -> tuple[Horizon, ...]:
+        """Those that it declares. They are checked only here, so that a stored source always loads."""
         declared = getattr(self.strategy, "horizons", None)
-        if declared is None or "horizons" in names_read(_identified(self.source)[0]):
-            return tuple(dict.fromkeys(surface_horizons))
+        if declared is None or "horizons" in names_read(parse(self.source).tree):
+            return ()
         if not (isinstance(declared, list | tuple) and declared):
             raise StrategyError('`horizons` must be a list of at least one name, such as ["month-end"].')
         for horizon in declared:
             _check_choice("horizons", horizon, HORIZONS)
         return tuple(dict.fromkeys(declared))
 
-    def cells(self) -> Iterator[Params]:
-        """The parameters of every cell of the grid."""
-        return (dict(zip(self.grid, values, strict=True)) for values in product(*self.grid.values()))
-
     def cell(self, params: Params) -> Strategy:
         with strategy_code():
             return self.strategy(**params)
 
 
-def read_source(path: Path) -> str:
-    """A strategy file's text, in whichever encoding an editor saved it."""
-    try:
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise StrategyError("It is larger than the 1 MiB that a strategy file may be.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise StrategyError(f"It cannot be read: {error.strerror}.") from error
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    try:
-        return decode_source(content)
-    except (SyntaxError, UnicodeDecodeError):
-        return content.decode("cp1252", errors="replace")
-
-
-def parse(source: str) -> ast.Module:
-    try:
-        return ast.parse(source)
-    except (SyntaxError, ValueError) as error:
-        line = getattr(error, "lineno", None)
-        raise StrategyError(f"Syntax error{f' at line {line}' if line else ''}: {error.args[0]}.") from error
-
-
-def load(source: str) -> Plugin:
-    """Run the source, and return the one strategy that it defines."""
-    tree, identity = _identified(source)
+def execute(source: str) -> LoadedStrategy:
+    """Run the source as a new module, and return the one strategy that it defines."""
+    _, identity, code = parse(source)
     module = ModuleType(f"rdco_strategy_{identity}")
     sys.modules[module.__name__] = module  # dataclasses look a class's module up by name
-    confine()
+    linecache.cache[code.co_filename] = len(source), None, source.split("\n"), code.co_filename
     with strategy_code():
-        check_imports(tree)
-        check_readers(tree)
-        exec(_compiled(tree, identity), module.__dict__)
+        exec(code, module.__dict__)
         strategy = _only_strategy(module)
         _check_metadata(strategy)
         if strategy.is_thesis():
             Thesis.of(strategy)
         else:
             _check_methods(strategy)
-        return Plugin(source, identity, strategy, _grid(strategy))
-
-
-@lru_cache(maxsize=32)
-def _identified(source: str) -> tuple[ast.Module, str]:
-    """Parse a source and compute its code id. Cached, because a lookahead check loads the same source many times."""
-    tree = parse(source)
-    return tree, code_id(tree)
-
-
-@lru_cache(maxsize=32)
-def _compiled(tree: ast.Module, identity: str) -> CodeType:
-    return compile(tree, f"{SOURCE_PREFIX}{identity}>", "exec")
+        return LoadedStrategy(source, identity, strategy, _grid(strategy))
 
 
 def _only_strategy(module: ModuleType) -> type[Strategy]:

@@ -1,6 +1,6 @@
 """The lookahead check: cutting off or altering every input after a date must not change the weights up to it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,11 @@ from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.units import Floats
-from rdco_assets.data.series import is_custom
+from rdco_assets.data.symbols import is_custom
 from rdco_assets.strategy.composite import Composite
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.evaluate import TOLERANCE, last_signal, target_weights
-from rdco_assets.strategy.loader import Plugin, load
+from rdco_assets.strategy.loader import LoadedStrategy, execute
 
 DATES_OF_EACH_KIND = 2
 # Before a query, which cannot be taken back.
@@ -33,20 +33,29 @@ def sample_cells(cells: Sequence[Params]) -> list[Params]:
 
 
 def check_lookahead(
-    plugin: Plugin, params: Params, market: Market, first_bar: int, dates_of_each_kind: int = DATES_OF_EACH_KIND
+    loaded: LoadedStrategy,
+    params: Params,
+    market: Market,
+    first_bar: int,
+    dates_of_each_kind: int = DATES_OF_EACH_KIND,
+    on_run: Callable[[], None] = lambda: None,
 ) -> None:
-    """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on anything but the past."""
+    """Raise `LookaheadError` if a cell's weights from `first_bar` on depend on anything but the past.
+
+    `on_run` is called before each further run of the cell.
+    """
 
     def fresh_cell() -> Strategy:
         """Load the cell from a new copy of its module, so that nothing cached from the whole market hides a peek."""
-        return load(plugin.source).cell(params)
+        on_run()
+        return execute(loaded.source).cell(params)
 
-    cell = plugin.cell(params)
+    cell = loaded.cell(params)
     if isinstance(cell, Composite):
         for part in cell.constituents:
-            check_lookahead(part.plugin, part.params, part.served(market), first_bar, dates_of_each_kind)
+            check_lookahead(part.plugin, part.params, part.served(market), first_bar, dates_of_each_kind, on_run)
         return
-    label = f"{plugin.name}({spell_params(params)})"
+    label = f"{loaded.name}({spell_params(params)})"
     weights = target_weights(cell, market, first_bar)
     again = target_weights(fresh_cell(), _cut(market, len(market.dates)), first_bar)
     if _first_difference(weights, again) is not None:

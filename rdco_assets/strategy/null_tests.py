@@ -46,12 +46,16 @@ def variance_ratio(log_prices: Floats, lags: int) -> tuple[float, float]:
     """The variance ratio VR(lags), and its z-score under heteroskedasticity.
 
     VR is the variance of `lags`-bar returns over `lags` times that of one-bar returns, overlapping and de-biased.
-    Lo and MacKinlay (1988), "Stock Market Prices Do Not Follow Random Walks".
+    Lo and MacKinlay (1988), "Stock Market Prices Do Not Follow Random Walks". arch gives the same figures, but takes
+    longer to import than a whole sweep does to run.
     """
-    from arch.unitroot import VarianceRatio  # Takes a second to import.
-
-    test = VarianceRatio(log_prices, lags=lags)
-    return float(test.vr), float(test.stat)
+    bars = len(log_prices) - 1
+    drift = (log_prices[-1] - log_prices[0]) / bars
+    squares = (np.diff(log_prices) - drift) ** 2
+    long_squares = (log_prices[lags:] - log_prices[:-lags] - lags * drift) ** 2
+    ratio = long_squares.sum() / (lags * (bars - lags + 1) * (1 - lags / bars)) / (squares.sum() / (bars - 1))
+    clustering = sum((1 - lag / lags) ** 2 * (squares[lag:] @ squares[:-lag]) for lag in range(1, lags))
+    return float(ratio), float((ratio - 1) * squares.sum() / (2 * np.sqrt(clustering)))
 
 
 def trend(market: Market) -> NullResult:

@@ -56,8 +56,6 @@ class Thesis:
     @classmethod
     def of(cls, strategy: type[Strategy]) -> "Thesis":
         """Raises `StrategyError` unless the class keeps the contract of a thesis."""
-        if not strategy.is_thesis():
-            raise StrategyError('It is not a thesis, which has `sleeve="conviction-core"`, `symbols` and `anchors`.')
         for method in ("weights", "signal", "fit", "universe"):
             if strategy.defines(method):
                 raise StrategyError(f"A thesis has no `{method}`: its anchors decide, so that no price can. Remove it.")

@@ -14,8 +14,9 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
 from rdco_assets.data.synthetic import CASH_RATE
 from rdco_assets.discovery.plan import grid_trials
+from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.lookahead import sweep_unchecked
 from rdco_assets.validation.gates.results import GateResult
@@ -78,7 +79,7 @@ def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: Calibrat
     planned = [
         (plugin, list(grid_trials(plugin, "world", members, train, settings.engine, train_end)))
         for plugin in plugins
-        if plugin.strategy.min_symbols <= len(world.members)
+        if plugin.min_symbols <= len(world.members)
     ]
     n = sum(len(trials) for _, trials in planned)
     benchmarks = Benchmarks.of(train, settings.engine)
@@ -96,7 +97,9 @@ def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: Calibrat
         return WorldOutcome(best.stage)
     candidate, block = gate_report.scored.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
     every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
-    card = score_candidate(by_code[candidate.code_id], candidate, block, every_bar, record, n + 1, settings.verdict)
+    # All at once, which for a rule with no lookahead gives the weights of a query, hundreds of times as fast.
+    weights = candidate_weights(by_code[candidate.code_id], candidate, block)
+    card = score_candidate(weights, candidate, block, every_bar, record, n + 1, settings.verdict)
     return WorldOutcome(None, card.passed)
 
 
@@ -111,10 +114,8 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 def _scored_trials(
     plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks
 ) -> list[ScoredTrial]:
-    metadata = plugin.strategy.metadata
+    metadata = plugin.metadata
     return [
-        ScoredTrial(
-            trial, metadata.family, metadata.prior_strength, plugin.strategy.mode, swept.measurement, swept.returns
-        )
+        ScoredTrial(trial, metadata.family, metadata.prior_strength, plugin.mode, swept.measurement, swept.returns)
         for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, benchmarks), strict=True)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
-from rdco_assets.workflows.holdout import job
+from rdco_assets.workflows.holdout import job, open_queries
 from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.research import planning
 from rdco_assets.workflows.research.planning import Plan
@@ -50,4 +50,6 @@ def reseal(state: WorkspaceState, jobs: Jobs, as_of: AsOf = None, only: Collecti
     check_symbols(state.workspace, state.holdout)
     load_listed(state.workspace).chosen(only)
     state.move_clock(as_of)
+    limits = state.workspace.config.sweep
+    open_queries.resume(state, (query for query in state.holdout.interrupted if not limits.would_repeat(query.fault)))
     job.launch_if_due(state, jobs)

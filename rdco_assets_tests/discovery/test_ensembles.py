@@ -10,7 +10,7 @@ from rdco_assets.core.trial import Candidate
 from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.evaluate import null_result, target_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.lookahead import check_lookahead
 from rdco_assets_tests.engine import oracle
 from rdco_assets_tests.ensembles import averaged, ensemble_of, trend_weights
@@ -117,4 +117,4 @@ class Average(Ensemble):
     constituents = (Constituent.of('daily', {{}}, {TREND!r}), Constituent.of('weekly', {{'lookback': 5}}, {TREND!r}))
 """
     expected = averaged(daily=trend_weights(CLOSE, 63), weekly=trend_weights(CLOSE, 5))
-    np.testing.assert_array_equal(load(frozen).cell({}).weights(MARKET).iloc[251:], expected.iloc[251:])
+    np.testing.assert_array_equal(execute(frozen).cell({}).weights(MARKET).iloc[251:], expected.iloc[251:])

@@ -8,7 +8,7 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.discovery import sweep
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets_tests.support import strategy_source, synthetic_surface
 
 BODY = """

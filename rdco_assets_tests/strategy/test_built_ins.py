@@ -7,12 +7,13 @@ from scipy.stats import chi2_contingency
 
 from rdco_assets.core.market import Market
 from rdco_assets.strategy.evaluate import regime_labels, target_weights
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.source import read_source
 from rdco_assets.workflows.research.draft_check import check_draft
 from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
 from rdco_assets_tests.support import CHECKOUT, synthetic_surface
 
-PLUGINS = {name: load(read_source(CHECKOUT / "strategies" / f"{name}.py")) for name in BUILT_IN_STRATEGIES}
+PLUGINS = {name: execute(read_source(CHECKOUT / "strategies" / f"{name}.py")) for name in BUILT_IN_STRATEGIES}
 markov = sys.modules[PLUGINS["markov"].strategy.__module__]
 BASE = synthetic_surface(bars=3000).market
 

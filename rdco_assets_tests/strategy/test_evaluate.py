@@ -3,7 +3,7 @@ import pytest
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.strategy.evaluate import target_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets_tests.support import strategy_source, synthetic_surface
 
 MARKET = synthetic_surface(bars=800).market
@@ -21,7 +21,7 @@ def fit(self, past):
 
 
 def cell(body, **more):
-    return load(strategy_source("x", body, **more)).cell({})
+    return execute(strategy_source("x", body, **more)).cell({})
 
 
 def test_the_base_class_supplies_weights_from_signal_and_signal_from_weights():

@@ -6,7 +6,7 @@ import pytest
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.strategy.evaluate import target_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.lookahead import check_lookahead
 from rdco_assets_tests.support import User, strategy_source, synthetic_surface
 
@@ -25,8 +25,8 @@ def source(body, exit_class="anchor-break"):
 @pytest.mark.parametrize("body", [STOP_LOSS, "return market.members.mul(market.feature('vix') < 24, axis=0) / 4"])
 def test_an_exit_on_prices_cannot_go_by_another_name(body, exit_class):
     with pytest.raises(StrategyError, match="none of its custom series changed"):
-        target_weights(load(source(body, exit_class)).cell({}), MARKET)
-    assert target_weights(load(source(body, "mechanical")).cell({}), MARKET).any()
+        target_weights(execute(source(body, exit_class)).cell({}), MARKET)
+    assert target_weights(execute(source(body, "mechanical")).cell({}), MARKET).any()
 
 
 def test_it_may_enter_on_prices_and_leave_on_its_series():
@@ -34,7 +34,7 @@ def test_it_may_enter_on_prices_and_leave_on_its_series():
     leave = market.members.mul(market.feature("phase") != 1, axis=0)
     return indicators.held_between(market.returns < -0.01, leave) / 4
     """
-    plugin = load(source(body))
+    plugin = execute(source(body))
     held = target_weights(plugin.cell({}), MARKET).sum(axis=1)
     assert (held[399], held[400]) == (1, 0)
     check_lookahead(plugin, {}, MARKET, 0)

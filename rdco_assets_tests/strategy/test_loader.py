@@ -1,21 +1,24 @@
 import pytest
 
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.source import read_source
 from rdco_assets_tests.support import TREND, strategy_source
 
 FLAT = "return market.close * 0"
 
 
 def test_a_cell_is_a_frozen_instance_and_the_grid_is_the_product():
-    plugin = load(strategy_source("x", FLAT, fields="a: int = 0; b: str = ''", grid={"a": [1, 2, 2], "b": ["p", "q"]}))
+    plugin = execute(
+        strategy_source("x", FLAT, fields="a: int = 0; b: str = ''", grid={"a": [1, 2, 2], "b": ["p", "q"]})
+    )
     assert list(plugin.cells()) == [{"a": 1, "b": "p"}, {"a": 1, "b": "q"}, {"a": 2, "b": "p"}, {"a": 2, "b": "q"}]
     with pytest.raises(AttributeError):
         plugin.cell({"a": 1}).a = 2
 
 
 def test_numpy_values_in_a_grid_become_plain_ones():
-    grid = load(TREND.replace("[42, 50, 56, 63, 70, 77, 84, 100]", "np.arange(2, 4)")).grid
+    grid = execute(TREND.replace("[42, 50, 56, 63, 70, 77, 84, 100]", "np.arange(2, 4)")).grid
     assert [(value, type(value)) for value in grid["lookback"]] == [(2, int), (3, int)]
 
 
@@ -44,14 +47,14 @@ def test_numpy_values_in_a_grid_become_plain_ones():
 def test_a_broken_contract_is_named(old, new, cause):
     assert old in TREND
     with pytest.raises(StrategyError, match=cause):
-        load(TREND.replace(old, new))
+        execute(TREND.replace(old, new))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_loads_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "trend.py"
     path.write_bytes((TREND + "# café\n").replace("\n", "\r\n").encode(encoding))
-    assert load(read_source(path)).code_id == load(TREND).code_id
+    assert execute(read_source(path)).code_id == execute(TREND).code_id
 
 
 @pytest.mark.parametrize(
@@ -66,23 +69,23 @@ def test_a_file_loads_however_it_was_saved(tmp_path, encoding):
 )
 def test_edits_that_cannot_change_a_cell_keep_the_code_id(old, new):
     assert old in TREND
-    assert load(TREND.replace(old, new)).code_id == load(TREND).code_id
+    assert execute(TREND.replace(old, new)).code_id == execute(TREND).code_id
 
 
 @pytest.mark.parametrize(
     ("old", "new"), [("> 0", "> 0.01"), ("> 0", ">= 0"), ("> 0", "> False"), ("'trend', e", "'b', e")]
 )
 def test_other_edits_change_the_code_id(old, new):
-    assert load(TREND.replace(old, new)).code_id != load(TREND).code_id
+    assert execute(TREND.replace(old, new)).code_id != execute(TREND).code_id
 
 
 def test_a_grid_that_the_code_reads_is_part_of_the_code():
     reads = TREND.replace("self.lookback)", "min(self.param_space['lookback']))")
-    assert load(reads.replace("[42,", "[21,")).code_id != load(reads).code_id
+    assert execute(reads.replace("[42,", "[21,")).code_id != execute(reads).code_id
 
 
 def test_a_local_module_may_not_be_imported(tmp_path, monkeypatch):
     (tmp_path / "my_rules.py").write_text("LOOKBACK = 63")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(StrategyError, match="imports my_rules, which is not an installed library"):
-        load("from my_rules import LOOKBACK\n" + TREND)
+        execute("from my_rules import LOOKBACK\n" + TREND)

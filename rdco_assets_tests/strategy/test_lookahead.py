@@ -1,7 +1,7 @@
 import pytest
 
 from rdco_assets.core.errors import LookaheadError
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
 from rdco_assets_tests.support import strategy_source, synthetic_surface
 
@@ -9,7 +9,7 @@ MARKET = synthetic_surface(bars=900).market
 
 
 def check(body, **more):
-    return check_lookahead(load(strategy_source("x", body, **more)), {}, MARKET, 251)
+    return check_lookahead(execute(strategy_source("x", body, **more)), {}, MARKET, 251)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_cache_in_the_module_does_not_hide_a_peek():
     return indicators.equal_slots(market, centred > market.close)
     """
     with pytest.raises(LookaheadError, match="looks ahead"):
-        check_lookahead(load(strategy_source("x", body) + "CACHE = {}"), {}, MARKET, 251)
+        check_lookahead(execute(strategy_source("x", body) + "CACHE = {}"), {}, MARKET, 251)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -78,4 +78,4 @@ def test_a_peek_on_rebalance_days_is_caught_among_weights_that_change_daily(seed
     return (0.9 + 0.01 * tomorrow) * (0.002 / market.returns.rolling(5).std()).clip(upper=0.25)
     """
     with pytest.raises(LookaheadError, match="looks ahead"):
-        check_lookahead(load(strategy_source("x", body)), {}, synthetic_surface(bars=900, seed=seed).market, 251)
+        check_lookahead(execute(strategy_source("x", body)), {}, synthetic_surface(bars=900, seed=seed).market, 251)

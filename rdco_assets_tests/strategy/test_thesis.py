@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.strategy.anchors import Observation
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets_tests.theses import SOURCE, THESIS, seen
 
@@ -59,7 +59,7 @@ def test_the_as_traded_backtest_hears_of_the_confirmations_that_trading_does():
 
 
 def test_with_no_add_stake_a_confirmation_calls_for_no_purchase():
-    steady = Thesis.of(load(f"{SOURCE}    add_stake = 0\n").strategy)
+    steady = Thesis.of(execute(f"{SOURCE}    add_stake = 0\n").strategy)
     assert standing("2020-01-02 demand confirmed", thesis=steady).confirmed_on is None
 
 
@@ -68,7 +68,7 @@ def test_a_high_confirmation_enters_again_unless_the_exit_killed_the_thesis():
     assert standing(history).exit_fired
     history += "; 2021-06-01 price confirmed"
     assert (standing(history).stake, standing(history).confirmed_on) == (0.5, date(2021, 6, 1))
-    killable = Thesis.of(load(SOURCE.replace("anchor-break", "hold-to-thesis-kill")).strategy)
+    killable = Thesis.of(execute(SOURCE.replace("anchor-break", "hold-to-thesis-kill")).strategy)
     assert standing(history, thesis=killable).exited_on == date(2020, 1, 2)
 
 
@@ -114,4 +114,4 @@ def test_no_stake_depends_on_what_became_known_later(rows, cut):
 )
 def test_a_thesis_that_breaks_its_contract_does_not_load(more, message):
     with pytest.raises(StrategyError, match=message):
-        load(f"{SOURCE}    {more}\n")
+        execute(f"{SOURCE}    {more}\n")

@@ -10,7 +10,7 @@ from rdco_assets.core.errors import IntegrityError
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.integrity.ledger_audit import budget_faults, damaged_objects, damaged_series, record_faults
 from rdco_assets.holdout.ledger.history import History
-from rdco_assets.holdout.ledger.rows import Imported, QueryAnswered, QueryDebited, Recovered, Submitted
+from rdco_assets.holdout.ledger.rows import Imported, QueryAbandoned, QueryAnswered, QueryDebited, Recovered, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Checkpoint, Transaction, now
 from rdco_assets.holdout.store.landing import describe, stored_series, write_manifest
@@ -143,8 +143,9 @@ def _intact(history: History) -> History:
 
 
 def _unresolved(intact: History, state: HoldoutState) -> tuple[Submitted, ...]:
-    """Candidates that were charged for a query and that no intact row shows to have passed."""
-    queried = {debit.candidate_id for debit in intact.of(QueryDebited)}
+    """Candidates that were charged for a query and that no intact row shows to have passed or been abandoned."""
+    abandoned = {(row.candidate_id, row.block_id) for row in intact.of(QueryAbandoned)}
+    queried = {row.candidate_id for row in intact.of(QueryDebited) if (row.candidate_id, row.block_id) not in abandoned}
     queried |= {answer.candidate_id for answer in intact.of(QueryAnswered)}
     queried -= {answer.candidate_id for answer in intact.of(QueryAnswered) if answer.verdict == "PASS"}
     suspects = {row.candidate_id: row for row in intact.of(Submitted) if row.candidate_id in queried}

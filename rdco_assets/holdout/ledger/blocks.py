@@ -44,7 +44,8 @@ class Block:
 class Query:
     """A submission, made in ledger row `row`, and how far it has come.
 
-    `moved_to` is the symbol block that it was put to after it had begun to wait for a date block.
+    `moved_to` is the symbol block that it was put to after it had begun to wait for a date block. `fault` is what
+    interrupted it after its debit.
     """
 
     submission: Submitted
@@ -53,6 +54,12 @@ class Query:
     answer: QueryAnswered | None = None
     opened: ScoresOpened | None = None
     moved_to: str | None = None
+    fault: str | None = None
+
+    @property
+    def block_id(self) -> str | None:
+        """The block that was charged for it."""
+        return self.debit.block_id if self.debit else None
 
     @property
     def symbol_block(self) -> str | None:

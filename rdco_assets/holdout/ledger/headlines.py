@@ -46,6 +46,10 @@ def headline(event: Event | None) -> str | None:
             return f"{event.candidate_id} left the queue unanswered, at no cost. {event.reason}"
         case rows.QueryDebited(remaining_budget=0):
             return f"Block {event.block_id} has spent its budget and is retired."
+        case rows.QueryInterrupted():
+            return open_query_text(event.candidate_id, event.reason)
+        case rows.QueryAbandoned():
+            return f"{event.principal} abandoned the query of {event.candidate_id} on block {event.block_id}."
         case rows.QueryAnswered():
             return f"Block {event.block_id} answered {event.verdict} for {event.candidate_id} ({event.interval})."
         case rows.Viewed():
@@ -64,6 +68,13 @@ def headline(event: Event | None) -> str | None:
         case decisions.Halted():
             return f"Trading at {event.broker} was halted on {event.on}. {event.reason}"
     return None
+
+
+def open_query_text(key: str, reason: str) -> str:
+    return (
+        f"The query of {key} was charged, but could not be finished, so it has no verdict. {reason} Once that is "
+        f"mended, `rdco holdout submit {key}` finishes it at no further cost. Or `rdco holdout abandon {key}`."
+    )
 
 
 def amendment_text(amendment: rows.PolicyAmended) -> str:

@@ -15,6 +15,7 @@ _POLICY = (rows.EpochOpened, rows.PolicyAmended)
 _BLOCKS = (rows.SymbolsReserved, rows.BlockSealed, rows.BlockSupplemented, rows.Resealed)
 _QUEUE = (rows.Submitted, rows.SubmissionMoved, rows.SubmissionDropped)
 _QUERIES = (rows.QueryDebited, rows.QueryAnswered, rows.ScoresOpened)
+_OPEN = (rows.QueryInterrupted, rows.QueryResumed, rows.QueryAbandoned)
 _LOOKS = (rows.Viewed, rows.SignedOff, watches.WatchStarted, watches.WatchEnded)
 _MANDATES = (decisions.Deployed, decisions.Incubated, decisions.Adopted, decisions.CapitalChanged, decisions.Retired)
 _OVERRIDES = (decisions.Halted, decisions.Resumed, decisions.BreaksResolved)
@@ -22,7 +23,17 @@ _LOSSES = (rows.Recovered, rows.Restored)
 
 KINDS: Mapping[str, type[Event]] = {
     model.kind: model
-    for model in _DATA + _RESEARCH + _POLICY + _BLOCKS + _QUEUE + _QUERIES + _LOOKS + _MANDATES + _OVERRIDES + _LOSSES
+    for model in _DATA
+    + _RESEARCH
+    + _POLICY
+    + _BLOCKS
+    + _QUEUE
+    + _QUERIES
+    + _OPEN
+    + _LOOKS
+    + _MANDATES
+    + _OVERRIDES
+    + _LOSSES
 }
 
 

@@ -228,6 +228,32 @@ class QueryDebited(Counted):
     hindsight: tuple[int, ...] = ()
 
 
+class QueryInterrupted(Event):
+    """A fault of the machine stopped a query that was charged. It stays open, and waits for its owner."""
+
+    kind = "query_interrupted"
+
+    candidate_id: str
+    reason: str
+
+
+class QueryResumed(Event):
+    kind = "query_resumed"
+
+    candidate_id: str
+    principal: str
+
+
+class QueryAbandoned(Event):
+    """An open query ends with no verdict. Its unit stays spent."""
+
+    kind = "query_abandoned"
+
+    candidate_id: str
+    block_id: str
+    principal: str
+
+
 class QueryAnswered(Event):
     kind = "query_answered"
 

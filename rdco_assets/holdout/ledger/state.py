@@ -50,6 +50,7 @@ class HoldoutState:
     served_symbols: set[str] = field(default_factory=set)
     unaccounted: set[str] = field(default_factory=set)
     queries: dict[str, Query] = field(default_factory=dict)
+    abandoned: list[Query] = field(default_factory=list)
     failed: dict[str, rows.Submitted] = field(default_factory=dict)
     views: dict[int, rows.Viewed] = field(default_factory=dict)
     signed_off: dict[int, rows.SignedOff] = field(default_factory=dict)
@@ -93,8 +94,12 @@ class HoldoutState:
 
     @property
     def queue(self) -> list[Query]:
-        """Unanswered submissions, oldest first."""
-        return [query for query in self.queries.values() if not query.answer]
+        """Unanswered submissions, oldest first, but for the interrupted."""
+        return [query for query in self.queries.values() if not (query.answer or query.fault)]
+
+    @property
+    def interrupted(self) -> list[Query]:
+        return [query for query in self.queries.values() if query.fault]
 
     @property
     def passed(self) -> set[str]:
@@ -189,6 +194,12 @@ class HoldoutState:
                 self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], debit=event)
                 block = self.all_blocks[event.block_id]
                 self._put(replace(block, spent=block.spent + 1))
+            case rows.QueryInterrupted():
+                self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], fault=event.reason)
+            case rows.QueryResumed():
+                self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], fault=None)
+            case rows.QueryAbandoned():
+                self.abandoned.append(self.queries.pop(event.candidate_id))
             case rows.QueryAnswered():
                 query = self.queries[event.candidate_id] = replace(self.queries[event.candidate_id], answer=event)
                 if event.verdict == "FAIL":

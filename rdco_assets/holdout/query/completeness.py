@@ -9,7 +9,8 @@ import polars as pl
 
 from rdco_assets.core.words import listed
 from rdco_assets.data.quality import price_faults
-from rdco_assets.data.series import VIX, is_custom
+from rdco_assets.data.series import VIX
+from rdco_assets.data.symbols import is_custom
 from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Submitted

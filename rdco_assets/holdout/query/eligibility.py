@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.holdout.ledger.anchor_records import without_hindsight
 from rdco_assets.holdout.ledger.blocks import Block
@@ -17,13 +17,16 @@ from rdco_assets.holdout.store.snapshots import check_file
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
 from rdco_assets.storage.warehouse import Writer
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.limits import Limits
+from rdco_assets.strategy.plugin import load
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
 
-def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:
+def obstacle(
+    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, limits: Limits
+) -> str | None:
     """Why the submission cannot be answered on this block, if there is a reason. Raises if it was altered."""
     if block.state != "SEALED":
         return f"Block {block.id} has no budget left."
@@ -34,21 +37,40 @@ def obstacle(stores: Stores, state: HoldoutState, submission: Submitted, book: T
         submission.candidate, residuals, failures(stores, state), state.policy.gates.clone_correlation
     ):
         return barred
+    if _was_abandoned(state, submission, block):
+        return f"Its query on block {block.id} was abandoned, and a block gives no second try. Ask another block."
     if watched := watched_on(state, submission, book, block):
         return watched
     try:
-        plugin = load(book.strategies[submission.candidate.code_id].source)
-        plugin.cell(submission.candidate.params)
+        plugin = load(book.strategies[submission.candidate.code_id].source, limits)
     except StrategyError as error:
         return f"Its registered source no longer loads. {error}"
     if block.symbols:
-        return symbol_obstacle(stores, state, submission, book, block)
-    if plugin.strategy.is_thesis() and not _ever_holds(state, submission, Thesis.of(plugin.strategy), block):
+        return symbol_obstacle(stores, state, submission, book, block, plugin)
+    if plugin.thesis and not _ever_holds(state, submission, plugin.thesis, block):
         return (
             f"The thesis is out of its position throughout block {block.id}, since records made after those dates "
             "cannot put it back in. Keep recording its anchors as they change, and submit it to a later block."
         )
-    return missing_data(stores, state, submission, block)
+    return missing_data(stores, state, submission, block) or _unrunnable_watch(state, book, block, limits)
+
+
+def _was_abandoned(state: HoldoutState, submission: Submitted, block: Block) -> bool:
+    """By its label, so that neither an edit to its code nor another surface buys the try."""
+    asked = {query.submission.candidate.label for query in state.abandoned if query.block_id == block.id}
+    return submission.candidate.label in asked
+
+
+def _unrunnable_watch(state: HoldoutState, book: TrialBook, block: Block, limits: Limits) -> str | None:
+    """The query runs the watched candidates too, and without one of them it would be harder to pass."""
+    for other in (watch.started.candidate for watch in state.watches.values() if watch.within(block.start, block.end)):
+        try:
+            if other.code_id in book.strategies:
+                load(book.strategies[other.code_id].source, limits)
+        except StrategyError as error:
+            if isinstance(error, CannotRunError):
+                return f"It is scored beside {other.label}, whose P&L was watched, and which cannot run. {error}"
+    return None
 
 
 def watched_on(state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:

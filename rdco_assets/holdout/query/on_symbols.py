@@ -3,47 +3,47 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.words import counted, listed
-from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
 from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.discovery.neighbourhood import is_neighbour
-from rdco_assets.holdout.feeds.silence import silenced
 from rdco_assets.holdout.feeds.symbol_wall import same_companies
-from rdco_assets.holdout.feeds.train import train_feed
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import QueryDebited, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
+from rdco_assets.holdout.query.deciding import decide_day_by_day
+from rdco_assets.holdout.query.reproduction import home_surface
 from rdco_assets.holdout.store.landing import landed_dates, manifest
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.holdout.store.snapshots import thaw
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.strategy.loader import Plugin, load
+from rdco_assets.strategy.limits import Limits
+from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import Transfer, reads_names, residuals_on
 from rdco_assets.validation.verdict.rule import Scorecard
 
 
 def symbol_obstacle(
-    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block
+    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, plugin: Plugin
 ) -> str | None:
     """Decided from the ledger, from TRAIN, and from a run on invented prices that have the block's dates."""
-    plugin = _plugin(book, submission.candidate)
-    if plugin.strategy.is_thesis():
+    if plugin.thesis:
         return "A thesis is about its own symbols, so only a date block can answer it."
-    if len(block.symbols) < (least := plugin.strategy.min_symbols):
+    if len(block.symbols) < (least := plugin.min_symbols):
         return f"It needs {least} symbols, and block {block.id} has {counted(len(block.symbols), 'symbol')}."
     if reason := _data_fault(stores, state, submission, block):
         return reason
-    feed, home = _home(stores, state, submission, block)
-    if reason := _asked_before(state, submission, book, block, home):
+    feed, home = home_surface(stores, state, submission, block.end)
+    if reason := _asked_before(state, submission, book, block, home, plugin.limits):
         return reason
     random, dates = np.random.default_rng(0), landed_dates(stores, block.symbols)
     invented = {s: reference_rows([day for day in dates[s] if day <= block.end], 0.0, random) for s in block.symbols}
@@ -58,28 +58,28 @@ def symbol_obstacle(
 
 
 def score_on_symbols(
-    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, charge: QueryDebited
+    stores: Stores, state: HoldoutState, submission: Submitted, plugin: Plugin, charge: QueryDebited
 ) -> tuple[Scorecard, int]:
     """The scorecard, and the discounted length that it rests on."""
     block = state.symbol_blocks[charge.block_id]
-    feed, home = _home(stores, state, submission, block)
+    feed, home = home_surface(stores, state, submission, block.end)
     frozen = {s: feed.lists.renames.first_listing(s, rows) for s, rows in thaw(stores, block.snapshots[0]).items()}
     features = feed.features.filter(feed.features["date"] <= block.end)
     away = replace(feed, end=block.end, bars={**feed.bars, **frozen}, features=features)
+    transfer = Transfer(plugin, submission.candidate, home, away, block.symbols, block.start)
     try:
-        with silenced():
-            transfer = Transfer(
-                _plugin(book, submission.candidate), submission.candidate, home, away, block.symbols, block.start
-            )
-            result = transfer.run().without(charge.quarantined)
+        weights = transfer.weights(partial(decide_day_by_day, plugin, submission.candidate))
+    except CannotRunError:
+        raise
     except StrategyError as error:
         return Scorecard(fault=str(error)), block.length  # It could quote a price, so it is kept with the scores.
+    result = transfer.run(weights).without(charge.quarantined)
     unseen = max(1, round(block.length * len(result.track.returns) / block.bars))
     return result.score(submission.train, charge.cumulative_n, charge.settings), unseen
 
 
 def _asked_before(
-    state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, home: Surface
+    state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, home: Surface, limits: Limits
 ) -> str | None:
     """Here a rule is the same whatever surface it was found on, so another surface must not buy it another try."""
     for query in state.queries.values():
@@ -88,7 +88,8 @@ def _asked_before(
             continue
         rule, asked = _found_on(submission.candidate, other.candidate.symbols), query.debit.block_id
         if query.verdict == "FAIL" and (
-            is_neighbour(rule, other.candidate, other.grid) or _is_clone(state, book, rule, other.candidate, home)
+            is_neighbour(rule, other.candidate, other.grid)
+            or _is_clone(state, book, rule, other.candidate, home, limits)
         ):
             return (
                 f"It is a neighbour or a clone of {other.candidate.label}, which came from {other.surface} and failed "
@@ -104,20 +105,18 @@ def _found_on(candidate: Candidate, symbols: tuple[str, ...]) -> Candidate:
     return replace(candidate, symbols=symbols, constituents=constituents)
 
 
-def _is_clone(state: HoldoutState, book: TrialBook, candidate: Candidate, other: Candidate, home: Surface) -> bool:
+def _is_clone(
+    state: HoldoutState, book: TrialBook, candidate: Candidate, other: Candidate, home: Surface, limits: Limits
+) -> bool:
     """Whether the two rules' residuals, or their constituents', are alike once both run on the same surface."""
-    pairs = product(_residuals(book, candidate, home), _residuals(book, other, home))
+    pairs = product(_residuals(book, candidate, home, limits), _residuals(book, other, home, limits))
     return any((mine.correlation(theirs) or 0.0) >= state.policy.gates.clone_correlation for mine, theirs in pairs)
 
 
-def _residuals(book: TrialBook, candidate: Candidate, home: Surface) -> Iterator[Residuals]:
+def _residuals(book: TrialBook, candidate: Candidate, home: Surface, limits: Limits) -> Iterator[Residuals]:
     for rule in (candidate, *candidate.constituents):
         with suppress(StrategyError):
-            yield residuals_on(_plugin(book, rule), rule, home)
-
-
-def _plugin(book: TrialBook, candidate: Candidate) -> Plugin:
-    return load(book.strategies[candidate.code_id].source)
+            yield residuals_on(load(book.strategies[rule.code_id].source, limits), rule, home)
 
 
 def _data_fault(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
@@ -129,13 +128,3 @@ def _data_fault(stores: Stores, state: HoldoutState, submission: Submitted, bloc
     if absent := sorted({state.benchmark, *submission.members} - manifest(stores).keys()):
         return f"The bars of {listed(absent)}, on which it was found, are missing. Import them."
     return None
-
-
-def _home(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> tuple[Feed, Surface]:
-    """TRAIN, and the candidate's own surface, scored from where its trial was."""
-    universe, end = submission.universe, max(submission.train_end, block.end)
-    universes = [universe] if universe else []
-    feed = train_feed(stores, state, end, submission.members, submission.cash_rate_percent, universes)
-    home = feed.query_surface(submission)
-    trained = int((home.tape.dates <= np.datetime64(submission.train_end)).sum())
-    return feed, replace(home, start=max(1, trained - submission.train.bars))

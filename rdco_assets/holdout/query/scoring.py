@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.core.units import Dates
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.holdout.feeds.silence import silenced
+from rdco_assets.engine.simulate import simulate
 from rdco_assets.holdout.ledger.anchor_records import without_hindsight
 from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.rows import QueryDebited
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.ledger.watches import Hedge, WatchStarted
-from rdco_assets.strategy.loader import load
-from rdco_assets.strategy.thesis import Thesis
+from rdco_assets.holdout.query.deciding import decide_day_by_day
+from rdco_assets.strategy.limits import Limits
+from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.measure.benchmarks import Track, within
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest, thesis_benchmarks
 from rdco_assets.validation.verdict.hedging import Watched
@@ -34,26 +34,30 @@ class Scorer:
     block: Block
     state: HoldoutState
     book: TrialBook
+    limits: Limits
 
-    def score(self, query: Query, charge: QueryDebited) -> tuple[Scorecard, int]:
+    def score(self, query: Query, plugin: Plugin, charge: QueryDebited) -> tuple[Scorecard, int]:
         """The scorecard, and the number of bars that it rests on."""
         submission = query.submission
         candidate, train, n = submission.candidate, submission.train, charge.cumulative_n
         surface = self._surface(submission)
         unseen = ~within(surface.scored_dates, charge.quarantined)
-        with silenced():
-            watched = [self._watched(hedge, surface.scored_dates).where(unseen) for hedge in charge.hedges]
-            plugin = load(self.book.strategies[candidate.code_id].source)
-            if plugin.strategy.is_thesis():
-                thesis, engine = Thesis.of(plugin.strategy), EngineSettings(**candidate.engine)
-                known = without_hindsight(self.state.records_of(thesis.name), submission.train_end, query.row)
-                stakes = thesis.stakes(known, surface.tape.dates)
-                track = Track.of(thesis_backtest(thesis, stakes, surface, engine)).where(unseen)
-                benchmarks = thesis_benchmarks(thesis, stakes, surface, engine).where(unseen)
-                card = score_holdout(track, benchmarks, train, n, charge.settings, watched)
-            else:
-                card = score_candidate(plugin, candidate, surface, unseen, train, n, charge.settings, watched)
-        return card, int(unseen.sum())
+        bars = int(unseen.sum())
+        watched = [self._watched(hedge, surface.scored_dates).where(unseen) for hedge in charge.hedges]
+        if thesis := plugin.thesis:
+            engine = EngineSettings(**candidate.engine)
+            known = without_hindsight(self.state.records_of(thesis.name), submission.train_end, query.row)
+            stakes = thesis.stakes(known, surface.tape.dates)
+            track = Track.of(thesis_backtest(thesis, stakes, surface, engine)).where(unseen)
+            benchmarks = thesis_benchmarks(thesis, stakes, surface, engine).where(unseen)
+            return score_holdout(track, benchmarks, train, n, charge.settings, watched), bars
+        try:
+            weights = decide_day_by_day(plugin, candidate, surface)
+        except CannotRunError:
+            raise
+        except StrategyError as error:
+            return Scorecard(fault=str(error)), bars  # It could quote a price, so it is kept with the scores.
+        return score_candidate(weights, candidate, surface, unseen, train, n, charge.settings, watched), bars
 
     def _surface(self, frozen: FrozenCandidate) -> Surface:
         surface = self.feed.query_surface(frozen).scored_from(self.block.start)
@@ -68,15 +72,18 @@ class Scorer:
         surface = self._surface(started)
         if not np.isin(dates[seen], surface.scored_dates).all():
             return Watched(seen, None)
+        engine = EngineSettings(**candidate.engine)
         try:
-            plugin = load(self.book.strategies[candidate.code_id].source)
-            if plugin.strategy.is_thesis():
-                thesis = Thesis.of(plugin.strategy)
+            plugin = load(self.book.strategies[candidate.code_id].source, self.limits)
+            if thesis := plugin.thesis:
                 known = without_hindsight(self.state.records_of(thesis.name), started.since, hedge.watch_row)
                 stakes = thesis.stakes(known, surface.tape.dates)
-                backtest = thesis_backtest(thesis, stakes, surface, EngineSettings(**candidate.engine))
+                backtest = thesis_backtest(thesis, stakes, surface, engine)
             else:
-                [backtest] = backtest_horizons(plugin, [candidate], surface)
+                weights = decide_day_by_day(plugin, candidate, surface)
+                backtest = simulate(surface.tape, weights, candidate.horizon, engine, surface.start)
+        except CannotRunError:
+            raise
         except StrategyError:
             return Watched(seen, None)
         returns = np.zeros(len(dates))

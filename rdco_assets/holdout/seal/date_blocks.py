@@ -30,7 +30,8 @@ def reseal(due: Resealed, stores: Stores, ledger: Ledger, access: AccessSettings
         (answer.block_id, open_scores(stores, answer))
         for query in state.queries.values()
         if (answer := query.answer)
-        and answer.block_id in (*due.promoted, *due.released)
+        and not query.opened
+        and (answer.block_id in (*due.promoted, *due.released) or state.all_blocks[answer.block_id].state == "TRAIN")
         and answer.scores_object not in state.lost_objects
     ]
     with ledger.transaction() as transaction:

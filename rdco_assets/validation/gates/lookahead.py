@@ -7,16 +7,15 @@ from itertools import groupby
 
 import numpy as np
 
-from rdco_assets.core.errors import LookaheadError, StrategyError
+from rdco_assets.core.errors import CannotRunError, LookaheadError, StrategyError
 from rdco_assets.core.trial import Params, Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.spread import Spread, here
 from rdco_assets.discovery.sweep import backtest_cells
 from rdco_assets.engine.simulate import Backtest
-from rdco_assets.strategy.evaluate import null_result
-from rdco_assets.strategy.loader import Plugin, load
-from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
+from rdco_assets.strategy.lookahead import sample_cells
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.dsr_thresholds import LOWEST_DSR_THRESHOLD
 from rdco_assets.validation.measure.benchmarks import Benchmarks
@@ -50,14 +49,18 @@ def screen(
     """
     cells, cleared, inputs = _by_cell(trials), [], (surface, benchmarks)
     sample = sample_cells([horizons[0].candidate.params for horizons in cells])
-    for number, error in enumerate(spread(partial(_check_cells, plugin.source), inputs, sample)):
+    for number, error in enumerate(spread(partial(_check_cells, plugin), inputs, sample)):
         if isinstance(error, LookaheadError):
             yield from culled(trials, error)
             return
         if error is None:  # A cell that raises fails alone, when its turn comes.
             cleared.append(sample[number])
+        elif plugin.limits.would_repeat(str(error)):  # Its turn would only cost the same wait again.
+            [stopped] = [horizons for horizons in cells if horizons[0].candidate.params == sample[number]]
+            cells.remove(stopped)
+            yield from culled(stopped, error)
         on_check(number + 1, len(sample))
-    yield from spread(partial(_screen_cells, plugin.source, cleared, n), inputs, cells)
+    yield from spread(partial(_screen_cells, plugin, cleared, n), inputs, cells)
 
 
 def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks) -> list[Swept]:
@@ -68,7 +71,7 @@ def sweep_unchecked(plugin: Plugin, trials: Sequence[Trial], surface: Surface, b
 def culled(trials: Sequence[Trial], error: StrategyError) -> list[Swept]:
     """The results of trials whose strategy failed. They still count in N."""
     status: Status = "lookahead" if isinstance(error, LookaheadError) else "crashed"
-    retry = isinstance(error.__cause__, ImportError | OSError)
+    retry = isinstance(error, CannotRunError)
     return [Swept(Measurement(trial.id, status, str(error), retry)) for trial in trials]
 
 
@@ -76,29 +79,27 @@ def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [list(horizons) for _, horizons in groupby(trials, key=lambda trial: trial.candidate.params)]
 
 
-def _check_cells(source: str, inputs: TrainInputs, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
-    plugin, (surface, _) = load(source), inputs
-    return (_check(plugin, params, surface) for params in cells)
+def _check_cells(plugin: Plugin, inputs: TrainInputs, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
+    return (_check(plugin, params, inputs[0]) for params in cells)
 
 
 def _check(plugin: Plugin, params: Params, surface: Surface) -> StrategyError | None:
     try:
-        check_lookahead(plugin, params, surface.market.with_features(plugin.features), surface.start - 1)
+        plugin.check_lookahead(params, surface.market, surface.start - 1)
     except StrategyError as error:
         return error
     return None
 
 
 def _screen_cells(
-    source: str, cleared: Sequence[Params], n: int, inputs: TrainInputs, cells: Sequence[Sequence[Trial]]
+    plugin: Plugin, cleared: Sequence[Params], n: int, inputs: TrainInputs, cells: Sequence[Sequence[Trial]]
 ) -> Iterator[Swept]:
-    plugin, (surface, _) = load(source), inputs
     for horizons, results in zip(cells, _sweep_cells(plugin, cells, inputs), strict=True):
         params = horizons[0].candidate.params
         unchecked = params not in cleared and any(
             (deflated(s.measurement, n) or 0) >= LOWEST_DSR_THRESHOLD for s in results
         )
-        error = _check(plugin, params, surface) if unchecked else None
+        error = _check(plugin, params, inputs[0]) if unchecked else None
         yield from culled(horizons, error) if error else results
 
 
@@ -113,7 +114,7 @@ def _measured(
 ) -> list[Swept]:
     surface, benchmarks = inputs
     try:
-        null = null_result(plugin.cell(horizons[0].candidate.params), surface.market.with_features(plugin.features))
+        null = plugin.null_result(horizons[0].candidate.params, surface.market)
     except StrategyError as error:
         return culled(horizons, error)
     return [

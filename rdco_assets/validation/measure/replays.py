@@ -13,7 +13,7 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.schedule import decision_days
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.measure.benchmarks import Track
 from rdco_assets.validation.measure.episodes import Episode
 

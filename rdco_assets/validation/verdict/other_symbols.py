@@ -1,15 +1,15 @@
 """Runs a candidate on a symbol block's symbols over TRAIN's dates, and tests it against Bars 1 to 3."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats
@@ -18,7 +18,7 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track, within
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import moments, probabilistic_sharpe
@@ -45,24 +45,24 @@ class Transfer:
     def away(self) -> Surface:
         return self._surface(self.symbols)
 
-    def weights(self) -> Floats:
+    def weights(self, decide: Callable[[Surface], Floats] | None = None) -> Floats:
         """A candidate for one symbol decides on each symbol alone, with an equal share of the account for each.
 
-        Any other gets the symbols as one list.
+        Any other gets the symbols as one list. Without `decide`, the rule is given each surface whole, as on TRAIN.
         """
+        decide = decide or partial(candidate_weights, self.plugin, self.candidate)
         if len(self.home.tape.symbols) > 1:
-            return candidate_weights(self.plugin, self.candidate, self.away)
+            return decide(self.away)
         members = self.away.market.inputs.members
         weights = np.zeros(members.shape)
         for column, symbol in enumerate(self.away.tape.symbols):
-            alone = candidate_weights(self.plugin, self.candidate, self._surface([symbol]))
+            alone = decide(self._surface([symbol]))
             weights[-len(alone) :, column] = alone[:, 0]
         shares: Floats = weights / np.maximum(members.sum(axis=1, keepdims=True), 1)
         return shares
 
-    def run(self) -> "TransferResult":
+    def run(self, weights: Floats) -> "TransferResult":
         away, horizon, engine = self.away, self.candidate.horizon, EngineSettings(**self.candidate.engine)
-        weights = self.weights()
         benchmarks = Benchmarks.of(away, engine)
         at_home = residuals_on(self.plugin, self.candidate, self.home)
         own = pd.Series(at_home.values, at_home.dates).reindex(away.scored_dates, fill_value=0.0)
@@ -147,6 +147,8 @@ def reads_names(plugin: Plugin, candidate: Candidate, home: Surface) -> bool:
     weights = candidate_weights(plugin, candidate, home)
     try:
         renamed = candidate_weights(plugin, candidate, replace(home, market=Market(market.dates, names, market.inputs)))
+    except CannotRunError:
+        raise
     except StrategyError:
         return True
     return not np.allclose(weights, renamed)

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 
 from scipy.special import ndtri
 
-from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate
-from rdco_assets.core.units import BARS_PER_YEAR, Mask
+from rdco_assets.core.units import BARS_PER_YEAR, Floats, Mask
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import backtest_horizons
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.loader import Plugin
+from rdco_assets.engine.simulate import simulate
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.residuals import Betas, residual_returns
 from rdco_assets.validation.stats.sharpe import (
@@ -72,7 +70,7 @@ class Interval:
 
 
 def score_candidate(
-    plugin: Plugin,
+    weights: Floats,
     candidate: Candidate,
     block: Surface,
     unseen: Mask,
@@ -83,13 +81,11 @@ def score_candidate(
 ) -> Scorecard:
     """Score the `unseen` ones of a surface's scored bars, which are all that `watched` covers.
 
-    The strategy sees all the past, and starts in cash.
+    It starts in cash.
     """
-    try:
-        [backtest] = backtest_horizons(plugin, [candidate], block)
-    except StrategyError as error:
-        return Scorecard(fault=str(error))  # It could quote a holdout price, so it is kept with the scores.
-    benchmarks = Benchmarks.of(block, EngineSettings(**candidate.engine))
+    engine = EngineSettings(**candidate.engine)
+    backtest = simulate(block.tape, weights, candidate.horizon, engine, block.start)
+    benchmarks = Benchmarks.of(block, engine)
     return score_holdout(Track.of(backtest).where(unseen), benchmarks.where(unseen), train, n, settings, watched)
 
 

@@ -10,6 +10,7 @@ from rdco_assets.core.errors import RdcoError
 from rdco_assets.core.words import counted, listed
 from rdco_assets.data.vendors.keys import missing_keys
 from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE
+from rdco_assets.strategy.worker import landlock
 from rdco_assets.workflows.alerts.outbox import address_faults
 from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.train import check_symbols
@@ -78,6 +79,18 @@ def _set_up(state: WorkspaceState) -> Findings:
     yield from _each(
         "problem", broken, f"rdco.toml is valid, with {counted(len(strategies.plugins), 'sound strategy file')}."
     )
+    if landlock.version():
+        yield (
+            "ok",
+            "Landlock confines strategy code: it can read only libraries, keep no file and open no socket. It cannot "
+            "stop data that is pasted into the source, or that lies inside a library.",
+        )
+    else:
+        yield (
+            "warning",
+            "This system has no Landlock, so only Python's audit hooks confine strategy code. They cannot stop native "
+            "code, such as DuckDB or Polars, from reading a file, writing one or opening a connection.",
+        )
     if state.holdout.epoch is None:
         yield "warning", "Nothing is sealed yet. Run `rdco seal` before any search."
     else:

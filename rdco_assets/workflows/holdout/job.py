@@ -26,7 +26,7 @@ def do_due_work(state: WorkspaceState, block_id: str | None, launcher: str) -> d
     workspace, steps = state.workspace, dict[str, list[str]]()
     guard.authorize(workspace.stores, state.holdout, state.sessions, block_id, launcher)
     state.record()
-    while task := guard.next_task(state.holdout, state.sessions):
+    while task := guard.next_task(state.holdout, state.sessions, workspace.config.sweep):
         task.perform(workspace.stores, state.ledger, workspace.config.access)
         steps.setdefault(task.block_id, []).append(task.description)
     verdicts.publish(workspace, state.holdout)

@@ -1,5 +1,7 @@
-"""Decides whether a candidate may ask the holdout: the gates again, and a closer look for lookahead."""
+"""Decides whether a candidate may ask the holdout: the gates again, lookahead, and its stored result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import LookaheadError, RefusedError, StrategyError
@@ -7,10 +9,12 @@ from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
-from rdco_assets.strategy.lookahead import THOROUGH_DATES, check_lookahead
+from rdco_assets.holdout.query.reproduction import replayed_returns, require_same
+from rdco_assets.strategy.lookahead import THOROUGH_DATES
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
-from rdco_assets.validation.measure.replays import Replays
+from rdco_assets.validation.gates.surface import SurfaceGates
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.workflows.research.judging import UNSWEPT, SweptTrials
 from rdco_assets.workflows.research.sweeping import record_leak
@@ -49,8 +53,7 @@ def _swept(swept: SweptTrials, candidate: Candidate) -> Survivor:
     if any(other.measurement.fault == UNSWEPT for other in gates.scored_trials):
         raise RefusedError(f"The sweep of {name} is unfinished. Run `rdco run` first.")
     report = _surviving(gates.judge(scored := gates.trial_of(candidate.id), go_on=False))
-    for cell in gates.constituents(scored) or [scored]:
-        _check_closely(swept.workspace, gates.replays, cell.trial)
+    _check_closely(swept.workspace, gates, scored)
     universe, quarantined = swept.workspace.config.surfaces[name].universe, tuple(swept.train.quarantined)
     return Survivor(report, name, gates.replays.surface, gates.residuals(scored), universe, quarantined)
 
@@ -81,14 +84,23 @@ def _surviving(report: GateReport) -> GateReport:
     return report
 
 
-def _check_closely(workspace: Workspace, replays: Replays, trial: Trial) -> None:
-    """Repeat the lookahead check on many more dates, since nothing checks for a peek on the holdout itself."""
-    candidate, surface = trial.candidate, replays.surface
+def _check_closely(workspace: Workspace, gates: SurfaceGates, scored: ScoredTrial) -> None:
+    """Run it as the query will, and repeat the lookahead check on more dates. A peek would only waste the query."""
+    surface, plugin_of = gates.replays.surface, gates.replays.plugin_of
+    for trial in (cell.trial for cell in gates.constituents(scored) or [scored]):
+        with _last_check(workspace, trial):
+            plugin = plugin_of(trial.candidate.code_id)
+            plugin.check_lookahead(trial.candidate.params, surface.market, surface.start - 1, THOROUGH_DATES)
+    with _last_check(workspace, scored.trial):
+        returns = replayed_returns(plugin_of(scored.candidate.code_id), scored.candidate, surface)
+        require_same(returns, scored.returns, surface)
+
+
+@contextmanager
+def _last_check(workspace: Workspace, trial: Trial) -> Iterator[None]:
     try:
-        plugin = replays.plugin_of(candidate.code_id)
-        market = surface.market.with_features(plugin.features)
-        check_lookahead(plugin, candidate.params, market, surface.start - 1, THOROUGH_DATES)
+        yield
     except StrategyError as error:
         if isinstance(error, LookaheadError):
             record_leak(workspace, trial, error)
-        raise RefusedError(f"{candidate.label} failed its last check, and nothing was spent. {error}") from error
+        raise RefusedError(f"{trial.candidate.label} failed its last check, and nothing was spent. {error}") from error

@@ -4,21 +4,22 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.errors import CannotRunError, RefusedError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.feeds.access_log import Access, log_granted, log_refused
 from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.holdout.ledger.headlines import open_query_text
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
-from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import narrowed
 from rdco_assets.validation.verdict.rule import decay_floor, edge_floor
+from rdco_assets.workflows.holdout import open_queries
 from rdco_assets.workflows.holdout.job import launch_if_due
 from rdco_assets.workflows.holdout.last_check import require_survivor
 from rdco_assets.workflows.jobs import Jobs
@@ -65,7 +66,7 @@ def propose(
             if earlier and not (chosen and chosen.symbols):
                 return earlier
             move = Proposal(earlier.submission, None, state.history) if earlier else None
-            return _aimed(workspace.stores, holdout, move or _propose(state, trial, adaptive, chosen), chosen)
+            return _aimed(workspace, holdout, move or _propose(state, trial, adaptive, chosen), chosen)
         except RefusedError as refusal:
             meant = holdout.all_blocks.get(named) if named else holdout.sealed
             log_refused(
@@ -82,18 +83,21 @@ def sizing_preview(workspace: Workspace, proposal: Proposal) -> SizingPreview | 
 
 
 def submit(workspace: Workspace, jobs: Jobs, proposal: Proposal | Query) -> Query:
-    """Queue it, have `holdout_job` answer what it can, and judge again at the new N. Raises if it was dropped."""
+    """Queue it, have `holdout_job` answer what it can, and judge again at the new N. Raises if it cannot be."""
     if isinstance(proposal, Query) and proposal.answer:
         return proposal
     key = proposal.submission.candidate_id
     with locked_state(workspace) as state:
         if isinstance(proposal, Proposal):
             enqueue(state, proposal)
+        open_queries.resume(state, filter(None, [state.holdout.queries.get(key)]))
         launch_if_due(state, jobs)
         if key not in state.holdout.queries:
             reasons = [drop.reason for drop in state.history.of(SubmissionDropped) if drop.candidate_id == key]
             raise RefusedError(f"{key} left the queue unanswered, at no cost. {' '.join(reasons[-1:])}")
         jobs.run_judging(state)
+        if fault := state.holdout.queries[key].fault:
+            raise CannotRunError(open_query_text(key, fault))
         return state.holdout.queries[key]
 
 
@@ -113,14 +117,14 @@ def enqueue(state: WorkspaceState, proposal: Proposal) -> None:
         keep_residuals(transaction.tables, key, proposal.residuals)
 
 
-def _aimed(stores: Stores, holdout: HoldoutState, proposal: Proposal, block: Block | None) -> Proposal:
+def _aimed(workspace: Workspace, holdout: HoldoutState, proposal: Proposal, block: Block | None) -> Proposal:
     """The proposal as a query on a block, or with none, as a place in the queue."""
     submission, book, growing = proposal.submission, proposal.history.book, holdout.blocks.get(holdout.growing_id)
     if block is None:
         if growing and (seen := watched_on(holdout, submission, book, growing)):
             raise RefusedError(f"It would wait in the queue for nothing. {seen}")
         return proposal
-    if reason := obstacle(stores, holdout, submission, book, block):
+    if reason := obstacle(workspace.stores, holdout, submission, book, block, workspace.config.sweep):
         raise RefusedError(f"The query cannot be computed, and nothing was spent. {reason}")
     for caution in _cautions(holdout, submission, block):
         logging.getLogger("rdco").warning("Note: %s", caution)

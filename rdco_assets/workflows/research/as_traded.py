@@ -12,8 +12,7 @@ from rdco_assets.holdout.ledger.anchor_records import as_dated
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.monitor.train_record import TrainRecord
-from rdco_assets.strategy.loader import load
-from rdco_assets.strategy.thesis import Thesis
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
 from rdco_assets.workflows.data.train import read_feed
 from rdco_assets.workspace import Config, Workspace
@@ -27,7 +26,7 @@ def train_record(
     feed = read_feed(workspace, holdout, end, frozen.members, universes) if end else None
     if not (feed and (surface := feed.frozen_surface(frozen, config.sweep.warmup_bars))):
         return None
-    if not load(source).strategy.is_thesis():
+    if not load(source, config.sweep).thesis:
         starts = {settings.members: settings.start for settings in config.surfaces.values()}
         surface = surface.starting(starts.get(frozen.candidate.symbols), config.sweep.warmup_bars)
     return _record(config, holdout, surface, frozen.candidate, source, equity) if len(surface.scored_dates) else None
@@ -43,9 +42,8 @@ def traded_record_on(
 def _record(
     config: Config, holdout: HoldoutState, surface: Surface, candidate: Candidate, source: str, equity: float | None
 ) -> TrainRecord:
-    plugin, engine, confirmations = load(source), EngineSettings(**candidate.engine), None
-    if plugin.strategy.is_thesis():
-        thesis = Thesis.of(plugin.strategy)
+    plugin, engine, confirmations = load(source, config.sweep), EngineSettings(**candidate.engine), None
+    if thesis := plugin.thesis:
         known = as_dated(holdout.records_of(thesis.name).values())
         stakes = thesis.stakes(known, surface.tape.dates)
         weights = stakes[:, None] * np.array([thesis.mix[symbol] for symbol in surface.tape.symbols])
@@ -54,7 +52,7 @@ def _record(
     else:
         weights = candidate_weights(plugin, candidate, surface)
         judged = simulate(surface.tape, weights, candidate.horizon, engine, surface.start)
-    sleeve, equity = plugin.strategy.metadata.sleeve, equity or config.trading.starting_cash
+    sleeve, equity = plugin.metadata.sleeve, equity or config.trading.starting_cash
     return TrainRecord(
         surface,
         weights,

@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,9 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.synthetic import DRIFT_FOR_IR
 from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
 from rdco_assets.discovery.settings import DaskSettings
-from rdco_assets.strategy.loader import Plugin, load, read_source
+from rdco_assets.strategy.limits import DEFAULT_LIMITS, Limits
+from rdco_assets.strategy.plugin import Plugin, load
+from rdco_assets.strategy.source import read_source
 from rdco_assets.validation.calibration import CalibrationSettings, Rates, WorldOutcome, run_world
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workflows.research.draft_check import check_draft
@@ -39,13 +41,13 @@ class Study:
     files: Sequence[Path] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Design:
     """All that a process needs to run any of a study's worlds."""
 
     world: WorldName
     seed: int
-    sources: tuple[str, ...]
+    plugins: tuple[Plugin, ...]
     settings: CalibrationSettings
 
 
@@ -57,11 +59,12 @@ def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: 
         )
     if not all(0 <= ir <= MAX_IR for ir in study.irs):
         raise RefusedError(f"A true IR must lie between 0 and {MAX_IR:g}.")
-    settings, sources = _calibration_settings(workspace), _sources(study)
+    settings = _calibration_settings(workspace)
+    plugins = _plugins(study, workspace.config.sweep if workspace else DEFAULT_LIMITS)
     tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
     outcomes = []
     cluster = workspace.config.cluster if workspace else DaskSettings()
-    for outcome in _run_all(_Design(study.world, study.seed, sources, settings), tasks, workers, cluster):
+    for outcome in _run_all(_Design(study.world, study.seed, plugins, settings), tasks, workers, cluster):
         outcomes.append(outcome)
         advance()
     return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
@@ -75,16 +78,16 @@ def _calibration_settings(workspace: Workspace | None) -> CalibrationSettings:
     return CalibrationSettings(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
 
 
-def _sources(study: Study) -> tuple[str, ...]:
+def _plugins(study: Study, limits: Limits) -> tuple[Plugin, ...]:
     """A user's files get their lookahead check here, once, and not in every world."""
     for path in study.files:
         check_draft(path)
     paths = study.files or [template(f"strategies/{name}.py") for name in BUILT_IN_STRATEGIES]
-    sources = tuple(dict.fromkeys(map(read_source, paths)))
+    plugins = tuple(load(source, limits) for source in dict.fromkeys(map(read_source, paths)))
     symbols = SYMBOLS if study.world == "many-symbols" else 1
-    if not any(plugin.strategy.min_symbols <= symbols for plugin in _plugins(sources)):
+    if not any(plugin.min_symbols <= symbols for plugin in plugins):
         raise RefusedError("These strategies need more symbols than this world has. Try `--world many-symbols`.")
-    return sources
+    return plugins
 
 
 def _run_all(
@@ -112,9 +115,4 @@ def _run_one(design: _Design, task: tuple[float, int]) -> WorldOutcome:
     """A world depends on the seed and its own number alone, so the result is the same for any number of workers."""
     ir, number = task
     world = make_world(design.world, ir, np.random.default_rng([design.seed, number]))
-    return run_world(world, _plugins(design.sources), design.settings)
-
-
-@cache
-def _plugins(sources: tuple[str, ...]) -> list[Plugin]:
-    return [load(source) for source in sources]
+    return run_world(world, design.plugins, design.settings)

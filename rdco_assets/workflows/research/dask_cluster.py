@@ -23,7 +23,7 @@ TASKS_PER_WORKER = 4
 MOST_ITEMS_PER_TASK = 16
 POLL_SECONDS = 0.5
 
-# Strategy code may keep state in its module or seed a global generator, so a process runs one task at a time.
+# A process has one strategy worker, which keeps one market, so it runs one task at a time.
 _one_task = threading.Lock()
 
 

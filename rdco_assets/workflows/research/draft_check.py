@@ -12,12 +12,12 @@ from rdco_assets.core.trial import Params, spell_params
 from rdco_assets.core.words import listed
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.symbols import normal_symbol
-from rdco_assets.strategy.evaluate import null_result, regime_labels, target_weights
-from rdco_assets.strategy.loader import Plugin
-from rdco_assets.strategy.lookahead import check_lookahead, sample_cells
+from rdco_assets.strategy.limits import DEFAULT_LIMITS
+from rdco_assets.strategy.lookahead import sample_cells
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.workflows.research.draft_markets import FIRST_DECISION, plain_market
 from rdco_assets.workflows.research.draft_null_test import check_statistic
-from rdco_assets.workflows.research.drafting import listing_surfaces, load_draft, named, trials_on
+from rdco_assets.workflows.research.drafting import listing_surfaces, load_draft, named, trials_on, workspace_of
 
 # Real tickers, so that a strategy that names the usual ones finds them. The prices are invented.
 SYMBOLS = ("SPY", "QQQ", "IWM", "EFA", "TLT", "IEF", "GLD", "BIL", "AGG")
@@ -50,16 +50,17 @@ def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
     The synthetic bars take the names in `symbols`, else those of each surface that lists the strategy, else `SYMBOLS`.
     """
     names = symbols.replace(",", " ").split() if isinstance(symbols, str) else symbols
-    symbols, plugin = tuple(dict.fromkeys(map(normal_symbol, names))), load_draft(origin)
-    if plugin.strategy.is_thesis():  # It is given no prices, so loading it has checked all there is.
-        return Checked(plugin.name, plugin.size, 0, [], is_thesis=True)
-    warnings = []
+    symbols, warnings = tuple(dict.fromkeys(map(normal_symbol, names))), []
     try:
-        listing = {} if symbols else listing_surfaces(origin, plugin)
+        workspace = workspace_of(origin)
     except ConfigError as error:
-        listing, warnings = {}, [f"No surface's symbols were used. {error}"]
+        workspace, warnings = None, [] if symbols else [f"No surface's symbols were used. {error}"]
+    plugin = load_draft(origin, workspace.config.sweep if workspace else DEFAULT_LIMITS)
+    if plugin.thesis:  # It is given no prices, so loading it has checked all there is.
+        return Checked(plugin.name, plugin.size, 0, [], is_thesis=True)
+    listing = listing_surfaces(workspace, origin, plugin) if workspace and not symbols else {}
     members = {name: _members(plugin, surface) for name, surface in listing.items()}
-    swept = {name: own for name, own in members.items() if len(own) >= plugin.strategy.min_symbols}
+    swept = {name: own for name, own in members.items() if len(own) >= plugin.min_symbols}
     cells = list(islice(plugin.cells(), MOST_CELLS_LISTED))
     sample = sample_cells(cells)
     others = [params for params in cells[:: -(-len(cells) // MOST_CELLS_RUN)] if params not in sample]
@@ -81,7 +82,7 @@ def check_draft(origin: type | Path, symbols: Sequence[str] = ()) -> Checked:
 
 
 def _usual_symbols(plugin: Plugin) -> tuple[str, ...]:
-    return SYMBOLS + tuple(f"S{number}" for number in range(len(SYMBOLS), plugin.strategy.min_symbols))
+    return SYMBOLS + tuple(f"S{number}" for number in range(len(SYMBOLS), plugin.min_symbols))
 
 
 def _members(plugin: Plugin, surface: SurfaceSettings) -> tuple[str, ...]:
@@ -93,24 +94,24 @@ def _check_on(symbols: Sequence[str], plugin: Plugin, sample: Sequence[Params], 
     """Run the sampled cells as the sweep and the gates would, and the other cells once. Return the warnings."""
     market = plain_market(symbols, plugin.features)
     for params in sample:
-        check_lookahead(plugin, params, market, FIRST_DECISION)
-        regime_labels(plugin.cell(params), market)
+        plugin.check_lookahead(params, market, FIRST_DECISION)
+        plugin.regimes(params, market)
     held = [_holds(plugin, params, market, FIRST_DECISION) for params in sample]
-    strategy, last_month = plugin.strategy, len(market.dates) - LAST_BARS
-    first_bar = FIRST_DECISION if strategy.mode == "A" and strategy.defines("weights") else last_month
+    last_month = len(market.dates) - LAST_BARS
+    first_bar = FIRST_DECISION if plugin.mode == "A" and "weights" in plugin.methods else last_month
     for params in others:
         with _explained(f"This was in the cell {spell_params(params)}."):
             held.append(_holds(plugin, params, market, first_bar))
     warnings = [] if any(held) else [IDLE]
-    if unmeasured := [p for p in (*sample, *others) if null_result(plugin.cell(p), market).statistic is None]:
+    if unmeasured := [p for p in (*sample, *others) if plugin.null_result(p, market).statistic is None]:
         warnings += check_statistic(plugin, unmeasured, symbols)
     for params in sample:
-        if strategy.mode == "B":
+        if plugin.mode == "B":
             with _explained("This was with some bars cut out of the past that `fit` is given, as Rehearsal 3 does."):
-                target_weights(plugin.cell(params), market, last_month, EPISODE)
-        if optional := sorted(set(strategy.optional_features) - set(strategy.required_features)):
+                plugin.weights(params, market, last_month, EPISODE)
+        if optional := sorted(set(plugin.features) - set(plugin.required_features)):
             with _explained(f"This was without {listed(optional)}, of its `optional_features`."):
-                _run(plugin, params, market.with_features(strategy.required_features), first_bar)
+                _run(plugin, params, market.with_features(plugin.required_features), first_bar)
     return warnings + (_late_symbol_warnings(symbols, plugin, sample[0]) if len(symbols) > 1 else [])
 
 
@@ -124,13 +125,13 @@ def _late_symbol_warnings(symbols: Sequence[str], plugin: Plugin, params: Params
 
 
 def _holds(plugin: Plugin, params: Params, market: Market, first_bar: int) -> bool:
-    return bool(target_weights(plugin.cell(params), market, first_bar).any())
+    return bool(plugin.weights(params, market, first_bar).any())
 
 
 def _run(plugin: Plugin, params: Params, market: Market, first_bar: int) -> None:
     """Call all of a cell's code that a sweep calls."""
-    target_weights(plugin.cell(params), market, first_bar)
-    null_result(plugin.cell(params), market)
+    plugin.weights(params, market, first_bar)
+    plugin.null_result(params, market)
 
 
 @contextmanager

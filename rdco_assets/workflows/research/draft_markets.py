@@ -10,7 +10,8 @@ from rdco_assets.core.market import Market
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.feed import Feed
-from rdco_assets.data.series import VIX, is_custom
+from rdco_assets.data.series import VIX
+from rdco_assets.data.symbols import is_custom
 from rdco_assets.data.synthetic import bar_rows, garch_surprises, reference_rows
 
 # The close at which a strategy first decides.

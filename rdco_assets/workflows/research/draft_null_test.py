@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Params
 from rdco_assets.core.words import counted
-from rdco_assets.data.series import is_custom
-from rdco_assets.strategy.evaluate import null_result
-from rdco_assets.strategy.faults import strategy_code
-from rdco_assets.strategy.loader import Plugin, parse
+from rdco_assets.data.symbols import is_custom
+from rdco_assets.strategy.plugin import Plugin
+from rdco_assets.strategy.source import parse
 from rdco_assets.workflows.research.draft_markets import eventful_market
 
 UNMEASURED = (
@@ -21,14 +20,13 @@ UNMEASURED = (
 def check_statistic(plugin: Plugin, cells: Sequence[Params], symbols: Sequence[str]) -> list[str]:
     """Try again the cells that gave no statistic on the plain market. Raise if no data would help, else warn."""
     market = eventful_market(symbols, plugin.features)
-    cell = next((c for c in map(plugin.cell, cells) if null_result(c, market).statistic is None), None)
-    if cell is None:
+    params = next((params for params in cells if plugin.null_result(params, market).statistic is None), None)
+    if params is None:
         return []
-    with strategy_code():
-        result = cell.null_test(market)
-    if not cell.defines("null_test"):
+    result = plugin.null_result(params, market, as_stated=True)
+    if "null_test" not in plugin.methods:
         raise StrategyError(
-            f"The null test of the family {cell.metadata.family!r} gives no statistic on "
+            f"The null test of the family {plugin.metadata.family!r} gives no statistic on "
             f"{counted(len(symbols), 'symbol')}, so every trial would fail Gate 0. Add symbols, or set `min_symbols`."
         )
     if result.statistic is None:
@@ -46,7 +44,7 @@ def check_statistic(plugin: Plugin, cells: Sequence[Params], symbols: Sequence[s
 
 def _computes_statistic(source: str) -> bool:
     """False if the source makes a `NullResult` only with a literal None as its statistic, and calls no other test."""
-    calls = [node for node in ast.walk(parse(source)) if isinstance(node, ast.Call)]
+    calls = [node for node in ast.walk(parse(source).tree) if isinstance(node, ast.Call)]
     results = [call for call in calls if ast.unparse(call.func).endswith("NullResult")]
     delegates = any(ast.unparse(call.func).endswith(".null_test") for call in calls)
     return delegates or not results or not all(map(_has_none, results))

@@ -16,7 +16,9 @@ from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.storage.files import write_whole
 from rdco_assets.strategy.class_source import class_source
-from rdco_assets.strategy.loader import Plugin, load, read_source
+from rdco_assets.strategy.limits import Limits
+from rdco_assets.strategy.plugin import Plugin, load
+from rdco_assets.strategy.source import read_source
 from rdco_assets.workflows.research.strategy_files import file_name
 from rdco_assets.workflows.starter_files import TEMPLATES
 from rdco_assets.workspace import CONFIG_NAME, Workspace, parse_config
@@ -67,8 +69,8 @@ def add_strategy(workspace: Workspace, strategy: type | str | Path, surface: str
     """List a strategy on a surface. A class, or a file from elsewhere, is first written to `strategies/`."""
     surface = workspace.config.surface_name(surface)
     origin = strategy if isinstance(strategy, type) else find_file(workspace, strategy)
-    plugin = load_draft(origin)
-    if plugin.strategy.is_thesis():
+    plugin = load_draft(origin, workspace.config.sweep)
+    if plugin.thesis:
         raise RefusedError(f"{plugin.name} is a thesis, and is not swept. Use `rdco thesis validate`.")
     stem = _stem(origin, plugin)
     path = workspace.root / file_name(stem)
@@ -88,16 +90,16 @@ def trials_on(plugin: Plugin, surface: SurfaceSettings) -> int:
     return plugin.size * len(plugin.horizons_on(surface.horizons))
 
 
-def listing_surfaces(origin: type | Path, plugin: Plugin) -> dict[str, SurfaceSettings]:
-    """The surfaces that list a file, in the workspace that holds it; or a class, in the current workspace."""
-    if isinstance(origin, Path):
-        path = origin.parent.resolve() / origin.name
-        root = next((folder for folder in path.parents if (folder / CONFIG_NAME).is_file()), None)
-        workspace = Workspace.open(root) if root else None
-    elif workspace := Workspace.find():
-        path = workspace.root / file_name(_stem(origin, plugin))
-    if workspace is None:
-        return {}
+def workspace_of(origin: type | Path) -> Workspace | None:
+    """The workspace that holds a file; or for a class, the current one."""
+    if not isinstance(origin, Path):
+        return Workspace.find()
+    folders = (origin.parent.resolve() / origin.name).parents
+    return next((Workspace.open(folder) for folder in folders if (folder / CONFIG_NAME).is_file()), None)
+
+
+def listing_surfaces(workspace: Workspace, origin: type | Path, plugin: Plugin) -> dict[str, SurfaceSettings]:
+    path = origin if isinstance(origin, Path) else workspace.root / file_name(_stem(origin, plugin))
     return {
         name: surface
         for name, surface in workspace.config.surfaces.items()
@@ -105,12 +107,12 @@ def listing_surfaces(origin: type | Path, plugin: Plugin) -> dict[str, SurfaceSe
     }
 
 
-def load_draft(origin: type | Path) -> Plugin:
+def load_draft(origin: type | Path, limits: Limits) -> Plugin:
     with named(origin):
         if isinstance(origin, Path):
-            plugin = load(read_source(origin))
+            plugin = load(read_source(origin), limits)
         else:
-            plugin = load(FROM_NOTEBOOK + class_source(origin))
+            plugin = load(FROM_NOTEBOOK + class_source(origin), limits)
             _require_same(origin, plugin)
         plugin.horizons_on(())  # Loading alone does not check them.
         return plugin
@@ -147,7 +149,7 @@ def _require_same(strategy: type, plugin: Plugin) -> None:
         name: tuple(dict.fromkeys(values)) if isinstance(values, Collection) else plugin.grid.get(name)
         for name, values in space.items()
     }
-    if grid != plugin.grid or getattr(strategy, "metadata", None) != plugin.strategy.metadata:
+    if grid != plugin.grid or getattr(strategy, "metadata", None) != plugin.metadata:
         raise StrategyError(
             "Its `param_space` or `metadata` is no longer what its definition gives. Edit the class, and run its "
             "cell again."

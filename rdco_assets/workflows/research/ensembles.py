@@ -12,7 +12,7 @@ from rdco_assets.discovery.ensembles import NAME, ensemble_source, weakest
 from rdco_assets.discovery.neighbourhood import joint_grid
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.storage.tables import PLAN_NOTES
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE

@@ -13,7 +13,7 @@ from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.storage import tables
 from rdco_assets.storage.returns import stored_returns
 from rdco_assets.storage.warehouse import Writer
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.results import Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
@@ -75,7 +75,12 @@ class SweptTrials:
             own = returns.get(trial.id, np.empty(0))
             scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, own))
         engine, settings = workspace.config.engine, self.holdout.policy.gates
-        replays = Replays(surface, engine, cache(lambda code_id: load(book.strategies[code_id].source)), known)
+        replays = Replays(
+            surface,
+            engine,
+            cache(lambda code_id: load(book.strategies[code_id].source, self.workspace.config.sweep)),
+            known,
+        )
         failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
         return SurfaceGates(
             name, scored, Benchmarks.of(surface, engine), replays, book.n, settings, failed, leaks, unlisted

@@ -13,7 +13,8 @@ from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook, Tri
 from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
-from rdco_assets.strategy.loader import Grid, Plugin
+from rdco_assets.strategy.loader import Grid
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.gates.dsr import needed_ir
 from rdco_assets.validation.gates.results import TrialRow
 from rdco_assets.validation.gates.settings import GateSettings
@@ -118,7 +119,7 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
     plan.notes += [Note(f"surface {name}", False, f"Not swept. {reason}") for name, reason in train.refused.items()]
     for file, plugin in strategies.plugins.items():
         strategy = registration(plugin, file, book)
-        if strategy.prior_strength != plugin.strategy.metadata.prior_strength:
+        if strategy.prior_strength != plugin.metadata.prior_strength:
             detail = f"Its prior stays {strategy.prior_strength}: the strength is frozen at the first sweep."
             plan.notes.append(Note(file, False, detail))
         for name in train.surfaces:
@@ -138,8 +139,8 @@ def _new_trials(
 ) -> tuple[list[Trial], Note | None]:
     """A strategy's new trials on a surface, and why any are left out."""
     config, surface, subject = workspace.config, train.surfaces[name], f"{file} on {name}"
-    if len(surface.tape.symbols) < plugin.strategy.min_symbols:
-        return [], Note(subject, False, f"Skipped, as it needs {plugin.strategy.min_symbols} symbols or more.")
+    if len(surface.tape.symbols) < plugin.min_symbols:
+        return [], Note(subject, False, f"Skipped, as it needs {plugin.min_symbols} symbols or more.")
     if refusal := strategy_refusal(plugin, surface, config.sweep) or _name_refusal(plugin, book):
         return [], Note(subject, True, refusal)
     if plugin.size > config.sweep.max_new_trials + len(book.trials):  # Refused without listing a vast grid.

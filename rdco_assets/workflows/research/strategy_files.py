@@ -7,8 +7,8 @@ from pathlib import Path
 from rdco_assets.core.errors import ConfigError, RefusedError, StrategyError
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
-from rdco_assets.strategy.code_id import code_id
-from rdco_assets.strategy.loader import Plugin, load, parse, read_source
+from rdco_assets.strategy.plugin import Plugin, load
+from rdco_assets.strategy.source import parse, read_source
 from rdco_assets.workspace import Workspace
 
 # An ensemble's source is written by rdco, and is kept in the ledger alone.
@@ -59,7 +59,7 @@ def load_listed(workspace: Workspace) -> ListedStrategies:
     broken = {}
     for file, path in listed_files(workspace).items():
         try:
-            plugin = load(read_source(path))
+            plugin = load(read_source(path), workspace.config.sweep)
             if twin := next((other for other, loaded in plugins.items() if loaded.name == plugin.name), None):
                 raise StrategyError(f"Its `metadata.name`, {plugin.name!r}, is already used by {twin}. Rename it.")
             plugins[file] = plugin
@@ -72,7 +72,7 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
     """The strategy as the ledger has it, or would. Its prior keeps the strength that its name was first swept with."""
     if plugin.code_id in book.strategies:
         return book.strategies[plugin.code_id]
-    strategy, metadata = plugin.strategy, plugin.strategy.metadata
+    metadata = plugin.metadata
     earlier = (strategy.prior_strength for strategy in _written(book) if strategy.name == plugin.name)
     return StrategyRegistered(
         code_id=plugin.code_id,
@@ -81,8 +81,8 @@ def registration(plugin: Plugin, file: str, book: TrialBook) -> StrategyRegister
         family=metadata.family,
         version=str(metadata.version),
         sleeve=metadata.sleeve,
-        mode=strategy.mode,
-        exit_class=strategy.exit_class,
+        mode=plugin.mode,
+        exit_class=plugin.exit_class,
         economic_prior=metadata.economic_prior,
         prior_strength=next(earlier, metadata.prior_strength),
         features=plugin.features,
@@ -106,7 +106,7 @@ def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[st
 def present_code_id(path: Path) -> str | None:
     """The id of a file's code as it is now, without running it. None if it cannot be read."""
     try:
-        return code_id(parse(read_source(path)))
+        return parse(read_source(path)).code_id
     except StrategyError:
         return None
 

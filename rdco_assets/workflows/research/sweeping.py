@@ -14,7 +14,7 @@ from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
 from rdco_assets.storage.warehouse import Reader
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.lookahead import Swept, culled, screen
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.workflows.data.train import Train, current_trials
@@ -29,9 +29,9 @@ BATCH_SECONDS = 10.0
 @one_blas_thread()
 def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
-    done = {
-        trial_id for (trial_id,) in workspace.warehouse.query(f"SELECT trial_id FROM {SWEEP_RESULTS} WHERE NOT retry")
-    }
+    limits = workspace.config.sweep
+    results = workspace.warehouse.query(f"SELECT trial_id, retry, fault FROM {SWEEP_RESULTS}")
+    done = {trial_id for trial_id, retry, fault in results if not retry or limits.would_repeat(fault)}
     current = current_trials(workspace.config, book, train)
     pending = {name: own for name in current if (own := [trial for trial in current[name] if trial.id not in done])}
     if not pending:
@@ -45,7 +45,7 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
                 own, strategy = list(group), book.strategies[code_id]
                 tell(f"Sweeping {strategy.name} on {name}: {counted(len(own), 'trial')}")
                 try:
-                    plugin = load(strategy.source)
+                    plugin = load(strategy.source, limits)
                 except StrategyError as error:
                     recorder.add(culled(own, error))
                 else:

@@ -18,7 +18,7 @@ from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import SizingMethod
 from rdco_assets.sizing.capital import LEAST_CAPITAL, available, require_available
 from rdco_assets.storage.tables import SWEEP_RESULTS
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.workflows.data.train import judge_quality, read_feed
 from rdco_assets.workflows.research.as_traded import train_record
 from rdco_assets.workflows.research.sweeping import leaking_code
@@ -147,7 +147,7 @@ def _propose(
         on=state.as_of,
         principal=principal(),
         mandate=mandate,
-        sleeve=load(strategy.source).strategy.metadata.sleeve,
+        sleeve=load(strategy.source, workspace.config.sweep).metadata.sleeve,
         synthetic=synthetic,
         bands=preview.chosen.bands(workspace.config.drift) if preview else None,
         sizing=sizing,

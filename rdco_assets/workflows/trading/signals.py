@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.core.units import Floats
 from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
@@ -16,14 +16,12 @@ from rdco_assets.engine.schedule import first_bars
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import MandateGranted
 from rdco_assets.execution.mandates import MandateGrant, active_grants
-from rdco_assets.holdout.feeds.silence import silenced
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.sizing.book import Book
 from rdco_assets.sizing.signal import Signal, Signals, starts_period
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
-from rdco_assets.strategy.evaluate import target_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workspace import Workspace
@@ -70,12 +68,14 @@ class SignalRunner:
 
     def backtest_weights(self, frozen: MandateGranted, surface: Surface, first: date, last: date) -> Floats:
         """The rows from `first` to `last` of a backtest that ends on `last`."""
-        plugin = load(self.book.strategies[frozen.candidate.code_id].source)
+        source = self.book.strategies[frozen.candidate.code_id].source
+        cell = SealedCell(source, frozen.candidate.params, self.live.config.sweep)
         market = surface.market.with_features(frozen.features).until(last)
         first_bar = int(np.searchsorted(surface.tape.dates, np.datetime64(first)))
         try:
-            with silenced():
-                return target_weights(plugin.cell(frozen.candidate.params), market, first_bar)[first_bar:]
+            return cell.weights(market, first_bar)[first_bar:]
+        except CannotRunError as error:
+            raise StrategyError(f"its code could not run. {error}".removesuffix(".")) from None
         except StrategyError:
             # Its own message could quote a price from the sealed block.
             raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None

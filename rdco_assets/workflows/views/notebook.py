@@ -11,7 +11,7 @@ from rdco_assets.core.market import Market
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import planning
@@ -44,7 +44,7 @@ def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
         again = f"ensemble {candidate.id}" if candidate.constituents else "run"
         raise RefusedError(f"{candidate.label} has no trial on today's TRAIN and settings. Run `rdco {again}`.")
     surface = swept.train.surfaces[name]
-    weights = candidate_weights(load(state.book.strategy_of(trial).source), candidate, surface)
+    weights = candidate_weights(load(state.book.strategy_of(trial).source, workspace.config.sweep), candidate, surface)
     return as_portfolio(surface.tape, weights, candidate.horizon, workspace.config.engine, surface.start)
 
 

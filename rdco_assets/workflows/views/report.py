@@ -19,7 +19,6 @@ from rdco_assets.report.content import (
 )
 from rdco_assets.report.render import render
 from rdco_assets.storage.files import write_whole
-from rdco_assets.strategy.evaluate import regime_labels
 from rdco_assets.validation.diagnostics.comparison import compare_with_constituents
 from rdco_assets.validation.diagnostics.evidence import gather_evidence
 from rdco_assets.validation.gates.funnel import ranked, strategy_outcomes
@@ -135,7 +134,7 @@ def _regimes(gates: SurfaceGates, scored: ScoredTrial) -> dict[str, Mask]:
     surface, candidate = gates.replays.surface, scored.candidate
     try:
         plugin = gates.replays.plugin_of(candidate.code_id)
-        labels = regime_labels(plugin.cell(candidate.params), surface.market.with_features(plugin.features))
+        labels = plugin.regimes(candidate.params, surface.market)
     except StrategyError:
         return {}
     return {label: dates[surface.start :] for label, dates in labels.items()}

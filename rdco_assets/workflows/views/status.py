@@ -9,7 +9,7 @@ from rdco_assets.core.words import listed
 from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.holdout.guard import next_task
 from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.holdout.ledger.headlines import amendment_text
+from rdco_assets.holdout.ledger.headlines import amendment_text, open_query_text
 from rdco_assets.holdout.ledger.rows import PolicyAmended
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.seal.reseal_calendar import next_budget_date, next_reseal_date
@@ -77,6 +77,8 @@ def _notes(
 ) -> Iterator[str]:
     for file in edited:
         yield f"{file} has changed or gone since it was swept. Its trials, queries and orders use the registered copy."
+    for query in holdout.interrupted:
+        yield open_query_text(query.submission.trial_id, query.fault or "")
     if holdout.epoch:
         yield from studied_warnings(holdout.epoch.studied, holdout.epoch.first_block)
     if not holdout.sealed and (day := next_budget_date(holdout, sessions)):
@@ -120,7 +122,9 @@ def _next_step(
         return f"Read the evidence in `rdco report`; to trade it on paper, `rdco deploy {passed[0]}`."
     if active_grants(grants):
         return "`rdco daily` after each close, and `rdco today` in the morning."
-    if waiting := [result.trial_id for result in survivors if result.candidate_id not in holdout.queries]:
+    open_blocks = {block.id for block in holdout.answering}
+    barred = {query.submission.candidate_id for query in holdout.abandoned if query.block_id in open_blocks}
+    if waiting := [result.trial_id for result in survivors if result.candidate_id not in {*holdout.queries, *barred}]:
         choice = f" --block {holdout.answering[0].id}" if holdout.answering and not holdout.sealed else ""
         return f"Read `rdco explain {waiting[0]}`; to ask the holdout, `rdco holdout submit {waiting[0]}{choice}`."
     closest = results[0].trial_id

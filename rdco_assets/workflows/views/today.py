@@ -14,11 +14,9 @@ from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.replanning import needs_plan, replace_orders
-from rdco_assets.holdout.feeds.silence import silenced
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.monitor.attribution import Attribution, roll_up
-from rdco_assets.strategy.evaluate import regime_labels
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
@@ -130,22 +128,23 @@ def _regimes(workspace: Workspace, live: LiveMarket, book: TrialBook) -> list[Re
     regimes = []
     frozen = [(grant.frozen, grant.origin) for grant in live.active if grant.frozen and grant.sleeve == "overlay"]
     cells = [
-        (load(book.strategies[cell.code_id].source), cell.params, origin == "deployed")
+        (cell.strategy, book.strategies[cell.code_id].source, cell.params, origin == "deployed")
         for row, origin in frozen
         for cell in row.candidate.cells
     ]
     if not cells:
         with suppress(RdcoError):
             plugins = load_listed(workspace).plugins.values()
-            cells = [(plugin, {}, False) for plugin in plugins if plugin.strategy.metadata.sleeve == "overlay"]
+            cells = [
+                (plugin.name, plugin.source, {}, False) for plugin in plugins if plugin.metadata.sleeve == "overlay"
+            ]
     market = live.feed.surface([live.feed.benchmark], 1).market
-    for plugin, params, is_deployed in cells:
+    for name, source, params, is_deployed in cells:
         try:
-            with silenced():
-                labels = regime_labels(plugin.cell(params), market.with_features(plugin.features))
+            labels = SealedCell(source, params, workspace.config.sweep).regimes(market)
         except StrategyError:
             continue
         for label, within in labels.items():
             if within[-1]:
-                regimes.append(Regime(plugin.name, label, int(np.append(within[::-1], False).argmin()), is_deployed))
+                regimes.append(Regime(name, label, int(np.append(within[::-1], False).argmin()), is_deployed))
     return regimes

@@ -3,7 +3,7 @@
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.lookahead import screen
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.surface import SurfaceGates
@@ -14,13 +14,11 @@ from rdco_assets.validation.measure.replays import Replays
 
 def gates_of(source, surface, *, horizons=("daily",), engine=None, settings=None, n=None):
     plugin, engine = load(source), engine or EngineSettings()
-    metadata, listed = plugin.strategy.metadata, SurfaceSettings(symbols=surface.tape.symbols, horizons=horizons)
+    metadata, listed = plugin.metadata, SurfaceSettings(symbols=surface.tape.symbols, horizons=horizons)
     trials = list(grid_trials(plugin, "test", listed, surface, engine, surface.tape.dates[-1].item()))
     benchmarks = Benchmarks.of(surface, engine)
     scored_trials = [
-        ScoredTrial(
-            trial, metadata.family, metadata.prior_strength, plugin.strategy.mode, swept.measurement, swept.returns
-        )
+        ScoredTrial(trial, metadata.family, metadata.prior_strength, plugin.mode, swept.measurement, swept.returns)
         for trial, swept in zip(trials, screen(plugin, trials, surface, benchmarks, len(trials)), strict=True)
     ]
     replays = Replays(surface, engine, lambda _: plugin)

@@ -8,7 +8,7 @@ from benchmarks import symbol_block_rates as rates
 from rdco_assets.core.trial import Candidate
 from rdco_assets.data.feed import Feed
 from rdco_assets.discovery.sweep import candidate_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.calibration import wilson_interval
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.stats.co_movement import discounted_bars, likenesses

@@ -11,7 +11,8 @@ import pytest
 
 from rdco_assets import Metadata, Strategy, api, indicators
 from rdco_assets.strategy.class_source import class_source
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.source import read_source
 from rdco_assets.workspace import parse_config
 from rdco_assets_tests.support import TREND, User, synthetic_surface
 
@@ -73,7 +74,7 @@ def test_a_new_strategy_is_short_and_needs_only_its_prior(user):
 def test_a_prior_stays_text(user):
     prior = 'It\'s "slow" news \\ $name,\nin a café 📈'
     user.run("new", "mine", "--prior", prior)
-    assert load(read_source(user.root / "strategies" / "mine.py")).strategy.metadata.economic_prior == prior
+    assert execute(read_source(user.root / "strategies" / "mine.py")).strategy.metadata.economic_prior == prior
 
 
 @pytest.mark.parametrize("name", ["../up", "two words", "", 'quo"te', "9lives"])
@@ -104,7 +105,7 @@ def test_adding_names_what_is_wrong(user, tmp_path):
 
 def test_a_class_becomes_a_file_that_gives_the_same_weights(user):
     path, market = api.add(Mine, workspace=user.root), synthetic_surface(bars=400).market
-    plugin = load(path.read_text())
+    plugin = execute(path.read_text())
     assert plugin.grid == {"window": (20, 40)}
     pd.testing.assert_frame_equal(plugin.cell({"window": 40}).weights(market), Mine(40).weights(market))
     assert parse_config((user.root / "rdco.toml").read_bytes()).surfaces["main"].strategies[-1] == "mine"
@@ -153,4 +154,4 @@ def test_a_class_that_a_later_cell_changed_is_refused(user, monkeypatch, change)
 def test_a_file_is_copied_in_its_own_encoding(user, tmp_path):
     outside = tmp_path / "trend.py"
     outside.write_text("# coding: latin-1\n" + TREND.replace("Why.", "Café."), encoding="latin-1")
-    assert load(read_source(api.add(outside, workspace=user.root))).strategy.metadata.economic_prior == "Café."
+    assert execute(read_source(api.add(outside, workspace=user.root))).strategy.metadata.economic_prior == "Café."

@@ -5,7 +5,7 @@ import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.discovery.sweep import candidate_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.stats.sharpe import annual_growth
 from rdco_assets.workflows.admin import ledger_upkeep

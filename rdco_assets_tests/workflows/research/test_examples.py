@@ -10,7 +10,8 @@ import pytest
 
 from rdco_assets.data.feed import Feed
 from rdco_assets.strategy.evaluate import null_result, target_weights
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.source import read_source
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.starter_files import example_files
 from rdco_assets_tests import direct
@@ -32,7 +33,7 @@ def run(example, *symbols):
 
 
 def cell_of(example):
-    return load(read_source(example_files()[example])).cell({})
+    return execute(read_source(example_files()[example])).cell({})
 
 
 def cash_growth(market, first, last):
@@ -141,7 +142,7 @@ def test_no_surface_is_offered_that_the_workspace_would_refuse(user):
 def test_a_prior_replaces_the_examples_own(user):
     prior = 'It\'s "rsi2" \\1 in a café'
     user.run("new", "mine", "--from", "rsi2", "--prior", prior)
-    assert load(read_source(user.root / "strategies" / "mine.py")).strategy.metadata.economic_prior == prior
+    assert execute(read_source(user.root / "strategies" / "mine.py")).strategy.metadata.economic_prior == prior
 
 
 def test_a_refused_copy_writes_nothing(user):

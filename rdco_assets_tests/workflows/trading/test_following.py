@@ -9,7 +9,7 @@ from rdco_assets.data.synthetic import bar_rows, garch_surprises, ruled_closes
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.evaluate import target_weights
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.loader import execute
 from rdco_assets.workflows.trading import daily
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -109,7 +109,7 @@ def rotating(rotating_original, tmp_path):
 def judged(source, row, engine, cash_pct):
     """The engine's returns over `YEAR`, and the weights at its closes."""
     surface = Feed.of(ROWS, YEAR[-1], "A", cash_pct).surface(tuple(ROWS), 252).scored_from(YEAR[1])
-    weights = target_weights(load(source).cell(row["candidate"]["params"]), surface.market)
+    weights = target_weights(execute(source).cell(row["candidate"]["params"]), surface.market)
     return simulate(surface.tape, weights, "daily", engine, surface.start).returns, weights[surface.start - 1 :]
 
 

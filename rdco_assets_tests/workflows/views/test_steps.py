@@ -9,7 +9,7 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.schedule import decision_days
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.strategy.loader import load
+from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.stats.sharpe import annual_growth, annual_sharpe, max_drawdown
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research.as_traded import traded_record_on

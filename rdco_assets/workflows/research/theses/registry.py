@@ -13,7 +13,8 @@ from rdco_assets.holdout.ledger.anchor_records import as_dated
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import SHORTEST_ID, StrategyRegistered, TrialBook
 from rdco_assets.storage.files import write_whole
-from rdco_assets.strategy.loader import load, read_source
+from rdco_assets.strategy.plugin import load
+from rdco_assets.strategy.source import read_source
 from rdco_assets.strategy.thesis import Standing, Thesis
 from rdco_assets.workflows.research.strategy_files import file_name, registration
 from rdco_assets.workflows.starter_files import template
@@ -32,7 +33,7 @@ class FrozenThesis:
 
     @classmethod
     def of(cls, strategy: StrategyRegistered, engine: EngineSettings) -> "FrozenThesis":
-        thesis = Thesis.of(load(strategy.source).strategy)
+        thesis = load(strategy.source).require_thesis()
         return cls(
             strategy, thesis, Candidate(thesis.name, strategy.code_id, {}, thesis.symbols, "daily", engine.model_dump())
         )
@@ -81,7 +82,7 @@ def standing(book: TrialBook, holdout: HoldoutState, code_id: str, day: date | N
     """A registered thesis at the close of `day`, or at present, by every record so far that is dated by then."""
     if code_id not in book.strategies:
         raise RefusedError(f"No thesis is registered with the code {code_id}. Name the thesis's file instead.")
-    thesis = Thesis.of(load(book.strategies[code_id].source).strategy)
+    thesis = load(book.strategies[code_id].source).require_thesis()
     return thesis.standing(as_dated(holdout.records_of(thesis.name).values()), day or present(holdout))
 
 
@@ -106,7 +107,7 @@ def _from_file(workspace: Workspace, book: TrialBook, path: Path) -> FrozenThesi
     file = path.resolve().relative_to(root).as_posix() if path.resolve().is_relative_to(root) else str(path.resolve())
     try:
         plugin = load(read_source(path))
-        Thesis.of(plugin.strategy)
+        plugin.require_thesis()
     except StrategyError as error:
         raise StrategyError(f"{file}: {error}") from error
     if any(strategy.name == plugin.name and not strategy.is_thesis for strategy in book.strategies.values()):

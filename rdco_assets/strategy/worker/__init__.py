@@ -1,0 +1,1 @@
+"""The process in which all strategy code runs, and what confines it."""
