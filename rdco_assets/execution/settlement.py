@@ -14,7 +14,7 @@ from rdco_assets.execution import wash_warnings
 from rdco_assets.execution.netting import Fill, allocate, by_symbol
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.sizing.book import Book, Holding, Loss, Lot, Mandate, shares
-from rdco_assets.sizing.capital import equal_part, own_cash
+from rdco_assets.sizing.capital import capital_at_work, equal_part
 from rdco_assets.sizing.view import View
 
 # The owner of the row that holds the interest on cash.
@@ -47,7 +47,7 @@ class Profit:
     """
 
     capital: float | None = None
-    """A strategy's capital at the close before. `pnl` over it is the session's return."""
+    """A strategy's `capital_at_work` at the close before. `pnl` over it is the session's return."""
 
 
 class _Part(NamedTuple):
@@ -100,14 +100,18 @@ def settle(
             parts[holding.mandate].append(part)
         holdings.append(holding)
 
-    profits, mandates, idle, part_each = [], [], own_cash(book), equal_part(book.mandates, book.equity)
+    profits, mandates, part_each = [], [], equal_part(book.mandates, book.equity)
     for mandate in book.mandates:
         if mandate.id in parts or not mandate.retired:
-            earned = idle.get(mandate.id, 0.0) * view.cash_rate if simulated else 0.0
+            held = sum([part.opening for part in parts[mandate.id]])
             capital = part_each if mandate.capital is None and mandate.is_strategy else mandate.capital
+            capital = None if capital is None else capital_at_work(mandate, capital, held)
+            has_cash = simulated and mandate.capital is not None and not mandate.retired
+            earned = (capital - held) * view.cash_rate if capital and has_cash else 0.0
             profits.append(profit := _total(mandate, parts[mandate.id], earned, capital, view.day))
             interest -= earned
-            mandate = mandate if mandate.capital is None else mandate.but(capital=mandate.capital + profit.pnl)
+            if mandate.capital is not None and capital:
+                mandate = mandate.but(capital=mandate.capital + profit.pnl * (mandate.capital / capital))
         mandates.append(mandate)
     equity = cash + sum(profit.value for profit in profits)
     profits.append(Profit(view.day, CASH, interest, income=interest, value=cash))

@@ -18,6 +18,14 @@ def equal_part(mandates: Iterable[Mandate], equity: float) -> float:
     return max(equity - sum([mandate.promised for mandate in active]), 0.0) / max(sharing, 1)
 
 
+def capital_at_work(mandate: Mandate, capital: float, held: float) -> float:
+    """What a session's profit is earned on: `capital`, or the dollars `held` until a cut in it has been sold.
+
+    A followed mandate that has reached its size and then holds more has borrowed, and bears the whole result.
+    """
+    return capital if mandate.following and mandate.following.sized_at is not None else max(capital, held)
+
+
 def own_cash(book: Book) -> dict[str, float]:
     """The uninvested capital of each active mandate that has capital. It is negative while one is overdrawn."""
     cash = {m.id: m.capital for m in book.mandates if m.capital is not None and not m.retired}

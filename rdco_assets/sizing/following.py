@@ -102,7 +102,8 @@ def _aimed(
             cause = None
         goal = shares(target / price) if cause and price > 0 else None
         aimed.append(holding.but(goal=goal, cause=cause, bound=(bound or "weight") if holding.weight else None))
-    rules = rules.but(scale=scale, bound=bound, sized_at=scale if resizing else rules.sized_at)
+    is_shrinking = rules.sized_at is None and _is_overdrawn(mandate, holdings)  # See `capital.capital_at_work`.
+    rules = rules.but(scale=scale, bound=bound, sized_at=scale if resizing and not is_shrinking else rules.sized_at)
     return Followed(mandate.but(following=rules, exposure=exposure), aimed, limits)
 
 
@@ -113,8 +114,12 @@ def _reason_to_resize(
     sized_at = rules_of(mandate).sized_at
     if exposure != mandate.exposure:
         return "overlay"
-    if sum([holding.value for holding in holdings]) > mandate.promised * (1 + OVERDRAFT):
+    if _is_overdrawn(mandate, holdings):
         return "overdraft"
     if sized_at is None or abs(scale - sized_at) > day.settings.band * scale or scale == 1 != sized_at:
         return "rescale"
     return None
+
+
+def _is_overdrawn(mandate: Mandate, holdings: Sequence[Holding]) -> bool:
+    return sum([holding.value for holding in holdings]) > mandate.promised * (1 + OVERDRAFT)

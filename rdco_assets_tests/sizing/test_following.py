@@ -108,6 +108,20 @@ def test_new_capital_resizes_it_inside_the_band():
     assert orders_of(account.plan()) == [("buy", "A", 5, 100)]
 
 
+@pytest.mark.parametrize("mandate", [followed(capital=50_000), strategy(capital=50_000)], ids=["follow", "managed"])
+def test_shares_that_a_cut_in_capital_leaves_to_sell_do_not_lever_what_remains(mandate):
+    tape = tape_after([100, 100, 100, 90, 81, 81])
+    tape.open[-3:-1], tape.high[-3:-1] = tape.close[-3:-1], tape.close[-3:-1]  # Two gaps, past any limit.
+    account = Account(tape, mandate, **NO_CAPS, volatility_target=1, kill_drawdown=1)
+    account.days(2, s=weights(A=1))
+    assert dollars(account)["A"] > 20_000
+    account.book = changes.set_capital(account.book, "s", 1000)
+    account.days(2, s=weights(A=1))
+    returns = [profit.pnl / profit.capital for profit in account.profits if profit.mandate == "s"]
+    assert returns[-2:] == pytest.approx([-0.1, -0.1])
+    assert account.book.mandate("s").capital == pytest.approx(810)
+
+
 def test_capital_is_not_promised_twice():
     book = Account(tape_after(FLAT), followed("a", 70_000)).book
     with pytest.raises(
