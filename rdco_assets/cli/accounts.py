@@ -10,6 +10,7 @@ from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.netting import Fill
 from rdco_assets.monitor.sizing_preview import NAMES, PREVIEW_HEADER, SizingPreview
+from rdco_assets.sizing.capital import capitals
 from rdco_assets.sizing.targets import scaled_text
 from rdco_assets.sizing.words import dollars, limit_title, share_count
 from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
@@ -102,14 +103,11 @@ def _show_mandates(section: AccountOutlook) -> None:
     profits, book = {row.mandate: row for row in section.profits}, section.account.book
     holding = {line.mandate for line in section.account.lines}
     shown = [grant for grant in section.mandates if not grant.retired_on or grant.mandate in holding]
-    capitals, rows = {mandate.id: mandate.capital for mandate in book.mandates}, []
+    capital, rows = capitals(book), []
     for grant in shown:
         total = profits.get(grant.mandate)
         earned = "" if total is None or total.return_on_capital is None else spell_percent(total.return_on_capital)
-        money = (
-            dollars(capitals.get(grant.mandate) or (total.capital if total else None)),
-            dollars(total.pnl if total else 0.0),
-        )
+        money = dollars(capital.get(grant.mandate)), dollars(total.pnl if total else 0.0)
         rows.append((grant.mandate, grant.sleeve, grant.standing, NAMES[grant.sizing], *money, earned, grant.label))
     if rows:
         table(("mandate", "sleeve", "standing", "sizing", "capital", "profit", "return", "what"), rows)

@@ -8,6 +8,7 @@ from rdco_assets.execution.account import Account
 from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
+from rdco_assets.sizing.capital import capitals
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class BookContent:
 
     @property
     def attribution(self) -> list[Attribution]:
-        return roll_up(self.profits)
+        return roll_up(self.profits, capitals(self.account.book))
 
     @property
     def problems(self) -> list[str]:

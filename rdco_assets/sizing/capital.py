@@ -18,6 +18,12 @@ def equal_part(mandates: Iterable[Mandate], equity: float) -> float:
     return max(equity - sum([mandate.promised for mandate in active]), 0.0) / max(sharing, 1)
 
 
+def capitals(book: Book) -> dict[str, float]:
+    """Each active strategy's capital now: its own, or its equal part."""
+    part = equal_part(book.mandates, book.equity)
+    return {m.id: part if m.capital is None else m.capital for m in book.mandates if m.is_strategy}
+
+
 def capital_at_work(mandate: Mandate, capital: float, held: float) -> float:
     """What a session's profit is earned on: `capital`, or the dollars `held` until a cut in it has been sold.
 

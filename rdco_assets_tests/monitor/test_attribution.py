@@ -30,5 +30,5 @@ def test_shares_that_have_left_the_book_keep_their_profit_and_have_no_value():
 
 def test_a_change_of_capital_is_no_return():
     days = [Profit(MONDAY, "s", 100, capital=1000), Profit(TUESDAY, "s", -250, capital=5000)]
-    [row] = roll_up(days)
+    [row] = roll_up(days, {"s": 4750})
     assert (row.pnl, row.capital, row.return_on_capital) == (-150, 4750, pytest.approx(1.1 * 0.95 - 1))

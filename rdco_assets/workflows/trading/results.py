@@ -9,6 +9,7 @@ from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.settlement import Profit
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.report.book_content import BookContent, DriftBand
+from rdco_assets.sizing.capital import capitals
 from rdco_assets.storage.trading_tables import ATTRIBUTION, BROKER_STATE, DRIFT, FILLS
 from rdco_assets.workflows.state import load_accounts
 from rdco_assets.workspace import Workspace
@@ -32,7 +33,10 @@ def recent_fills(workspace: Workspace, account: Account) -> list[Fill]:
 
 
 def attribution(workspace: Workspace) -> dict[BrokerName, list[Attribution]]:
-    return {broker: roll_up(stored_profits(workspace, broker)) for broker in load_accounts(workspace)}
+    return {
+        broker: roll_up(stored_profits(workspace, broker), capitals(account.book))
+        for broker, account in load_accounts(workspace).items()
+    }
 
 
 def book_page(workspace: Workspace, account: Account, grants: Sequence[MandateGrant]) -> BookContent:

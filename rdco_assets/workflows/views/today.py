@@ -17,6 +17,7 @@ from rdco_assets.execution.replanning import needs_plan, replace_orders
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.monitor.attribution import Attribution, roll_up
 from rdco_assets.strategy.past_wall import SealedCell
+from rdco_assets.sizing.capital import capitals
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
@@ -113,7 +114,7 @@ def _account(
         is_draft=account.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
         mandates=[grant for grant in grants if grant.broker == account.broker],
         fills=[*recent_fills(workspace, account), *settled.fills],
-        profits=roll_up([*stored_profits(workspace, account.broker), *settled.profits]),
+        profits=roll_up([*stored_profits(workspace, account.broker), *settled.profits], capitals(account.book)),
         assessments=assess(workspace, live, account),
     )
 

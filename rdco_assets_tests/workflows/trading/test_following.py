@@ -83,6 +83,18 @@ def test_what_cannot_be_promised_is_refused(passed):
     assert len(passed.events("incubated")) == 1
 
 
+def test_the_capitals_shown_add_up_to_the_account_as_soon_as_one_is_changed(passed):
+    first, second = direct.survivors(passed)[:2]
+    passed.run("incubate", first, "--sizing", "follow", "--capital", "30000")
+    passed.run("incubate", second, "--sizing", "managed")
+    trade(passed, DAYS[1])
+    passed.run("capital", first, "50000")
+    rest = round(account(passed).book.equity - 50_000, 2)
+    exported = pl.read_csv(passed.run("attribution").out.encode())
+    assert sorted(exported["capital"].drop_nulls()) == sorted([50_000, rest])
+    assert f"${rest:,.2f}" in passed.run("today").out
+
+
 @pytest.fixture(scope="module")
 def rotating_original(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rotating")
