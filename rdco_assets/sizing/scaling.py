@@ -31,13 +31,28 @@ def binding_limits(
     """For each mandate, every limit that its targets would pass, with the scale at which they would not.
 
     `others` are the account's other holdings, which keep the room that they use. Mandates that share a limit give way
-    in proportion.
+    in proportion, and one that a tighter limit cuts further leaves the room that it does not use to the rest.
     """
+    claims = list(_claims(mandates, targets, Usage(others, day)))
     scales: dict[str, dict[Bound, float]] = {mandate.id: {} for mandate in mandates}
-    for bound, used, room in _claims(mandates, targets, Usage(others, day)):
-        if (total := sum(used.values())) > room * (1 + TOLERANCE):
-            for mandate in (mandate for mandate, dollars in used.items() if dollars > 0):
-                scales[mandate][bound] = min(max(room, 0.0) / total, scales[mandate].get(bound, 1.0))
+    fixed: dict[str, float] = {}
+    while passed := _passed_limits(claims, fixed):
+        least = min(min(limits.values()) for limits in passed.values())
+        for mandate, limits in passed.items():
+            if least in limits.values():
+                scales[mandate], fixed[mandate] = limits, least
+    return scales
+
+
+def _passed_limits(claims: Sequence[Claim], fixed: Mapping[str, float]) -> dict[str, dict[Bound, float]]:
+    """The limits that the other mandates would pass, once those in `fixed` are at the scale given."""
+    scales: dict[str, dict[Bound, float]] = defaultdict(dict)
+    for bound, used, room in claims:
+        left = room - sum([scale * used.get(mandate, 0.0) for mandate, scale in fixed.items()])
+        rest = {mandate: dollars for mandate, dollars in used.items() if mandate not in fixed and dollars > 0}
+        if (total := sum(rest.values())) > left * (1 + TOLERANCE):
+            for mandate in rest:
+                scales[mandate][bound] = min(max(left, 0.0) / total, scales[mandate].get(bound, 1.0))
     return scales
 
 

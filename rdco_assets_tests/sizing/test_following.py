@@ -73,6 +73,13 @@ def test_other_holdings_keep_their_room_and_followed_mandates_give_way_in_propor
     assert [dollars(account, key) for key in ("core", "a", "b")] == [{"A": 4000}, {"A": 4000}, {"A": 2000, "B": 2000}]
 
 
+def test_a_mandate_that_one_limit_cuts_claims_only_what_it_may_hold_of_a_shared_one():
+    account = Account(tape_after(FLAT, FLAT, FLAT), followed("a", 60_000), followed("b", 16_000))
+    [plan] = account.days(1, a=weights(A=1), b=weights(B=0.5, C=0.5))
+    assert (dollars(account, "a"), dollars(account, "b")) == ({"A": 10_000}, {"B": 5000, "C": 5000})
+    assert plan.scales["b"] == {"cluster": pytest.approx(10 / 16)}
+
+
 def test_it_returns_to_full_size_between_decision_days_once_the_limit_lifts():
     account = Account(tape_after(FLAT), followed(horizon="monthly"), r_dollars=2500)
     account.days(1, s=weights(A=1))
