@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.settings import Settings
@@ -61,6 +61,16 @@ class SurfaceSettings(Settings):
     def listed_symbols(self) -> tuple[str, ...]:
         """Every symbol that it names, to trade or to compare with."""
         return (*self.symbols, *self.comparison)
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _is_a_start(cls, given: object) -> object:
+        if given is None or given == "all-listed" or isinstance(given, date):
+            return given
+        try:
+            return date.fromisoformat(given if isinstance(given, str) else "")
+        except ValueError:
+            raise ValueError(f'give a date such as 2008-01-02, or "all-listed", not {given}') from None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

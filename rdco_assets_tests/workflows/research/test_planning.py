@@ -110,7 +110,7 @@ def test_a_new_start_makes_new_trials_of_the_same_candidates_and_moves_the_as_tr
     [
         (900, "2030-01-01", RefusedError, "0 scored bars .* or give an earlier `start`"),
         (len(DATES) - 300, '"all-listed"', RefusedError, "TRAIN has no bars of YOUNG"),
-        (900, '"soon"', ConfigError, "start"),
+        (900, '"soon"', ConfigError, r'\.start`: give a date .* or "all-listed", not soon'),
     ],
 )
 def test_a_start_that_leaves_nothing_to_score_is_refused(sealed, first_bar, start, error, words):
