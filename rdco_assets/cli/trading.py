@@ -199,6 +199,9 @@ def _show(proposal: "Proposal", verb: str) -> None:
         say(f"Its capital is {whole_dollars(row.capital)}. TRAIN is too short to say which limits will bind.")
     if proposal.rivals and row.sizing == "follow":
         say(f"It shares the account's limits with {listed(proposal.rivals)}, so they may bind sooner than that shows.")
+    if proposal.rivals and proposal.parts:
+        part, each = whole_dollars(max(proposal.parts.values())), " each" * (len(proposal.parts) > 1)
+        say(f"With no capital of {'their' if each else 'its'} own, {listed(proposal.parts)} will have {part}{each}.")
     if row.bands is None:
         say("Warning: TRAIN gives it no drift band, so only its signals are watched.")
     say("Its P&L is a look at the holdout: neither it nor its neighbours can query a block of the dates watched.")

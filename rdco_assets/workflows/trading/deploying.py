@@ -1,5 +1,6 @@
 """`rdco deploy` and `rdco incubate`: a frozen candidate starts to trade, with a sizing method and its capital."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import RefusedError
@@ -16,7 +17,7 @@ from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import SizingMethod
-from rdco_assets.sizing.capital import LEAST_CAPITAL, available, require_available
+from rdco_assets.sizing.capital import LEAST_CAPITAL, available, equal_part, require_available
 from rdco_assets.storage.tables import SWEEP_RESULTS
 from rdco_assets.strategy.plugin import load
 from rdco_assets.workflows.data.train import judge_quality, read_feed
@@ -32,12 +33,16 @@ from rdco_assets.workspace import Workspace
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A decision that is not made yet. It has a `preview` if TRAIN is long enough. `rivals` share its caps."""
+    """A decision that is not made yet. It has a `preview` if TRAIN is long enough. `rivals` share its caps.
+
+    `parts` is the capital that each strategy with none of its own would then have.
+    """
 
     row: MandateGranted
     strategy: StrategyRegistered
     preview: SizingPreview | None
     rivals: tuple[str, ...]
+    parts: Mapping[str, float]
     ledger_head: str
 
 
@@ -154,4 +159,6 @@ def _propose(
         capital=preview.chosen.capital if preview else capital or (free if sizing == "follow" else None),
     )
     rivals = tuple(grant.mandate for grant in active_grants(state.grants, broker) if grant.mandate != mandate)
-    return Proposal(row, strategy, preview, rivals, state.history.head)
+    after = [*(other for other in book.mandates if other.id != mandate), granted_mandate(row)]
+    parts = {other.id: equal_part(after, book.equity) for other in after if other.is_strategy and other.capital is None}
+    return Proposal(row, strategy, preview, rivals, parts, state.history.head)

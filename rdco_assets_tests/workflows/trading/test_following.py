@@ -86,7 +86,7 @@ def test_what_cannot_be_promised_is_refused(passed):
 def test_the_capitals_shown_add_up_to_the_account_as_soon_as_one_is_changed(passed):
     first, second = direct.survivors(passed)[:2]
     passed.run("incubate", first, "--sizing", "follow", "--capital", "30000")
-    passed.run("incubate", second, "--sizing", "managed")
+    assert "will have $70,000." in " ".join(passed.run("incubate", second, "--sizing", "managed").out.split())
     trade(passed, DAYS[1])
     passed.run("capital", first, "50000")
     rest = round(account(passed).book.equity - 50_000, 2)
