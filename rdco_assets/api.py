@@ -31,7 +31,7 @@ from rdco_assets.core.market import Market
 from rdco_assets.pipeline import launch
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
-from rdco_assets.workflows.research import draft_check, drafting, ensembles, planning
+from rdco_assets.workflows.research import draft_check, drafting, ensembles, implausible, planning
 from rdco_assets.workflows.run import run as run_workflow
 from rdco_assets.workflows.views import notebook
 from rdco_assets.workflows.views.report import write_report
@@ -281,7 +281,8 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
     Warns
     -----
     UserWarning
-        For each other check that fails, as when a strategy is broken. The other strategies are still swept.
+        For each other check that fails, as when a strategy is broken or its IR is implausible. The other strategies
+        are still swept.
 
     Examples
     --------
@@ -371,6 +372,11 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     RefusedError
         If the id matches no candidate or several, or the trial is superseded.
 
+    Warns
+    -----
+    UserWarning
+        If its IR is implausible.
+
     Examples
     --------
     >>> stages = api.explain("c925ac")
@@ -388,7 +394,10 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     │ benchmarks ┆ true   ┆ 1.780997 ┆ 1.344821 │
     └────────────┴────────┴──────────┴──────────┘
     """
-    return notebook.findings_table(Workspace.open(workspace), trial_id)
+    table, warning = notebook.findings_table(Workspace.open(workspace), trial_id)
+    if warning:
+        warnings.warn(warning, stacklevel=2)
+    return table
 
 
 def steps(trial_id: str, *, all_steps: bool = False, workspace: Folder = None) -> pl.DataFrame:
@@ -500,7 +509,13 @@ def submit(
     ------
     RefusedError
         If `yes` is needed and not given, the id is not a current survivor's, it fails a last and denser lookahead
-        check, a reseal is due, `block` is unknown or has no budget, or the block lacks bars that the query needs.
+        check, a reseal is due, `block` is unknown or has no budget, or the block lacks bars that the query needs
+        or has frozen ones that a later import replaced.
+
+    Warns
+    -----
+    UserWarning
+        If its IR on TRAIN is implausible, before anything is spent.
 
     Examples
     --------
@@ -512,11 +527,14 @@ def submit(
 
     opened = Workspace.open(workspace)
     proposal = submission.propose(opened, trial_id, adaptive=adaptive, block=block)
-    if isinstance(proposal, submission.Proposal) and not yes:
-        raise RefusedError(
-            f"This spends a query on {proposal.submission.candidate.label}, and a FAIL is permanent, for it and for "
-            "its neighbours. Pass yes=True to go ahead."
-        )
+    if isinstance(proposal, submission.Proposal):
+        if warning := implausible.submission_warning(opened.config, proposal.submission):
+            warnings.warn(warning, stacklevel=2)
+        if not yes:
+            raise RefusedError(
+                f"This spends a query on {proposal.submission.candidate.label}, and a FAIL is permanent, for it and "
+                "for its neighbours. Pass yes=True to go ahead."
+            )
     return submission.submit(opened, launch, proposal).verdict
 
 

@@ -97,6 +97,13 @@ def passed(passed_original, tmp_path):
 
 
 @pytest.fixture
+def without_dagster(monkeypatch):
+    """Commands run their jobs' steps directly."""
+    for name in ("run_holdout", "run_research", "run_judging"):
+        monkeypatch.setattr(f"rdco_assets.pipeline.launch.{name}", getattr(direct.Jobs(), name))
+
+
+@pytest.fixture
 def inbox(monkeypatch):
     with Inbox() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

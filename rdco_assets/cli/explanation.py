@@ -63,6 +63,8 @@ def show_explanation(explanation: Explanation, config: Config) -> None:
         say(f"It is superseded. {result.reason}")
     else:
         say("\nIt is a survivor." if result.passed else f"\nIt stopped at {stage_name(result.stage)}.")
+    if explanation.implausible:
+        say(f"Warning: {explanation.implausible}")
     if explanation.query:
         say(verdict_line(explanation.query))
 
@@ -81,6 +83,7 @@ def explanation_json(explanation: Explanation) -> dict[str, object]:
         "passed": result.passed,
         "stage": result.stage,
         "reason": result.reason,
+        "implausible": explanation.implausible,
         "verdict": explanation.query.verdict if explanation.query else None,
         "stages": {stage.value: {**asdict(found), "passed": bool(found.passed)} for stage, found in stages.items()},
         "scored_from": steps.first if steps else None,

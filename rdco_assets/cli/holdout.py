@@ -99,6 +99,30 @@ def seal_symbols(
 
 
 @app.command()
+def refreeze(
+    block: Annotated[str | None, typer.Option(help="Default: the sealed date block.")] = None, yes: Yes = False
+) -> None:
+    """Freeze the right bars in a block, in place of wrong ones that a later import replaced."""
+    from rdco_assets.workflows.holdout import refreezing
+    from rdco_assets.workflows.views.status import read_status
+
+    workspace = open_workspace()
+    proposal = refreezing.propose(workspace, block)
+    chosen = proposal.block
+    say(
+        f"This freezes the stored bars of {listed(proposal.request.symbols, most=50)} in block {chosen.id}, in place "
+        f"of those that it has. It will have {proposal.budget - chosen.spent} left of a budget of {proposal.budget}, "
+        "and every verdict stands."
+    )
+    confirm("Freeze them? Once a query has read them, they cannot be changed again.", yes)
+    from rdco_assets.pipeline import launch
+
+    refreezing.refreeze(workspace, launch, proposal)
+    say("Frozen.")
+    say(f"Next: {read_status(workspace).next_step}")
+
+
+@app.command()
 def submit(
     trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's trial or candidate id.")],
     adaptive: Annotated[bool, typer.Option("--adaptive", help="Record that an earlier verdict shaped it.")] = False,
@@ -123,6 +147,7 @@ def submit_candidate(
     from rdco_assets.cli.accounts import show_preview
     from rdco_assets.validation.gates.stages import THESIS_SURFACE
     from rdco_assets.workflows.holdout import submission
+    from rdco_assets.workflows.research.implausible import submission_warning
 
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
@@ -143,6 +168,8 @@ def submit_candidate(
                 + (f" To ask other symbols now instead, add --block {proposal.others[0]}." if proposal.others else ""),
                 aside=aside,
             )
+        if warning := submission_warning(workspace.config, proposal.submission):
+            say(f"Warning: {warning}", aside=aside)
         confirm("A FAIL is permanent, for it and for its neighbours. Submit?", yes)
     elif proposal.answer:
         say("It has been answered before, so nothing is spent.", aside=aside)

@@ -16,7 +16,7 @@ def show_import(result: Import, revise: bool) -> None:
     outcome = "They were revised." if revise else "What was stored stands; --revise takes the new values."
     if result.landings:
         _show_series(result.landings)
-        _show_doubts(result.landings, outcome)
+        _show_doubts(result.landings, outcome, revise)
     for landing in result.lists:
         _show_list(landing, outcome)
     for note in result.notes:
@@ -42,11 +42,12 @@ def _show_series(landings: Sequence[Landing]) -> None:
         say(f'and {len(landings) - len(shown)} more: `rdco sql "FROM landed_bars"`', indent=2)
 
 
-def _show_doubts(landings: Sequence[Landing], outcome: str) -> None:
+def _show_doubts(landings: Sequence[Landing], outcome: str, revise: bool) -> None:
     if disputed := [f"{x.landed.symbol} ({counted(x.disagreements, 'date')})" for x in landings if x.disagreements]:
         say(f"The new rows disagree with what was stored for {listed(disputed)}. {outcome}")
     checks = [check for landing in landings for check in landing.checks if check.source != check.against]
-    if compared := sum(len(check.compared) for check in checks):
+    # A revision settles its disputes, so its checks list none, however far apart the returns were.
+    if not revise and (compared := sum(len(check.compared) for check in checks)):
         far = [f"{check.symbol} ({len(check.far_apart):,})" for check in checks if check.far_apart]
         found = f"Some are over one percentage point apart: {listed(far)}" if far else "All are within a point"
         say(f"Cross-checked {counted(compared, 'daily return')} against the stored ones. {found}.")

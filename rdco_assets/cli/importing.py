@@ -1,4 +1,4 @@
-"""Commands that import, convert and fetch market data."""
+"""Commands that import, remove, convert and fetch market data."""
 
 from datetime import datetime
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 import typer
 
 from rdco_assets.cli.arguments import open_workspace
-from rdco_assets.cli.terminal import print_csv, say
+from rdco_assets.cli.terminal import at_terminal, confirm, print_csv, say
 from rdco_assets.core.errors import DataError
+from rdco_assets.core.words import counted
 
 Symbols = Annotated[
     list[str] | None,
@@ -79,6 +80,31 @@ def import_files(
     symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
     options = ReadOptions(symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone)
     show_import(importing.import_files(workspace, paths, options, revise=revise, same_download=same_download), revise)
+    say(f"Next: {read_status(workspace).next_step}")
+
+
+def remove(
+    symbol: Annotated[str, typer.Argument(metavar="SYMBOL", help="A ticker, vix, rates, or a custom series' name.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask at a terminal.")] = False,
+) -> None:
+    """Remove a series that was imported by mistake, by its symbol. Trials that used it stay counted."""
+    from rdco_assets.workflows.data import removing
+    from rdco_assets.workflows.views.status import read_status
+
+    workspace = open_workspace()
+    removal = removing.propose(workspace, symbol)
+    series = removal.series
+    say(
+        f"This removes {series.symbol}: {counted(series.row_count, 'row')} of {series.kind} from {series.source}, "
+        f"{series.first_date} to {series.last_date}."
+    )
+    if removal.trials:
+        say(f"It was used by {counted(len(removal.trials), 'trial')}. N stays as it is, and every verdict stands.")
+    for label in removal.queued:
+        say(f"{label} needs it, and will leave the queue unanswered when its turn comes, at no cost.")
+    confirm("Remove it? Only another import brings it back.", yes or not at_terminal())
+    removing.remove(workspace, removal)
+    say(f"Removed {series.symbol}.")
     say(f"Next: {read_status(workspace).next_step}")
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.units import Floats
 from rdco_assets.data.rounding import rounding_error
-from rdco_assets.data.series import Series
+from rdco_assets.data.series import Kind, Series
 
 # Differences that are never a revision: a basis point of return, and half a hundredth of a VIX point or a percent.
 RETURN_NOISE = 1e-4
@@ -27,6 +27,12 @@ FAR_APART = 0.01
 # Past both limits, they are not quoting the same thing.
 MAX_FAR_DATES = 10
 MAX_FAR_SHARE = 0.05
+# Calm or similar instruments are seldom a point apart, but often by this share of a mean day's move.
+UNLIKE_MOVE = 0.25
+# For a series that is not prices, this share of its mean size. Rates near zero get this many points.
+UNLIKE_LEVEL = 0.1
+UNLIKE_RATE = 0.25
+MAX_UNLIKE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,23 @@ def join_steps(
     new = incoming.filter(~known)
     parts = [stored.filter(~offered), incoming] if revise and differing else [stored, new]
     return Joined(pl.concat(parts).sort("date"), len(new), differing)
+
+
+def is_replaced(kind: Kind, old: pl.DataFrame, new: pl.DataFrame) -> bool:
+    """Whether, on the dates that both have, `new` is another series and not a revision of `old`."""
+    if kind != "bars":
+        both = old.join_asof(new, on="date").drop_nulls("close_right")
+        before, after = both["close"].to_numpy(), both["close_right"].to_numpy()
+        limit = max(UNLIKE_LEVEL * np.abs(before).sum() / max(len(before), 1), UNLIKE_RATE * (kind == "rates"))
+        return bool((np.abs(before - after) > limit).sum() > max(1, MAX_UNLIKE_SHARE * len(both)))
+    pair = _Pair.of(old, new)
+    if len(pair.splices) <= MAX_FAR_DATES:
+        return False
+    differs, (before, after) = _differing_returns(pair), pair.growth()
+    usual_move = min(np.abs(before).mean(), np.abs(after).mean())
+    unlike = differs[pair.splices[1:]] & (np.abs(before - after) > UNLIKE_MOVE * usual_move)
+    mostly_unlike = bool(unlike.sum() > max(MAX_FAR_DATES, MAX_UNLIKE_SHARE * len(unlike)))
+    return mostly_unlike or _compare(pair, pair.dates.filter(differs)).contradicts()
 
 
 def _count_differing_values(both: pl.DataFrame) -> int:

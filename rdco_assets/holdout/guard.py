@@ -10,7 +10,7 @@ from rdco_assets.holdout.feeds.access_log import Access, log_refused
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.query import answering
-from rdco_assets.holdout.seal import date_blocks, symbol_blocks
+from rdco_assets.holdout.seal import date_blocks, refreezing, symbol_blocks
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.stores import Stores
@@ -32,6 +32,8 @@ def next_task(state: HoldoutState, sessions: Sequence[date], limits: Limits = DE
         return None
     if not state.blocks:
         return HoldoutTask(state.growing_id, "sealed the first block", partial(date_blocks.seal_first, state.epoch))
+    for block_id in state.refreezes:
+        return HoldoutTask(block_id, "froze its wrong bars again", partial(refreezing.refreeze, block_id))
     for waiting in state.queue:
         if debit := waiting.debit:
             return HoldoutTask(

@@ -48,6 +48,7 @@ CHECKS = [
     _check(tables.SWEEP_RESULTS, research.lookahead, ledger=True),
     _check(tables.SWEEP_RESULTS, research.strategies_run, ledger=True),
     _check(tables.SURVIVORS, research.few_survivors),
+    _check(tables.GATE_RESULTS, research.plausible_results, ledger=True),
     _check(tables.HOLDOUT_VERDICTS, holdout.budget, blocking=True, ledger=True),
     _check(tables.HOLDOUT_VERDICTS, holdout.reseal_calendar, ledger=True),
     _check(tables.HOLDOUT_VERDICTS, holdout.exceptions_signed_off, ledger=True),

@@ -125,3 +125,4 @@ class ReportContent:
     ledger_head: str
     books: Sequence[BookContent] = ()
     theses: Sequence[ThesisContent] = ()
+    implausible: Sequence[str] = ()

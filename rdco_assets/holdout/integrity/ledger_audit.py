@@ -6,6 +6,7 @@ from itertools import takewhile
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.feeds.access_log import AccessType, tallies
+from rdco_assets.holdout.ledger.corrections import BlockRefrozen
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import (
     BlockSealed,
@@ -65,7 +66,7 @@ def record_faults(history: History) -> list[str]:
 
 
 def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
-    """What is wrong with each block's, list's and score's file, by its name. It decrypts them, and shows nothing."""
+    """What is wrong with each file that the ledger names, by its name. It decrypts them, and shows nothing."""
     faults = {}
     for block in state.all_blocks.values():
         for snapshot in (snapshot for snapshot in block.snapshots if snapshot.object not in state.lost_objects):
@@ -79,6 +80,12 @@ def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
             stores.vault.get(version.object)
         except IntegrityError as error:
             faults[version.object] = f"The list {version.name}: {error.finding}"
+    for withdrawn in state.withdrawn.values():
+        if withdrawn.object and withdrawn.object not in state.lost_objects:
+            try:
+                stores.vault.get(withdrawn.object)
+            except IntegrityError as error:
+                faults[withdrawn.object] = f"The withdrawn bars of {withdrawn.symbol}: {error.finding}"
     for answer in (query.answer for query in state.queries.values() if query.answer):
         if answer.scores_object not in state.lost_objects:
             try:
@@ -111,6 +118,7 @@ def access_log_faults(tables: Reader, history: History) -> list[str]:
     since = History(tuple(newest)[::-1])
     unlogged = Counter[tuple[str | None, AccessType]]()
     unlogged.update((row.block_id, "seal") for row in since.of(BlockSealed))
+    unlogged.update((row.block_id, "seal") for row in since.of(BlockRefrozen))
     unlogged.update((row.block_id, "score") for row in since.of(QueryDebited))
     unlogged.update((row.block_id, "raw view") for row in since.of(Viewed))
     for tally in tallies(tables):

@@ -97,6 +97,7 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     in_use = [snapshot.object for block in state.all_blocks.values() for snapshot in block.snapshots]
     in_use += [query.answer.scores_object for query in state.queries.values() if query.answer]
     in_use += [version.object for version in state.lists]
+    in_use += [row.object for row in state.withdrawn.values() if row.object]
     present, series = set(stores.vault.names()), _readable_series(stores)
     symbols = {download.symbol for _, download in series} | {
         imported.symbol for row in intact.of(Imported) for imported in row.series

@@ -27,6 +27,8 @@ class Block:
     quarantined: tuple[Span, ...] = ()
     # How many versions of lists had been imported when it was sealed.
     lists_frozen: int = 0
+    # The series that were revised or removed after it was sealed.
+    revised: frozenset[str] = frozenset()
     symbols: tuple[str, ...] = ()
     effective_bars: int | None = None
 

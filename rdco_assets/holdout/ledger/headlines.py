@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rdco_assets.core.events import Event
 from rdco_assets.core.words import counted, listed
 from rdco_assets.execution import decisions
-from rdco_assets.holdout.ledger import rows
+from rdco_assets.holdout.ledger import corrections, rows
 from rdco_assets.holdout.ledger.kinds import Row
 
 _CONSEQUENCES = {
@@ -29,6 +29,8 @@ def headline(event: Event | None) -> str | None:
             )
         case rows.BlockSupplemented():
             return f"Block {event.block_id} was supplemented with bars of {listed(event.symbols)} that it lacked."
+        case corrections.BlockRefrozen() if event.symbols:
+            return f"Block {event.block_id} has frozen {listed(event.symbols)} again, in place of wrong bars."
         case rows.Resealed():
             joined = f" {listed(event.promoted)} joined TRAIN, which now ends on {event.train_end}."
             return (

@@ -6,13 +6,15 @@ from functools import cached_property
 
 from rdco_assets.core.events import Event
 from rdco_assets.execution import decisions
-from rdco_assets.holdout.ledger import anchor_records, rows, trials, watches
+from rdco_assets.holdout.ledger import anchor_records, corrections, rows, trials, watches
 from rdco_assets.storage.chain import Entry
 
-_DATA = (rows.Imported, rows.ListImported, rows.ClockSet, rows.Served, rows.AuditRevealed)
 _RESEARCH = (trials.StrategyRegistered, trials.TrialsPlanned, trials.TrialsDeclared, anchor_records.AnchorRecorded)
+_WITHDRAWALS = (corrections.SeriesRemoved, corrections.SeriesReplaced)
+_REFREEZES = (corrections.RefreezeRequested, corrections.BlockRefrozen)
+_DATA = (rows.Imported, rows.ListImported, rows.ClockSet, rows.Served, rows.AuditRevealed, *_WITHDRAWALS)
 _POLICY = (rows.EpochOpened, rows.PolicyAmended)
-_BLOCKS = (rows.SymbolsReserved, rows.BlockSealed, rows.BlockSupplemented, rows.Resealed)
+_BLOCKS = (rows.SymbolsReserved, rows.BlockSealed, rows.BlockSupplemented, rows.Resealed, *_REFREEZES)
 _QUEUE = (rows.Submitted, rows.SubmissionMoved, rows.SubmissionDropped)
 _QUERIES = (rows.QueryDebited, rows.QueryAnswered, rows.ScoresOpened)
 _OPEN = (rows.QueryInterrupted, rows.QueryResumed, rows.QueryAbandoned)

@@ -9,6 +9,7 @@ from rdco_assets.execution.decisions import Adopted
 from rdco_assets.holdout.ledger import rows
 from rdco_assets.holdout.ledger.anchor_records import AnchorRecorded
 from rdco_assets.holdout.ledger.blocks import Block, Query, block_id
+from rdco_assets.holdout.ledger.corrections import BlockRefrozen, RefreezeRequested, SeriesWithdrawn
 from rdco_assets.holdout.ledger.kinds import Row
 from rdco_assets.holdout.ledger.watches import Watch, WatchEnded, WatchStarted
 from rdco_assets.holdout.settings import Policy
@@ -57,6 +58,8 @@ class HoldoutState:
     lists: list[rows.ListImported] = field(default_factory=list)
     anchor_records: dict[int, AnchorRecorded] = field(default_factory=dict)
     watches: dict[int, Watch] = field(default_factory=dict)
+    withdrawn: dict[int, SeriesWithdrawn] = field(default_factory=dict)
+    refreezes: dict[str, tuple[int, RefreezeRequested]] = field(default_factory=dict)
     lost_objects: set[str] = field(default_factory=set)
 
     @classmethod
@@ -147,7 +150,7 @@ class HoldoutState:
             case rows.EpochOpened():
                 self.epoch, self.epoch_row, self.pin, self.as_of = event, entry.seq, event.pin, event.as_of
                 self.benchmark, self.written = event.benchmark, event.policy
-                self.blocks, self.reseals, self.train_end = {}, 0, None
+                self.blocks, self.refreezes, self.reseals, self.train_end = {}, {}, 0, None
                 self._enforce(self.requested(event.policy), event.bar, entry)
             case rows.PolicyAmended():
                 self.written = event.policy
@@ -178,8 +181,29 @@ class HoldoutState:
                 self._serve([event.symbol])
             case WatchEnded():
                 self.watches = {row: watch.after(event) for row, watch in self.watches.items()}
+            case rows.Imported() | SeriesWithdrawn() | RefreezeRequested() | BlockRefrozen():
+                self._correct(entry, event)
             case _:
                 self._apply_to_query(entry, event)
+
+    def _correct(self, entry: Entry, event: Event) -> None:
+        match event:
+            case rows.Imported():
+                self._revise([series.symbol for series in event.series if series.revised])
+            case SeriesWithdrawn():
+                self.withdrawn[entry.seq] = event
+                self._revise([event.symbol])
+            case RefreezeRequested():
+                self.refreezes[event.block_id] = entry.seq, event
+            case BlockRefrozen():
+                del self.refreezes[event.block_id]
+                block = replace(self.all_blocks[event.block_id], snapshots=event.snapshots, budget=event.budget)
+                revised = block.revised.difference(event.symbols)
+                self._put(replace(block, effective_bars=event.effective_bars, revised=revised))
+
+    def _revise(self, symbols: Collection[str]) -> None:
+        for block in (block for block in self.all_blocks.values() if symbols and block.snapshots):
+            self._put(replace(block, revised=block.revised.union(symbols)))
 
     def _apply_to_query(self, entry: Entry, event: Event | None) -> None:
         match event:
@@ -265,7 +289,7 @@ class HoldoutState:
             self._put(replace(block, spent=block.spent + 1, quarantined=(*block.quarantined, event.span)))
 
     def _recover(self, event: rows.Recovered) -> None:
-        self.burned_through = event.sealed_through
+        self.burned_through, self.refreezes = event.sealed_through, {}
         self.lost_objects |= set(event.lost_objects)
         self.unaccounted |= set(event.unaccounted)
         for block in self.symbol_blocks.values():

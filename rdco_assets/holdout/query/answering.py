@@ -31,6 +31,7 @@ from rdco_assets.holdout.store.snapshots import block_rows, supplement
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.strategy.limits import Limits
 from rdco_assets.strategy.plugin import Plugin, load
+from rdco_assets.holdout.store.wrong_bars import frozen_wrong
 from rdco_assets.validation.verdict.rule import Scorecard, interval
 
 
@@ -71,7 +72,9 @@ def debit(query: Query, block: Block, limits: Limits, stores: Stores, ledger: Le
 
 def resume(charge: QueryDebited, limits: Limits, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
     """Answer a query that an earlier process charged, at no further cost. The machine may have changed since."""
-    if reason := _unreproduced(stores, ledger, ledger.history.holdout.queries[charge.candidate_id].submission, limits):
+    state = ledger.history.holdout
+    submission, block = state.queries[charge.candidate_id].submission, state.all_blocks[charge.block_id]
+    if reason := frozen_wrong(stores, state, submission, block) or _unreproduced(stores, ledger, submission, limits):
         ledger.append(QueryInterrupted(candidate_id=charge.candidate_id, reason=reason))
     else:
         _answer(charge, limits, stores, ledger)

@@ -15,6 +15,7 @@ from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
+from rdco_assets.holdout.store.differences import replaced_symbols
 from rdco_assets.holdout.store.landing import landed_dates, manifest, read_rows
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.holdout.store.snapshots import block_rows
@@ -65,8 +66,7 @@ def _shortfall(count: _Headcount, state: HoldoutState, block: Block, faulty: Col
     if benchmark in faulty or len(count.corrupt) > allowed:
         return (
             f"The bars of {listed([benchmark] if benchmark in faulty else count.corrupt)} have impossible prices, "
-            "spikes or unadjusted splits. Import sound ones with --revise, or name them in `data.trusted`; if bad ones "
-            "were already frozen in this block, only a later block can answer."
+            "spikes or unadjusted splits. Import sound ones with --revise, or name them in `data.trusted`."
         )
     if len({*count.lacking, *count.corrupt}) > allowed:
         return (
@@ -127,7 +127,8 @@ def faulty_symbols(stores: Stores, block: Block, trusted: Collection[str]) -> se
     """A fault counts only if it lies in the bars that the query would read.
 
     One after the block's end is hindsight: leaving its symbol out would spare a strategy the companies that later
-    collapse. One that a revision brought cannot touch bars that are frozen.
+    collapse. One that a revision brought cannot touch bars that are frozen. Frozen bars that were replaced since are
+    faulty too, even if they are trusted.
     """
     faulty = {symbol for snapshot in block.snapshots for symbol in snapshot.faulty}
     if suspects := [series for series in manifest(stores).values() if series.fault and series.symbol not in faulty]:
@@ -137,4 +138,4 @@ def faulty_symbols(stores: Stores, block: Block, trusted: Collection[str]) -> se
             # Bars that the block still lacks will be frozen in a supplement, as they landed.
             if price_faults(landed if len(landed) > len(frozen[symbol]) else frozen[symbol]):
                 faulty.add(symbol)
-    return faulty - set(trusted)
+    return (faulty - set(trusted)) | replaced_symbols(stores, block)

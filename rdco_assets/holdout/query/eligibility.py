@@ -15,6 +15,7 @@ from rdco_assets.holdout.query.completeness import missing_data
 from rdco_assets.holdout.query.on_symbols import symbol_obstacle
 from rdco_assets.holdout.store.snapshots import check_file
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.holdout.store.wrong_bars import wrong_data
 from rdco_assets.storage.tables import SUBMITTED_RESIDUALS
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.limits import Limits
@@ -41,6 +42,8 @@ def obstacle(
         return f"Its query on block {block.id} was abandoned, and a block gives no second try. Ask another block."
     if watched := watched_on(state, submission, book, block):
         return watched
+    if wrong := wrong_data(stores, state, submission, block):
+        return wrong
     try:
         plugin = load(book.strategies[submission.candidate.code_id].source, limits)
     except StrategyError as error:

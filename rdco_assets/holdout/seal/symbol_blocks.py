@@ -1,7 +1,7 @@
 """Works out what a set of symbols would give as a block, and seals it. Only co-movement is told, never a return."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from statistics import fmean
 
@@ -13,6 +13,7 @@ from rdco_assets.data.quality import inspect
 from rdco_assets.data.universe import Lists
 from rdco_assets.holdout.feeds.access_log import JOB, Access, log_granted
 from rdco_assets.holdout.feeds.symbol_wall import same_companies
+from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import BlockSealed, SymbolsReserved
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Ledger
@@ -20,8 +21,9 @@ from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.cross_checks import disputes
 from rdco_assets.holdout.store.landing import manifest, read_rows
 from rdco_assets.holdout.store.lists import read_lists
-from rdco_assets.holdout.store.snapshots import freeze
+from rdco_assets.holdout.store.snapshots import freeze, thaw
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.holdout.store.withdrawn import withdrawn_bars
 from rdco_assets.validation.stats.co_movement import Likeness, discounted_bars, likenesses
 
 
@@ -56,8 +58,7 @@ def assess(stores: Stores, state: HoldoutState, request: SymbolRequest, access: 
     alike = _likenesses(feed, symbols)
     if unmeasured := sorted(set(symbols) - {likeness.symbol for likeness in alike}):
         raise RefusedError(f"{listed(unmeasured)} must have a year of returns on the benchmark's dates. Leave it out.")
-    if twins := [likeness for likeness in alike if likeness.correlation >= state.policy.gates.clone_correlation]:
-        pairs = listed(f"{twin.symbol} correlates {twin.correlation:.2f} with {twin.closest}" for twin in twins)
+    if pairs := _near_copies(state, alike):
         raise RefusedError(f"{pairs}, which research or another block already has. Leave near-copies out.")
     co_movement = _co_movement(alike)
     effective = discounted_bars(len(sessions), co_movement)
@@ -85,7 +86,7 @@ def seal(block_id: str, stores: Stores, ledger: Ledger, access: AccessSettings) 
     state = ledger.history.holdout
     row, reserved = state.reservations[block_id]
     symbols, landed = reserved.symbols, manifest(stores)
-    alike = _likenesses(_feed(stores, state, [*symbols, *reserved.compared_with], reserved.end), symbols)
+    alike = _likenesses(_feed(stores, state, [*symbols, *reserved.compared_with], reserved.end, symbols), symbols)
     co_movement = max(reserved.co_movement, _co_movement(alike))
     effective = discounted_bars(reserved.bars, co_movement)
     sealed = BlockSealed(
@@ -104,6 +105,27 @@ def seal(block_id: str, stores: Stores, ledger: Ledger, access: AccessSettings) 
         transaction.append(sealed)
         frozen = Access(block_id, JOB, "seal", f"froze all bars through {reserved.end}", symbols)
         log_granted(transaction.tables, frozen, row, access)
+
+
+def worth_now(stores: Stores, state: HoldoutState, block: Block, symbols: Collection[str]) -> int:
+    """A sealed block's discounted length with these symbols' stored bars. Refuses bars that a seal would not take."""
+    _, reserved = state.reservations[block.id]
+    others = (other.symbols for other in state.symbol_blocks.values())
+    known = state.served_symbols.union(reserved.compared_with, *others).difference(block.symbols)
+    feed = _feed(stores, state, [*symbols, *known], block.end, own=block.symbols)
+    feed = replace(feed, bars={**thaw(stores, block.snapshots[0]), **feed.bars})
+    alike, advice = _likenesses(feed, block.symbols), "Import the right bars with --revise, or ask another block."
+    spans = [(rows["date"][0], rows["date"][-1]) for symbol in block.symbols if len(rows := feed.bars[symbol])]
+    if len(alike) < len(block.symbols) or min(spans)[0] > block.start or max(last for _, last in spans) < block.end:
+        raise RefusedError(f"The stored bars of {listed(symbols)} do not cover {block.start} to {block.end}. {advice}")
+    if pairs := _near_copies(state, [likeness for likeness in alike if likeness.symbol in symbols]):
+        raise RefusedError(f"{pairs}, which research or another block already has. {advice}")
+    return discounted_bars(block.bars, _co_movement(alike))
+
+
+def _near_copies(state: HoldoutState, alike: Sequence[Likeness]) -> str:
+    twins = [likeness for likeness in alike if likeness.correlation >= state.policy.gates.clone_correlation]
+    return listed(f"{twin.symbol} correlates {twin.correlation:.2f} with {twin.closest}" for twin in twins)
 
 
 def _known_symbols(stores: Stores, state: HoldoutState, request: SymbolRequest) -> set[str]:
@@ -134,10 +156,11 @@ def _members(lists: Lists, universes: Collection[str], landed: Collection[str]) 
     return {symbol for name in universes for symbol in lists.related(name, landed)}
 
 
-def _feed(stores: Stores, state: HoldoutState, symbols: Collection[str], end: date) -> Feed:
+def _feed(stores: Stores, state: HoldoutState, symbols: Collection[str], end: date, own: tuple[str, ...] = ()) -> Feed:
+    """It has the used bars that were since removed or replaced too, but for those of the `own` symbols."""
     required = {state.benchmark, *symbols}
     series = read_rows(stores, [series for series in manifest(stores).values() if series.symbol in required])
-    return Feed.of(series, end, state.benchmark, 0.0, read_lists(stores, state))
+    return Feed.of(series | withdrawn_bars(stores, state, own), end, state.benchmark, 0.0, read_lists(stores, state))
 
 
 def _check_bars(stores: Stores, feed: Feed, request: SymbolRequest) -> None:
@@ -149,7 +172,7 @@ def _check_bars(stores: Stores, feed: Feed, request: SymbolRequest) -> None:
         faults = [*inspect(symbol, feed.bars[symbol]).faults, *["its sources disagree"] * (symbol in disputed)]
         if faults and symbol not in request.trusted:
             raise RefusedError(
-                f"{symbol} cannot be trusted: {'; '.join(faults)}. Once sealed, its bars cannot be mended. Import "
+                f"{symbol} cannot be trusted: {'; '.join(faults)}. Import "
                 "better ones with `rdco import --revise`, name it in `data.trusted`, or leave it out."
             )
 

@@ -7,15 +7,19 @@ from datetime import date
 
 import polars as pl
 
+from rdco_assets.data.join import is_replaced
 from rdco_assets.data.listing import Listing
 from rdco_assets.data.quality import inspect, price_faults, without_filler
 from rdco_assets.data.series import SERIES_SCHEMA, Basis, Kind, Series
+from rdco_assets.holdout.ledger.corrections import SeriesReplaced
 from rdco_assets.holdout.ledger.rows import Imported, ImportedSeries, Served
+from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.store.cross_checks import CrossCheck, record_checks
 from rdco_assets.holdout.store.lists import ListLanding, stage_lists
 from rdco_assets.holdout.store.merging import Merge
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.holdout.store.withdrawn import keep_if_used
 from rdco_assets.storage.tables import LANDED_BARS, LANDED_DATES
 from rdco_assets.storage.warehouse import Writer
 
@@ -87,7 +91,11 @@ def land(
 
     changed = {symbol: merge.series for symbol, merge in merges.items() if merge.added or merge.rewritten}
     after = before | {symbol: describe(series, _put(stores, series)) for symbol, series in changed.items()}
+    revised = [(before[s], changed[s]) for s in changed if revise and s in before and merges[s].disagreements]
+    replacements = [row for old, new in revised if (row := _replacement(stores, history.holdout, old, new))]
     with ledger.transaction() as transaction:
+        for replacement in replacements:
+            transaction.append(replacement)
         checks = [check for merge in merges.values() for check in merge.checks]
         record_checks(transaction.tables, checks, merges if revise else ())
         if changed:
@@ -123,6 +131,14 @@ def stored_series(stores: Stores, name: str) -> Series:
     """A series from its vault file alone, without the manifest."""
     frame = stores.vault.get(name)
     return Series(**frame.select(_LABELS).row(0, named=True), rows=frame.select(SERIES_SCHEMA.names()))
+
+
+def _replacement(stores: Stores, state: HoldoutState, before: Landed, new: Series) -> SeriesReplaced | None:
+    """The row that records a revision, if it left another series in TRAIN."""
+    old = stored_series(stores, before.object)
+    if state.train_end and is_replaced(old.kind, old.rows.filter(pl.col("date") <= state.train_end), new.rows):
+        return SeriesReplaced(symbol=old.symbol, object=keep_if_used(stores, state, old))
+    return None
 
 
 def _put(stores: Stores, series: Series) -> str:

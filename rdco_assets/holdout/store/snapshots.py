@@ -18,13 +18,38 @@ from rdco_assets.holdout.store.stores import Stores
 
 def freeze(stores: Stores, landed: Collection[Landed], start: date, end: date) -> Snapshot:
     """Store the series' rows from `start` to `end`, each with the row before, by which it joins its past on returns."""
+    return _store(stores, *_cut(stores, landed, start, end))
+
+
+def refrozen(stores: Stores, block: Block, landed: Collection[Landed]) -> tuple[Snapshot, ...]:
+    """The block's snapshots with these series as they are stored now, and every other row as it was."""
+    symbols, snapshots = {series.symbol for series in landed}, list[Snapshot]()
+    parts, faulty = _cut(stores, landed, date.min if block.symbols else block.start, block.end)
+    for snapshot in block.snapshots:
+        parts += [_labelled(symbol, rows) for symbol, rows in thaw(stores, snapshot).items() if symbol not in symbols]
+        faulty += [symbol for symbol in snapshot.faulty if symbol not in symbols]
+        if parts:
+            snapshots.append(_store(stores, parts, faulty))
+        parts, faulty = [], []
+    return tuple(snapshots)
+
+
+def _cut(stores: Stores, landed: Collection[Landed], start: date, end: date) -> tuple[list[pl.DataFrame], list[str]]:
     parts, faulty = [], []
     for series in landed:
         rows = read_rows(stores, [series])[series.symbol].filter(pl.col("date") <= end)
         row_before = max(0, int(rows["date"].search_sorted(start)) - 1)
-        parts.append(rows[row_before:].select(pl.lit(series.symbol).alias("symbol"), pl.all()))
+        parts.append(_labelled(series.symbol, rows[row_before:]))
         if series.kind == "bars" and price_faults(rows[row_before:]):
             faulty.append(series.symbol)
+    return parts, faulty
+
+
+def _labelled(symbol: str, rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(pl.lit(symbol).alias("symbol"), pl.all())
+
+
+def _store(stores: Stores, parts: list[pl.DataFrame], faulty: list[str]) -> Snapshot:
     frame = pl.concat(parts).sort("symbol", "date")
     name = stores.vault.put("block", frame)
     return Snapshot(

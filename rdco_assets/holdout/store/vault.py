@@ -17,7 +17,7 @@ from rdco_assets.core.errors import IntegrityError
 from rdco_assets.storage.files import write_whole
 
 KEY_BYTES = 32
-FileKind = Literal["series", "list", "block", "score"]
+FileKind = Literal["series", "list", "block", "score", "withdrawn"]
 
 
 @dataclass(frozen=True)

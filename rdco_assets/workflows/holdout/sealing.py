@@ -105,7 +105,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         warnings.append(f"No bars are imported for {listed(absent)}. Import them before `rdco run`.")
     if faulty := [symbol for symbol, row in landed.items() if row.fault and symbol in used - set(config.data.trusted)]:
         warnings.append(
-            f"{listed(faulty)} has impossible prices or false jumps. Once sealed, a block's bars cannot be mended."
+            f"{listed(faulty)} has impossible prices or false jumps. Import sound bars with --revise before you seal."
         )
     if BILL_RATE not in landed:
         warnings.append(

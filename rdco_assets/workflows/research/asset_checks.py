@@ -4,7 +4,10 @@ from datetime import date
 
 from rdco_assets.core.words import counted
 from rdco_assets.storage import tables
+from rdco_assets.validation.diagnostics.plausibility import MAX_PLAUSIBLE_IR
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED
+from rdco_assets.workflows.research.implausible import result_warning
 from rdco_assets.workflows.research.strategy_files import listed_files, present_code_id
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
@@ -50,6 +53,17 @@ def few_survivors(workspace: Workspace) -> list[str]:
         for surface, survivors, trials in workspace.warehouse.query(query, SUPERSEDED, WIDE_SEARCH)
         if surface not in invented
     ]
+
+
+def plausible_results(state: WorkspaceState) -> list[str]:
+    """No trial on real prices has an IR over 3, unless luck on a short history explains it and it does not survive."""
+    with state.workspace.warehouse.read() as reader:
+        results = reader.rows(tables.GATE_RESULTS, GateResult, "ir > ? ORDER BY ir DESC, trial_id", MAX_PLAUSIBLE_IR)
+    warnings: dict[tuple[str, str], str] = {}
+    for result in results:
+        if warning := result_warning(state.workspace.config, result, state.book.trials[result.trial_id].candidate):
+            warnings.setdefault((result.strategy, result.surface), warning)
+    return list(warnings.values())
 
 
 def _sweep_faults(workspace: Workspace, train_end: date | None, status: str) -> list[str]:

@@ -14,6 +14,7 @@ from rdco_assets.execution.mandates import active_grants, granted_mandate, manda
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.holdout.ledger.watches import WatchStarted
 from rdco_assets.holdout.store.landing import manifest
+from rdco_assets.holdout.store.wrong_bars import needed_series, removed_symbols
 from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.book import SizingMethod
@@ -59,6 +60,8 @@ def propose_deploy(
             f"Only a PASS on the holdout may be deployed, and {candidate.label} {stands}. "
             f"`rdco incubate {trial_id or typed}` follows it on the simulator, unvalidated."
         )
+    if absent := sorted(needed_series(query.submission) & removed_symbols(workspace.stores, state.holdout)):
+        raise RefusedError(f"{candidate.label} needs {listed(absent)}, which was removed. Import or fetch it first.")
     passed = query.submission.model_copy(update={"candidate": candidate})
     return _propose(state, Deployed, passed, passed.trial_id, strategy, sizing, capital)
 

@@ -13,6 +13,7 @@ from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio
 from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.workflows.research.implausible import result_warning
 from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.state import WorkspaceState
@@ -33,6 +34,7 @@ class Explanation:
     comparison: Comparison | None = None
     steps: Steps | None = None
     comparison_portfolio: ComparisonPortfolio | None = None
+    implausible: str | None = None
 
 
 def explain(
@@ -55,7 +57,9 @@ def explain(
             return Explanation(validating.superseded(book, meant[-1]), strategy, None, query)
         thesis = validating.thesis_gates(workspace, holdout, book.n, prepared)
         steps = thesis_steps(state, prepared, thesis) if with_steps else None
-        return Explanation(thesis.result, strategy, thesis.scored.measurement, query, thesis.report, steps=steps)
+        result, measurement = thesis.result, thesis.scored.measurement
+        warning = result_warning(workspace.config, result, prepared.trial.candidate)
+        return Explanation(result, strategy, measurement, query, thesis.report, steps=steps, implausible=warning)
     swept = SweptTrials.of(state)
     gates = None if (name := swept.surface_of(key)) is None else swept.gates(name)
     if gates is None or (scored := gates.trial_of(key)).trial not in meant:
@@ -68,4 +72,5 @@ def explain(
     comparison = compare_with_constituents(gates, scored)
     steps = swept_steps(state, gates, scored, however_slow=however_slow) if with_steps and report.dsr else None
     shown = evidence, comparison, steps, swept.comparison_portfolio(gates)
-    return Explanation(gates.result(report), strategy, scored.measurement, query, report, *shown)
+    warning = result_warning(workspace.config, result := gates.result(report), scored.candidate)
+    return Explanation(result, strategy, scored.measurement, query, report, *shown, implausible=warning)

@@ -57,11 +57,12 @@ def current_results(workspace: Workspace) -> pl.DataFrame:
         return tables.frame(f"FROM {GATE_RESULTS} WHERE stage IS DISTINCT FROM ? ORDER BY rowid", SUPERSEDED)
 
 
-def findings_table(workspace: Workspace, typed_id: str) -> pl.DataFrame:
+def findings_table(workspace: Workspace, typed_id: str) -> tuple[pl.DataFrame, str | None]:
+    """Also returns the warning, if the result is implausible."""
     explanation = explain(workspace, typed_id)
     if explanation.gate_report is None:
         raise RefusedError(f"{explanation.result.label} is superseded. {explanation.result.reason}")
-    return GATE_FINDINGS.frame(explanation.gate_report.findings)
+    return GATE_FINDINGS.frame(explanation.gate_report.findings), explanation.implausible
 
 
 def steps_table(workspace: Workspace, typed_id: str, *, however_slow: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:

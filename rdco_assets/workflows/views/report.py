@@ -26,6 +26,7 @@ from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.workflows.research.as_traded import traded_record_on
+from rdco_assets.workflows.research.asset_checks import plausible_results
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.theses.registry import registered
 from rdco_assets.workflows.research.theses.validating import current_thesis, thesis_gates
@@ -85,6 +86,7 @@ def gather(state: WorkspaceState) -> ReportContent:
         ledger_head=state.history.head,
         books=books,
         theses=theses,
+        implausible=plausible_results(state),
     )
 
 

@@ -21,6 +21,7 @@ from rdco_assets.workflows.holdout.sealing import studied_warnings
 from rdco_assets.workflows.research.planning import Note
 from rdco_assets.workflows.research.strategy_files import edited_files
 from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.views.corrections import corrections
 from rdco_assets.workspace import Workspace
 
 
@@ -50,6 +51,9 @@ def status(state: WorkspaceState) -> Status:
         notes = [f"{note.subject}: {note.detail}" for note in tables.rows(PLAN_NOTES, Note, "NOT is_fault")]
     survivors = [result for result in results if result.passed and result.candidate_id not in holdout.failed]
     edited = edited_files(workspace, state.book)
+    wrong = corrections(state, survivors)
+    notes += wrong.notes
+    step = wrong.step or _next_step(holdout, sessions, state.grants, results, survivors, wrong.blocked)
     no_bars = f"Get the bars of {state.benchmark} and of your surfaces: `rdco fetch`, or `rdco import FILE`."
     return Status(
         as_of=state.as_of,
@@ -64,7 +68,7 @@ def status(state: WorkspaceState) -> Status:
         trading=active_grants(state.grants),
         edited=edited,
         notes=[*notes, *_notes(holdout, sessions, state.amendment, edited), *_members_held_back(workspace, holdout)],
-        next_step=_next_step(holdout, sessions, state.grants, results, survivors) if sessions else no_bars,
+        next_step=step if sessions else no_bars,
     )
 
 
@@ -105,6 +109,7 @@ def _next_step(
     grants: Sequence[MandateGrant],
     results: list[GateResult],
     survivors: list[GateResult],
+    blocked: set[str],
 ) -> str:
     if not holdout.epoch:
         return "Seal the holdout before any search: `rdco seal`."
@@ -118,14 +123,19 @@ def _next_step(
     if holdout.queue:
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
     undeployed = holdout.passed - {grant.candidate_id for grant in grants if grant.origin == "deployed"}
-    if passed := [query.submission.trial_id for key, query in holdout.queries.items() if key in undeployed]:
+    deployable = (query.submission.trial_id for key, query in holdout.queries.items() if key in undeployed)
+    if passed := [trial_id for trial_id in deployable if trial_id not in blocked]:
         return f"Read the evidence in `rdco report`; to trade it on paper, `rdco deploy {passed[0]}`."
     if active_grants(grants):
         return "`rdco daily` after each close, and `rdco today` in the morning."
-    open_blocks = {block.id for block in holdout.answering}
-    barred = {query.submission.candidate_id for query in holdout.abandoned if query.block_id in open_blocks}
-    if waiting := [result.trial_id for result in survivors if result.candidate_id not in {*holdout.queries, *barred}]:
+    unasked = [result.trial_id for result in survivors if result.candidate_id not in holdout.queries]
+    if waiting := [trial_id for trial_id in unasked if trial_id not in blocked]:
         choice = f" --block {holdout.answering[0].id}" if holdout.answering and not holdout.sealed else ""
         return f"Read `rdco explain {waiting[0]}`; to ask the holdout, `rdco holdout submit {waiting[0]}{choice}`."
+    if unasked:
+        return (
+            f"The survivors need another block, and the next date block is sealed on "
+            f"{next_budget_date(holdout, sessions)}. Keep importing bars, and `rdco run`."
+        )
     closest = results[0].trial_id
     return f"See `rdco report`, or `rdco explain {closest}` for the closest trial. The holdout needs no query."

@@ -81,7 +81,7 @@ def test_the_queue_outlives_reseals_and_is_answered_in_order_with_n_carried(swep
 def test_a_vendors_revision_changes_no_frozen_bar(swept, tmp_path):
     untouched = User(shutil.copytree(swept.root, tmp_path / "untouched"))
     block, best, rows = direct.state(swept).sealed, direct.survivors(swept)[0], planted_rows(1.5, 0)
-    wobble = pl.when(pl.col("date") > block.start, pl.col("date").dt.day() % 2 == 0).then(1.01).otherwise(1.0)
+    wobble = pl.when(pl.col("date") > block.start, pl.col("date").dt.day() % 2 == 0).then(1.001).otherwise(1.0)
     revised = write_bars(
         tmp_path / "revised.parquet", SYN=rows.with_columns(pl.col("open", "high", "low", "close") * wobble)
     )

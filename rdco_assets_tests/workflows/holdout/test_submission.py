@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from rdco_assets.validation.gates import lookahead
+from rdco_assets.workflows.holdout import refreezing
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, TREND, imported_workspace, planted_rows, strategy_source, write_bars
 
@@ -125,15 +126,18 @@ def test_native_output_does_not_outlive_the_query(sealed, monkeypatch):
     assert len(pl.read_csv("debug.csv")) <= sealed.sql("SELECT count(*) FROM features")[0][0]
 
 
-def test_corrupt_bars_in_the_block_are_refused_free(tmp_path):
+def test_corrupt_bars_in_the_block_are_refused_free_until_mended_ones_are_frozen(tmp_path):
     spike = pl.int_range(pl.len()).is_in([4400, 4500, 4600])
     rows = planted_rows(1.5, 0).with_columns(close=pl.col("close") * pl.when(spike).then(100).otherwise(1))
     user = imported_workspace(tmp_path, rows)
     assert "SYN has impossible prices or false jumps" in user.run("seal", "--as-of", SEAL_DATE, "--yes").out
     direct.run(user)
     user.run("import", "--revise", write_bars(tmp_path / "sound.parquet", SYN=planted_rows(1.5, 0)))
-    assert "only a later block" in user.refused("holdout", "submit", user.status()["survivors"][0], "--yes")
+    best = user.status()["survivors"][0]
+    assert "The frozen bars of SYN in block B1 differ" in user.refused("holdout", "submit", best, "--yes")
     assert user.status()["blocks"][0]["spent"] == 0
+    refreezing.refreeze(user.workspace, direct.Jobs(), refreezing.propose(user.workspace, None))
+    assert direct.submit(user, best) == "PASS"
 
 
 def test_a_recorded_delisting_does_not_hold_up_the_query(sealed, tmp_path):

@@ -303,7 +303,8 @@ def test_neither_a_revision_nor_a_date_past_the_wall_changes_a_score(held, tmp_p
         symbol: rows.with_columns(pl.col("open", "high", "low", "close") * wobble)
         for symbol, rows in {"SYN": planted_rows(1.5, 0), "IDX": planted_rows(0.0, 1)}.items()
     }
-    land(held, revise=True, UP1=whipsaw(3), **changed)
+    slight = pl.col("open", "high", "low", "close") * (1 + 0.001 * (pl.int_range(pl.len()) % 2))
+    land(held, revise=True, UP1=planted_rows(1.5, 11).with_columns(slight), **changed)
     assert [row["revised"] > 1000 for row in held.events("imported")[-1]["series"]] == [True] * 3
     assert (direct.submit(held, best), direct.submit(untouched, best, block="S1")) == ("PASS", "PASS")
     assert scores(held, best) == pytest.approx(scores(untouched, best))
