@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -21,13 +21,14 @@ from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import DaskSettings, SweepSettings
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.execution.settings import TradingSettings
+from rdco_assets.holdout.ledger.marker import MARKER_NAME
 from rdco_assets.holdout.ledger.storage import StoredLedger
 from rdco_assets.holdout.settings import AccessSettings, HoldoutSettings, Policy
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.holdout.store.vault import Vault
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.settings import SizingSettings
-from rdco_assets.storage.files import locked
+from rdco_assets.storage.locks import is_held_elsewhere
 from rdco_assets.storage.warehouse import Warehouse
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.leakage.settings import AuditSettings
@@ -35,6 +36,7 @@ from rdco_assets.validation.verdict.settings import VerdictSettings
 
 CONFIG_NAME = "rdco.toml"
 ROOT_VARIABLE = "RDCO_WORKSPACE"
+_TOO_DEEP = "its tables or lists are nested too deeply. No setting needs more than a few levels."
 
 
 class AlertSettings(Settings):
@@ -141,13 +143,24 @@ class Workspace:
     def stores(self) -> Stores:
         warehouse, private = self.warehouse, self.private_folder
         vault = Vault(warehouse.folder / "vault", private / "key")
-        return Stores(warehouse, StoredLedger(warehouse, private / "anchor.json"), vault)
+        return Stores(warehouse, StoredLedger(warehouse, private / "anchor.json", self.root / MARKER_NAME), vault)
+
+    def lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
+        """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
+        return self.warehouse.lock("workspace", wait=wait)
+
+    def accounts_lock(self) -> AbstractContextManager[None]:
+        """Held, after `lock`, only while an account or the pipeline date is changed. A halt needs no other."""
+        return self.warehouse.lock("accounts")
 
     @contextmanager
-    def lock(self, *, wait: bool = True) -> Iterator[None]:
-        """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
-        with locked(self.warehouse.folder / ".workspace.lock", wait=wait):
+    def halt_lock(self) -> Iterator[None]:
+        """The accounts' lock, taken so that its holder can see that a halt is waiting."""
+        with self.warehouse.lock("halt"), self.accounts_lock():
             yield
+
+    def halt_is_waiting(self) -> bool:
+        return is_held_elsewhere(self.warehouse.lock_path("halt"))
 
 
 def parse_config(content: bytes) -> Config:
@@ -155,12 +168,14 @@ def parse_config(content: bytes) -> Config:
     try:
         # By way of JSON, strict validation takes a list for a tuple but not `true` for a number.
         return Config.model_validate_json(json.dumps(tomllib.loads(text), default=str), strict=True)
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{CONFIG_NAME} is not valid TOML: {error}.") from None
     except ValidationError as error:
         # A misspelt key can also leave a required one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
         raise ConfigError(f"{CONFIG_NAME}: {_explain(first)}") from None
+    except ValueError as error:
+        raise ConfigError(f"{CONFIG_NAME} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise ConfigError(f"{CONFIG_NAME}: {_TOO_DEEP}") from None
 
 
 def _explain(error: ErrorDetails) -> str:
@@ -169,6 +184,8 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         known = list(_section(path[:-1]).model_fields)
         return f"{key} is not a setting." + (suggestion(path[-1], known) or f" The choices are {', '.join(known)}.")
+    if error["type"] == "json_invalid":
+        return _TOO_DEEP
     if error["type"] == "missing":
         return f"{key} is missing."
     if error["type"] == "value_error":

@@ -1,14 +1,17 @@
 """What the commands do, by calling their workflows directly, since each launch of a Dagster job takes seconds."""
 
 from datetime import date
+from unittest import mock
 
 from rdco_assets.data.readers import ReadOptions
+from rdco_assets.pipeline import launch
 from rdco_assets.workflows import run as workflow
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.state import locked_state
+from rdco_assets.workflows.trading import daily
 from rdco_assets.workflows.views.status import status
 
 
@@ -118,3 +121,20 @@ class Jobs:
 
     def run_judging(self, state):
         pass
+
+    def run_daily(self, state):
+        daily.run_steps(state)
+        daily.close_day(state)
+        return []
+
+
+def without_dagster():
+    """Within the block, commands use `Jobs`, and judge again after a query."""
+    jobs = Jobs()
+    return mock.patch.multiple(
+        launch,
+        run_holdout=jobs.run_holdout,
+        run_research=jobs.run_research,
+        run_judging=lambda state: judging.judge(state, train.load_train(state)),
+        run_daily=jobs.run_daily,
+    )

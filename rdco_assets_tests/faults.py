@@ -60,6 +60,11 @@ def killed_at(n, action, *arguments):
         action(*arguments)
 
 
+def command(user, *arguments):
+    with direct.without_dagster():
+        user.attempt(*arguments)
+
+
 @contextmanager
 def disk_full_from(n):
     """The n-th write that needs space fails, as do all after it. Yields the list of those that failed."""

@@ -124,14 +124,19 @@ class User:
         assert result.err.count("Error: ") == 1, result.err
         return result.err.splitlines()[-1]
 
-    def spawn(self, *arguments, **options):
-        """Start `rdco` as a process of its own."""
+    def spawn(self, *arguments, through=(), **options):
+        """Start `rdco` as a process of its own, `through` a program such as `env`."""
         return subprocess.Popen(
-            [sys.executable, "-m", "rdco_assets", *map(str, arguments)],
+            [*through, sys.executable, "-m", "rdco_assets", *map(str, arguments)],
             env=os.environ | {"RDCO_WORKSPACE": str(self.root)},
             **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
             | options,
         )
+
+    def in_a_process(self, *arguments, **options):
+        process = self.spawn(*arguments, **options)
+        out, err = process.communicate(timeout=600)
+        return Result(process.returncode, out, err)
 
     @property
     def workspace(self):

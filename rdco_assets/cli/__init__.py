@@ -7,6 +7,7 @@ import sys
 import typer
 
 from rdco_assets.cli import daily, demo, drafting, holdout, importing, ledger, research, setup, studies, thesis, trading
+from rdco_assets.cli.encoding import use_utf8
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
@@ -59,6 +60,7 @@ app.add_typer(ledger.app, name="ledger")
 
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
+    use_utf8()
     progress = logging.getLogger("rdco")
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False
     progress.setLevel(logging.INFO)
@@ -72,5 +74,9 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except MemoryError:
         sys.exit("Error: There is not enough memory. Close other programs or use fewer symbols, and run it again.")
+    except RecursionError:
+        sys.exit("Error: Something that this command read is nested too deeply. Give it simpler input.")
+    except UnicodeEncodeError as error:
+        sys.exit(f"Error: {error.object[:80]!a} is not valid text in {error.encoding}. Retype or rename it.")
     except OSError as error:
         sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

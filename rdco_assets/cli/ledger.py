@@ -65,6 +65,23 @@ def recover(yes: Yes = False) -> None:
     say(f"Next: {read_status(workspace).next_step}")
 
 
+@app.command("start-afresh")
+def start_afresh(yes: Yes = False) -> None:
+    """Count from zero where the ledger is missing, as in a clone of someone else's workspace."""
+    from rdco_assets.workflows.admin import ledger_upkeep
+    from rdco_assets.workflows.views.status import read_status
+
+    workspace = open_workspace()
+    say(
+        f"This workspace had {ledger_upkeep.propose_fresh_start(workspace).description}. A new one knows nothing of "
+        "its trials, queries or FAILs, so a verdict is sound only if they shaped nothing that you will test."
+    )
+    confirm("Start a new count?", yes)
+    ledger_upkeep.start_afresh(workspace)
+    say("Started afresh: N is 0. `rdco ledger declare` adds trials that you know of.")
+    say(f"Next: {read_status(workspace).next_step}")
+
+
 @app.command()
 def declare(
     count: Annotated[int, typer.Argument(min=1, help="How many.")],

@@ -55,7 +55,10 @@ def backup(file: Annotated[Path, typer.Argument(help="The zip file to write, out
     say(f"Wrote {file}, with {counted(rows, 'ledger row')}. It holds the key: whoever has it can read the holdout.")
 
 
-def restore(file: Path, folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+def restore(
+    file: Path,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="New, empty, or a workspace whose ledger is missing.")],
+) -> None:
     """Unpack a backup as a workspace, and verify it."""
     from rdco_assets.workflows.admin import backup
 

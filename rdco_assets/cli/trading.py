@@ -154,7 +154,7 @@ def halt(
     halted = overrides.halt(workspace, reason)
     effect = "Satellites and followed mandates are sold, and nothing is bought. All else stays as it is."
     say(f"Halted: {listed(halted)}. {effect}" if halted else "Trading is already halted.")
-    _act_now(workspace)
+    _act_now(workspace, halting=True)
 
 
 def resume(broker: Broker = None, yes: Unasked = False) -> None:
@@ -231,7 +231,7 @@ def _lot(text: str) -> tuple[float, float, date]:
     return round(shares, 9), price, day
 
 
-def _act_now(workspace: "Workspace") -> None:
+def _act_now(workspace: "Workspace", *, halting: bool = False) -> None:
     from rdco_assets.workflows.trading.daily import act_now
 
-    show_orders(workspace, act_now(workspace))
+    show_orders(workspace, act_now(workspace, halting=halting))

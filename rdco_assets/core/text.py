@@ -1,6 +1,9 @@
-"""Decodes a text file whose encoding is unknown."""
+"""Decodes text whose encoding is unknown."""
 
 import codecs
+import re
+
+_UNDECODED_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 def decode(content: bytes) -> str:
@@ -17,3 +20,24 @@ def decode(content: bytes) -> str:
         return content.decode("utf-8")
     except UnicodeDecodeError:
         return content.decode("cp1252", "replace")
+
+
+def sound_text(text: str) -> str:
+    """Text that UTF-8 can hold. Bytes that Python could not decode are read as UTF-8, or else escaped.
+
+    >>> sound_text("Z\\udcc3\\udcbcrich"), sound_text("Z\\udcfcrich")
+    ('Zürich', 'Z\\\\xfcrich')
+    """
+    decoded = _UNDECODED_BYTES.sub(
+        lambda run: run[0].encode(errors="surrogateescape").decode(errors="backslashreplace"), text
+    )
+    return decoded.encode(errors="backslashreplace").decode()
+
+
+def sound_strings(value: object) -> object:
+    """A JSON value with `sound_text` applied to each string in it."""
+    if isinstance(value, dict):
+        return {sound_strings(key): sound_strings(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [sound_strings(item) for item in value]
+    return sound_text(value) if isinstance(value, str) else value

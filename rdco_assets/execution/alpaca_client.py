@@ -103,7 +103,7 @@ class AlpacaClient:
             failure = self._failure(error.status_code, str(error))
         except Timeout:
             failure = OutageError("did not answer in time")
-        except (JSONDecodeError, ValidationError):
+        except (JSONDecodeError, ValidationError, RecursionError):
             failure = OutageError("sent a reply that cannot be read")
         except RequestException:
             failure = OutageError("cannot be reached")

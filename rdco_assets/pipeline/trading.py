@@ -53,7 +53,7 @@ def target_positions(context: dg.AssetExecutionContext, workspace: WorkspaceReso
 @dg.multi_asset(specs=[table_spec(tables.ORDERS, "trading", [tables.TARGET_POSITIONS])])
 def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     with workspace.locked() as state:
-        daily.place_orders(state)
+        daily.orders(state)
         accounts = daily.close_day(state)
     alerts.announce(state.workspace, accounts)
     yield from materialized(context, state.workspace, {tables.ORDERS: NEWEST})

@@ -4,8 +4,9 @@ import errno
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,7 +17,8 @@ import polars as pl
 from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import migrations
 from rdco_assets.storage.connections import SEALED_OFF, attach, attached
-from rdco_assets.storage.files import locked, replacing
+from rdco_assets.storage.files import replacing
+from rdco_assets.storage.locks import locked
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import TABLES
 
@@ -92,8 +94,16 @@ class Warehouse:
     def snapshot_path(self) -> Path:
         return self.folder / "snapshot.duckdb"
 
-    def lock(self) -> AbstractContextManager[None]:
-        return locked(self.folder / ".warehouse.lock")
+    @property
+    def is_read_only(self) -> bool:
+        return any(path.exists() and not os.access(path, os.W_OK) for path in (self.folder, self.path))
+
+    def lock_path(self, name: str) -> Path:
+        return self.folder / f".{name}.lock"
+
+    def lock(self, name: str = "warehouse", *, wait: bool = True) -> AbstractContextManager[None]:
+        """One of the locks in this folder. A read-only copy needs none, since `write` refuses it."""
+        return nullcontext() if self.is_read_only else locked(self.lock_path(name), f"the {name}", wait=wait)
 
     @contextmanager
     def read(self) -> Iterator[Reader]:
@@ -108,10 +118,21 @@ class Warehouse:
                 if not migrations.is_outdated(connection):
                     yield Reader(connection)
                     return
-            with self.write():
-                pass
-            with self._connect(read_only=True) as connection:
-                yield Reader(connection)
+            with self.copied() if self.is_read_only else nullcontext(self) as upgraded:
+                with upgraded.write():
+                    pass
+                with upgraded._connect(read_only=True) as connection:
+                    yield Reader(connection)
+
+    @contextmanager
+    def copied(self) -> Iterator["Warehouse"]:
+        """A temporary copy of the tables, for a long read that must not hold up the writers."""
+        with tempfile.TemporaryDirectory(prefix="rdco-") as folder:
+            with self.lock():
+                for path in self.folder.glob(f"{self.path.name}*"):
+                    if path.is_file():
+                        shutil.copyfile(path, Path(folder, path.name))
+            yield Warehouse(Path(folder))
 
     def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
         """The rows of one query, on a connection of its own."""
@@ -121,6 +142,8 @@ class Warehouse:
     @contextmanager
     def write(self) -> Iterator[Writer]:
         """One transaction, committed if the block succeeds."""
+        if self.is_read_only:
+            raise StorageError(f"{self.folder} is read-only, and this command writes to it. Use a writable copy.")
         with self.lock():
             try:
                 if not self.path.exists():

@@ -23,7 +23,9 @@ from rdco_assets.holdout.ledger.storage import Ledger, now
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.holdout.store.landing import landed_dates
+from rdco_assets.storage.tables import SURVIVORS
 from rdco_assets.storage.trading_tables import DESKS
+from rdco_assets.storage.warehouse import Reader
 from rdco_assets.workspace import Workspace
 
 # A pipeline date to pin, or "latest" to unpin. None leaves the pin as it is.
@@ -39,6 +41,7 @@ class WorkspaceState:
 
     workspace: Workspace
     ledger: Ledger
+    may_amend: bool = True
     _dates: dict[str, list[date]] = field(default_factory=dict)
 
     @classmethod
@@ -112,11 +115,15 @@ class WorkspaceState:
     def record(self, *events: Event, amend: bool = True) -> None:
         """Put any amendment, any move of the pipeline date, and then these events in the ledger."""
         holdout, as_of = self.history.holdout, self.as_of
-        rows: list[Event] = [self.amendment] if amend and self.amendment else []
+        rows: list[Event] = [self.amendment] if amend and self.may_amend and self.amendment else []
         if holdout.as_of and as_of and as_of > holdout.as_of:
             rows.append(ClockSet(pin=holdout.pin, as_of=as_of))
         if rows or events:
-            self.ledger.append(*rows, *events)
+            with self.ledger.transaction() as transaction:
+                for event in (*rows, *events):
+                    transaction.append(event)
+                    if isinstance(event, PolicyAmended) and any(line.startswith("gates.") for line in event.tightened):
+                        transaction.tables.replace(SURVIVORS, [])  # Until they are judged by the stricter gates.
 
     def move_clock(self, as_of: AsOf) -> None:
         """Pin or unpin the pipeline date. History can be replayed, but not rewound."""
@@ -128,7 +135,8 @@ class WorkspaceState:
                     f"The pipeline date is already {holdout.as_of}, and it never moves back. Give that date or a "
                     "later one."
                 )
-            self.ledger.append(ClockSet(pin=pin, as_of=sessions[-1]))
+            with self.workspace.accounts_lock():
+                self.ledger.append(ClockSet(pin=pin, as_of=sessions[-1]))
         self.record()
 
     def serve(self, feed: Feed) -> None:
@@ -140,16 +148,45 @@ class WorkspaceState:
 
 @contextmanager
 def locked_state(workspace: Workspace, ledger_head: str | None = None) -> Iterator[WorkspaceState]:
-    """The state, which no other process can change within the block. `ledger_head` is that of an earlier proposal."""
+    """The state, which only a halt can change within the block. `ledger_head` is that of an earlier proposal."""
     with workspace.lock():
         state = WorkspaceState.read(workspace)
-        if ledger_head not in (None, state.history.head):
+        if ledger_head is not None and state.history.has_changed_since(ledger_head):
             raise RefusedError("The workspace changed while this was being considered. Run the command again.")
         yield state
 
 
+@contextmanager
+def locked_accounts(state: WorkspaceState) -> Iterator[dict[BrokerName, Account]]:
+    """The accounts, which not even a halt can change within the block. `state` takes in any that came before it."""
+    with state.workspace.accounts_lock():
+        with state.workspace.warehouse.read() as tables:
+            state.ledger.catch_up(tables)
+            accounts = _stored_accounts(tables)
+        yield accounts
+
+
+@contextmanager
+def trading_state(workspace: Workspace, ledger_head: str | None = None) -> Iterator[WorkspaceState]:
+    """`locked_state`, for a decision that changes an account."""
+    with locked_state(workspace, ledger_head) as state, locked_accounts(state):
+        yield state
+
+
+@contextmanager
+def halting_state(workspace: Workspace) -> Iterator[WorkspaceState]:
+    """For a halt, which does not wait for the workspace. It leaves alone the policy that other work runs under."""
+    with workspace.halt_lock():
+        yield WorkspaceState(workspace, workspace.stores.open_ledger(), may_amend=False)
+
+
 def load_accounts(workspace: Workspace) -> dict[BrokerName, Account]:
-    stored = workspace.warehouse.query(f"SELECT state FROM {DESKS} ORDER BY broker")
+    with workspace.warehouse.read() as tables:
+        return _stored_accounts(tables)
+
+
+def _stored_accounts(tables: Reader) -> dict[BrokerName, Account]:
+    stored = tables.tuples(f"SELECT state FROM {DESKS} ORDER BY broker")
     try:
         return {account.broker: account for account in (Account.model_validate_json(text) for (text,) in stored)}
     except ValidationError as error:

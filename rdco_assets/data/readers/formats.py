@@ -36,7 +36,11 @@ def read_tables(entry: Entry, options: ReadOptions) -> list[Table]:
         if entry.allowance:
             entry.allowance.spend(len(content))
     named = symbol_in_name(entry.name)
-    return [replace(table, named=table.named or named) for table in _tables(content, entry, options)]
+    try:
+        tables = _tables(content, entry, options)
+    except RecursionError:
+        raise DataError(f"{entry.name} is nested too deeply. Save the table as CSV.") from None
+    return [replace(table, named=table.named or named) for table in tables]
 
 
 def _tables(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:

@@ -49,8 +49,6 @@ def _load(text: str, source: str) -> object:
             end = gap.end() if (gap := blank.match(text, end)) else end
     except json.JSONDecodeError as error:
         raise DataError(f"{source}, line {error.lineno}: the JSON is broken or cut short. Download it again.") from None
-    except RecursionError:
-        raise DataError(f"{source} is JSON that is nested too deeply. Save the table as CSV.") from None
     return documents
 
 

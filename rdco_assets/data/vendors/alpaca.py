@@ -78,7 +78,7 @@ class Alpaca:
         self._transport.pages = 0
         try:
             bars = _BARS.validate_python(self._client.get_stock_bars(request)).get(ticker, [])
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError, AttributeError, RecursionError):
             bars = None
         if bars is None:
             raise BadReplyError("Its reply is not a list of bars. Try later, or upgrade alpaca-py.")

@@ -10,6 +10,7 @@ from rdco_assets.core.errors import IntegrityError
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.integrity.ledger_audit import budget_faults, damaged_objects, damaged_series, record_faults
 from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.marker import Marker, read_marker
 from rdco_assets.holdout.ledger.rows import Imported, QueryAbandoned, QueryAnswered, QueryDebited, Recovered, Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Checkpoint, Transaction, now
@@ -89,7 +90,9 @@ def recover(stores: Stores, damage: Damage, principal: str) -> Recovered:
     checkpoint = stores.ledger.checkpoint() or Checkpoint(sealed_through=_frozen_through(stores))
     intact, state = _intact(damage.stored), damage.sound.holdout
     n = max(checkpoint.trials, intact.n, damage.sound.n)
-    sealed_through = max(filter(None, [checkpoint.sealed_through, intact.used_through]), default=None)
+    marker = (None if intact else read_marker(stores.ledger.marker_path)) or Marker()
+    used = [checkpoint.sealed_through, intact.used_through, marker.sealed_through]
+    sealed_through = max(filter(None, used), default=None)
     # From here until the last line the ledger stays refused, so a crash cannot leave the loss unrecorded.
     stores.ledger.set_checkpoint(damage.sound, trials=n, sealed_through=sealed_through, recovering=True)
     archive = _archive(stores, damage)
@@ -137,9 +140,8 @@ def _intact(history: History) -> History:
     """The rows that still match their own hash, and can be read."""
     intact = []
     for row in history.rows:
-        with suppress(ValueError):
-            if row.hash == row_hash(row.seq, row.at, row.kind, row.body, row.prev_hash) and row.event:
-                intact.append(row)
+        if row.hash == row_hash(row.seq, row.at, row.kind, row.body, row.prev_hash) and not row.fault and row.event:
+            intact.append(row)
     return History(tuple(intact))
 
 

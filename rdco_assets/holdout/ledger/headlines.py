@@ -67,6 +67,8 @@ def headline(event: Event | None) -> str | None:
             return f"A loss was recorded, and all that was sealed is burned. {' '.join(event.faults)}"
         case rows.Restored():
             return f"The workspace was restored from {event.backup}."
+        case rows.StartedAfresh():
+            return f"{event.principal} started a new count, in place of a ledger that was missing."
         case decisions.Halted():
             return f"Trading at {event.broker} was halted on {event.on}. {event.reason}"
     return None

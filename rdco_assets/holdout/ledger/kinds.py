@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from rdco_assets.core.events import Event
+from rdco_assets.core.text import sound_strings
 from rdco_assets.execution import decisions
 from rdco_assets.holdout.ledger import anchor_records, corrections, rows, trials, watches
 from rdco_assets.storage.chain import Entry
@@ -21,7 +22,7 @@ _OPEN = (rows.QueryInterrupted, rows.QueryResumed, rows.QueryAbandoned)
 _LOOKS = (rows.Viewed, rows.SignedOff, watches.WatchStarted, watches.WatchEnded)
 _MANDATES = (decisions.Deployed, decisions.Incubated, decisions.Adopted, decisions.CapitalChanged, decisions.Retired)
 _OVERRIDES = (decisions.Halted, decisions.Resumed, decisions.BreaksResolved)
-_LOSSES = (rows.Recovered, rows.Restored)
+_LOSSES = (rows.Recovered, rows.Restored, rows.StartedAfresh)
 
 KINDS: Mapping[str, type[Event]] = {
     model.kind: model
@@ -45,4 +46,17 @@ class Row(Entry):
     @cached_property
     def event(self) -> Event | None:
         """None for a kind that is not in the table."""
-        return KINDS[self.kind].model_validate(json.loads(self.body)) if self.kind in KINDS else None
+        if self.kind not in KINDS:
+            return None
+        fields = json.loads(self.body)
+        # Format 1 stored bytes that the locale could not decode as they came.
+        return KINDS[self.kind].model_validate(sound_strings(fields) if "\\ud" in self.body else fields)
+
+    @property
+    def fault(self) -> str | None:
+        """Why its body cannot be read, if it cannot."""
+        try:
+            _ = self.event
+        except (ValueError, RecursionError) as error:
+            return " ".join(str(error).split())[:200]
+        return None

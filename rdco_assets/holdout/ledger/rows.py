@@ -327,6 +327,17 @@ class Restored(Event):
     principal: str
 
 
+class StartedAfresh(Event):
+    """The owner began a new count where a ledger was missing. The other fields are from that ledger's marker."""
+
+    kind = "started_afresh"
+
+    first_row: str | None
+    sealed_at: str | None
+    sealed_through: date | None
+    principal: str
+
+
 class AuditRevealed(Event):
     """Someone has seen the score of the audit's own last segment."""
 

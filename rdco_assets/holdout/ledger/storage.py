@@ -13,6 +13,7 @@ from rdco_assets.core.events import Event
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.kinds import Row
+from rdco_assets.holdout.ledger.marker import keep_marker
 from rdco_assets.storage.chain import GENESIS, Break, first_break
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.tables import LEDGER
@@ -31,10 +32,11 @@ class Checkpoint(BaseModel):
 
 @dataclass(frozen=True)
 class StoredLedger:
-    """The `ledger` table and its checkpoint, as they lie on disk."""
+    """The `ledger` table, its checkpoint and its marker, as they lie on disk."""
 
     warehouse: Warehouse
     checkpoint_path: Path
+    marker_path: Path
 
     def read(self) -> History:
         with self.warehouse.read() as tables:
@@ -50,7 +52,8 @@ class StoredLedger:
     def inspect(self, tables: Reader) -> tuple[History, Break | None]:
         """The rows as they are stored, and the first thing wrong with them."""
         rows = tables.rows(LEDGER, Row, "true ORDER BY seq")
-        return History(tuple(rows)), first_break(rows) or self._checkpoint_break(rows)
+        broken = first_break(rows) or self._checkpoint_break(rows)
+        return History(tuple(rows)), _first_unreadable(rows[: broken.sound_rows] if broken else rows) or broken
 
     def checkpoint(self) -> Checkpoint | None:
         try:
@@ -59,10 +62,14 @@ class StoredLedger:
             return None
 
     def advance_checkpoint(self, history: History) -> None:
-        """Moves it up to a sound chain. If it cannot be written now, or a crash comes first, the next read does so."""
-        if (self.checkpoint() or Checkpoint()).rows < len(history):
-            with suppress(StorageError):
-                self.set_checkpoint(history)
+        """Moves it and the marker up to a sound chain. What cannot be written now, the next read writes."""
+        with self.warehouse.lock():
+            checkpoint = self.checkpoint()
+            if (checkpoint or Checkpoint()).rows < len(history):
+                with suppress(StorageError):
+                    self.set_checkpoint(history)
+            if checkpoint:
+                keep_marker(self.marker_path, history)
 
     def set_checkpoint(self, history: History, **changes: object) -> None:
         new = Checkpoint(rows=len(history), head=history.head, trials=history.n, sealed_through=history.used_through)
@@ -85,6 +92,10 @@ class StoredLedger:
         return None
 
 
+def _first_unreadable(rows: Sequence[Row]) -> Break | None:
+    return next((Break(row.seq - 1, f"row {row.seq} cannot be read") for row in rows if row.fault), None)
+
+
 @dataclass
 class Transaction:
     """Ledger rows and table changes that are committed together."""
@@ -105,18 +116,21 @@ class Ledger:
     stored: StoredLedger
     history: History
 
+    def catch_up(self, tables: Reader) -> None:
+        """The chain is verified again only if it, or its checkpoint, no longer ends where `history` does."""
+        end = tables.tuples(f"SELECT count(*), coalesce(arg_max(hash, seq), ?) FROM {LEDGER}", GENESIS)
+        checkpoint, known = self.stored.checkpoint() or Checkpoint(), (len(self.history), self.history.head)
+        if end != [known] or (checkpoint.rows, checkpoint.head) != known or checkpoint.recovering:
+            self.history = self.stored.verified(tables)
+
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """The chain is verified again only if it, or its checkpoint, no longer ends where `history` does."""
         stored, warehouse = self.stored, self.stored.warehouse
         with warehouse.lock():
             if not warehouse.path.exists():
                 stored.read()  # A lost warehouse must be reported, not started again.
             with warehouse.write() as tables:
-                end = tables.tuples(f"SELECT count(*), coalesce(arg_max(hash, seq), ?) FROM {LEDGER}", GENESIS)
-                checkpoint, known = stored.checkpoint() or Checkpoint(), (len(self.history), self.history.head)
-                if end != [known] or (checkpoint.rows, checkpoint.head) != known or checkpoint.recovering:
-                    self.history = stored.verified(tables)
+                self.catch_up(tables)
                 if stored.checkpoint() is None:
                     stored.set_checkpoint(self.history)
                 transaction = Transaction(tables, self.history)

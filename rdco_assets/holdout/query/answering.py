@@ -29,9 +29,9 @@ from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.holdout.store.scores import lock_away
 from rdco_assets.holdout.store.snapshots import block_rows, supplement
 from rdco_assets.holdout.store.stores import Stores
+from rdco_assets.holdout.store.wrong_bars import frozen_wrong
 from rdco_assets.strategy.limits import Limits
 from rdco_assets.strategy.plugin import Plugin, load
-from rdco_assets.holdout.store.wrong_bars import frozen_wrong
 from rdco_assets.validation.verdict.rule import Scorecard, interval
 
 

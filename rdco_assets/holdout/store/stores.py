@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import IntegrityError
+from rdco_assets.holdout.ledger.marker import MARKER_NAME, Marker, read_marker
 from rdco_assets.holdout.ledger.storage import Ledger, StoredLedger
 from rdco_assets.holdout.store.vault import Vault
+from rdco_assets.storage.tables import LEDGER
 from rdco_assets.storage.warehouse import Warehouse
 
 
@@ -25,6 +27,22 @@ class Stores:
         """Raise if an empty ledger stands beside a vault in use. The checkpoint is older than any vault file."""
         if self.ledger.checkpoint() is None and self.vault.names():
             raise IntegrityError("The vault holds data, but the ledger and its checkpoint are both missing.")
+        self.check_not_missing()
+
+    def missing_ledger(self) -> Marker | None:
+        """The marker, if nothing else is left of the ledger that it records, as after `git clone` or `git clean`."""
+        marker, checkpoint = read_marker(self.ledger.marker_path), self.ledger.checkpoint()
+        if marker is None or (checkpoint and (checkpoint.rows or not marker.first_row)) or self.vault.names():
+            return None
+        return None if self.warehouse.query(f"SELECT 1 FROM {LEDGER} LIMIT 1") else marker
+
+    def check_not_missing(self) -> None:
+        if marker := self.missing_ledger():
+            raise IntegrityError(
+                f"The ledger is missing. {MARKER_NAME} records {marker.description}, but git does not keep "
+                "warehouse/ or .rdco/, which held it. `rdco restore FILE .` brings them back from a backup. For a "
+                "search that owes nothing to the earlier one, `rdco ledger start-afresh` counts from zero."
+            )
 
     def create(self, ledger: Ledger) -> None:
         """Make the key, the warehouse and the checkpoint, where they have never existed."""

@@ -1,4 +1,4 @@
-"""`rdco ledger verify`, `export`, `recover` and `declare`."""
+"""`rdco ledger verify`, `export`, `recover`, `start-afresh` and `declare`."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,10 @@ from operator import index
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.integrity import recovery
-from rdco_assets.holdout.ledger.rows import Recovered
+from rdco_assets.holdout.ledger.history import History
+from rdco_assets.holdout.ledger.marker import Marker
+from rdco_assets.holdout.ledger.rows import Recovered, StartedAfresh
+from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.state import locked_state, principal
@@ -24,6 +27,7 @@ def verify(workspace: Workspace) -> recovery.Damage:
 
 def export(workspace: Workspace) -> Iterator[str]:
     """The rows as they are stored, as JSON Lines. A damaged ledger is exported too, since that is the evidence."""
+    workspace.stores.check_not_missing()
     with workspace.warehouse.read() as tables:
         history, _ = workspace.stores.ledger.inspect(tables)
     return (json.dumps(asdict(entry)) for entry in history.rows)
@@ -37,11 +41,27 @@ def propose_recovery(workspace: Workspace) -> recovery.Damage:
 
 
 def recover(workspace: Workspace) -> Recovered:
-    with workspace.lock():
+    with workspace.lock(), workspace.accounts_lock():
         loss = recovery.recover(workspace.stores, propose_recovery(workspace), principal())
         workspace.warehouse.publish_snapshot()
     announce_events(workspace)
     return loss
+
+
+def propose_fresh_start(workspace: Workspace) -> Marker:
+    if marker := workspace.stores.missing_ledger():
+        return marker
+    raise RefusedError(
+        "No ledger is missing here, and one that exists is never started again. `rdco init DIR` makes a new workspace."
+    )
+
+
+def start_afresh(workspace: Workspace) -> None:
+    """Begins a new ledger in place of a missing one, with a row that says so."""
+    with workspace.lock():
+        earlier, stores = propose_fresh_start(workspace), workspace.stores
+        stores.vault.create()
+        Ledger(stores.ledger, History()).append(StartedAfresh(**dict(earlier), principal=principal()))
 
 
 def declare(workspace: Workspace, count: int, note: str) -> int:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from rdco_assets.core.errors import StorageError
 from rdco_assets.core.ids import content_id
-from rdco_assets.storage.files import locked, write_whole
+from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
 URLS_VARIABLE = "RDCO_ALERT_URLS"
@@ -50,7 +50,7 @@ class Outbox(BaseModel):
 def open_outbox(workspace: Workspace) -> Iterator[Outbox]:
     """Yield the outbox, then deliver what waits in it. A failure here never undoes the work that it reports."""
     path = workspace.warehouse.folder / "alerts.json"
-    with locked(path.with_name(".alerts.lock")):
+    with workspace.warehouse.lock("alerts"):
         try:
             outbox = Outbox.model_validate_json(path.read_bytes())
         except (FileNotFoundError, ValidationError):

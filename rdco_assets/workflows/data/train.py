@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from rdco_assets.core.errors import ConfigError, DataError
+from rdco_assets.core.errors import ConfigError, DataError, RefusedError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.feed import Feed
@@ -38,6 +38,11 @@ class Train:
     @property
     def quarantined(self) -> list[str]:
         return [found.symbol for found in self.quality if found.faults]
+
+    def require_surfaces(self) -> None:
+        if not self.surfaces:
+            reasons = " ".join(f"{name}: {reason}" for name, reason in self.refused.items())
+            raise RefusedError(f"No surface can be swept. {reasons}")
 
 
 def check_symbols(workspace: Workspace, holdout: HoldoutState) -> None:

@@ -68,6 +68,7 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
 def carry_out(workspace: Workspace, proposal: Proposal, tell: Callable[[str], None] = lambda progress: None) -> None:
     """Count the trial, then sweep it and judge everything at the new N. Any run finishes an interrupted one."""
     with locked_state(workspace, proposal.ledger_head) as state:
+        state.require_no_reseal_due()
         state.record()
         with state.ledger.transaction() as transaction:
             planning.enter(transaction, proposal.plan)

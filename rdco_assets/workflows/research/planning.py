@@ -89,6 +89,8 @@ def preview(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> 
 def register(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
     """Count the new trials, and write `trials` and `plan_notes`."""
     plan = _plan(state.workspace, state.holdout, state.book, train, only)
+    if plan.new_trials:
+        state.require_no_reseal_due()
     state.serve(train.feed)
     with state.ledger.transaction() as transaction:
         enter(transaction, plan)
@@ -110,9 +112,7 @@ def enter(transaction: Transaction, plan: Plan) -> None:
 
 
 def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: Train, only: Collection[str]) -> Plan:
-    if not train.surfaces:
-        reasons = " ".join(f"{name}: {reason}" for name, reason in train.refused.items())
-        raise RefusedError(f"No surface can be swept. {reasons}")
+    train.require_surfaces()
     config, strategies = workspace.config, load_listed(workspace)
     plan, chosen = Plan(book.n), strategies.chosen(only)
     plan.notes += [Note(file, True, fault) for file, fault in strategies.broken.items()]

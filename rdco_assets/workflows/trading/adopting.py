@@ -15,7 +15,7 @@ from rdco_assets.execution.mandates import active_grants, with_adoption
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.sizing.book import BookSleeve, Lot
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import locked_state, principal
+from rdco_assets.workflows.state import principal, trading_state
 from rdco_assets.workflows.trading.accounts import commit, connected
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.opening import open_account
@@ -42,7 +42,7 @@ def adopt(
     if sleeve != "conviction-core" and (thesis_name or symbol in workspace.config.sweep.core_symbols):
         reason = "A thesis" if thesis_name else f"{symbol} is in `sweep.core_symbols`, and it"
         raise RefusedError(f"{reason} belongs in the conviction core, where no price sells. Leave out --sleeve.")
-    with locked_state(workspace) as state:
+    with trading_state(workspace) as state:
         landed = manifest(workspace.stores).get(symbol)
         if {symbol, f"^{symbol}"} & {VIX, BILL_RATE} or (landed and landed.kind != "bars"):
             raise RefusedError(f"{symbol} is a series for strategies to read, and has no shares. Name a stock or fund.")

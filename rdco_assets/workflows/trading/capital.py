@@ -10,7 +10,7 @@ from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.capital import require_available
 from rdco_assets.workflows.research.as_traded import train_record
-from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
+from rdco_assets.workflows.state import WorkspaceState, load_accounts, principal, trading_state
 from rdco_assets.workflows.trading.accounts import commit
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.overrides import find_mandate
@@ -44,7 +44,7 @@ def propose_capital(workspace: Workspace, typed: str, capital: float, broker: Br
 def change_capital(workspace: Workspace, proposal: CapitalProposal) -> None:
     """The next daily run trades to it. The change is neither profit nor loss, and the drift band stays."""
     broker, mandate = proposal.grant.broker, proposal.grant.mandate
-    with locked_state(workspace, proposal.ledger_head) as state:
+    with trading_state(workspace, proposal.ledger_head) as state:
         live, change = open_account(state, broker, f"changed the capital of {mandate}")
         book = change.account.book
         change.account = change.account.but(book=changes.set_capital(book, mandate, proposal.capital))

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 from rdco_assets.core.errors import RefusedError
@@ -16,12 +17,22 @@ from rdco_assets.execution.replanning import needs_plan
 from rdco_assets.execution.settings import PAPER_URL
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.sizing.signal import Signals
 from rdco_assets.storage.trading_tables import DEPLOYMENTS
+from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.required_symbols import traded_symbols
 from rdco_assets.workflows.holdout import job
 from rdco_assets.workflows.jobs import Jobs
-from rdco_assets.workflows.state import AsOf, WorkspaceState, load_accounts, locked_state, pin_for
+from rdco_assets.workflows.state import (
+    AsOf,
+    WorkspaceState,
+    halting_state,
+    load_accounts,
+    locked_accounts,
+    locked_state,
+    pin_for,
+)
 from rdco_assets.workflows.trading import alerts, asset_checks
 from rdco_assets.workflows.trading.accounts import TROUBLE, commit
 from rdco_assets.workflows.trading.drift import publish_drift
@@ -34,43 +45,43 @@ from rdco_assets.workflows.trading.signals import SignalRunner, record_signals
 from rdco_assets.workflows.trading.watches import end_watches
 from rdco_assets.workspace import Config, Workspace
 
-Step = Callable[[WorkspaceState, LiveMarket, list[Account]], list[Account]]
+# A halt can come between any two steps, so one that changes an account reads it afresh, under the accounts' lock.
+Step = Callable[[WorkspaceState, LiveMarket], None]
 
 
-def signals(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+def signals(state: WorkspaceState, live: LiveMarket) -> None:
     record_signals(state.workspace, SignalRunner(live, state.book, state.holdout), state.sessions)
-    return accounts
 
 
-def settlement(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    return [_commit(state, settle_account(live, account), live.day) for account in accounts]
+def settlement(state: WorkspaceState, live: LiveMarket) -> None:
+    with locked_accounts(state) as accounts:
+        for account in accounts.values():
+            _commit(state, settle_account(live, account), live.day)
 
 
-def plan(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
-    planned = []
-    for account in accounts:
-        today = SignalRunner(live, state.book, state.holdout).today(account.broker, account.book)
-        if needs_plan(account, today, live.day):
-            drafted = draft(state.workspace, live, account, today, state.authorized(account.broker))
-            account = _commit(state, put_in_place(live.config, account, drafted), live.day)
-        planned.append(account)
-    return planned
+def plan(state: WorkspaceState, live: LiveMarket) -> None:
+    """Strategies run before the lock is taken, so that a slow one cannot hold up a halt."""
+    today = {broker: _signals_for(state, live, account) for broker, account in load_accounts(state.workspace).items()}
+    with locked_accounts(state) as accounts:
+        for broker, account in accounts.items():
+            if needs_plan(account, today[broker], live.day):
+                drafted = draft(state.workspace, live, account, today[broker], state.authorized(broker))
+                _commit(state, put_in_place(live.config, account, drafted), live.day)
 
 
-def orders(state: WorkspaceState, live: LiveMarket | None, accounts: list[Account]) -> list[Account]:
+def orders(state: WorkspaceState, live: LiveMarket | None = None) -> None:
     """It needs no prices."""
-    sent = []
-    for account in accounts:
-        if account.has_orders_to_send(state.as_of):
-            change = send_orders(state.workspace.config, account, state.authorized(account.broker))
-            account = commit(state.ledger, change)
-        sent.append(account)
-    return sent
+    workspace = state.workspace
+    with locked_accounts(state) as accounts:
+        for broker, account in accounts.items():
+            if account.has_orders_to_send(state.as_of):
+                change = send_orders(workspace.config, account, state.authorized(broker), workspace.halt_is_waiting)
+                commit(state.ledger, change)
 
 
-def drift(state: WorkspaceState, live: LiveMarket, accounts: list[Account]) -> list[Account]:
+def drift(state: WorkspaceState, live: LiveMarket) -> None:
+    accounts = list(load_accounts(state.workspace).values())
     publish_drift(state.workspace, SignalRunner(live, state.book, state.holdout), accounts)
-    return accounts
 
 
 STEPS = (signals, settlement, plan, orders, drift)
@@ -82,17 +93,14 @@ def run_steps(state: WorkspaceState, steps: Sequence[Step] = STEPS) -> None:
         state.record()
         live = open_live(state, accounts, DAILY_JOB, ", ".join(step.__name__ for step in steps))
         for step in steps:
-            accounts = step(state, live, accounts)
-
-
-def place_orders(state: WorkspaceState) -> None:
-    orders(state, None, list(load_accounts(state.workspace).values()))
+            step(state, live)
 
 
 def close_day(state: WorkspaceState) -> list[Account]:
     """Write the state file and the snapshot. Returns the accounts, to be announced once the lock is released."""
-    workspace, accounts = state.workspace, list(load_accounts(state.workspace).values())
-    alerts.write_state(workspace, state.as_of, accounts, asset_checks.problems(state) if accounts else [])
+    with locked_accounts(state) as stored:
+        workspace, accounts = state.workspace, list(stored.values())
+        alerts.write_state(workspace, state.as_of, accounts, asset_checks.problems(state) if accounts else [])
     workspace.warehouse.publish_snapshot()
     return accounts
 
@@ -123,11 +131,15 @@ def run_daily(
     return findings + list(filter(None, [lateness(state.as_of, state.holdout.pin)]))
 
 
-def act_now(workspace: Workspace) -> list[str]:
-    """The whole round at once, after the owner has changed the book. Returns what keeps a symbol from trading."""
-    with locked_state(workspace) as state:
-        run_steps(state)
+def act_now(workspace: Workspace, *, halting: bool = False) -> list[str]:
+    """The round at once, after the owner has changed the book. Returns what keeps a symbol from trading.
+
+    A halt waits for no other work, and leaves the record of signals and drift to the next daily run.
+    """
+    with (halting_state if halting else locked_state)(workspace) as state:
+        run_steps(state, (settlement, plan, orders) if halting else STEPS)
         accounts = close_day(state)
+    announce_events(workspace, state.history)
     alerts.announce(workspace, accounts)
     return asset_checks.reconciliation(workspace) + asset_checks.fresh_data(workspace)
 
@@ -175,10 +187,16 @@ def sessions_behind(day: date) -> int:
     return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
 
 
-def _commit(state: WorkspaceState, change: AccountChange, day: date) -> Account:
+def _signals_for(state: WorkspaceState, live: LiveMarket, account: Account) -> Signals:
+    """A halted account's satellites are sold whatever they say, so their code is not run."""
+    asked = [grant for grant in live.active if not (account.book.halted and grant.sleeve == "satellite")]
+    return SignalRunner(replace(live, active=asked), state.book, state.holdout).today(account.broker, account.book)
+
+
+def _commit(state: WorkspaceState, change: AccountChange, day: date) -> None:
     if not change.account.trouble:
         end_watches(change, state.grants, state.holdout.watched, day)
-    return commit(state.ledger, change)
+    commit(state.ledger, change)
 
 
 def _has_alpaca_bars(config: Config) -> bool:

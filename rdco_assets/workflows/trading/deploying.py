@@ -25,7 +25,7 @@ from rdco_assets.workflows.data.train import judge_quality, read_feed
 from rdco_assets.workflows.research.as_traded import train_record
 from rdco_assets.workflows.research.sweeping import leaking_code
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
+from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal, trading_state
 from rdco_assets.workflows.trading.accounts import commit, new_account
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.watches import still_watched
@@ -97,7 +97,7 @@ def propose_incubation(
 def grant_mandate(workspace: Workspace, proposal: Proposal) -> Account:
     """The first orders are planned by the next daily run."""
     row, candidate = proposal.row, proposal.row.candidate
-    with locked_state(workspace, proposal.ledger_head) as state:
+    with trading_state(workspace, proposal.ledger_head) as state:
         _, change = open_account(state, row.broker, f"{row.kind} {row.mandate}")
         change.account = change.account.but(book=changes.add_mandate(change.account.book, granted_mandate(row)))
         change.events += [row] if candidate.code_id in state.book.strategies else [proposal.strategy, row]

@@ -28,7 +28,9 @@ def open_live(
     ledger_row = max((grant.ledger_row for grant in state.grants), default=len(state.history))
     universes = {row.universe for row in frozen if row.universe}
     request = LiveRequest(principal, purpose, ledger_row, state.as_of, state.benchmark, series, universes)
-    served = live_feed(state.workspace.stores, state.holdout, request, config.data.cash_rate_percent, config.access)
+    stores = state.workspace.stores
+    with stores.warehouse.lock():  # An import beside a halt must not replace a file between its listing and its read.
+        served = live_feed(stores, state.holdout, request, config.data.cash_rate_percent, config.access)
     return LiveMarket(config, state.as_of, served, active)
 
 

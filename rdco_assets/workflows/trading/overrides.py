@@ -13,7 +13,7 @@ from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.execution.reconciliation import Break
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.sizing import changes, kill_switch
-from rdco_assets.workflows.state import load_accounts, locked_state, principal
+from rdco_assets.workflows.state import halting_state, load_accounts, principal, trading_state
 from rdco_assets.workflows.trading.accounts import commit, connected
 from rdco_assets.workflows.trading.opening import open_account
 from rdco_assets.workflows.trading.settling import reconcile_account
@@ -23,7 +23,7 @@ from rdco_assets.workspace import Config, Workspace
 
 def retire(workspace: Workspace, typed: str, broker: BrokerName | None, *, keep_shares: bool) -> MandateGrant:
     """Its shares are sold by the next plan, or with `keep_shares` leave the book as they are."""
-    with locked_state(workspace) as state:
+    with trading_state(workspace) as state:
         ending = find_mandate(active_grants(state.grants, broker), state.book, typed)
         broker, mandate = ending.broker, ending.mandate
         live, change = open_account(state, broker, f"retired {mandate}", strict=keep_shares)
@@ -41,7 +41,7 @@ def retire(workspace: Workspace, typed: str, broker: BrokerName | None, *, keep_
 
 def halt(workspace: Workspace, reason: str) -> list[BrokerName]:
     """Halts every account that is not halted, even one whose broker cannot be reached. Returns which."""
-    with locked_state(workspace) as state:
+    with halting_state(workspace) as state:
         running = [broker for broker, account in _accounts(workspace).items() if not account.book.halted]
         for broker in running:
             live, change = open_account(state, broker, "halted", strict=False)
@@ -52,7 +52,7 @@ def halt(workspace: Workspace, reason: str) -> list[BrokerName]:
 
 
 def resume(workspace: Workspace, broker: BrokerName | None) -> list[BrokerName]:
-    with locked_state(workspace) as state:
+    with trading_state(workspace) as state:
         halted = [name for name, own in _accounts(workspace).items() if own.book.halted and broker in (None, name)]
         if not halted:
             raise RefusedError("Trading is not halted, so there is nothing to resume.")
@@ -75,7 +75,7 @@ def breaks_of(workspace: Workspace, names: Collection[str]) -> dict[BrokerName, 
 
 def resolve(workspace: Workspace, broker: BrokerName, names: Collection[str]) -> list[Break]:
     """The book takes the broker's figures as they are now."""
-    with locked_state(workspace) as state:
+    with trading_state(workspace) as state:
         start = AccountChange(_accounts(workspace)[broker])
         if chosen := [mismatch for mismatch in named_breaks(start.account, names) if mismatch.kind == "account"]:
             with connected(workspace.config, start.account) as opened:

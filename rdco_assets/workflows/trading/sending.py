@@ -1,6 +1,6 @@
 """Sends the orders that are recorded and not known to have been sent. Sending one twice places it once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from rdco_assets.execution.account import Account, AccountChange, Ticket
 from rdco_assets.execution.broker import BrokerError
@@ -11,8 +11,13 @@ from rdco_assets.workflows.trading.accounts import TROUBLE, connected
 from rdco_assets.workspace import Config
 
 
-def send_orders(config: Config, account: Account, allowed: Mapping[str, MandateGrant]) -> AccountChange:
-    """Every order is checked against the ledger here, so that it makes no difference how this step was launched."""
+def send_orders(
+    config: Config, account: Account, allowed: Mapping[str, MandateGrant], must_stop: Callable[[], bool]
+) -> AccountChange:
+    """Every order is checked against the ledger here, so that it makes no difference how this step was launched.
+
+    Once `must_stop`, the rest stay recorded.
+    """
     tickets = list(account.tickets)
     unsent = {place: ticket.order for place, ticket in enumerate(tickets) if ticket.report is None}
     try:
@@ -21,6 +26,8 @@ def send_orders(config: Config, account: Account, allowed: Mapping[str, MandateG
                 raise BrokerError("The keys open another paper account than the book's. Run `rdco daily`.")
             broker.require_session_after(tickets[0].order.decided_on)
             for place, order in unsent.items():
+                if must_stop():
+                    break
                 refused = {ticket.order.symbol for ticket in tickets if ticket.state == "rejected"}
                 if not is_allowed(order, account.book, allowed):
                     report = OrderReport(

@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 
 from rdco_assets.core.errors import RefusedError
+from rdco_assets.core.text import sound_text
 from rdco_assets.storage.table import Table
 from rdco_assets.workspace import Workspace
 
@@ -19,8 +20,11 @@ class Rows:
 
 
 def run_query(workspace: Workspace, query: str) -> Rows:
-    """One statement, on a read-only connection that can reach no other file."""
-    with workspace.warehouse.read() as tables:
+    """One statement, on a read-only connection that can reach no other file. However slow, it holds no lock."""
+    workspace.warehouse.query("SELECT 1")  # Damage is reported of the warehouse itself, and not of its copy.
+    workspace.stores.check_not_missing()
+    query = sound_text(query)
+    with workspace.warehouse.copied() as copy, copy.read() as tables:
         try:
             statements = tables.connection.extract_statements(query)
             if len(statements) != 1 or statements[0].type.name not in ("SELECT", "EXPLAIN"):

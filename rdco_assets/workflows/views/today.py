@@ -16,8 +16,8 @@ from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.replanning import needs_plan, replace_orders
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.monitor.attribution import Attribution, roll_up
-from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.sizing.capital import capitals
+from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry

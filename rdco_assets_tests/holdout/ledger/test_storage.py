@@ -26,9 +26,14 @@ def chain(length):
     return list(history.rows)
 
 
+def empty_ledger(folder):
+    stored = StoredLedger(Warehouse(folder / "warehouse"), folder / "private" / "anchor.json", folder / "marker.json")
+    return Ledger(stored, History())
+
+
 @pytest.fixture
 def ledger(tmp_path):
-    ledger = Ledger(StoredLedger(Warehouse(tmp_path / "warehouse"), tmp_path / "private" / "anchor.json"), History())
+    ledger = empty_ledger(tmp_path)
     ledger.append(declared(1), declared(2))
     return ledger
 
@@ -72,7 +77,7 @@ def test_a_chain_ahead_of_its_checkpoint_repairs_it(ledger):
 
 
 def test_a_valid_chain_that_is_not_the_checkpoints_is_refused(ledger, tmp_path):
-    other = Ledger(StoredLedger(Warehouse(tmp_path / "other"), tmp_path / "other.json"), History())
+    other = empty_ledger(tmp_path / "other")
     other.append(declared(1), declared(1), declared(1))
     other.stored.warehouse.path.replace(ledger.stored.warehouse.path)
     with pytest.raises(IntegrityError, match="rewritten or replaced"):
@@ -80,10 +85,10 @@ def test_a_valid_chain_that_is_not_the_checkpoints_is_refused(ledger, tmp_path):
 
 
 def test_the_history_in_memory_is_the_one_that_a_later_reader_gets(ledger):
-    ledger.append(declared(3).model_copy(update={"note": "Z\udcfcrich"}))  # As an ASCII locale passes it on.
+    ledger.append(declared(3).model_copy(update={"note": "Z\udcfcrich"}))  # A byte that is not UTF-8.
     stored = ledger.stored.read()
     assert (stored, stored.of(TrialsDeclared)) == (ledger.history, ledger.history.of(TrialsDeclared))
-    assert (stored.n, stored.of(TrialsDeclared)[-1].note) == (3, "Z\udcfcrich")
+    assert (stored.n, stored.of(TrialsDeclared)[-1].note) == (3, r"Z\xfcrich")
 
 
 def test_rows_that_another_writer_added_are_verified_and_kept(ledger):

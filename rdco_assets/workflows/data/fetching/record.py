@@ -7,7 +7,7 @@ from datetime import date
 from pydantic import BaseModel, ValidationError
 
 from rdco_assets.data.calendar import sessions
-from rdco_assets.storage.files import locked, write_whole
+from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
 FILE_NAME = "fetch.json"
@@ -40,7 +40,7 @@ def read_record(workspace: Workspace) -> Record:
 
 @contextmanager
 def editing_record(workspace: Workspace) -> Iterator[Record]:
-    with locked(workspace.warehouse.folder / ".fetch.lock"):
+    with workspace.warehouse.lock("fetch"):
         record = read_record(workspace)
         yield record
         write_whole(workspace.warehouse.folder / FILE_NAME, record.model_dump_json().encode())
