@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.prices import SOURCE
 
-NAMES = ("compilation", "spy", "stocks", "cscv", "threads", "ledger", "cells", "symbols", "breakdown")
+NAMES = ("compilation", "spy", "stocks", "cscv", "threads", "ledger", "cells", "symbols", "queries", "breakdown")
 
 
 def processor() -> str:

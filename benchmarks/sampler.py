@@ -11,18 +11,22 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 
+import psutil
+
 INTERVAL_SECONDS = 0.01
 REST = "Dagster and the rest"
 # A sample belongs to the first of these that has a frame on the stack, named as path:function.
 PARTS = {
     "Importing libraries": r"importlib\._bootstrap>:_find_and_load",
-    "The lookahead check": r"strategy/lookahead\.py",
+    "The lookahead check": r"plugin\.py:check_lookahead",
+    "Deciding day by day": r"past_wall\.py:day_by_day",
+    "The sizing preview": r"submission\.py:sizing_preview",
     "The warehouse and the ledger": r"rdco_assets/(storage|holdout/ledger)/",
     "TRAIN and features": r"train\.py:load_train|data/(feed|surface|worlds)\.py",
     "The leakage audit": r"research/leakage_audit\.py",
     "The gates": r"validation/(gates/surface|verdict/rule)\.py",
-    "Null tests": r"evaluate\.py:null_result",
-    "Signals": r"evaluate\.py:target_weights",
+    "Null tests": r"plugin\.py:null_result",
+    "Signals": r"plugin\.py:(weights|load)",
     "The engine": r"rdco_assets/engine/|sweep\.py:on_threads",
     "Each trial's statistics": r"measure/measurement\.py",
 }
@@ -42,10 +46,10 @@ def _parts_at(place: str) -> set[str]:
 
 
 def peak_bytes() -> int:
-    """On Linux, `getrusage` would count the memory of the process that started this one."""
-    status = Path("/proc/self/status")
-    found = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
-    return 1024 * int(found[1]) if found else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """The sum of the peaks of this process and its strategy workers. Off Linux, this one's alone."""
+    statuses = [Path(f"/proc/{p.pid}/status") for p in (psutil.Process(), *psutil.Process().children(recursive=True))]
+    peaks = [re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) for status in statuses if status.exists()]
+    return 1024 * sum(int(peak[1]) for peak in peaks if peak) or resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def main() -> None:

@@ -114,8 +114,8 @@ def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:
     strategy : type, Path or str
         A subclass of `Strategy`, or the path of a file that has one. A relative path starts at the current folder.
     symbols : list of str, optional
-        Names for the synthetic symbols, for a strategy that asks for some by name. By default SPY, QQQ, IWM, EFA, TLT,
-        IEF, GLD, BIL and AGG, and more if its `min_symbols` needs them.
+        Names for the synthetic symbols. By default those of each surface that lists the file; else SPY, QQQ, IWM, EFA,
+        TLT, IEF, GLD, BIL and AGG, and more if its `min_symbols` needs them.
 
     Raises
     ------
@@ -509,8 +509,9 @@ def submit(
     ------
     RefusedError
         If `yes` is needed and not given, the id is not a current survivor's, it fails a last and denser lookahead
-        check, a reseal is due, `block` is unknown or has no budget, or the block lacks bars that the query needs
-        or has frozen ones that a later import replaced.
+        check, it does not reproduce its TRAIN result, a reseal is due, `block` is unknown or has no budget, or the
+        block lacks bars that the query needs or has frozen ones that a later import replaced. All those are free.
+        Also if a fault of the machine left a charged query open: submit it again, for no second charge.
 
     Warns
     -----

@@ -45,3 +45,12 @@ def open_workspace() -> "Workspace":
     from rdco_assets.workspace import Workspace  # Slow to import, and `--help` needs none of it.
 
     return Workspace.open()
+
+
+def start_workers(*, past_the_wall: bool = False) -> None:
+    """Have the processes that run strategies load their libraries while this one loads its own."""
+    from rdco_assets.strategy.worker.process import TRAIN_WORKER, WALL_WORKER
+
+    TRAIN_WORKER.start()
+    if past_the_wall:
+        WALL_WORKER.start()

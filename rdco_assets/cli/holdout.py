@@ -131,6 +131,7 @@ def submit(
     yes: Yes = False,
 ) -> None:
     """Spend one query on a survivor, for a PASS or a FAIL. Asking again returns the stored answer."""
+    arguments.start_workers(past_the_wall=True)
     from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows.holdout.verdicts import VerdictRow
 

@@ -28,6 +28,7 @@ def run(
     pin = arguments.as_of(as_of)
     if dry_run and pin:
         raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
+    arguments.start_workers()
     from rdco_assets.cli import summary
     from rdco_assets.workflows.research import planning
 

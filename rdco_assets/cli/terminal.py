@@ -7,16 +7,29 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from contextlib import redirect_stdout
+from contextvars import ContextVar
+from functools import partial
+from typing import Annotated, TextIO
 
 import typer
 
 from rdco_assets.core.errors import RefusedError
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Required where there is no terminal.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
+
+
+def _keep_stdout_for_json(context: typer.Context, as_json: bool) -> bool:
+    """Whatever else is printed, as by a strategy, goes to standard error."""
+    if as_json:
+        context.call_on_close(partial(_json_stream.reset, _json_stream.set(sys.stdout)))
+        context.with_resource(redirect_stdout(sys.stderr))
+    return as_json
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.", callback=_keep_stdout_for_json)]
 
 
 def say(text: str = "", *, indent: int = 0, aside: bool = False) -> None:
@@ -44,7 +57,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, aside: boo
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=str))
+    print(json.dumps(value, indent=2, default=str), file=_json_stream.get())
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

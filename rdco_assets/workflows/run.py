@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from rdco_assets.holdout.ledger.headlines import headlines
+from rdco_assets.strategy.worker.process import TRAIN_WORKER
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
 from rdco_assets.workflows.holdout import job, open_queries
@@ -28,6 +29,7 @@ def run(
 
     `tell` is given what has happened to the holdout, and `show` the cost. `confirm` may then raise to spend nothing.
     """
+    TRAIN_WORKER.prepare()
     with locked_state(workspace) as state:
         rows_before = len(state.history)
         reseal(state, jobs, as_of, only)

@@ -114,6 +114,12 @@ class Worker:
             self._process = _Process(popen, folder, os.getpid())
             return self._process
 
+    def prepare(self) -> None:
+        """For a new piece of work, which should have the libraries as they are now. Returns at once."""
+        with self._lock:
+            self.renew()
+            self.start()
+
     def stop(self) -> None:
         process, self._process = self._process, None
         if process and process.owner == os.getpid():

@@ -34,8 +34,11 @@ def main(with_landlock: bool, silent: bool) -> NoReturn:
             os._exit(code if code > 0 else 128 - code)
     (home := folder / "home").mkdir()
     os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), str(home)))
+    requests, replies = io.BufferedReader(io.FileIO(pipes[0])), _Replies(pipes[1])
+    replies.send("ready")
+    requests.peek()  # It may read the modules that exist when it is first needed.
     confine(home, with_landlock)
-    os._exit(_serve(*pipes, silent))
+    os._exit(_serve(requests, replies, silent))
 
 
 def _wait(child: int, parent: int) -> int:
@@ -83,14 +86,12 @@ class _Forwarded(io.RawIOBase):
         return len(data)
 
 
-def _serve(requests_pipe: int, replies_pipe: int, silent: bool) -> int:
-    requests, replies = os.fdopen(requests_pipe, "rb"), _Replies(replies_pipe)
+def _serve(requests: io.BufferedReader, replies: _Replies, silent: bool) -> int:
     for name in () if silent else ("stdout", "stderr"):
         setattr(sys, name, io.TextIOWrapper(_Forwarded(replies, name), errors="replace", write_through=True))
     # A notebook has this without an import.
     vars(builtins)["display"] = lambda *values, **_: print(*values, sep="\n")
     session = Session(lambda: replies.send("restart clock"))
-    replies.send("ready")
     with suppress(EOFError):
         while request := pickle.load(requests):
             name, arguments, market, memory_bytes = request

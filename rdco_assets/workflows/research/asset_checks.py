@@ -1,6 +1,6 @@
 """The checks on research. Each returns what is wrong, in sentences; an empty list is a pass."""
 
-from datetime import date
+from collections import defaultdict
 
 from rdco_assets.core.words import counted
 from rdco_assets.storage import tables
@@ -14,6 +14,8 @@ from rdco_assets.workspace import Workspace
 
 # A search this wide has cells that even a real edge does not suit.
 WIDE_SEARCH = 50
+# Of one file's faults, a check names this many. `sweep_results` has them all.
+MOST_CAUSES = 5
 
 
 def leakage(workspace: Workspace) -> list[str]:
@@ -32,12 +34,12 @@ def strategy_contract(workspace: Workspace) -> list[str]:
 
 def lookahead(state: WorkspaceState) -> list[str]:
     """No listed strategy's weights change when later data is cut off or altered."""
-    return _sweep_faults(state.workspace, state.holdout.train_end, "lookahead")
+    return _sweep_faults(state, "lookahead")
 
 
 def strategies_run(state: WorkspaceState) -> list[str]:
     """No cell of a listed strategy raised, or gave weights that break the contract."""
-    return _sweep_faults(state.workspace, state.holdout.train_end, "crashed")
+    return _sweep_faults(state, "crashed")
 
 
 def few_survivors(workspace: Workspace) -> list[str]:
@@ -66,16 +68,19 @@ def plausible_results(state: WorkspaceState) -> list[str]:
     return list(warnings.values())
 
 
-def _sweep_faults(workspace: Workspace, train_end: date | None, status: str) -> list[str]:
-    """One sentence for each listed file whose present code has such results on today's TRAIN."""
+def _sweep_faults(state: WorkspaceState, status: str) -> list[str]:
+    """For each listed file whose present code has such results on today's TRAIN, their causes, with a cell of each."""
     query = f"""
-        SELECT code_id, count(*), arg_min(fault, s.rowid)
+        SELECT code_id, fault, count(*), arg_min(trial_id, s.rowid)
         FROM {tables.SWEEP_RESULTS} s JOIN {tables.TRIALS} USING (trial_id)
-        WHERE status = ? AND train_end = ? GROUP BY code_id
+        WHERE status = ? AND train_end = ? GROUP BY code_id, fault ORDER BY min(s.rowid)
     """
-    found = {key: (count, fault) for key, count, fault in workspace.warehouse.query(query, status, train_end)}
+    causes = defaultdict(list)
+    for code_id, fault, count, first in state.workspace.warehouse.query(query, status, state.holdout.train_end):
+        cell = f"{'such as' if count > 1 else 'which is'} {state.book.trials[first].candidate.label}"
+        causes[code_id].append(f"failed in {counted(count, 'trial')}{f', {cell}' * (status == 'crashed')}. {fault}")
     return [
-        f"{file} failed in {counted(found[key][0], 'trial')}. {found[key][1]}"
-        for file, path in listed_files(workspace).items()
-        if (key := present_code_id(path)) in found
+        f"{file} {cause}"
+        for file, path in listed_files(state.workspace).items()
+        for cause in causes[present_code_id(path)][:MOST_CAUSES]
     ]

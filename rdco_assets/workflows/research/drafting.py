@@ -19,6 +19,7 @@ from rdco_assets.strategy.class_source import class_source
 from rdco_assets.strategy.limits import Limits
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.strategy.source import read_source
+from rdco_assets.strategy.worker.process import TRAIN_WORKER
 from rdco_assets.workflows.research.strategy_files import file_name
 from rdco_assets.workflows.starter_files import TEMPLATES
 from rdco_assets.workspace import CONFIG_NAME, Workspace, parse_config
@@ -108,6 +109,7 @@ def listing_surfaces(workspace: Workspace, origin: type | Path, plugin: Plugin) 
 
 
 def load_draft(origin: type | Path, limits: Limits) -> Plugin:
+    TRAIN_WORKER.prepare()
     with named(origin):
         if isinstance(origin, Path):
             plugin = load(read_source(origin), limits)

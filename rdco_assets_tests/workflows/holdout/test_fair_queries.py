@@ -3,6 +3,8 @@
 import json
 
 import joblib
+import nbclient
+import nbformat
 import pytest
 
 from rdco_assets.holdout.query import answering
@@ -146,7 +148,6 @@ def test_an_abandoned_query_keeps_its_charge_and_gets_no_fail_and_no_second_try(
 
 @pytest.mark.slow
 def test_a_notebook_sees_a_strategys_output_on_train_and_none_from_the_holdout(sealed, tmp_path):
-    nbformat, nbclient = pytest.importorskip("nbformat"), pytest.importorskip("nbclient")
     body = f"""
     display(f"seen {{market.dates[-1].year}}")
     print(f"seen {{market.dates[-1].year}}")
