@@ -10,6 +10,7 @@ import pytest
 
 from rdco_assets_tests import direct
 from rdco_assets_tests.inbox import Inbox
+from rdco_assets_tests.remembering import _remember_strategy_runs  # noqa: F401
 from rdco_assets_tests.support import SEAL_DATE, User, edge_that_ends, imported_workspace, planted_rows
 
 

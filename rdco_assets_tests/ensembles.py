@@ -4,14 +4,13 @@ import pandas as pd
 
 from rdco_assets.core.trial import Candidate
 from rdco_assets.discovery.ensembles import ensemble_source
-from rdco_assets.strategy.plugin import load
 from rdco_assets_tests.engine.oracle import PERIODS
 
 
-def ensemble_of(**cells):
-    """The plugin of a `(source, params)` for each horizon."""
+def source_of(**cells):
+    """The ensemble of a `(source, params)` for each horizon."""
     parts = [(Candidate("", "", params, (), horizon, {}), source) for horizon, (source, params) in cells.items()]
-    return load(ensemble_source(parts, opening_bar=251))
+    return ensemble_source(parts, opening_bar=251)
 
 
 def averaged(**frames):

@@ -156,11 +156,11 @@ class User:
     def events(self, kind):
         return [json.loads(body) for (body,) in self.sql(f"SELECT body FROM ledger WHERE kind = '{kind}' ORDER BY seq")]
 
-    def configure(self, strategies=("trend",), symbols=("SYN",), more=""):
-        """Rewrite `rdco.toml` with one daily surface."""
+    def configure(self, strategies=("trend",), symbols=("SYN",), more="", horizon="daily"):
+        """Rewrite `rdco.toml` with one surface."""
         (self.root / "rdco.toml").write_text(
             f'[data]\nbenchmark = "IDX"\n[surfaces.main]\nsymbols = {json.dumps(symbols)}\n'
-            f'strategies = {json.dumps(strategies)}\nhorizons = ["daily"]\n{more}\n'
+            f'strategies = {json.dumps(strategies)}\nhorizons = ["{horizon}"]\n{more}\n'
         )
 
     def add_strategy(self, name, source):

@@ -27,7 +27,7 @@ def users_of(names, packages):
         ({"today", "now", "utcnow"}, set()),
         (
             {"read_text", "read_bytes", "write_text", "write_bytes"},
-            {"strategy/loader.py", "engine/compilation.py"},
+            {"strategy/source.py", "strategy/worker/confinement.py", "engine/compilation.py"},
         ),
     ],
     ids=["the clock", "files"],

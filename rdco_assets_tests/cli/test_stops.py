@@ -5,7 +5,7 @@ import signal
 import polars as pl
 import pytest
 
-from rdco_assets_tests.support import TREND, planted_rows, write_bars
+from rdco_assets_tests.support import planted_rows, write_bars
 
 
 @pytest.fixture
@@ -18,11 +18,14 @@ def ctrl_c_works():
 
 @pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize(
-    ("statement", "words"),
-    [("import signal; signal.raise_signal(signal.SIGINT)", "interrupted"), ("raise MemoryError", "not enough memory")],
+    ("stop", "words"),
+    [
+        (lambda *_: signal.raise_signal(signal.SIGINT), "interrupted"),
+        (lambda *_: bytearray(2**60), "not enough memory"),
+    ],
 )
-def test_ctrl_c_or_a_lack_of_memory_leaves_the_trials_to_be_swept(sealed, statement, words):
-    sealed.add_strategy("trend", TREND.replace("return indicators", f"{statement}; return indicators"))
+def test_ctrl_c_or_a_lack_of_memory_leaves_the_trials_to_be_swept(sealed, monkeypatch, stop, words):
+    monkeypatch.setattr("rdco_assets.discovery.sweep.simulate", stop)
     assert words in sealed.refused("run")
     assert (sealed.status()["trials"], sealed.sql("FROM sweep_results")) == (8, [])
 

@@ -12,9 +12,15 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.evaluate import null_result, target_weights
 from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.lookahead import check_lookahead
+from rdco_assets.strategy.plugin import load
 from rdco_assets_tests.engine import oracle
-from rdco_assets_tests.ensembles import averaged, ensemble_of, trend_weights
+from rdco_assets_tests.ensembles import averaged, source_of, trend_weights
 from rdco_assets_tests.support import TREND, strategy_source, synthetic_surface
+
+
+def ensemble_of(**cells):
+    return execute(source_of(**cells))
+
 
 SURFACE = synthetic_surface(("A", "B"), bars=560)
 MARKET, CLOSE = SURFACE.market, SURFACE.market.close
@@ -29,7 +35,8 @@ FITTED = strategy_source(
     fields="size: float = 0.0",
     extra="mode = 'B'\ndef fit(self, past): return replace(self, size=len(past.dates) / 2000)",
 )
-MIXED = ensemble_of(daily=(TREND, {"lookback": 10}), weekly=(FITTED, {}), monthly=(YEAR_AGO, {}))
+MIXED_SOURCE = source_of(daily=(TREND, {"lookback": 10}), weekly=(FITTED, {}), monthly=(YEAR_AGO, {}))
+MIXED = execute(MIXED_SOURCE)
 
 
 def twin(cut=0):
@@ -56,7 +63,9 @@ def test_an_episode_that_is_left_out_is_hidden_from_its_constituents_fits():
 
 def test_its_backtest_is_the_oracles_of_the_twins_weights():
     engine = EngineSettings()
-    [backtest] = backtest_horizons(MIXED, [Candidate("", "", {}, (), "daily", engine.model_dump())], SURFACE)
+    [backtest] = backtest_horizons(
+        load(MIXED_SOURCE), [Candidate("", "", {}, (), "daily", engine.model_dump())], SURFACE
+    )
     expected = oracle.backtest(SURFACE.tape, twin().reindex(CLOSE.index).to_numpy(), "daily", engine, 252)
     np.testing.assert_allclose(backtest.returns, expected.returns, atol=1e-12)
     assert backtest.fills == expected.fills

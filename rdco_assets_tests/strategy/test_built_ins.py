@@ -1,3 +1,4 @@
+import math
 import sys
 from dataclasses import replace
 
@@ -34,7 +35,7 @@ def test_each_keeps_the_contract_without_lookahead(name):
 
 
 def test_the_grids_cost_about_300_trials():
-    assert 3 * sum(plugin.size for plugin in PLUGINS.values()) == 306
+    assert 3 * sum(math.prod(map(len, plugin.grid.values())) for plugin in PLUGINS.values()) == 306
 
 
 @pytest.mark.parametrize(

@@ -73,10 +73,3 @@ def test_weights_that_break_the_contract_are_named(body, cause):
 def test_a_universe_given_as_one_string_is_refused():
     with pytest.raises(StrategyError, match="list of symbols"):
         target_weights(cell("return market.members / 4", extra="def universe(self, asof): return 'AB'"), MARKET)
-
-
-@pytest.mark.parametrize("write", ["market.close.to_csv({})", "open({}, 'a')", "np.save({}, market.close)"])
-def test_a_strategy_may_not_write_a_file(tmp_path, write):
-    with pytest.raises(StrategyError, match="writes a file at line 12"):
-        target_weights(cell(write.format(repr(str(tmp_path / "debug.npy")))), MARKET)
-    assert list(tmp_path.iterdir()) == []

@@ -2,6 +2,7 @@ import pytest
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.strategy.loader import execute
+from rdco_assets.strategy.plugin import load
 from rdco_assets.strategy.source import read_source
 from rdco_assets_tests.support import TREND, strategy_source
 
@@ -9,12 +10,11 @@ FLAT = "return market.close * 0"
 
 
 def test_a_cell_is_a_frozen_instance_and_the_grid_is_the_product():
-    plugin = execute(
-        strategy_source("x", FLAT, fields="a: int = 0; b: str = ''", grid={"a": [1, 2, 2], "b": ["p", "q"]})
-    )
+    source = strategy_source("x", FLAT, fields="a: int = 0; b: str = ''", grid={"a": [1, 2, 2], "b": ["p", "q"]})
+    plugin = load(source)
     assert list(plugin.cells()) == [{"a": 1, "b": "p"}, {"a": 1, "b": "q"}, {"a": 2, "b": "p"}, {"a": 2, "b": "q"}]
     with pytest.raises(AttributeError):
-        plugin.cell({"a": 1}).a = 2
+        execute(source).cell({"a": 1}).a = 2
 
 
 def test_numpy_values_in_a_grid_become_plain_ones():
@@ -82,10 +82,3 @@ def test_other_edits_change_the_code_id(old, new):
 def test_a_grid_that_the_code_reads_is_part_of_the_code():
     reads = TREND.replace("self.lookback)", "min(self.param_space['lookback']))")
     assert execute(reads.replace("[42,", "[21,")).code_id != execute(reads).code_id
-
-
-def test_a_local_module_may_not_be_imported(tmp_path, monkeypatch):
-    (tmp_path / "my_rules.py").write_text("LOOKBACK = 63")
-    monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(StrategyError, match="imports my_rules, which is not an installed library"):
-        execute("from my_rules import LOOKBACK\n" + TREND)

@@ -12,6 +12,8 @@ from rdco_assets.strategy.plugin import load
 from rdco_assets.strategy.source import read_source
 from rdco_assets_tests.support import CHECKOUT, TREND, strategy_source, synthetic_surface
 
+pytestmark = pytest.mark.every_run_is_real
+
 MARKET = synthetic_surface(("AGG", "EFA", "IEF", "SPY", "VNQ"), bars=1300).market
 # Across a new year, and with a gap that is longer than the room that the worker keeps spare.
 BARS = [900, 905, *range(1250, 1280), 1299]

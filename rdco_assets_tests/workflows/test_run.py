@@ -172,11 +172,10 @@ def test_an_audit_alert_fails_its_check(swept):
     assert "Warning: The generalization gap on SYN" in swept.run("run").out
 
 
-def test_a_cell_that_lacked_a_file_is_tried_again_at_no_cost(sealed, tmp_path):
-    needed = tmp_path / "needed.so"
-    sealed.add_strategy(
-        "trend", TREND.replace("return indicators", f"open({str(needed)!r}).close(); return indicators")
-    )
+def test_a_cell_that_lacked_a_library_is_tried_again_at_no_cost(sealed, tmp_path, monkeypatch):
+    needed = tmp_path / "needed.py"
+    monkeypatch.syspath_prepend(tmp_path)
+    sealed.add_strategy("trend", TREND.replace("return indicators", "import needed; return indicators"))
     direct.step(planning.register, sealed)
     computed = [direct.sweep(sealed)]
     needed.touch()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.events import Event
+from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.marker import MARKER_NAME, Marker, read_marker
 from rdco_assets.holdout.ledger.storage import Ledger, StoredLedger
 from rdco_assets.holdout.store.vault import Vault
@@ -43,6 +45,11 @@ class Stores:
                 "warehouse/ or .rdco/, which held it. `rdco restore FILE .` brings them back from a backup. For a "
                 "search that owes nothing to the earlier one, `rdco ledger start-afresh` counts from zero."
             )
+
+    def start_with(self, first_row: Event) -> None:
+        """Make a key and a ledger in place of missing ones."""
+        self.vault.create()
+        Ledger(self.ledger, History()).append(first_row)
 
     def create(self, ledger: Ledger) -> None:
         """Make the key, the warehouse and the checkpoint, where they have never existed."""

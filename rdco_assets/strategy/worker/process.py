@@ -1,6 +1,7 @@
 """Starts the strategy worker, passes it requests, and stops it at a limit. It is started once and reused."""
 
 import atexit
+import math
 import os
 import pickle
 import shutil
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -34,6 +36,7 @@ _START = (
     "import sys; mode, silent, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; import rdco_assets; del sys.path[0]\n"
     "from rdco_assets.strategy.worker.server import main; main(mode == 'landlock', silent == 'silent')"
 )
+_OWN_FOLDER = str(Path(__file__).parents[3])
 # All that it inherits of the environment.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT", "TZ", "PYTHONDONTWRITEBYTECODE")
 # Threads and the order of sets would change the last bits from one run to the next.
@@ -47,6 +50,7 @@ _CONFINABLE = {"ARROW_DEFAULT_MEMORY_POOL": "system", "JOBLIB_MULTIPROCESSING": 
 _REPLY_TYPES = {"ndarray", "dtype", "_reconstruct", "_frombuffer", "NullResult"}
 _REPLY_TYPES |= {"StrategyError", "LookaheadError", "CannotRunError"}
 PIPE_BYTES = 2**20
+WATCH_SECONDS = 0.2
 
 
 class _Replies(pickle.Unpickler):
@@ -65,6 +69,7 @@ class _Process:
     is_greeted: bool = False
     is_used: bool = False
     is_late: bool = False
+    deadline: float = math.inf
 
     def send(self, request: object) -> None:
         pickle.dump(request, requests := cast(IO[bytes], self.popen.stdin), protocol=5)
@@ -77,9 +82,13 @@ class _Process:
         with suppress(OSError):
             os.killpg(self.popen.pid, signal.SIGKILL) if os.name == "posix" else self.popen.kill()
 
-    def kill_for_lateness(self) -> None:
-        self.is_late = True
-        self.kill()
+    def watch(self) -> None:
+        """Kills it once a reply is overdue. One thread serves all its calls, as a timer for each would cost more."""
+        while self.popen.returncode is None and not self.is_late:
+            time.sleep(WATCH_SECONDS)
+            if time.monotonic() > self.deadline:
+                self.is_late = True
+                self.kill()
 
 
 class Worker:
@@ -93,7 +102,7 @@ class Worker:
     def start(self) -> _Process:
         """Returns at once, so that the worker can load while its caller does."""
         mode, silent = "landlock" if landlock.version() else "audit", "silent" if self._silent else "heard"
-        command = [sys.executable, "-c", _START, mode, silent, str(Path(__file__).parents[3]), *_import_path()]
+        command = [sys.executable, "-c", _START, mode, silent, _OWN_FOLDER, *_import_path()]
         with self._lock:
             known = self._process
             if known and known.owner == os.getpid() and known.popen.args == command and known.popen.poll() is None:
@@ -108,10 +117,11 @@ class Worker:
                 stderr=subprocess.DEVNULL if self._silent else None,
                 cwd=folder,
                 env=inherited | _REPEATABLE | _CONFINABLE | {"PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1"},
-                start_new_session=True,
+                process_group=0 if os.name == "posix" else None,
                 pipesize=PIPE_BYTES,
             )
             self._process = _Process(popen, folder, os.getpid())
+            threading.Thread(target=self._process.watch, daemon=True).start()
             return self._process
 
     def prepare(self) -> None:
@@ -178,14 +188,14 @@ class Worker:
         if new_market is not None:
             process.market = weakref.ref(new_market)
         while True:
-            (clock := threading.Timer(limits.cell_seconds, process.kill_for_lateness)).start()
+            process.deadline = time.monotonic() + limits.cell_seconds
             try:
                 kind, reply = process.receive()
                 while kind in ("stdout", "stderr"):
                     getattr(sys, kind).write(reply)
                     kind, reply = process.receive()
             finally:
-                clock.cancel()
+                process.deadline = math.inf
             if kind != "restart clock":
                 return kind, reply
 

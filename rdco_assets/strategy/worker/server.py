@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import IO, NoReturn
 
 from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.strategy.worker.confinement import confine
@@ -86,7 +86,7 @@ class _Forwarded(io.RawIOBase):
         return len(data)
 
 
-def _serve(requests: io.BufferedReader, replies: _Replies, silent: bool) -> int:
+def _serve(requests: IO[bytes], replies: _Replies, silent: bool) -> int:
     for name in () if silent else ("stdout", "stderr"):
         setattr(sys, name, io.TextIOWrapper(_Forwarded(replies, name), errors="replace", write_through=True))
     # A notebook has this without an import.

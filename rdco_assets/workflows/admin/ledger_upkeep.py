@@ -7,10 +7,8 @@ from operator import index
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.integrity import recovery
-from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.marker import Marker
 from rdco_assets.holdout.ledger.rows import Recovered, StartedAfresh
-from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.state import locked_state, principal
@@ -59,9 +57,7 @@ def propose_fresh_start(workspace: Workspace) -> Marker:
 def start_afresh(workspace: Workspace) -> None:
     """Begins a new ledger in place of a missing one, with a row that says so."""
     with workspace.lock():
-        earlier, stores = propose_fresh_start(workspace), workspace.stores
-        stores.vault.create()
-        Ledger(stores.ledger, History()).append(StartedAfresh(**dict(earlier), principal=principal()))
+        workspace.stores.start_with(StartedAfresh(**dict(propose_fresh_start(workspace)), principal=principal()))
 
 
 def declare(workspace: Workspace, count: int, note: str) -> int:

@@ -125,6 +125,6 @@ def test_the_usual_libraries_work_in_it(library):
 from sklearn.ensemble import RandomForestRegressor
 RandomForestRegressor(4, n_jobs=2).fit(market.close, market.close["A"])
 import duckdb, matplotlib.pyplot, numba, polars, statsmodels.api, vectorbt
-assert numba.njit(lambda x: x + 1)(1) == duckdb.sql("SELECT 2").fetchone()[0] == polars.Series([1, 1]).sum()
+assert numba.njit(lambda x: x + 1)(1) == duckdb.sql("SELECT 2").fetchall()[0][0] == polars.Series([1, 1]).sum()
 assert market.sessions_left_in_month.max() < 23 and market.dates.tz_localize("America/New_York") is not None"""
     np.testing.assert_allclose(run(body), 0.125)

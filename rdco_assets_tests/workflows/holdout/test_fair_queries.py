@@ -15,11 +15,11 @@ RULE = "indicators.equal_slots(market, indicators.trailing_return(market, self.l
 PAST_THE_WALL = "market.dates[-1].year > 2008"
 
 
-def swept_with(user, body, top="", more=""):
+def swept_with(user, body, top="", more="", horizon="weekly"):
     """Sweeps a variant of `trend`, and returns its best survivor, if any."""
     grid = {"lookback": [56, 63, 70]}
     user.add_strategy("trend", top + "\n" + strategy_source("trend", body, fields="lookback: int = 63", grid=grid))
-    user.configure(more=more)
+    user.configure(more=more, horizon=horizon)
     direct.run(user)
     return next(iter(direct.survivors(user)), None)
 
@@ -35,6 +35,7 @@ def library(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.every_run_is_real
 def test_a_changed_library_is_refused_free_and_with_the_old_one_back_it_is_answered(sealed, library):
     (library / "gauges.py").write_text("def rsi(gain): return 50 + gain")
     body = "return indicators.equal_slots(market, rsi(indicators.trailing_return(market, self.lookback)) > 50)"
@@ -49,6 +50,7 @@ def test_a_changed_library_is_refused_free_and_with_the_old_one_back_it_is_answe
     assert direct.submit(sealed, best) == "PASS"
 
 
+@pytest.mark.every_run_is_real
 def test_a_library_that_changes_while_it_waits_in_the_queue_drops_it_free(sealed, library):
     (library / "gauges.py").write_text("EDGE = 0")
     best = swept_with(sealed, f"return {RULE.replace('> 0', '> EDGE')}", "from gauges import EDGE")
@@ -67,8 +69,11 @@ def test_a_file_is_refused_by_name_before_any_charge_and_the_next_run_works(seal
     sealed.add_strategy("deep", f"x = {' * '.join('a' * 700)}")
     sealed.configure(("on_top", "inside", "model", "deep", "trend"))
     out = " ".join(sealed.run("run").out.split())
-    assert "on_top.py: It raised FileNotFoundError at line 2: [Errno 2] No such file or directory: 'limits.yaml'" in out
-    assert "deep.py: An expression in it is nested too deeply" in out
+    assert (
+        "on_top.py was left out. It raised FileNotFoundError at line 2: [Errno 2] No such file or directory: 'limits"
+        in out
+    )
+    assert "deep.py was left out. An expression in it is nested too deeply" in out
     faults = dict(sealed.sql("SELECT DISTINCT strategy, fault FROM sweep_results JOIN trials USING (trial_id)"))
     assert ("limits.yaml" in faults["inside"], str(model) in faults["model"], faults["trend"]) == (True, True, None)
     direct.run(sealed)
@@ -100,7 +105,7 @@ def test_a_peek_that_acts_only_past_the_wall_earns_nothing(doomed):
     weights[late] = (market.close.shift(-1) > market.close)[late] * 1.0
     return weights
     """
-    assert direct.submit(doomed, swept_with(doomed, body)) == "FAIL"
+    assert direct.submit(doomed, swept_with(doomed, body, horizon="daily")) == "FAIL"
 
 
 def test_a_peek_on_few_dates_of_train_is_refused_free_and_ends_its_survival(sealed):
@@ -109,7 +114,7 @@ def test_a_peek_on_few_dates_of_train_is_refused_free_and_ends_its_survival(seal
     weights[holidays] = (market.close.shift(-2).notna() * weights)[holidays] + 0.0
     return weights
     """
-    best = swept_with(sealed, body.replace("* weights)", "* 0.9 + 0.1 * weights)"))
+    best = swept_with(sealed, body.replace("* weights)", "* 0.9 + 0.1 * weights)"), horizon="daily")
     assert "its weights on 2007-04-05 are not those" in sealed.refused("holdout", "submit", best, "--yes")
     direct.run(sealed)
     assert (spent(sealed), direct.survivors(sealed)) == (0, [])
@@ -120,6 +125,7 @@ def test_a_strategy_that_raises_on_the_blocks_bars_fails(sealed):
     assert direct.submit(sealed, best) == "FAIL"
 
 
+@pytest.mark.every_run_is_real
 def test_a_fault_after_the_debit_leaves_it_open_blocks_nothing_and_is_finished_free(sealed, library):
     best = swept_with(sealed, f"if {PAST_THE_WALL}: import late\nreturn {RULE}")
     assert "could not be finished, so it has no verdict" in sealed.refused("holdout", "submit", best, "--yes")

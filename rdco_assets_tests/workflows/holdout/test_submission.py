@@ -3,7 +3,7 @@ import math
 import polars as pl
 import pytest
 
-from rdco_assets.validation.gates import lookahead
+from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.workflows.holdout import refreezing
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, TREND, imported_workspace, planted_rows, strategy_source, write_bars
@@ -109,21 +109,13 @@ def test_what_a_strategy_prints_or_raises_on_the_holdout_is_never_shown(sealed):
 def test_a_peek_too_rare_for_the_sweeps_check_is_caught_before_the_query(sealed, monkeypatch):
     peek = "(indicators.trailing_return(market, self.lookback) > 0) & ~(market.returns.shift(-1) < -0.03)"
     sealed.add_strategy("trend", TREND.replace("indicators.trailing_return(market, self.lookback) > 0", peek))
-    monkeypatch.setattr(lookahead, "check_lookahead", lambda *_: None)
-    direct.run(sealed)
+    with monkeypatch.context() as patch:
+        patch.setattr(Plugin, "check_lookahead", lambda *_: None)
+        direct.run(sealed)
     first, second = sealed.status()["survivors"][:2]
     assert "nothing was spent" in sealed.refused("holdout", "submit", first, "--yes")
     assert "stopped at the sweep" in sealed.refused("holdout", "submit", second, "--yes")
     assert sealed.status()["blocks"][0]["spent"] == 0
-
-
-def test_native_output_does_not_outlive_the_query(sealed, monkeypatch):
-    monkeypatch.chdir(sealed.root)
-    dump = "__import__('polars').from_pandas(market.close).write_csv('debug.csv'); return indicators"
-    sealed.add_strategy("trend", TREND.replace("return indicators", dump))
-    direct.run(sealed)
-    assert submit(sealed, sealed.status()["survivors"][0])["verdict"] == "PASS"
-    assert len(pl.read_csv("debug.csv")) <= sealed.sql("SELECT count(*) FROM features")[0][0]
 
 
 def test_corrupt_bars_in_the_block_are_refused_free_until_mended_ones_are_frozen(tmp_path):

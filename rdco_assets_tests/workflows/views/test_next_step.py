@@ -1,13 +1,18 @@
 """The status never advises a step that would be refused."""
 
+import polars as pl
 import pytest
 
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, imported_workspace, planted_rows, write_bars
 
 
-def wrong_bars(user):
-    user.run("import", "--revise", write_bars(user.root.with_name("wrong.parquet"), SYN=planted_rows(0.0, 9)))
+def revised_bars(user):
+    """Only TRAIN's differ, so the frozen ones stand."""
+    rows = planted_rows(1.5, 0)
+    early = pl.when(pl.col("date").dt.year() < 2000).then(1.05).otherwise(1.0)
+    rows = rows.with_columns(pl.col("open", "high", "low", "close") * early)
+    user.run("import", "--revise", write_bars(user.root.with_name("wrong.parquet"), SYN=rows))
 
 
 def stricter_gates_on_record(user):
@@ -17,7 +22,7 @@ def stricter_gates_on_record(user):
 
 CHANGES = {
     "N": lambda user: user.run("ledger", "declare", 10**9, "--yes"),
-    "bars": wrong_bars,
+    "bars": revised_bars,
     "costs": lambda user: user.configure(more="[engine]\ncost_bps = 7"),
     "gates": stricter_gates_on_record,
     "list": lambda user: user.configure(strategies=[]),
@@ -48,7 +53,7 @@ def test_a_history_too_short_to_seal_is_said_to_be(tmp_path):
 
 
 def test_a_pass_is_still_offered_when_there_is_no_report_to_read(passed):
-    wrong_bars(passed)
+    revised_bars(passed)
     passed.refused("report")
     assert "report" not in passed.status()["next_step"]
     assert "rdco deploy" in passed.status()["next_step"]

@@ -54,7 +54,7 @@ def import_members(user, *lists):
 def test_from_init_to_spy_vix_and_rates_without_a_key(user, server, yfinance, monkeypatch):
     for name in KEYS:
         monkeypatch.delenv(name)
-    assert "rdco seal" in user.run("fetch").out
+    assert "Import 1,905 more bars" in user.run("fetch").out
     assert {
         symbol: (series.source, series.first_date, series.last_date) for symbol, series in landed(user).items()
     } == {
