@@ -127,6 +127,9 @@ def submit(
     trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's trial or candidate id.")],
     adaptive: Annotated[bool, typer.Option("--adaptive", help="Record that an earlier verdict shaped it.")] = False,
     block: Annotated[str | None, typer.Option(help="A symbol block, such as S1. Default: the date block.")] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Show how it would trade, even if that takes minutes.")
+    ] = False,
     as_json: Json = False,
     yes: Yes = False,
 ) -> None:
@@ -135,7 +138,9 @@ def submit(
     from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows.holdout.verdicts import VerdictRow
 
-    query = submit_candidate(open_workspace(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block)
+    query = submit_candidate(
+        open_workspace(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block, preview=preview
+    )
     if as_json:
         print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
     else:
@@ -143,7 +148,14 @@ def submit(
 
 
 def submit_candidate(
-    workspace: "Workspace", typed_id: str, *, adaptive: bool, yes: bool, aside: bool, block: str | None = None
+    workspace: "Workspace",
+    typed_id: str,
+    *,
+    adaptive: bool,
+    yes: bool,
+    aside: bool,
+    block: str | None = None,
+    preview: bool = False,
 ) -> "Query":
     from rdco_assets.cli.accounts import show_preview
     from rdco_assets.validation.gates.stages import THESIS_SURFACE
@@ -153,8 +165,10 @@ def submit_candidate(
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        if preview := submission.sizing_preview(workspace, proposal):
-            show_preview(preview, aside=aside)
+        if isinstance(sizing := submission.sizing_preview(workspace, proposal, however_slow=preview), str):
+            say(sizing, aside=aside)
+        elif sizing:
+            show_preview(sizing, aside=aside)
         if asked:
             is_thesis = proposal.submission.surface == THESIS_SURFACE
             worth = "beat the index and at least tie its own buy-and-hold" if is_thesis else "beat both buy-and-holds"

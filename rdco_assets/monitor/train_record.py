@@ -24,6 +24,7 @@ from rdco_assets.validation.stats.residuals import Factors
 
 # A default capital is this share of what a limit allows, rounded down, since fills differ from the engine's by ticks.
 MARGIN = 0.995
+MOST_HOLDING_DAYS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,11 @@ class TrainRecord:
             confirmations=self.confirmations,
         )
         return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
+
+
+def takes_minutes(weights: Floats) -> bool:
+    """Whether the as-traded backtest would, since it plans every holding on every day."""
+    return int(np.count_nonzero(weights)) > MOST_HOLDING_DAYS
 
 
 def factors_on(surface: Surface, sleeve: BookSleeve, bars: NDArray[np.intp]) -> Factors:

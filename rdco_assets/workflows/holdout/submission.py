@@ -15,6 +15,7 @@ from rdco_assets.holdout.ledger.rows import SubmissionDropped, SubmissionMoved, 
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.query.eligibility import hindsight, keep_residuals, obstacle, watched_on
 from rdco_assets.monitor.sizing_preview import SizingPreview
+from rdco_assets.monitor.train_record import takes_minutes
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.verdict.blacklist import Residuals
 from rdco_assets.validation.verdict.other_symbols import narrowed
@@ -75,10 +76,12 @@ def propose(
             raise
 
 
-def sizing_preview(workspace: Workspace, proposal: Proposal) -> SizingPreview | None:
-    """As a new account would trade it, by `sizing.method`."""
+def sizing_preview(workspace: Workspace, proposal: Proposal, *, however_slow: bool) -> SizingPreview | str | None:
+    """As a new account would trade it, by `sizing.method`; or why that is left out."""
     source = proposal.history.book.strategies[proposal.submission.candidate.code_id].source
     train = train_record(workspace, proposal.history.holdout, proposal.submission, source)
+    if train and takes_minutes(train.weights) and not however_slow:
+        return "How it would trade is not shown, as that takes minutes with this many holdings. --preview shows it."
     return SizingPreview.of(train, workspace.config.sizing.method, train.equity) if train else None
 
 

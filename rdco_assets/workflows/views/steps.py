@@ -9,6 +9,7 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.monitor.traded_record import TradedRecord
+from rdco_assets.monitor.train_record import takes_minutes
 from rdco_assets.sizing.words import whole_dollars
 from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
 from rdco_assets.validation.gates.surface import SurfaceGates
@@ -18,9 +19,6 @@ from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
 from rdco_assets.workflows.research.as_traded import traded_record_on
 from rdco_assets.workflows.research.theses.validating import PreparedThesis
 from rdco_assets.workflows.state import WorkspaceState
-
-# The as-traded backtest plans every holding on every day. Past this many it takes minutes, and runs only on request.
-MOST_HOLDING_DAYS = 100_000
 
 
 def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial, *, however_slow: bool) -> Steps:
@@ -38,7 +36,7 @@ def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial,
         Step.LIMIT_ORDERS: simulate(tape, weights, horizon, without_costs(engine), start).returns,
     }
     notes = _close_only_notes(surface)
-    if however_slow or np.count_nonzero(weights) <= MOST_HOLDING_DAYS:
+    if however_slow or not takes_minutes(weights):
         record = _as_traded(state, surface, scored.trial)
         returns[Step.AS_TRADED] = record.traded.returns
         if record.capital:

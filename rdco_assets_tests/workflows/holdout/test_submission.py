@@ -140,3 +140,11 @@ def test_a_recorded_delisting_does_not_hold_up_the_query(sealed, tmp_path):
     assert "`data.delisted`" in sealed.refused("holdout", "submit", best, "--yes")
     config.write_text(config.read_text().replace("[data]", "[data]\ndelisted = ['GONE']"))
     assert submit(sealed, best)["block"] == "B1"
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_preview_that_would_take_minutes_is_shown_only_on_request(swept, monkeypatch):
+    monkeypatch.setattr("rdco_assets.monitor.train_record.MOST_HOLDING_DAYS", 100)
+    asking = "holdout", "submit", direct.survivors(swept)[0]
+    assert "--preview shows it" in swept.attempt(*asking).out
+    assert "<- as it would trade" in swept.attempt(*asking, "--preview").out

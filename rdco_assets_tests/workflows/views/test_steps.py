@@ -79,7 +79,7 @@ def test_the_table_gives_each_change_and_names_the_settings(explained):
 
 def test_with_many_holdings_as_traded_runs_only_on_request(explained, monkeypatch):
     user, shown = explained
-    monkeypatch.setattr(steps, "MOST_HOLDING_DAYS", 100)
+    monkeypatch.setattr("rdco_assets.monitor.train_record.MOST_HOLDING_DAYS", 100)
     quick = user.run("explain", shown["trial_id"], "--json").json
     assert (quick["as_traded"], quick["steps"]) == (None, shown["steps"] | {"as_traded": None})
     assert f"rdco explain {shown['trial_id']} --all-steps" in quick["notes"][-1]
