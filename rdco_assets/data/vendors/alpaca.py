@@ -82,6 +82,8 @@ class Alpaca:
             bars = None
         if bars is None:
             raise BadReplyError("Its reply is not a list of bars. Try later, or upgrade alpaca-py.")
+        while bars and bars[-1].v == 0 and bars[-1].h == bars[-1].l:  # After a delisting, it repeats the last price.
+            bars.pop()
         if not bars:
             raise nothing_found()
         rows = [(bar.t.astimezone(NEW_YORK).date(), bar.o, bar.h, bar.l, bar.c, bar.v) for bar in bars]

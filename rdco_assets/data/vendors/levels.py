@@ -37,7 +37,9 @@ class Fred:
 
     def series(self, symbol: str, start: date, end: date) -> Series:
         query = {"id": "DTB3", "cosd": str(start), "coed": str(end)}
-        reply = self._web.get(f"{self._connection.settings.addresses.fred}/graph/fredgraph.csv", query)
+        # FRED may never answer a User-Agent that it does not know, so it gets the HTTP library's own.
+        headers = {"User-Agent": self._connection.client.headers["User-Agent"]}
+        reply = self._web.get(f"{self._connection.settings.addresses.fred}/graph/fredgraph.csv", query, headers)
         _require_table(reply, b"observation_date,dtb3", b"date,dtb3")
         options = ReadOptions(kind="rates", decimal="point")
         return checked_series(lambda: read_content(reply.body, "fred", options), symbol, "level", start, end)

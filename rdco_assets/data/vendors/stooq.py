@@ -7,17 +7,19 @@ from rdco_assets.data.readers import ReadOptions, read_content
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import UnavailableError
 from rdco_assets.data.vendors.keys import read_key
+from rdco_assets.data.vendors.retrying import OUT_OF_QUOTA
 from rdco_assets.data.vendors.source import Connection, checked_series, nothing_found
 from rdco_assets.data.vendors.spelling import stooq_symbol
 from rdco_assets.data.vendors.timing import finished_session
-from rdco_assets.data.vendors.web import OUT_OF_QUOTA, Reply
+from rdco_assets.data.vendors.web import Reply
 
 _KEY_PAGE = "at https://stooq.com/q/d/?s=aapl.us&get_apikey"
 _BY_HAND = "Download d_us_txt.zip from https://stooq.com/db/h/ in a browser, and run `rdco import` on it."
+# The site is Polish, and some of its refusals come in that language.
 _REFUSALS = {
     ("requires JavaScript", "/__verify"): f"It asks for a browser check, which rdco does not answer. {_BY_HAND}",
-    ("Exceeded the daily hits limit",): OUT_OF_QUOTA,
-    ("Get your apikey",): f"It does not accept STOOQ_API_KEY. Get a new key {_KEY_PAGE}.",
+    ("Exceeded the daily hits limit", "Przekroczony dzienny limit"): OUT_OF_QUOTA,
+    ("Get your apikey", "Uzyskaj apikey"): f"It does not accept STOOQ_API_KEY. Get a new key {_KEY_PAGE}.",
     ("Access denied",): f"It denies access. {_BY_HAND}",
 }
 
@@ -47,4 +49,4 @@ def _require_table(reply: Reply) -> None:
     for phrases, message in _REFUSALS.items():
         if reply.says(*phrases):
             raise UnavailableError(message)
-    raise nothing_found() if reply.start.startswith(b"no data") else reply.unexpected()
+    raise nothing_found() if reply.start.startswith((b"no data", b"brak danych")) else reply.unexpected()

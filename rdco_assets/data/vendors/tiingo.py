@@ -6,10 +6,11 @@ from rdco_assets.data.readers import ReadOptions, read_content
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import UnavailableError
 from rdco_assets.data.vendors.keys import read_key
+from rdco_assets.data.vendors.retrying import OUT_OF_QUOTA
 from rdco_assets.data.vendors.source import Connection, checked_series, nothing_found
 from rdco_assets.data.vendors.spelling import tiingo_symbol
 from rdco_assets.data.vendors.timing import finished_session
-from rdco_assets.data.vendors.web import OUT_OF_QUOTA, Reply
+from rdco_assets.data.vendors.web import Reply
 
 _QUOTAS = ("request allocation", "run over your")
 

@@ -1,32 +1,24 @@
 """GET with a time-out, a size limit, a pace, retries and guarded redirects."""
 
-import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import UTC, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import timedelta
 from functools import partial
 from importlib.metadata import version
 
 import httpx
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.core.retries import with_retries
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
 from rdco_assets.data.vendors.keys import hide_keys_in_logs
+from rdco_assets.data.vendors.retrying import OUT_OF_QUOTA, TransientError, retried
 from rdco_assets.data.vendors.timing import Clock, Pace
 
 MAX_REPLY_MEGABYTES = 32
 MAX_REDIRECTS = 5
 # A reply that trickles in never trips the time-out, so the whole of it may take only this many.
 TIMEOUTS_A_REPLY = 10
-# The waits before each retry, where the source names none. One that names a longer wait is out of quota.
-BACKOFF_SECONDS = (2.0, 10.0, 30.0)
-LONGEST_WAIT_SECONDS = 120
 AGENT = f"rdco/{version('rdco')}"
-OUT_OF_QUOTA = "Its limit on requests is used up. Run `rdco fetch` again later; it resumes where it stopped."
-
-log = logging.getLogger("rdco")
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,14 +47,6 @@ class Reply:
         )
 
 
-@dataclass(eq=False)
-class _TransientError(Exception):
-    """A failure that is worth a retry. `error` is raised if the retries run out."""
-
-    error: DataError
-    retry_after_seconds: float | None = None
-
-
 class Web:
     """One source's connection. Its errors are raised apart from httpx's, which hold the address and the headers."""
 
@@ -88,12 +72,7 @@ class Web:
         request = self._client.build_request(
             "GET", address, params=query, headers={"User-Agent": AGENT, **(headers or {})}, timeout=self._timeout
         )
-        attempt = partial(self._attempt, request, has_key, refusals)
-        try:
-            return with_retries(attempt, {_TransientError: len(BACKOFF_SECONDS)}, _announce_wait, self._clock.sleep)
-        except _TransientError as failure:
-            error = failure.error
-        raise error
+        return retried(partial(self._attempt, request, has_key, refusals), self._clock)
 
     def _attempt(self, request: httpx.Request, has_key: bool, refusals: Collection[str]) -> Reply:
         self._pace.wait()
@@ -110,8 +89,8 @@ class Web:
             if (reply.status != 429 and reply.status < 500) or reply.says(*refusals):
                 return reply
             error = UnavailableError(OUT_OF_QUOTA) if reply.status == 429 else reply.unexpected()
-            raise _TransientError(error, self._retry_after_seconds(reply))
-        raise _TransientError(error)
+            raise TransientError(error, reply.retry_after)
+        raise TransientError(error)
 
     def _follow(self, request: httpx.Request, has_key: bool) -> Reply:
         for _ in range(MAX_REDIRECTS + 1):
@@ -139,22 +118,3 @@ class Web:
             if self._clock.now() > deadline:
                 raise BadReplyError("Its reply came too slowly. Try later, or raise `fetch.timeout_seconds`.")
         return bytes(body)
-
-    def _retry_after_seconds(self, reply: Reply) -> float | None:
-        """`Retry-After` in seconds. It is written as seconds or as a date."""
-        if reply.retry_after.isdecimal():
-            return float(reply.retry_after)
-        try:
-            until = parsedate_to_datetime(reply.retry_after)
-        except (ValueError, OverflowError):
-            return None
-        return max(0.0, (until.replace(tzinfo=until.tzinfo or UTC) - self._clock.now()).total_seconds())
-
-
-def _announce_wait(failure: _TransientError, earlier_retries: int) -> float:
-    """Logs and returns the seconds before the next try. Raises if the source asks for too long a wait."""
-    seconds = failure.retry_after_seconds or BACKOFF_SECONDS[earlier_retries]
-    if seconds > LONGEST_WAIT_SECONDS:
-        raise UnavailableError(OUT_OF_QUOTA)
-    log.info("No answer yet; asking again in %.0f s.", seconds)
-    return seconds

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from rdco_assets.data.listing import MEMBERSHIP_SCHEMA, Listing
 from rdco_assets.data.vendors.errors import BadReplyError, MissingError, UnavailableError
+from rdco_assets.data.vendors.retrying import OUT_OF_QUOTA
 from rdco_assets.data.vendors.source import INDEX, PLAUSIBLE_MEMBERS, Connection
-from rdco_assets.data.vendors.web import AGENT, OUT_OF_QUOTA
+from rdco_assets.data.vendors.web import AGENT
 from rdco_assets.data.vendors.wikitext import tickers_in
 
 # The page has had tickers since 2007-03-05.

@@ -1,19 +1,21 @@
 """Yahoo's bars, through yfinance. It needs no key."""
 
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import polars as pl
 
-from rdco_assets.core.retries import with_retries
 from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
+from rdco_assets.data.vendors.retrying import OUT_OF_QUOTA, TransientError, retried
 from rdco_assets.data.vendors.source import Connection, checked_series, nothing_found
 from rdco_assets.data.vendors.spelling import yahoo_symbol
 from rdco_assets.data.vendors.timing import Pace, finished_session
-from rdco_assets.data.vendors.web import BACKOFF_SECONDS, OUT_OF_QUOTA
+from rdco_assets.data.vendors.web import Reply
 
 _COLUMNS = ["Open", "High", "Low", "Close", "Adj Close", "Volume"]
 
@@ -42,8 +44,13 @@ class Yahoo:
             self._pace.wait()
             return history(ticker, start, stop, self._connection.settings.timeout_seconds, self._connection.cache)
 
-        sleep = self._connection.clock.sleep
-        return with_retries(attempt, {UnavailableError: len(BACKOFF_SECONDS)}, lambda _, n: BACKOFF_SECONDS[n], sleep)
+        return _without_unpriced_end(retried(attempt, self._connection.clock))
+
+
+def _without_unpriced_end(frame: pd.DataFrame) -> pd.DataFrame:
+    """On some evenings the day's row has no close for half an hour. It is left for the next fetch, with its actions."""
+    is_priced = frame.filter(["Close", "Adj Close"]).notna().all(axis="columns")
+    return frame[is_priced[::-1].cummax()[::-1].to_numpy()] if is_priced.any() else frame
 
 
 def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache: Path) -> pd.DataFrame:
@@ -55,11 +62,13 @@ def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache:
     yfinance.config.debug.hide_exceptions = False
     yfinance.set_tz_cache_location(str(cache))
     try:
-        frame: pd.DataFrame = yfinance.Ticker(ticker).history(
+        frame: pd.DataFrame = yfinance.Ticker(ticker, _session()).history(
             start=str(start), end=str(stop), auto_adjust=False, actions=False, repair=False, timeout=timeout_seconds
         )
+    except TransientError:
+        raise
     except exceptions.YFRateLimitError:
-        raise UnavailableError(OUT_OF_QUOTA) from None
+        raise TransientError(UnavailableError(OUT_OF_QUOTA)) from None
     except exceptions.YFTickerMissingError:
         raise nothing_found() from None
     except Exception as error:  # yfinance lets through the errors of curl, of JSON and of its own parsing.
@@ -67,6 +76,26 @@ def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache:
         if status == 404:
             raise nothing_found() from None
         if isinstance(error, OSError) and not isinstance(error, ValueError) and not status:
-            raise UnavailableError("It cannot be reached. Check the network and any proxy.") from None
+            raise TransientError(UnavailableError("It cannot be reached. Check the network and any proxy.")) from None
         raise BadReplyError(f"It failed with {type(error).__name__}. Try later, or upgrade yfinance.") from None
     return frame
+
+
+@cache
+def _session() -> Any:
+    """yfinance's kind of session, made to raise on an outage.
+
+    yfinance itself takes a server's error for an unknown ticker, and answers a retry from its cache of that error.
+    """
+    from curl_cffi.requests import Session
+
+    class OutageRaisingSession(Session[Any]):
+        def request(self, method: Any, url: str, *arguments: Any, **options: Any) -> Any:
+            response = super().request(method, url, *arguments, **options)
+            reply = Reply(response.status_code, response.content, response.headers.get("Retry-After") or "")
+            # Prices can be had without the cookie, which comes from other addresses.
+            if "/finance/" in url and (reply.status >= 500 or reply.says("Will be right back")):
+                raise TransientError(reply.unexpected(), reply.retry_after)
+            return response
+
+    return OutageRaisingSession(impersonate="chrome")

@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from rdco_assets.data.calendar import NEW_YORK, sessions
+from rdco_assets.data.vendors import yahoo
 from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock
+from rdco_assets.data.vendors.yahoo import history
 
 KEYS = {
     "STOOQ_API_KEY": "stooqSECRET0123456789",
@@ -136,6 +138,46 @@ class Yahoo:
         """Those since this was last called."""
         asked, self.asked = self.asked, []
         return [ticker for ticker, _ in asked]
+
+
+def yahoo_chart(frame):
+    """The reply of Yahoo's chart address. A NaN is sent as null."""
+    opens = frame.index.tz_localize(NEW_YORK) + timedelta(hours=9, minutes=30)
+    stamps = pd.Series([int(opened.timestamp()) for opened in opens], frame.index)
+    close, adjusted = ([None if np.isnan(price) else price for price in frame[name]] for name in ("close", "adjusted"))
+    prices = dict.fromkeys(("open", "high", "low"), frame["close"].ffill().tolist())
+    quote = prices | {"close": close, "volume": [1000] * len(frame)}
+    dividends = frame["cash"] * frame["close"].ffill() / frame["raw"]
+    events = {
+        "dividends": {
+            str(at): {"date": at, "amount": paid} for at, paid in zip(stamps, dividends, strict=True) if paid
+        },
+        "splits": {
+            str(at): {"date": at, "numerator": ratio, "denominator": 1}
+            for at, ratio in zip(stamps, frame["split"], strict=True)
+            if ratio != 1
+        },
+    }
+    meta = {"instrumentType": "EQUITY", "currency": "USD", "exchangeTimezoneName": str(NEW_YORK), "validRanges": ["1d"]}
+    indicators = {"quote": [quote], "adjclose": [{"adjclose": adjusted}]}
+    result = {"meta": meta, "timestamp": stamps.tolist(), "events": events, "indicators": indicators}
+    return Answer({"chart": {"result": [result], "error": None}})
+
+
+def send_yfinance_to(server, monkeypatch):
+    """The real yfinance, whose every request goes to the server, whatever host it names."""
+    from curl_cffi.requests import Session
+    from yfinance.data import YfData
+
+    request = Session.request
+
+    def redirected(session, method, url, **options):
+        return request(session, method, server.address + urlsplit(url).path, **options | {"allow_redirects": False})
+
+    monkeypatch.setattr(Session, "request", redirected)
+    monkeypatch.setattr(YfData, "_get_cookie_and_crumb", lambda *_: ("crumb", "basic"))
+    monkeypatch.setattr(yahoo, "history", history)
+    YfData.cache_get.cache_clear()
 
 
 def stooq_text(frame):

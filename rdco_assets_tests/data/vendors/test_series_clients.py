@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
+from rdco_assets.data.quality import inspect
 from rdco_assets.data.vendors import spelling, yahoo
 from rdco_assets.data.vendors.catalogue import series_source
 from rdco_assets.data.vendors.errors import BadReplyError, MissingError, UnavailableError
@@ -14,9 +15,12 @@ from rdco_assets.data.vendors.yahoo import history
 from rdco_assets_tests.data.vendors.services import (
     DAYS,
     KEYS,
+    SPLIT_DAY,
     WEB_PAGE,
     Answer,
     Server,
+    alpaca_page,
+    faithful,
     stock,
     total_returns,
     yahoo_frame,
@@ -85,6 +89,31 @@ def test_freds_rates_in_both_layouts(download, server, header, gap):
     assert series.rows.select("date", "close").rows() == [(date(2020, 3, 24), 0.01), (date(2020, 3, 26), -0.05)]
 
 
+def test_fred_answers_only_the_user_agent_of_a_library(download, server):
+    server.answer = lambda r: faithful(r) if r.headers["user-agent"].startswith("python-httpx/") else Answer(None)
+    assert download("fred").rows["date"].to_list() == DAYS
+
+
+def test_alpacas_bars_end_at_a_delisting_and_a_halt_stays_inside_them(download, server):
+    def answer(request):
+        page = alpaca_page(request.query, size=len(DAYS))
+        bars = page["bars"]["BRK.B"]
+        for place in (20, *range(40, len(bars))):
+            bars[place] = bars[place - 1] | {"t": bars[place]["t"], "v": 0, "n": 0}
+        return Answer(page)
+
+    server.answer = answer
+    rows = download("alpaca").rows
+    assert (rows["date"].to_list(), inspect("BRK.B", rows).faults) == (DAYS[:40], ())
+
+
+def test_tiingo_gives_the_price_as_quoted_when_a_split_follows_the_last_day_asked(connection):
+    eve = DAYS[DAYS.index(SPLIT_DAY) - 1]
+    rows = series_source("tiingo", connection).series("SPY", DAYS[0], eve).rows
+    assert rows["close"].to_list() == pytest.approx(list(stock(eve)["raw"]))
+    assert total_returns(rows) == pytest.approx(stock(eve)["total_return"][1:], abs=1e-4)
+
+
 @pytest.mark.parametrize("vendor", SYMBOLS)
 def test_a_throttle_is_waited_out(download, server, time, vendor):
     server.script = [Answer({"message": "too many requests."}, 429, {"Retry-After": 17})]
@@ -101,6 +130,9 @@ REFUSALS = [
     ("stooq", Answer("Date,Open,High,Low,Close,Volume\r\n"), MissingError, "no data"),
     ("stooq", Answer("Exceeded the daily hits limit"), UnavailableError, "used up"),
     ("stooq", Answer(f"Get your apikey: {KEYS['STOOQ_API_KEY']} is wrong"), UnavailableError, "STOOQ_API_KEY"),
+    ("stooq", Answer("Brak danych"), MissingError, "no data"),
+    ("stooq", Answer("Przekroczony dzienny limit wywolan"), UnavailableError, "used up"),
+    ("stooq", Answer("Uzyskaj apikey:"), UnavailableError, "STOOQ_API_KEY"),
     ("stooq", Answer("Access denied"), UnavailableError, "denies access"),
     ("stooq", Answer("<html>This site requires JavaScript</html>"), UnavailableError, "browser check"),
     ("stooq", Answer("<script>fetch('/__verify')</script>", 503), UnavailableError, "browser check"),
@@ -180,7 +212,7 @@ def test_the_wrapper_tells_yfinances_errors_apart(download, monkeypatch, tmp_pat
         raise error
 
     folders = set()
-    monkeypatch.setattr(yfinance, "Ticker", lambda ticker: SimpleNamespace(history=fail))
+    monkeypatch.setattr(yfinance, "Ticker", lambda ticker, session: SimpleNamespace(history=fail))
     monkeypatch.setattr(yfinance, "set_tz_cache_location", folders.add)
     monkeypatch.setattr(yahoo, "history", history)
     for error, kind, words in [  # noqa: B007
