@@ -3,6 +3,8 @@
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from apprise.plugins.custom_json import NotifyJSON
+
 
 class Inbox(HTTPServer):
     def __init__(self):
@@ -20,7 +22,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.on_alert()
-        broken = self.path in self.server.broken_paths
+        broken = self.path in self.server.broken_paths or len(alert["message"]) > NotifyJSON.body_maxlen
         if not broken:
             self.server.received.append(f"{self.path} {alert['title']}: {alert['message']}")
         self.send_response(400 if broken else 200)

@@ -88,10 +88,16 @@ def _deliver(outbox: Outbox, addresses: dict[str, str], path: Path) -> None:
 
 
 def _notify(url: str, alert: _Waiting) -> bool:
-    from apprise import Apprise  # Slow to import, and most workspaces have no address.
+    """A service refuses a message that is too long, and Apprise an empty one. Either would hold up all later alerts."""
+    from apprise import Apprise, OverflowMode  # Slow to import, and most workspaces have no address.
 
     channel = Apprise()
-    return bool(channel.add(url) and channel.notify(title=alert.title, body=alert.body, body_format="text"))
+    if not channel.add(url):
+        return False
+    for service in channel:
+        if service.overflow_mode == OverflowMode.UPSTREAM:
+            service.overflow_mode = OverflowMode.SPLIT
+    return bool(channel.notify(title=alert.title, body=alert.body or alert.title, body_format="text"))
 
 
 def _addresses(workspace: Workspace) -> dict[str, str]:

@@ -111,7 +111,10 @@ class DaskCluster:
     def _scheduler_errors(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, CancelledError) as error:
+        except Exception as error:
+            # A client that cannot reconnect closes itself, and each of its methods then fails in a way of its own.
+            if not isinstance(error, OSError | CancelledError) and self.client.status != "closed":
+                raise
             raise _failure(self.settings, f"was lost ({_line(error)}). Start it again") from error
 
 

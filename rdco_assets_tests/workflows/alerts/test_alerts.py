@@ -84,3 +84,12 @@ def test_an_interruption_repeats_no_alert_that_was_delivered(imported, inbox, mo
     monkeypatch.setattr(outbox, "_notify", notify)
     announcing.announce_checks(imported.workspace, outcomes)
     assert_says(inbox.take(), "first", "second")
+
+
+def test_neither_an_alert_past_the_services_length_nor_an_empty_one_holds_up_the_next(imported, inbox):
+    orders = [f"Buy 10 Q{number}, limit $50.00." for number in range(2000)]
+    outcomes = [CheckOutcome("long", False, "\n".join(orders), 1), CheckOutcome("empty", False, "", 1)]
+    announcing.announce_checks(imported.workspace, [*outcomes, CheckOutcome("next", False, "Short.", 1)])
+    first, second, *rest = inbox.take()
+    assert all(order in first + second for order in orders)
+    assert_says(rest, "check empty failed", "Short.")

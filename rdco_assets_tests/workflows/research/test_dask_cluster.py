@@ -146,8 +146,10 @@ def test_a_cluster_that_cannot_do_the_work_says_why(sealed, loopback, tmp_path):
         with pytest.raises(DaskError, match="a worker has rdco"):
             list(joined_late(zip, "ab", "cd"))
         loopback.scheduler.kill()
-        with pytest.raises(DaskError, match="was lost"):
-            list(joined_late(zip, "ab", "cd"))
+        for noticed in (lambda: True, lambda: client.status == "closed"):
+            loopback.wait_until(noticed)
+            with pytest.raises(DaskError, match="was lost"):
+                list(joined_late(zip, "ab", "cd"))
 
 
 def test_a_scheduler_that_is_not_there_is_named_and_the_trials_wait(sealed):
