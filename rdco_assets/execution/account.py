@@ -6,7 +6,7 @@ from datetime import date
 from pydantic import Field
 
 from rdco_assets.core.events import Event
-from rdco_assets.execution.broker import BrokerName, SimulatedAccount
+from rdco_assets.execution.broker import Activity, BrokerName, SimulatedAccount
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.orders import Order, OrderReport
 from rdco_assets.execution.reconciliation import Break
@@ -56,6 +56,12 @@ class Account(Stored):
     reconciled_on: date | None = None
     buying_power: float | None = None
     """As in `BrokerAccount`, with what rdco's own open purchases reserve given back."""
+
+    activities: tuple[Activity, ...] | None = None
+    """The broker's recent ones that are in the book's cash. None until it has first been asked."""
+
+    fee_bases: dict[date, dict[str, float]] = Field(default_factory=dict)
+    """For recent sessions, the dollars of each mandate's trades, among which a fee that comes late is divided."""
 
     breaks: tuple[Break, ...] = ()
     splits: dict[str, float] = Field(default_factory=dict)

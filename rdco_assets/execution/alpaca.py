@@ -6,19 +6,31 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from http import HTTPStatus
+from typing import TypeVar
 from urllib.parse import quote
 
 from rdco_assets.data.calendar import NEW_YORK, sessions_after
 from rdco_assets.execution.alpaca_access import AlpacaAccess
 from rdco_assets.execution.alpaca_client import AlpacaClient, DeclinedError, OutageError
-from rdco_assets.execution.alpaca_replies import AccountReply, AssetReply, ClockReply, OrderReply, PositionReply
-from rdco_assets.execution.broker import Broker, BrokerAccount, BrokerError
+from rdco_assets.execution.alpaca_replies import (
+    AccountReply,
+    ActivityReply,
+    AssetReply,
+    ClockReply,
+    OrderReply,
+    PositionReply,
+)
+from rdco_assets.execution.broker import Activity, Broker, BrokerAccount, BrokerError
 from rdco_assets.execution.orders import QUANTITY_DECIMALS, Order, OrderReport, decimal_text
 from rdco_assets.execution.settings import TradingSettings
 
 PAGE_SIZE = 500
+ACTIVITIES_PAGE_SIZE = 100
 CANCEL_REREADS = 2
 _SMALLEST_QUANTITY = Decimal(10) ** -QUANTITY_DECIMALS
+
+Row = TypeVar("Row", OrderReply, ActivityReply)
 
 
 @dataclass(frozen=True)
@@ -90,23 +102,23 @@ class AlpacaBroker(Broker):
 
     def open_orders(self) -> list[OpenOrder]:
         """Every open order, newest first. The list can lag a cancel; `report` does not."""
-        self._paper_account()
-        found: dict[str, OrderReply] = {}
         query = {"status": "open", "limit": str(PAGE_SIZE), "direction": "desc"}
-        while True:
-            page = self._client.get(list[OrderReply], "/orders", query)
-            known = len(found)
-            found |= {str(order.id): order for order in page}
-            if len(page) < PAGE_SIZE:
-                break
-            if len(found) == known:
-                raise BrokerError("Alpaca repeats one page of open orders. Cancel some on its dashboard.")
-            query["before_order_id"] = str(page[-1].id)
         return [
             OpenOrder(order.client_order_id, order.symbol or "", order.side or "")
-            for order in found.values()
+            for order in self._all_pages(list[OrderReply], "/orders", query, PAGE_SIZE, "before_order_id")
             if order.state == "open"
         ]
+
+    def activities(self, since: date) -> list[Activity]:
+        size = ACTIVITIES_PAGE_SIZE
+        query = {"category": "non_trade_activity", "after": str(since), "direction": "asc", "page_size": str(size)}
+        try:
+            rows = self._all_pages(list[ActivityReply], "/account/activities", query, size, "page_token")
+        except DeclinedError as declined:
+            if declined.status != HTTPStatus.NOT_FOUND:
+                raise
+            return []  # A stand-in on loopback may have no such list.
+        return [activity for row in rows if (activity := row.activity())]
 
     def send(self, order: Order) -> OrderReport:
         """Raises `BrokerError` when it cannot tell whether the order stands. Sending it again is then safe."""
@@ -145,6 +157,21 @@ class AlpacaBroker(Broker):
                 self._client.pause(pauses)
                 found = self._client.get(OrderReply, path)
         return found.report()
+
+    def _all_pages(
+        self, shape: type[list[Row]], path: str, query: Mapping[str, str], size: int, cursor: str
+    ) -> list[Row]:
+        """`cursor` is the parameter that takes the id of a page's last row."""
+        self._paper_account()
+        found: dict[str, Row] = {}
+        while True:
+            page, known = self._client.get(shape, path, query), len(found)
+            found |= {str(row.id): row for row in page}
+            if len(page) < size:
+                return list(found.values())
+            if len(found) == known:
+                raise BrokerError(f"Alpaca repeats one page of its list {path}. Try again later.")
+            query = {**query, cursor: str(page[-1].id)}
 
     def _quantity(self, order: Order) -> Decimal | OrderReport:
         """The shares to ask for, or a refusal. Alpaca would turn a sale of shares that are not held into a short."""

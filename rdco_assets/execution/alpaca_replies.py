@@ -3,15 +3,23 @@
 The SDK's own models fail a whole reply over one new status or one retired field, so these take their place.
 """
 
+from datetime import date
 from decimal import Decimal
 from typing import Self
 from uuid import UUID
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from rdco_assets.execution.broker import Activity, ActivityKind
 from rdco_assets.execution.orders import OrderReport, OrderState
 
 _FINISHED = frozenset({"filled", "canceled", "expired", "replaced", "done_for_day", "calculated", "rejected"})
+# By how the type begins, the first match counting. Mergers and the like move shares too, and are left to be a break.
+_ACTIVITY_KINDS: dict[ActivityKind, tuple[str, ...]] = {
+    "fee": ("FEE", "CFEE", "DIVFEE", "PTC", "PTR"),
+    "income": ("DIV", "CGD", "INT"),
+    "transfer": ("CSD", "CSW", "JNL", "ACATC"),
+}
 
 
 class Reply(BaseModel):
@@ -51,6 +59,28 @@ class PositionReply(Reply):
     @property
     def shares(self) -> Decimal:
         return -abs(self.qty) if self.side == "short" else self.qty
+
+
+class ActivityReply(Reply):
+    id: str
+    activity_type: str
+    day: date | None = Field(default=None, alias="date")
+    net_amount: float | None = None
+    symbol: str | None = None
+    status: str | None = None
+
+    @field_validator("day", mode="before")
+    @classmethod
+    def _without_time(cls, value: object) -> object:
+        return value[:10] if isinstance(value, str) else value
+
+    def activity(self) -> Activity | None:
+        """None if it is of no kind that can be booked. One that is cancelled or pending has moved no cash."""
+        kind = next((kind for kind, types in _ACTIVITY_KINDS.items() if self.activity_type.startswith(types)), None)
+        if kind is None or self.day is None or self.net_amount is None:
+            return None
+        amount = 0.0 if self.status in ("canceled", "pending", "rejected") else self.net_amount
+        return Activity(id=self.id, day=self.day, kind=kind, amount=amount, symbol=self.symbol or None)
 
 
 class AssetReply(Reply):

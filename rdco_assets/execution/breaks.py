@@ -5,16 +5,17 @@ from datetime import date
 
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.execution.account import Account, AccountChange, Balance
-from rdco_assets.execution.broker import BrokerAccount
+from rdco_assets.execution.activities import already_in_cash, unbooked
+from rdco_assets.execution.broker import Activity, BrokerAccount
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break, reconcile
 from rdco_assets.sizing import changes
 
 
 def reconciled(
-    account: Account, at_broker: BrokerAccount, foreign_orders: Collection[str], day: date
+    account: Account, at_broker: BrokerAccount, listed: Sequence[Activity], foreign_orders: Collection[str], day: date
 ) -> tuple[Account, list[Balance]]:
-    """Fills of the working orders are allowed for, as the book takes them only at the next settlement."""
+    """Working orders' fills and the `listed` activities are allowed for until the next settlement books them."""
     shares, cash, reserved = account.book.positions, account.book.cash, 0.0
     for order, report in ((ticket.order, ticket.report) for ticket in account.tickets):
         if report and report.state == "open" and order.side == "buy":
@@ -23,6 +24,9 @@ def reconciled(
             bought = report.filled_quantity * (1 if order.side == "buy" else -1)
             shares[order.symbol] = shares.get(order.symbol, 0.0) + bought
             cash -= bought * (report.filled_price or 0.0) + report.fee
+    if account.activities is None:
+        account = account.but(activities=already_in_cash(listed, at_broker.cash - cash))
+    cash += sum(activity.amount for activity in unbooked(listed, account.activities))
     unsplit = {symbol: held / account.splits.get(symbol, 1.0) for symbol, held in shares.items()}
     found = reconcile(unsplit, cash, at_broker, account.splits)
     after = account.but(
@@ -63,7 +67,8 @@ def moved(account: Account, account_id: str | None) -> AccountChange:
         return AccountChange(account)
     detail = "left in the old account"
     left = [ticket.but(report=OrderReport(ticket.order.client_id, "done", detail=detail)) for ticket in account.tickets]
-    return AccountChange(account.but(account_id=account_id, tickets=(), book=account.book.but(legs=())), ended=left)
+    fresh = account.but(account_id=account_id, activities=None, tickets=(), book=account.book.but(legs=()))
+    return AccountChange(fresh, ended=left)
 
 
 def _touched(account: Account) -> set[tuple[str, str | None]]:

@@ -13,6 +13,7 @@ from rdco_assets.sizing.book import Book, Stored
 from rdco_assets.sizing.view import View
 
 BrokerName = Literal["simulator", "alpaca"]
+ActivityKind = Literal["fee", "income", "transfer"]
 
 
 class BrokerError(RdcoError):
@@ -28,6 +29,16 @@ class BrokerAccount:
 
     buying_power: float | None = None
     """The purchases that it would accept now, on cash and on margin. None if it funds them as they fill."""
+
+
+class Activity(Stored):
+    """Dollars that the broker added to the cash without a trade, or took from it. A transfer is no profit or loss."""
+
+    id: str
+    day: date
+    kind: ActivityKind
+    amount: float
+    symbol: str | None = None
 
 
 class SimulatedAccount(Stored):
@@ -70,6 +81,10 @@ class Broker(Protocol):
     def cancel(self, client_id: str) -> OrderReport | None:
         """Cancel an order if it is open, and return how it stands afterwards."""
         ...
+
+    def activities(self, since: date) -> list[Activity]:
+        """Those that it has recorded since that day, oldest first."""
+        return []
 
     def foreign_orders(self, own_ids: Collection[str]) -> set[str]:
         """The symbols in which someone else has an open order."""

@@ -62,7 +62,7 @@ def reconcile(
     if not abs(gap) <= cash_tolerance:
         sentence = (
             f"The broker shows ${account.cash:,.2f} of cash, ${abs(gap):,.2f} {'more' if gap > 0 else 'less'} than "
-            f"the book's ${cash:,.2f}. A deposit, a fee or a trade made by hand would do that."
+            f"the book's ${cash:,.2f}. A trade made by hand, or a merger paid in cash, would do that."
         )
         breaks.append(Break("cash", None, cash, account.cash, sentence))
     foreign = {symbol: held for symbol, held in sorted(account.positions.items()) if held and symbol not in shares}

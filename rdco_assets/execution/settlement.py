@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 from rdco_assets.core.errors import RefusedError
@@ -11,13 +12,15 @@ from rdco_assets.core.words import listed
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.execution import wash_warnings
+from rdco_assets.execution.activities import FeeBases, divided, fee_bases
+from rdco_assets.execution.broker import Activity
 from rdco_assets.execution.netting import Fill, allocate, by_symbol
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.sizing.book import Book, Holding, Loss, Lot, Mandate, shares
 from rdco_assets.sizing.capital import capital_at_work, equal_part
 from rdco_assets.sizing.view import View
 
-# The owner of the row that holds the interest on cash.
+# The owner of the row that holds the interest on cash, and the fees and income that are no mandate's.
 CASH = "(cash)"
 
 
@@ -54,13 +57,13 @@ class _Part(NamedTuple):
     """One holding's session. `over_cash` is its gain in dollars, with dividends whether or not the broker pays them."""
 
     pnl: float
-    realised: float
-    income: float
-    fees: float
-    opening: float
-    value: float
-    over_cash: float
-    signal_return: float
+    realised: float = 0.0
+    income: float = 0.0
+    fees: float = 0.0
+    opening: float = 0.0
+    value: float = 0.0
+    over_cash: float = 0.0
+    signal_return: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,19 @@ class Settlement:
 
 
 def settle(
-    book: Book, reports: Mapping[str, OrderReport], view: View, engine: EngineSettings, *, simulated: bool
+    book: Book,
+    reports: Mapping[str, OrderReport],
+    view: View,
+    engine: EngineSettings,
+    *,
+    simulated: bool,
+    activities: Sequence[Activity] = (),
+    earlier_bases: FeeBases | None = None,
 ) -> Settlement:
     """The book at the close of `view.day`. `reports` are of the last plan's orders, by symbol; none means no fill.
 
-    Only on the simulator do dividends and interest arrive, and are delisted holdings sold.
+    Only on the simulator do dividends and interest arrive by themselves, and are delisted holdings sold. A real
+    broker's fees and income come as `activities`.
     """
     _check(book, reports, view.day)
     fills = defaultdict(list)
@@ -100,6 +111,13 @@ def settle(
             parts[holding.mandate].append(part)
         holdings.append(holding)
 
+    bases = {**(earlier_bases or {}), **fee_bases(chain(*fills.values()))} if activities else {}
+    for activity in activities:
+        cash += activity.amount
+        for owner, dollars in (divided(activity, book, bases) or {CASH: activity.amount}).items():
+            income, fees = (0.0, -dollars) if activity.kind == "fee" else (dollars, 0.0)
+            parts[owner].append(_Part(dollars, income=income, fees=fees))
+
     profits, mandates, part_each = [], [], equal_part(book.mandates, book.equity)
     for mandate in book.mandates:
         if mandate.id in parts or not mandate.retired:
@@ -114,7 +132,8 @@ def settle(
                 mandate = mandate.but(capital=mandate.capital + profit.pnl * (mandate.capital / capital))
         mandates.append(mandate)
     equity = cash + sum(profit.value for profit in profits)
-    profits.append(Profit(view.day, CASH, interest, income=interest, value=cash))
+    income, fees = sum([part.income for part in parts[CASH]], interest), sum([part.fees for part in parts[CASH]], 0.0)
+    profits.append(Profit(view.day, CASH, income - fees, income=income, fees=fees, value=cash))
     settled = book.but(
         settled_on=view.day,
         cash=cash,

@@ -25,6 +25,7 @@ NEW_YORK = ZoneInfo("America/New_York")
 FINAL = {"filled", "canceled", "expired", "rejected", "replaced", "done_for_day", "calculated"}
 PAGE = "<html><body><h1>Something went wrong</h1></body></html>"
 BILLIONTH = Decimal("1e-9")
+REG_FEE_RATE = 20.6e-6
 
 
 class Refusal(Exception):
@@ -115,8 +116,27 @@ class FakeAlpaca:
         """A new paper account: new id, new keys and no history."""
         self.account_id = str(uuid.uuid4())
         self.key, self.secret = f"PK{uuid.uuid4().hex[:18]}", uuid.uuid4().hex
-        self.cash = Decimal(str(cash))
-        self.positions, self.orders, self.fills = {}, [], []
+        self.positions, self.orders, self.fills, self.activities = {}, [], [], []
+        self.cash, self._charged = Decimal(0), 0
+        self.post("JNLC", cash)
+
+    def post(self, kind, amount, day=None, **fields):
+        """An activity that moves the cash. It is recorded today, whatever day it is for."""
+        day, amount = day or self.today, Decimal(str(amount))
+        self.cash += amount
+        row = {"id": f"{day:%Y%m%d}000000000::{uuid.uuid4()}", "activity_type": kind, "date": str(day)}
+        row |= {"net_amount": text(amount), "status": "executed", "created_at": self._now().isoformat(), **fields}
+        self.activities.append(row)
+        return row
+
+    def charge_fees(self, day=None):
+        """Post the regulatory fees on the fills since the last call, and return their dollars."""
+        fills, self._charged, before = self.fills[self._charged :], len(self.fills), self.cash
+        proceeds = sum(-shares * price for _, _, shares, price in fills if shares < 0)
+        for sub_type, cents in (("CAT", bool(fills)), ("REG", math.ceil(100 * REG_FEE_RATE * proceeds))):
+            if cents:
+                self.post("FEE", -cents / 100, day, activity_sub_type=sub_type)
+        return float(before - self.cash)
 
     def hold(self, symbol, quantity, price=100):
         """A position that no order opened. Cash does not move."""
@@ -328,6 +348,8 @@ class FakeAlpaca:
         match method, *parts:
             case "GET", "v2", "account":
                 return self._account()
+            case "GET", "v2", "account", "activities":
+                return self._activities(query)
             case "GET", "v2", "clock":
                 return self._clock()
             case "GET", "v2", "positions":
@@ -378,6 +400,13 @@ class FakeAlpaca:
         wanted = {"open": [False], "closed": [True], "all": [False, True]}[query.get("status", "open")]
         orders = [order for order in orders if (order["status"] in FINAL) in wanted]
         return orders[:: 1 if query.get("direction") == "asc" else -1][: min(int(query.get("limit", 50)), 500)]
+
+    def _activities(self, query):
+        """`after` is on the time of recording."""
+        rows = [row for row in self.activities if row["created_at"] > query.get("after", "")]
+        rows = rows[:: 1 if query.get("direction") == "asc" else -1]
+        first = [row["id"] for row in rows].index(query["page_token"]) + 1 if "page_token" in query else 0
+        return rows[first : first + min(int(query.get("page_size", 100)), 100)]
 
     def _account(self):
         return {

@@ -1,15 +1,18 @@
 """Brings an account up to the pipeline date: splits, each session's fills and profit, and then reconciliation."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.execution.account import Account, AccountChange, Ticket
+from rdco_assets.execution.activities import LOOKBACK, fee_bases, unbooked, with_booked
 from rdco_assets.execution.breaks import reconciled
-from rdco_assets.execution.broker import Broker, BrokerError
+from rdco_assets.execution.broker import Activity, Broker, BrokerError
 from rdco_assets.execution.corporate_actions import rescaled
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break
 from rdco_assets.execution.settlement import settle
+from rdco_assets.sizing import changes
 from rdco_assets.workflows.trading.accounts import TROUBLE, connected
 from rdco_assets.workflows.trading.live import LiveMarket
 
@@ -46,8 +49,29 @@ def reconcile_account(day: date, change: AccountChange, broker: Broker) -> None:
     """Asks the broker how everything stands, and puts the breaks, the balances and its state in the change."""
     tickets = tuple(t.but(report=broker.report(t.order.client_id) or t.report) for t in change.account.tickets)
     account, own_ids = change.account.but(tickets=tickets), {t.order.client_id for t in (*tickets, *change.ended)}
-    account, change.balances = reconciled(account, broker.account(), broker.foreign_orders(own_ids), day)
+    listed = broker.activities(_activities_since(account))
+    account = _with_transfers(account, listed)
+    account, change.balances = reconciled(account, broker.account(), listed, broker.foreign_orders(own_ids), day)
     change.account = account.but(simulated=broker.state)
+
+
+def _activities_since(account: Account) -> date:
+    return (account.reconciled_on or account.book.settled_on) - LOOKBACK
+
+
+def _with_transfers(account: Account, listed: Sequence[Activity]) -> Account:
+    """Deposits and withdrawals are no profit, so they need not wait for a session to be settled."""
+    transfers = [activity for activity in unbooked(listed, account.activities) if activity.kind == "transfer"]
+    if not transfers:
+        return account
+    book = changes.restate_cash(account.book, account.book.cash + sum(activity.amount for activity in transfers))
+    return _noting(account, listed, transfers).but(book=book, outdated=True)
+
+
+def _noting(account: Account, listed: Sequence[Activity], booked: Sequence[Activity]) -> Account:
+    if account.activities is None:
+        return account
+    return account.but(activities=with_booked(account.activities, listed, booked, _activities_since(account)))
 
 
 def _settle_sessions(live: LiveMarket, change: AccountChange, broker: Broker, may_cancel: bool) -> None:
@@ -56,6 +80,7 @@ def _settle_sessions(live: LiveMarket, change: AccountChange, broker: Broker, ma
         return
     gauges, book, tickets = live.gauges(account, ()), account.book, account.tickets
     held = {holding.symbol for holding in book.holdings}
+    listed, bases = broker.activities(since := _activities_since(account)), account.fee_bases
     for bar, day in enumerate(gauges.days):
         if day <= book.settled_on:
             continue
@@ -66,14 +91,18 @@ def _settle_sessions(live: LiveMarket, change: AccountChange, broker: Broker, ma
         broker.run_session(view)
         ended = [ticket.but(report=_last_word(ticket, broker, may_cancel)) for ticket in tickets]
         reports = {ticket.order.symbol: ticket.report for ticket in ended if ticket.report}
-        settled = settle(book, reports, view, engine, simulated=broker.applies_corporate_actions)
-        book, tickets = settled.book, ()
+        due = [new for new in unbooked(listed, account.activities) if new.kind != "transfer" and new.day <= day]
+        simulated = broker.applies_corporate_actions
+        settled = settle(book, reports, view, engine, simulated=simulated, activities=due, earlier_bases=bases)
+        book, tickets, account = settled.book, (), _noting(account, listed, due)
+        if not simulated:
+            bases = {on: base for on, base in {**bases, **fee_bases(settled.fills)}.items() if on >= since}
         change.ended += ended
         change.fills += settled.fills
         change.profits += settled.profits
     seen = {symbol: account.seen.get(symbol, account.book.settled_on) for symbol in book.positions}
     seen |= {symbol: last for symbol in seen if (last := live.last_bar(symbol)) and last > account.book.settled_on}
-    change.account = account.but(book=book, tickets=(), revision=0, seen=seen)
+    change.account = account.but(book=book, tickets=(), revision=0, seen=seen, fee_bases=bases)
 
 
 def _last_word(ticket: Ticket, broker: Broker, may_cancel: bool) -> OrderReport:
