@@ -1,4 +1,4 @@
-# Needs only Python 3.11+ and make. Every target installs what it lacks into .venv, from requirements.txt.
+# Needs only Python 3.11 to 3.14 and make. Every target installs what it lacks into .venv, from requirements.txt.
 PYTHON ?= python3
 UV_VERSION := 0.13.15
 VECTORBT_RUST_VERSION := 1.2.0

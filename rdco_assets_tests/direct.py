@@ -11,7 +11,7 @@ from rdco_assets.workflows.data import importing, train
 from rdco_assets.workflows.holdout import job, sealing, submission, symbol_sealing, verdicts
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.state import locked_state
-from rdco_assets.workflows.trading import daily
+from rdco_assets.workflows.trading import daily, round_schedule
 from rdco_assets.workflows.views.status import status
 
 
@@ -124,7 +124,7 @@ class Jobs:
 
     def run_daily(self, state):
         daily.run_steps(state)
-        daily.close_day(state)
+        round_schedule.end_try(state.workspace, daily.close_day(state))
         return []
 
 

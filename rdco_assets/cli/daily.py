@@ -24,6 +24,9 @@ def daily(
     replay: Annotated[
         bool, typer.Option("--replay", help="Trade each session up to --as-of in turn, on the simulator.")
     ] = False,
+    if_due: Annotated[
+        bool, typer.Option("--if-due", help="For cron, each half hour: run the day's round once its data is there.")
+    ] = False,
 ) -> None:
     """Fetch, settle the last orders, reconcile, and place the next. It is safe from cron, and safe to repeat."""
     pin = arguments.as_of(as_of)
@@ -31,6 +34,8 @@ def daily(
         raise typer.BadParameter("A dry run changes nothing, so it cannot move the date.", param_hint="--as-of")
     if replay and not pin:
         raise typer.BadParameter("Say with --as-of how far to replay.", param_hint="--replay")
+    if if_due and (dry_run or pin):
+        raise typer.BadParameter("It goes by the clock, so it takes no other option.", param_hint="--if-due")
 
     workspace = open_workspace()
     if dry_run:
@@ -39,14 +44,16 @@ def daily(
 
         show_dry_run(look_ahead(workspace, "a dry run"))
     else:
-        run_daily(workspace, pin, replay=replay)
+        run_daily(workspace, pin, replay=replay, if_due=if_due)
 
 
-def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool) -> None:
+def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool, if_due: bool = False) -> None:
     from rdco_assets.pipeline import launch
     from rdco_assets.workflows.trading import daily as workflow
 
-    show_orders(workspace, workflow.run_daily(workspace, launch, as_of, say, replay=replay))
+    warnings = workflow.run_daily(workspace, launch, as_of, say, replay=replay, if_due=if_due)
+    if warnings is not None:
+        show_orders(workspace, warnings)
 
 
 def show_orders(workspace: "Workspace", warnings: list[str]) -> None:

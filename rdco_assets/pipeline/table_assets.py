@@ -14,13 +14,14 @@ from rdco_assets.workspace import Workspace
 Results = Iterator[dg.MaterializeResult[None]]
 
 
-def table_spec(table: Table, group: str, deps: Sequence[Table] = ()) -> dg.AssetSpec:
+def table_spec(table: Table, group: str, deps: Sequence[Table] = (), *, skippable: bool = False) -> dg.AssetSpec:
     columns = [dg.TableColumn(column.name, column.type, column.description) for column in table.columns]
     return dg.AssetSpec(
         table.name,
         description=table.description,
         group_name=group,
         deps=[dep.name for dep in deps],
+        skippable=skippable,
         kinds={"duckdb"},
         metadata={"dagster/column_schema": dg.TableSchema(columns)},
     )

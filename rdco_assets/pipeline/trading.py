@@ -7,7 +7,7 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
 from rdco_assets.storage import trading_tables as tables
 from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
-from rdco_assets.workflows.trading import alerts, daily
+from rdco_assets.workflows.trading import alerts, daily, round_schedule
 
 NEWEST = "date DESC, rowid"
 
@@ -55,6 +55,7 @@ def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> R
     with workspace.locked() as state:
         daily.orders(state)
         accounts = daily.close_day(state)
+        round_schedule.end_try(state.workspace, accounts)
     alerts.announce(state.workspace, accounts)
     yield from materialized(context, state.workspace, {tables.ORDERS: NEWEST})
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from rdco_assets.core.errors import StorageError
 from rdco_assets.core.ids import content_id
@@ -44,6 +44,7 @@ class Outbox(BaseModel):
     announced_rows: set[str] = set()
     checks: dict[str, CheckOutcome] = {}
     waiting: list[_Waiting] = []
+    data_awaited_until: AwareDatetime | None = None
 
 
 @contextmanager

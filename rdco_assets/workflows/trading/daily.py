@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import sessions
+from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
 from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock, finished_session
 from rdco_assets.execution.account import Account, AccountChange
@@ -33,7 +34,7 @@ from rdco_assets.workflows.state import (
     locked_state,
     pin_for,
 )
-from rdco_assets.workflows.trading import alerts, asset_checks
+from rdco_assets.workflows.trading import alerts, asset_checks, round_schedule
 from rdco_assets.workflows.trading.accounts import TROUBLE, commit
 from rdco_assets.workflows.trading.drift import publish_drift
 from rdco_assets.workflows.trading.live import DAILY_JOB, LiveMarket
@@ -111,17 +112,33 @@ def publish_deployments(state: WorkspaceState) -> None:
 
 
 def run_daily(
-    workspace: Workspace, jobs: Jobs, as_of: AsOf, tell: Callable[[str], None], *, replay: bool = False
-) -> list[str]:
-    """`rdco daily`: set the date, fetch, trade, and make any due reseal. Returns what to warn of."""
+    workspace: Workspace,
+    jobs: Jobs,
+    as_of: AsOf,
+    tell: Callable[[str], None],
+    *,
+    replay: bool = False,
+    if_due: bool = False,
+) -> list[str] | None:
+    """`rdco daily`: set the date, fetch, trade, and make any due reseal. Returns what to warn of.
+
+    With `if_due` it is one try of the unattended round, and returns None if the round does not run.
+    """
+    if if_due and (reason := reason_to_skip(workspace)):
+        tell(reason)
+        return None
     with locked_state(workspace) as state:
         rows_before = len(state.history)
         if replay:
             tell(f"Replayed {counted(replay_sessions(state, as_of), 'earlier session')}.")
         state.move_clock(as_of)
-    for outcome in refresh(state, logging.getLogger("rdco").info):  # Downloads do not hold the lock.
+    outcomes = refresh(state, logging.getLogger("rdco").info)  # Downloads do not hold the lock.
+    for outcome in outcomes:
         for line in (f"{outcome.label}: {outcome.summary}", *(f"Warning: {failure}" for failure in outcome.failures)):
             tell(line)
+    if if_due and (reason := reason_to_wait(workspace, outcomes)):
+        tell(reason)
+        return None
     with locked_state(workspace) as state:
         failed = [check for check in jobs.run_daily(state) if check.name not in ("broker_reachable", "fetch_succeeded")]
         job.launch_if_due(state, jobs)
@@ -169,11 +186,17 @@ def refresh(state: WorkspaceState, progress: Callable[[str], None]) -> list[fetc
     return outcomes
 
 
-def reason_to_skip(workspace: Workspace, day: date) -> str | None:
-    """Why the schedule does not run on a day."""
-    if not sessions(day, day):
-        return "The exchange was closed today."
-    return None if load_accounts(workspace) else "Nothing is deployed, incubated or adopted."
+def reason_to_skip(workspace: Workspace) -> str | None:
+    """Why an unattended round need not even download now."""
+    return round_schedule.reason_to_skip(workspace, Clock().now())
+
+
+def reason_to_wait(workspace: Workspace, outcomes: Sequence[fetching.Outcome]) -> str | None:
+    """Why an unattended round does not run yet, after the downloads of `refresh`."""
+    needs_alpacas_bars = workspace.config.fetch.bars == RESEARCH_ONLY_SOURCE
+    at_alpaca = [outcome for outcome in outcomes if needs_alpacas_bars and outcome.label == "alpaca"]
+    unquoted = {symbol for outcome in at_alpaca for symbol in (*outcome.failed, *outcome.behind)}
+    return round_schedule.start_try(WorkspaceState.read(workspace), Clock().now(), unquoted)
 
 
 def lateness(as_of: date | None, pin: date | None) -> str | None:

@@ -43,12 +43,11 @@ def tick(user, day):
     return daily_schedule(dg.build_schedule_context(scheduled_execution_time=Time(day).now, resources=resources))
 
 
-def test_the_schedule_downloads_and_trades_on_sessions_and_half_days_once_something_is_held(evening):
+def test_the_schedule_downloads_and_trades_once_something_is_held(evening):
     user, _, _ = evening
     assert isinstance(tick(user, EVE), dg.SkipReason)
     user.run("adopt", "SPY", "--lot", "1,700,2024-01-02")
     assert tick(user, date(2024, 7, 3)).run_config["ops"]["landed_bars"]["config"]["live"]
-    assert isinstance(tick(user, date(2024, 7, 4)), dg.SkipReason)
 
 
 def test_a_split_in_the_nights_download_is_no_loss(evening):

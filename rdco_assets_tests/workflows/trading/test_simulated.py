@@ -106,15 +106,13 @@ def test_a_dry_run_an_edit_and_a_rerun_change_no_order(passed):
     assert ("user", "live feed") in passed.sql("SELECT split_part(principal, ':', 1), type FROM access_log")
 
 
-def test_missed_sessions_are_settled_and_named_and_a_holiday_is_no_session(sealed):
+def test_missed_sessions_are_settled_and_named(sealed):
     land(sealed, "Q", quiet_rows(101, 102, 103, 104, 105))
     adopt(sealed, "Q")
     trade(sealed)
     assert trade(sealed, DAYS[5]).book.settled_on == DAYS[5]
     assert sealed.sql("SELECT count(*), round(sum(pnl), 6) FROM attribution WHERE mandate = 'Q'") == [(5, 500)]
     assert "no run was made on 4 sessions" in sealed.run("doctor").out
-    assert daily.reason_to_skip(sealed.workspace, DAYS[2].replace(day=4)) == "The exchange was closed today."
-    assert daily.reason_to_skip(sealed.workspace, DAYS[2]) is None  # A half day.
 
 
 def test_stale_bars_stop_orders_and_a_late_dividend_is_still_paid(sealed):

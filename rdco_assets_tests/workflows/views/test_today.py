@@ -7,7 +7,6 @@ import pytest
 from rdco_assets.workflows.trading import daily
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User
-from rdco_assets_tests.workflows.trading.days import DAYS
 
 
 @pytest.mark.slow
@@ -42,4 +41,4 @@ def test_with_nothing_held_the_routine_says_so_and_trades_nothing(imported):
     assert "Nothing is held" in imported.run("today").out
     assert "Nothing is sealed yet" in imported.run("doctor").out
     assert imported.run("attribution").out.count("\n") == 1
-    assert "Nothing is deployed" in daily.reason_to_skip(imported.workspace, DAYS[0])
+    assert "Nothing is deployed" in daily.reason_to_skip(imported.workspace)
