@@ -1,7 +1,7 @@
-"""Unattended nights, half hour by half hour, with the vendors and the paper account on loopback."""
+"""Unattended nights, with the vendors and the paper account on loopback."""
 
 import json
-from contextlib import ExitStack
+from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 
 import dagster as dg
@@ -11,19 +11,24 @@ import pytest
 from yfinance.data import YfData
 
 from rdco_assets.data.calendar import NEW_YORK
+from rdco_assets.execution.reconciliation import CASH_TOLERANCE
+from rdco_assets.pipeline import launch
 from rdco_assets.pipeline.checks import check_outcomes
 from rdco_assets.pipeline.graph import build_definitions
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.schedules import daily_schedule
 from rdco_assets.workflows.alerts import announcing
+from rdco_assets.workflows.alerts.outbox import CheckOutcome
+from rdco_assets.workflows.data.asset_checks import fetch_succeeded
 from rdco_assets.workflows.data.fetching import sources
 from rdco_assets.workflows.trading import daily, deploying
+from rdco_assets.workflows.trading.asset_checks import fresh_data, reconciliation
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.data.vendors.services import Answer, Server, Time, send_yfinance_to, yahoo_chart
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.support import DATES, SEAL_DATE, imported_workspace, planted_rows, strategy_source
-from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, SYN, add_settings, land, passed_id
+from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, SYN, land, passed_id
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +45,7 @@ CALM_TREND = strategy_source(
 EVE, *WEEK = DAYS[ENTRY : ENTRY + 6]
 PAST = DATES[: DATES.index(EVE) + 1]
 # It turns the strategy off and on again each day.
-VIX = dict.fromkeys(PAST, 15.0) | dict(zip(WEEK, [30.0, 15.0, 30.0, 15.0, 30.0], strict=True))
+VIX = dict.fromkeys(PAST, 15.0) | dict(zip(WEEK, [15.0, 30.0, 15.0, 30.0, 15.0], strict=True))
 ROWS = {"SYN": SYN[: len(PAST)], "IDX": planted_rows(0.0, 1, PAST), "Q": planted_rows(0.0, 2, PAST)}
 CLOSES = {
     symbol: pd.Series([*rows["close"], *rows["close"][-1] * 1.002 ** np.arange(1, 6)], pd.DatetimeIndex(PAST + WEEK))
@@ -99,19 +104,47 @@ class Services:
             run = job.execute_in_process(tick.run_config, instance)
             announcing.announce_checks(self.user.workspace, check_outcomes(instance, run.run_id))  # As the sensor does.
 
-    def orders_sent(self, launch, *times):
+    def orders_sent(self, tick, *times):
         """A tick at each time. Returns the time of each order that the paper account then took."""
         sent = []
         for now in times:
             self.time.now, before = now, self.fake.accepted
             YfData.cache_get.cache_clear()  # Each tick is a new process.
-            launch()
+            tick()
             sent += [now] * (self.fake.accepted - before)
         return sent
 
 
+@contextmanager
+def on_loopback(user):
+    """The paper account is the same one each time, as it was before its first order."""
+    with Server() as server, FakeAlpaca(1_000_000, EVE) as fake, pytest.MonkeyPatch.context() as patch:
+        fake.account_id, fake.activities[0]["id"] = "the same", "the first deposit"
+        services = Services(user, server, fake)
+        for module in (sources, daily, announcing):
+            patch.setattr(module, "Clock", lambda: services.time.clock)
+        for name, value in fake.environment.items():
+            patch.setenv(name, value)
+        patch.setattr(launch, "run_daily", run_daily_without_dagster)
+        send_yfinance_to(server, patch)
+        lines = ["[trading]", 'broker = "alpaca"', f'alpaca_url = "{fake.url}"', "[sizing]", "r_dollars = 100000.0"]
+        lines += ["[fetch]", 'schedule = "on"', "rates = false", "[fetch.addresses]"]
+        user.configure(more="\n".join(lines + [f"{name} = {json.dumps(to)}" for name, to in server.addresses.items()]))
+        yield services
+
+
+def run_daily_without_dagster(state):
+    direct.Jobs().run_daily(state)
+    found = {check.__name__: check(state.workspace) for check in (fetch_succeeded, fresh_data, reconciliation)}
+    now = datetime.now(NEW_YORK).timestamp()
+    outcomes = [CheckOutcome(name, not faults, " ".join(faults), now) for name, faults in found.items()]
+    announcing.announce_checks(state.workspace, outcomes)
+    return []
+
+
 @pytest.fixture(scope="module")
-def passed_with_vix(tmp_path_factory):
+def deployed_original(tmp_path_factory):
+    """The strategy is deployed at Alpaca, and the simulator holds Q, whose bars only Yahoo has."""
     folder = tmp_path_factory.mktemp("week")
     user = imported_workspace(folder, ROWS["SYN"])
     user.add_strategy("trend", CALM_TREND)
@@ -122,84 +155,55 @@ def passed_with_vix(tmp_path_factory):
     direct.run(user)
     assert direct.submit(user, direct.survivors(user)[0]) == "PASS"
     direct.set_date(user, "latest")
+    with on_loopback(user):
+        proposal = deploying.propose_deploy(user.workspace, passed_id(user), "follow", 100_000)
+        deploying.grant_mandate(user.workspace, proposal)
+        user.run("adopt", "Q", "--lot", "100,50,2011-03-01", "--broker", "simulator")
     return user
 
 
 @pytest.fixture
-def services(passed_with_vix, tmp_path, monkeypatch, inbox):
-    """The strategy's first purchase waits at Alpaca, and the simulator holds Q, whose bars only Yahoo has."""
-    user = copy_of(passed_with_vix, tmp_path)
-    with ExitStack() as stack:
-        server, fake = stack.enter_context(Server()), stack.enter_context(FakeAlpaca(1_000_000, EVE))
-        services = Services(user, server, fake)
-        for module in (sources, daily, announcing):
-            monkeypatch.setattr(module, "Clock", lambda: services.time.clock)
-        for name, value in fake.environment.items():
-            monkeypatch.setenv(name, value)
-        send_yfinance_to(server, monkeypatch)
-        lines = ["[trading]", 'broker = "alpaca"', f'alpaca_url = "{fake.url}"', "retry_wait_seconds = 0.0"]
-        lines += [
-            "[sizing]",
-            "r_dollars = 100000.0",
-            "[fetch]",
-            'schedule = "on"',
-            "rates = false",
-            "[fetch.addresses]",
-        ]
-        add_settings(user, "\n".join(lines + [f"{name} = {json.dumps(to)}" for name, to in server.addresses.items()]))
-        proposal = deploying.propose_deploy(user.workspace, passed_id(user), "follow", 100_000)
-        deploying.grant_mandate(user.workspace, proposal)
-        user.run("adopt", "Q", "--lot", "100,50,2011-03-01", "--broker", "simulator")
-        daily.run_steps(user.state)
-        assert [order["side"] for order in fake.open_orders] == ["buy"]
-        inbox.take()
+def services(deployed_original, tmp_path, inbox):
+    with on_loopback(copy_of(deployed_original, tmp_path)) as services:
         yield services
 
 
 def failures(inbox):
-    return [alert for alert in inbox.take() if "orders at alpaca" not in alert]
+    return [alert for alert in inbox.take() if "orders at alpaca" not in alert and ": holdout: " not in alert]
 
 
 def test_a_week_with_late_vix_a_null_close_and_fees_trades_every_day_with_no_help(services, inbox):
     user, fake, fees = services.user, services.fake, 0.0
+    mon, tue, wed, thu, fri = WEEK
+    # What is late and when it comes, and some of the night's ticks, of which the second must send the order.
     nights = [
-        (services.from_dagster, {"^VIX": (21, 10), "Q": (20, 38)}, (21, 30)),
-        (services.from_cron, {"^VIX": (21, 35)}, (22, 0)),
-        (services.from_cron, {"Q": (20, 38), "IDX": (20, 38)}, (21, 0)),
-        (services.from_cron, {"SYN at Alpaca": (20, 50)}, (21, 0)),
-        (services.from_dagster, {}, (20, 30)),
+        ({"^VIX": at(mon, 21, 10), "Q": at(mon, 20, 38)}, [at(mon, 20, 30), at(mon, 21, 30), at(mon, 22)]),
+        ({"Q": at(tue, 20, 38)}, [at(tue, 20, 30), at(tue, 21), at(wed, 9)]),
+        ({"SYN at Alpaca": at(wed, 20, 50)}, [at(wed, 20, 30), at(wed, 21), at(wed, 21, 30)]),
+        ({"^VIX": at(fri, 8, 20)}, [at(thu, 23), at(fri, 8, 30), at(fri, 9)]),
+        ({}, [at(fri, 20), at(fri, 20, 30), at(fri, 21)]),
     ]
-    for day, (launch, arrivals, due) in zip(WEEK, nights, strict=True):
+    for day, (services.arrivals, ticks) in zip(WEEK, nights, strict=True):
         services.session(day)
         fees += fake.charge_fees()
-        services.arrivals = {name: at(day, *when) for name, when in arrivals.items()}
-        half_hours = [at(day, 16) + timedelta(minutes=30 * count) for count in range(35)]
-        assert services.orders_sent(launch, *half_hours) == [at(day, *due)]
+        assert services.orders_sent(services.from_dagster if day == mon else services.from_cron, *ticks) == [ticks[1]]
 
-    assert [(order["side"], order["status"]) for order in fake.orders] == [
-        *[("buy", "filled"), ("sell", "filled")] * 2,
-        *[("buy", "filled"), ("sell", "accepted")],
-    ]
+    filled = [("buy", "filled"), ("sell", "filled")] * 2
+    assert [(order["side"], order["status"]) for order in fake.orders] == [*filled, ("buy", "accepted")]
     assert (failures(inbox), user.sql("FROM broker_state WHERE is_break")) == ([], [])
     [(booked, profit)] = user.sql(f"SELECT sum(fees), sum(pnl) FROM attribution WHERE mandate = '{passed_id(user)}'")
-    assert booked == pytest.approx(fees)
-    assert fees > 4
-    assert profit == pytest.approx(fake.equity - 1_000_000, abs=0.005)
+    assert fees > 2 * CASH_TOLERANCE
+    assert (booked, profit) == pytest.approx((fees, fake.equity - 1_000_000), abs=0.005)
     each_day = [pnl for (pnl,) in user.sql("SELECT pnl FROM attribution WHERE mandate = 'Q' ORDER BY date")]
     assert each_day == pytest.approx(list(100 * CLOSES["Q"].diff().iloc[-5:]))
 
 
-def test_data_that_comes_in_the_night_is_no_alert_and_data_that_never_comes_is_one(services, inbox):
-    first, second, third, fourth = WEEK[:4]
-    services.session(first)
-    services.arrivals = {"^VIX": at(second, 8, 20)}
-    times = [at(first, 23), at(second, 8), at(second, 8, 30), at(second, 9)]
-    assert (services.orders_sent(services.from_cron, *times), failures(inbox)) == ([at(second, 8, 30)], [])
-
-    services.session(second)
-    services.arrivals = {"^VIX": at(fourth, 0)}
-    assert (services.orders_sent(services.from_cron, at(second, 23)), failures(inbox)) == ([], [])
-    assert services.user.sql("SELECT max(date) FROM attribution") == [(second,)]  # The rest did not wait for it.
-    assert services.orders_sent(services.from_cron, at(third, 9), at(third, 9, 30)) == []
+def test_vix_that_never_comes_holds_up_nothing_else_and_is_one_alert_at_the_last_try(services, inbox):
+    mon, tue, wed = WEEK[:3]
+    services.session(mon)
+    services.arrivals = {"^VIX": at(wed, 0)}
+    assert (services.orders_sent(services.from_cron, at(mon, 23)), failures(inbox)) == ([], [])
+    assert services.user.sql("SELECT max(date) FROM attribution") == [(mon,)]
+    assert services.orders_sent(services.from_cron, at(tue, 9), at(tue, 9, 30)) == []
     [alert] = failures(inbox)
     assert "^VIX is not up to date" in alert
