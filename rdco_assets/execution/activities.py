@@ -14,7 +14,7 @@ from rdco_assets.sizing.book import Book
 LOOKBACK = timedelta(days=30)
 
 # By session and mandate, the dollars of trades on which that session's fees fall.
-FeeBases = Mapping[date, Mapping[str, float]]
+FeeBases = dict[date, dict[str, float]]
 
 
 def unbooked(listed: Iterable[Activity], booked: Iterable[Activity] | None) -> list[Activity]:
@@ -48,7 +48,7 @@ def fee_bases(fills: Iterable[Fill]) -> FeeBases:
     for fill in fills:
         if fill.kind == "order":
             sessions[fill.day].append(fill)
-    bases: dict[date, dict[str, float]] = {}
+    bases: FeeBases = {}
     for day, trades in sessions.items():
         own = bases[day] = {}
         for fill in [fill for fill in trades if fill.quantity < 0] or trades:
