@@ -51,11 +51,12 @@ def _show_doubts(landings: Sequence[Landing], outcome: str, revise: bool) -> Non
         far = [f"{check.symbol} ({len(check.far_apart):,})" for check in checks if check.far_apart]
         found = f"Some are over one percentage point apart: {listed(far)}" if far else "All are within a point"
         say(f"Cross-checked {counted(compared, 'daily return')} against the stored ones. {found}.")
-    for check in (check for landing in landings for check in landing.checks if check.comparison.contradicts()):
+    for check in (check for landing in landings for check in landing.checks if check.source in landing.unjoined):
+        quarantines = check.binding and check.comparison.contradicts()
         say(
             f"Warning: {check.symbol} in {check.source} does not look like the stored {check.symbol}, so none of its "
-            "bars were added. Import the right one with --revise"
-            + (", or name it in `data.trusted`; until then it is quarantined." if check.binding else ".")
+            "bars were added. Check the symbol; if the stored bars are the wrong ones, import this with --revise"
+            + (", or name it in `data.trusted`; until then it is quarantined." if quarantines else ".")
         )
     if unknown := [landing.landed.symbol for landing in landings if landing.landed.basis == "unknown"]:
         say(
@@ -67,6 +68,10 @@ def _show_doubts(landings: Sequence[Landing], outcome: str, revise: bool) -> Non
             f"Some bars fall on days when New York was closed: {listed(odd)}. Research follows the benchmark's dates, "
             "so the benchmark should have none."
         )
+    if halted := [f"{x.landed.symbol} ({x.halted_bars:,})" for x in landings if x.halted_bars and not x.faults]:
+        say(f"Some bars are halted or carried forward, and no order fills on them: {listed(halted)}.")
+    if bad := [f"{x.landed.symbol} ({x.misprinted_bars:,})" for x in landings if x.misprinted_bars and not x.faults]:
+        say(f"Some bars have an absurd open, high, low or close, and no order fills at that price: {listed(bad)}.")
     faulty = [landing for landing in landings if landing.faults]
     if faulty:
         say("Warning: these have faults. A symbol with faults within TRAIN is quarantined, and the others go on.")

@@ -119,7 +119,7 @@ def adopt(
     done = adopting.adopt(workspace, symbol, bought, chosen, thesis, broker)
     row = done.row
     rule = "Only its thesis's anchors, or you, will sell it" if thesis else _RULES[row.sleeve]
-    shares = share_count(sum(lot.quantity for lot in bought))
+    shares = share_count(sum(lot.quantity for lot in row.lots))
     say(f"Adopted {shares} {row.symbol} {_PLACES[row.broker]}, as the mandate {row.mandate}. {rule}.")
     for warning in done.warnings:
         say(f"Warning: {warning}")

@@ -27,6 +27,8 @@ class Tape:
         What cash earns from the previous close to this one, as a fraction.
     members : ndarray of bool, dates by symbols, optional
         If given, a symbol can be bought only on the bars where it is true.
+    tradable : ndarray of bool, dates by symbols, optional
+        If given, no order fills on the bars where it is false, such as those of a halt. Their closes are still marks.
 
     Examples
     --------
@@ -50,3 +52,4 @@ class Tape:
     dividend: Floats
     cash_rate: Floats
     members: NDArray[np.bool_] | None = None
+    tradable: NDArray[np.bool_] | None = None

@@ -33,6 +33,10 @@ UNLIKE_MOVE = 0.25
 UNLIKE_LEVEL = 0.1
 UNLIKE_RATE = 0.25
 MAX_UNLIKE_SHARE = 0.25
+# However short a download is, it is another instrument if most of its returns are unlike, and by more than this.
+UNLIKE_RETURN = 0.002
+# With one date in common, there is only that bar's open, high and low to compare, as shares of its close.
+UNLIKE_SHAPE = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,16 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """The joined rows, how many dates are new, and on how many common dates the download disagrees."""
+    """The joined rows, how many dates are new, and on how many common dates the download disagrees.
+
+    It is `refused` if it looks like another instrument, and so gave no bars.
+    """
 
     rows: pl.DataFrame
     added: int
     revised: int
     comparison: Comparison | None = None
+    refused: bool = False
 
 
 def join(stored: Series, incoming: Series, *, revise: bool = False, same_download: bool = False) -> Joined:
@@ -68,7 +76,7 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
             f"{incoming.source} holds {incoming.symbol} as {incoming.kind}, but it is stored as {stored.kind}. "
             "Pass --kind or --symbol to say what the file is."
         )
-    old, new, comparison = stored.rows, incoming.rows, None
+    old, new, comparison, refused = stored.rows, incoming.rows, None, False
     if stored.kind == "bars":
         pair = _Pair.of(old, new)
         if old.height and new.height and not pair.common.any() and not same_download:
@@ -82,7 +90,8 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
         if revise and len(differing):
             rows = _revise_bars(old, new, differing)
         else:
-            rows = old if comparison.contradicts() else extend(old, new)
+            refused = not revise and (comparison.contradicts() or _is_another(pair, old, new))
+            rows = old if refused else extend(old, new)
     elif stored.kind == "series":
         return join_steps(old, new, _count_differing_values, revise=revise)
     else:
@@ -90,7 +99,7 @@ def join(stored: Series, incoming: Series, *, revise: bool = False, same_downloa
         differing = common.filter((pl.col("close") - pl.col("close_right")).abs() > LEVEL_NOISE)["date"]
         kept = old.join(differing.to_frame(), on="date", how="anti") if revise else old
         rows = _with_new_dates(kept, new)
-    return Joined(rows, added=rows.height - old.height, revised=len(differing), comparison=comparison)
+    return Joined(rows, rows.height - old.height, len(differing), comparison, refused)
 
 
 def join_steps(
@@ -119,11 +128,25 @@ def is_replaced(kind: Kind, old: pl.DataFrame, new: pl.DataFrame) -> bool:
     pair = _Pair.of(old, new)
     if len(pair.splices) <= MAX_FAR_DATES:
         return False
-    differs, (before, after) = _differing_returns(pair), pair.growth()
-    usual_move = min(np.abs(before).mean(), np.abs(after).mean())
-    unlike = differs[pair.splices[1:]] & (np.abs(before - after) > UNLIKE_MOVE * usual_move)
+    differs, unlike = _differing_returns(pair), _unlike_returns(pair)
     mostly_unlike = bool(unlike.sum() > max(MAX_FAR_DATES, MAX_UNLIKE_SHARE * len(unlike)))
     return mostly_unlike or _compare(pair, pair.dates.filter(differs)).contradicts()
+
+
+def _unlike_returns(pair: "_Pair", least: float = 0.0) -> NDArray[np.bool_]:
+    before, after = pair.growth()
+    usual_move = min(np.abs(before).mean(), np.abs(after).mean())
+    far: NDArray[np.bool_] = np.abs(before - after) > max(UNLIKE_MOVE * usual_move, least)
+    return far & _differing_returns(pair)[pair.splices[1:]]
+
+
+def _is_another(pair: "_Pair", stored: pl.DataFrame, incoming: pl.DataFrame) -> bool:
+    """Whether a download disagrees with most of what it can be compared on, however little that is."""
+    if len(pair.splices) != 1:
+        return len(pair.splices) > 1 and bool(_unlike_returns(pair, UNLIKE_RETURN).mean() > 0.5)
+    day, shape = pair.dates[int(pair.splices[0])], pl.col("open", "high", "low") / pl.col("close")
+    old, new = (rows.filter(date=day).select(shape).to_numpy() for rows in (stored, incoming))
+    return bool((np.abs(old - new) > UNLIKE_SHAPE).any())
 
 
 def _count_differing_values(both: pl.DataFrame) -> int:

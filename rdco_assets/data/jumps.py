@@ -1,10 +1,9 @@
-"""Telling a false jump in price from a real crash. Every function takes positive closes, oldest first."""
+"""Telling a false jump in price from a real crash. Every function takes bars with positive closes, oldest first."""
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 
 # A spike multiplies or divides the close by this much, and the next bar takes back this share of it (in logs).
 SPIKE_FACTOR = 1.8
@@ -17,44 +16,65 @@ USUAL_BARS = 20
 # In a real crash, several times the usual money changes hands or the day's own range is wide.
 CALM_TURNOVER = 2.0
 CALM_RANGE = 1.12
-# From closes alone, a split is a jump this near a usual ratio that dwarfs the moves before and after it.
+# From closes alone, a split is a jump this near a usual ratio that dwarfs the moves before and after it. So is any
+# larger jump that does, such as one from cents to dollars.
 SPLIT_RATIOS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50])
 RATIO_SLACK = 0.03
 AFTERMATH_BARS = 5
 OUTSIZED = 20
 
 
-def count_spikes(close: Floats) -> int:
-    return int(_is_spike(np.diff(np.log(close))).sum())
+def count_spikes(rows: pl.DataFrame) -> int:
+    return int(_is_spike(_moves(rows)).sum())
 
 
-def count_leaps(close: Floats) -> int:
+def lone_spikes(rows: pl.DataFrame) -> list[int]:
+    """The bars whose close is a spike among calm days, which no real panic is."""
+    moves = _moves(rows)
+    return [bar for bar in (np.flatnonzero(_is_spike(moves)) + 1).tolist() if _stands_alone(moves, bar, bar + 1)]
+
+
+def count_leaps(rows: pl.DataFrame) -> int:
     """Counts one-day rises over `LARGEST_RISE`-fold, which mean a reverse split, a new currency or another company."""
-    return int((close[1:] > LARGEST_RISE * close[:-1]).sum())
+    return int((_growth(rows) > LARGEST_RISE).sum())
 
 
 def count_false_jumps(rows: pl.DataFrame) -> int:
     """Counts lasting jumps that look like an unadjusted split or spin-off, and not like a crash."""
-    moves = np.diff(np.log(rows["close"].to_numpy()))
+    moves = _moves(rows)
     spike = _is_spike(moves)
     lasting = (np.abs(moves) > np.log(JUMP_FACTOR)) & ~spike & ~np.roll(spike, 1)
     return sum(_looks_like_split(rows, moves, int(bar) + 1) for bar in np.flatnonzero(lasting))
 
 
-def _is_spike(moves: Floats) -> NDArray[np.bool_]:
+def _growth(rows: pl.DataFrame) -> Floats:
+    """With dividends, so that a fall by what was paid is no jump, and a payment with no fall is one."""
+    close, dividend = rows["close"].to_numpy(), rows["dividend"].to_numpy()
+    growth: Floats = (close + np.maximum(dividend, 0))[1:] / close[:-1]
+    return growth
+
+
+def _moves(rows: pl.DataFrame) -> Floats:
+    return np.log(_growth(rows))
+
+
+def _is_spike(moves: Floats) -> Mask:
     following = np.append(moves[1:], 0.0)[: len(moves)]
     taken_back = np.abs(moves + following) < (1 - SPIKE_REVERSAL) * np.abs(moves)
-    spike: NDArray[np.bool_] = (np.abs(moves) > np.log(SPIKE_FACTOR)) & taken_back
+    spike: Mask = (np.abs(moves) > np.log(SPIKE_FACTOR)) & taken_back
     return spike
 
 
 def _looks_like_split(rows: pl.DataFrame, moves: Floats, bar: int) -> bool:
-    first = max(0, bar - USUAL_BARS)
-    window = rows[first : bar + 1]
+    window = rows[max(0, bar - USUAL_BARS) : bar + 1]
     money, span = (window["close"] * window["volume"]).to_numpy(), (window["high"] / window["low"]).to_numpy()
     if 0 < money[-1] < CALM_TURNOVER * np.median(money[:-1]) and span[-1] < CALM_RANGE:
         return True
-    before, after = np.abs(moves[first : bar - 1]), np.abs(moves[bar : bar + AFTERMATH_BARS])
-    size = abs(moves[bar - 1])
-    stands_alone = all(size > OUTSIZED * days.mean() for days in (before, after) if len(days))
-    return bool(stands_alone and np.abs(size - np.log(SPLIT_RATIOS)).min() < RATIO_SLACK)
+    misses = abs(moves[bar - 1]) - np.log(SPLIT_RATIOS)
+    return bool(_stands_alone(moves, bar, bar) and (np.abs(misses).min() < RATIO_SLACK or misses[-1] > 0))
+
+
+def _stands_alone(moves: Floats, bar: int, last_bar: int) -> bool:
+    """Whether the move into `bar` dwarfs those before it and those after `last_bar`."""
+    around = moves[max(0, bar - USUAL_BARS) : bar - 1], moves[last_bar : last_bar + AFTERMATH_BARS]
+    return all(abs(moves[bar - 1]) > OUTSIZED * np.abs(days).mean() for days in around if len(days))

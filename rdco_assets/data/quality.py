@@ -7,8 +7,9 @@ import polars as pl
 
 from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import session_dates
-from rdco_assets.data.jumps import LARGEST_RISE, count_false_jumps, count_leaps, count_spikes
+from rdco_assets.data.jumps import LARGEST_RISE, count_false_jumps, count_leaps, count_spikes, lone_spikes
 from rdco_assets.data.series import Series
+from rdco_assets.data.tradable import RANGE_SLACK, screen
 
 MAX_SPIKES = 2
 
@@ -25,8 +26,7 @@ MAX_STALE_BARS = 20
 MAX_FLAT_BARS = 21
 MAX_FLAT_CLOSES = 126
 
-# Vendors' highs and lows miss the close now and then, and the engine widens them. Many misses mean mixed-up columns.
-RANGE_SLACK = 0.02
+# Many closes outside the day's range, or many absurd prints, mean mixed-up columns.
 MAX_BAD_RANGE_SHARE = 0.05
 MAX_BAD_RANGES = 10
 
@@ -41,6 +41,8 @@ class Quality:
     off_calendar: int
     faults: tuple[str, ...]
     stale_bars: int = 0
+    halted_bars: int = 0
+    misprinted_bars: int = 0
 
 
 def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
@@ -60,7 +62,9 @@ def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
         faults.append(f"{stale} of {rows.height} bars are stale")
     elif still > (MAX_FLAT_BARS if rows["open"].count() else MAX_FLAT_CLOSES):
         faults.append(f"the close is stale for {still} bars in a row")
-    return Quality(symbol, rows.height, missing, rows.height - len(present), tuple(faults), stale)
+    found = screen(rows)
+    screened = int(found.halted.sum()), int(found.misprinted.sum())
+    return Quality(symbol, rows.height, missing, rows.height - len(present), tuple(faults), stale, *screened)
 
 
 def without_filler(series: Series) -> Series:
@@ -81,12 +85,17 @@ def price_faults(rows: pl.DataFrame) -> list[str]:
     if impossible := rows.height - priced.height:
         faults.append(f"{impossible} of {rows.height} closes are zero or negative")
     outside = (high > 0) & ((close > high * (1 + RANGE_SLACK)) | (close < low * (1 - RANGE_SLACK)))
-    if (bad := int(outside.sum())) > max(MAX_BAD_RANGES, MAX_BAD_RANGE_SHARE * rows.height):
+    found, most_bad = screen(priced), max(MAX_BAD_RANGES, MAX_BAD_RANGE_SHARE * rows.height)
+    if (bad := int(outside.sum())) > most_bad:
         faults.append(f"{bad} of {rows.height} closes lie outside the day's range")
-    if (spikes := count_spikes(close)) > MAX_SPIKES:
+    elif (bad := int(found.bad_open.sum())) > most_bad:
+        faults.append(f"{bad} of {rows.height} opens are absurd")
+    if (spikes := count_spikes(priced)) > MAX_SPIKES:
         faults.append(f"{spikes} huge price spikes reverse on the next bar")
-    elif leaps := count_leaps(close):
+    elif leaps := count_leaps(priced):
         faults.append(f"the close rises more than {LARGEST_RISE}-fold on {counted(leaps, 'bar')}")
     elif jumps := count_false_jumps(priced):
         faults.append(f"an unadjusted split or spin-off seems to lie on {counted(jumps, 'bar')}")
+    elif filling := sum(not found.untradable[bar] for bar in lone_spikes(priced)):
+        faults.append(f"an order could fill at a price spike on {counted(filling, 'bar')}")
     return faults

@@ -1,6 +1,8 @@
 """A dated series in the one form in which rdco stores it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 import polars as pl
@@ -38,7 +40,7 @@ class Series:
     """One symbol's rows, in `SERIES_SCHEMA`, and their source: a file's name without its folder, or a vendor's.
 
     Later downloads are rescaled to join the first. `quote_scale` turns the newest stored close back into the price
-    that `newest_source` quoted for it.
+    that `newest_source` quoted for it. `splits` are those that its sources showed, as new shares for each old one.
     """
 
     symbol: str
@@ -48,3 +50,4 @@ class Series:
     rows: pl.DataFrame
     newest_source: str = ""
     quote_scale: float = 1.0
+    splits: Mapping[date, float] = field(default_factory=dict)

@@ -16,6 +16,7 @@ from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import Start
+from rdco_assets.data.tradable import screen
 
 # A strategy sees the last close through a gap this long, so that one missing bar does not blank its indicators.
 CARRY_BARS = 5
@@ -23,12 +24,18 @@ CARRY_BARS = 5
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The same bars as strategies see them and as the engine trades them. Bars from `start` on are scored."""
+    """The same bars as strategies see them and as the engine trades them. Bars from `start` on are scored.
+
+    `stored_ids` are hashes of both tapes as their bars are stored. `screening` is a hash of what the screen for
+    untradable bars made of them, or None if it changed nothing. It is kept out of `version`, and so out of trial ids.
+    """
 
     market: Market
     tape: Tape
     index_tape: Tape
     start: int
+    stored_ids: tuple[str, str]
+    screening: str | None
     cycle_starts: tuple[date, ...] = ()
     coverage: Coverage | None = None
 
@@ -38,10 +45,14 @@ class Surface:
 
     @cached_property
     def version(self) -> str:
-        """A hash of everything that a trial's result could depend on, except optional features."""
-        tapes = [array_id(t.dates, t.open, t.high, t.low, t.close, t.dividend) for t in (self.tape, self.index_tape)]
+        """A hash of all the data that a trial's result could depend on, except optional features."""
         others = array_id(self.tape.cash_rate, self.market.inputs.volume, self.market.inputs.members)
-        return content_id(tapes, others, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
+        return content_id(self.stored_ids, others, self.tape.symbols, self.start, sorted(map(str, self.cycle_starts)))
+
+    @property
+    def screened_version(self) -> str:
+        """The key of what is simulated on these tapes."""
+        return content_id(self.version, self.screening) if self.screening else self.version
 
     def data_version(self, features: Collection[str]) -> str:
         """A hash of `version` and of those of these features that the surface has."""
@@ -90,10 +101,11 @@ def build_surface(
     dates = features["date"].to_numpy()
     cash_rate = features["cash_rate"].to_numpy()
     symbols = tuple(sorted(members))
-    tape, volume = _tape(symbols, [members[symbol] for symbol in symbols], dates, cash_rate)
+    laid = _lay_out(symbols, [members[symbol] for symbol in symbols], dates, cash_rate)
+    laid_index = _lay_out(("index",), [index], dates, cash_rate)
+    tape, index_tape = laid.tape, laid_index.tape
     if membership is not None:
         tape = replace(tape, members=np.ascontiguousarray(membership[-len(dates) :]))
-    index_tape, _ = _tape(("index",), [index], dates, cash_rate)
 
     scale = _total_return_scale(tape)
     close = pd.DataFrame(tape.close * scale).ffill(limit=CARRY_BARS).to_numpy()
@@ -106,21 +118,33 @@ def build_surface(
         high=high,
         low=low,
         close=close,
-        volume=volume / scale,
+        volume=laid.volume / scale,
         members=(np.isfinite(close) & (True if tape.members is None else tape.members)).astype(np.float64),
         benchmark=(index_tape.close * _total_return_scale(index_tape))[:, 0],
         cash_rate=cash_rate,
         features={name: values for name, values in served.items() if np.isfinite(values).any()},
     )
     market = Market(pd.DatetimeIndex(dates, name="date"), pd.Index(symbols, name="symbol"), inputs)
-    return Surface(market, tape, index_tape, warmup)
+    screening = content_id(laid.findings, laid_index.findings) if laid.findings or laid_index.findings else None
+    return Surface(market, tape, index_tape, warmup, (laid.stored_id, laid_index.stored_id), screening)
 
 
-def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, cash_rate: Floats) -> tuple[Tape, Floats]:
-    """Builds the tape and volume. A row off `dates` or with no positive close is dropped; its dividend is kept."""
+@dataclass(frozen=True, eq=False)
+class _Laid:
+    """`findings` are the screen's: for each kind that it found, the flat positions on the tape."""
+
+    tape: Tape
+    volume: Floats
+    stored_id: str
+    findings: dict[str, list[int]]
+
+
+def _lay_out(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, cash_rate: Floats) -> _Laid:
+    """Builds the screened tape. A row off `dates` or with no positive close is dropped; its dividend is kept."""
     shape = (len(dates), len(symbols))
     panels = {name: np.full(shape, np.nan, order="F") for name in ("open", "high", "low", "close", "volume")}
     dividend = np.zeros(shape)
+    found = {name: np.zeros(shape, np.bool_) for name in ("untradable", "bad_open", "bad_high", "bad_low")}
     for column, rows in enumerate(series):
         days = rows["date"].to_numpy()
         places = np.searchsorted(dates[:-1], days)
@@ -128,6 +152,9 @@ def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, ca
         bars = places[kept]
         for name, panel in panels.items():
             panel[bars, column] = rows[name].to_numpy()[kept]
+        screened = screen(rows)
+        for name, mask in found.items():
+            mask[places[kept & getattr(screened, name)], column] = True
         amounts, paid_on = rows["dividend"].to_numpy(), np.cumsum(kept) - kept
         paid = (amounts != 0) & (paid_on > 0) & (paid_on < len(bars))
         np.add.at(dividend[:, column], bars[paid_on[paid]], amounts[paid])
@@ -137,7 +164,15 @@ def _tape(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates, ca
     opening, high, low = (np.where(panels[name] > 0, panels[name], np.nan) for name in ("open", "high", "low"))
     high = np.fmax(high, np.maximum(opening, close)) + 0 * opening
     low = np.fmin(low, np.minimum(opening, close)) + 0 * opening
-    return Tape(dates, symbols, opening, high, low, close, dividend, cash_rate), panels["volume"]
+    stored_id = array_id(dates, opening, high, low, close, dividend)
+
+    np.maximum(opening, close, out=high, where=found["bad_high"])
+    np.minimum(opening, close, out=low, where=found["bad_low"])
+    opening[found["bad_open"]] = high[found["bad_open"]] = low[found["bad_open"]] = np.nan
+    tradable = ~found["untradable"] if found["untradable"].any() else None
+    tape = Tape(dates, symbols, opening, high, low, close, dividend, cash_rate, tradable=tradable)
+    findings = {name: np.flatnonzero(mask).tolist() for name, mask in found.items() if mask.any()}
+    return _Laid(tape, panels["volume"], stored_id, findings)
 
 
 def _total_return_scale(tape: Tape) -> Floats:

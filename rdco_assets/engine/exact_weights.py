@@ -40,6 +40,6 @@ def _split(tape: Tape, prices: Floats) -> Tape:
     close, dividend, cash_rate = opening.copy(), tape.dividend.repeat(2, axis=0), tape.cash_rate.repeat(2)
     close[1::2], dividend[1::2], cash_rate[1::2] = tape.close, 0.0, 0.0
     opening[::2] = np.nan  # An order left over from a missing bar then fills at `prices`, whatever its limit.
-    members = None if tape.members is None else tape.members.repeat(2, axis=0)
+    members, tradable = (None if mask is None else mask.repeat(2, axis=0) for mask in (tape.members, tape.tradable))
     high, low = np.maximum(opening, close), np.minimum(opening, close)
-    return Tape(tape.dates.repeat(2), tape.symbols, opening, high, low, close, dividend, cash_rate, members)
+    return Tape(tape.dates.repeat(2), tape.symbols, opening, high, low, close, dividend, cash_rate, members, tradable)

@@ -90,6 +90,7 @@ def _run_account(
     cash_rate: Floats,
     last_bars: NDArray[np.int64],
     buyable: NDArray[np.bool_],
+    tradable: NDArray[np.bool_],
     decision_days: NDArray[np.bool_],
     weights: Floats,
     start: int,
@@ -167,7 +168,7 @@ def _run_account(
                 price = fill_price(
                     side, limit, open_[bar, symbol], high[bar, symbol], low[bar, symbol], close[bar, symbol]
                 )
-                if math.isnan(price):
+                if math.isnan(price) or not tradable[bar, symbol]:
                     sell_unfilled |= side == SELL
                     continue
                 if side == BUY:
@@ -246,7 +247,7 @@ run_bars = compiled(
                 *[input_array(types.float64, 2)] * 5,
                 input_array(types.float64, 1),
                 input_array(types.int64, 1),
-                input_array(types.boolean, 2),
+                *[input_array(types.boolean, 2)] * 2,
                 input_array(types.boolean, 1),
                 input_array(types.float64, 2, "A"),  # Weights come from pandas in either order, and are not copied.
                 types.int64,

@@ -1,4 +1,4 @@
-"""When the account decides, when each symbol may be bought, and when its bars end."""
+"""When the account decides, when each symbol may be traded or bought, and when its bars end."""
 
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
@@ -23,6 +23,7 @@ class Schedule:
 
     last_bars: NDArray[np.int64]
     buyable: NDArray[np.bool_]
+    tradable: NDArray[np.bool_]
     decision_days: dict[Horizon, NDArray[np.bool_]] = field(default_factory=dict)
 
 
@@ -35,9 +36,14 @@ def schedule_of(tape: Tape) -> Schedule:
         rows = np.arange(len(tape.dates), dtype=np.int64)[:, None]
         _schedules[tape] = Schedule(
             last_bars=np.where(np.isnan(tape.close), -1, rows).max(axis=0, initial=-1),
-            buyable=np.ones(tape.close.shape, np.bool_) if tape.members is None else np.ascontiguousarray(tape.members),
+            buyable=_or_always(tape.members, tape),
+            tradable=_or_always(tape.tradable, tape),
         )
     return _schedules[tape]
+
+
+def _or_always(allowed: NDArray[np.bool_] | None, tape: Tape) -> NDArray[np.bool_]:
+    return np.ones(tape.close.shape, np.bool_) if allowed is None else np.ascontiguousarray(allowed)
 
 
 def decision_days(tape: Tape, horizon: Timing) -> NDArray[np.bool_]:

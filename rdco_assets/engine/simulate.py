@@ -199,8 +199,9 @@ def _tables(tape: Tape) -> tuple[NDArray[Any], ...]:
     if (tables := _checked.get(tape)) is None:
         shape, schedule = (len(tape.dates), len(tape.symbols)), schedule_of(tape)
         prices = (tape.open, tape.high, tape.low, tape.close, tape.dividend)
-        if any(table.shape != shape for table in (*prices, schedule.buyable)) or tape.cash_rate.shape != shape[:1]:
+        masks = (schedule.buyable, schedule.tradable)
+        if any(table.shape != shape for table in (*prices, *masks)) or tape.cash_rate.shape != shape[:1]:
             raise ValueError(f"The tape's arrays do not all match its {shape[0]} dates and {shape[1]} symbols.")
         packed = (np.ascontiguousarray(array, dtype=np.float64) for array in (*prices, tape.cash_rate))
-        tables = _checked[tape] = (*packed, schedule.last_bars, schedule.buyable)
+        tables = _checked[tape] = (*packed, schedule.last_bars, *masks)
     return tables

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
-from fractions import Fraction
 
 import numpy as np
 
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Floats
+from rdco_assets.data.splits import simple_ratio
 from rdco_assets.execution.account import Account
 from rdco_assets.sizing import changes
 
@@ -34,10 +34,10 @@ def rescaled(
         if abs(math.log(ratio)) < SCALE_NOISE:
             scales[symbol] = account.scales.get(symbol, quoted)
         elif broker_splits:
-            ratio = to_apply[symbol] = _tidy(ratio)
+            ratio = to_apply[symbol] = simple_ratio(ratio) or ratio
             book, scales[symbol] = changes.split(book, symbol, ratio), account.scales[symbol] / ratio
         elif abs(math.log(ratio)) > math.log(SMALLEST_SPLIT):
-            ratio = _tidy(ratio)
+            ratio = simple_ratio(ratio) or ratio
             # The working order is still for the old number of shares.
             book = changes.split(book, symbol, ratio).but(legs=book.legs)
             splits[symbol] = splits.get(symbol, 1.0) * ratio
@@ -52,14 +52,6 @@ def with_late_dividends(tape: Tape, seen: Mapping[str, date], settled_on: date) 
         if missed.any() and len(following := np.flatnonzero(ahead & np.isfinite(tape.close[:, column]))):
             dividend[following[0], column] += dividend[missed, column].sum()
     return replace(tape, dividend=dividend)
-
-
-def _tidy(ratio: float) -> float:
-    """A ratio of rounded prices, as the simple fraction that it stands for, if there is one."""
-    simple = float(
-        Fraction(ratio).limit_denominator(10) if ratio > 1 else 1 / Fraction(1 / ratio).limit_denominator(10)
-    )
-    return simple if abs(math.log(simple / ratio)) < SCALE_NOISE else ratio
 
 
 def scaled(tape: Tape, scales: Floats) -> Tape:

@@ -12,7 +12,7 @@ from rdco_assets.execution.funding import funded
 from rdco_assets.execution.orders import Order, OrderReport, is_placeable
 from rdco_assets.execution.settlement import delisting_price
 from rdco_assets.sizing.book import SHARE_DECIMALS, Book, shares
-from rdco_assets.sizing.view import Quote, View
+from rdco_assets.sizing.view import View
 
 # Sums of dollars that differ by no more than this are equal.
 CASH_TOLERANCE = 1e-6
@@ -85,7 +85,7 @@ class Simulator(Broker):
                 order.client_id, "done", order.quantity, price, order.quantity * price * self._cost
             )
             for order in self._open.values()
-            if not math.isnan(price := _price(order, view.quote(order.symbol)))
+            if not math.isnan(price := _price(order, view))
         }
         book = funded(book, whole_fills, view, self._engine)
         self._funded = {s: shares(sum([leg.quantity for leg in book.legs if leg.symbol == s])) for s in contingent}
@@ -108,7 +108,7 @@ class Simulator(Broker):
 
     def _fill_all(self, side: str, view: View) -> dict[str, OrderReport]:
         orders = [order for order in self._open.values() if order.side == side]
-        return {order.symbol: self._end(self._fill(order, view.quote(order.symbol))) for order in orders}
+        return {order.symbol: self._end(self._fill(order, view)) for order in orders}
 
     def _refusal(self, order: Order) -> str | None:
         if order.decided_on < self._day:
@@ -125,8 +125,8 @@ class Simulator(Broker):
         reserved = sum([other.quantity * other.limit for other in buys])
         return "insufficient cash" if reserved * (1 + self._cost) > self._cash + CASH_TOLERANCE else None
 
-    def _fill(self, order: Order, quote: Quote) -> OrderReport:
-        side, price = BUY if order.side == "buy" else SELL, _price(order, quote)
+    def _fill(self, order: Order, view: View) -> OrderReport:
+        side, price = BUY if order.side == "buy" else SELL, _price(order, view)
         most = self._funded.get(order.symbol, math.inf) if side == BUY else self._positions.get(order.symbol, 0.0)
         quantity = max(min(order.quantity, most), 0.0)
         if side == BUY and quantity * price * (1 + self._cost) > self._cash + CASH_TOLERANCE:
@@ -155,9 +155,11 @@ class Simulator(Broker):
         return report
 
 
-def _price(order: Order, quote: Quote) -> float:
-    """What the order fills at, or NaN."""
-    side = BUY if order.side == "buy" else SELL
+def _price(order: Order, view: View) -> float:
+    """What the order fills at, or NaN. A price that is too doubtful to be a mark is no fill either."""
+    side, quote = BUY if order.side == "buy" else SELL, view.quote(order.symbol)
+    if not quote.tradable or order.symbol in view.frozen:
+        return math.nan
     return fill_price(
         side, order.limit, _quoted_open(side, order.limit, quote.open), quote.high, quote.low, quote.close
     )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ class Quote(NamedTuple):
     low: float = math.nan
     close: float = math.nan
     dividend: float = 0.0
+    tradable: bool = True
 
     @property
     def measured(self) -> bool:
@@ -55,7 +56,8 @@ class Gauges:
             pd.DataFrame(self.returns).rolling(settings.volatility_bars, settings.volatility_bars // 2 + 1).std()
         )
         volatility = deviation.to_numpy() * math.sqrt(BARS_PER_YEAR)
-        bars = (tape.open, tape.high, tape.low, tape.close, tape.dividend)
+        tradable = () if tape.tradable is None else (tape.tradable,)
+        bars = (tape.open, tape.high, tape.low, tape.close, tape.dividend, *tradable)
         self.panels = (latest.to_numpy(), atr.to_numpy(), volatility, *bars)
 
     def view(
@@ -103,7 +105,9 @@ class View:
         quote = self._quotes.get(symbol)
         if quote is None:
             column = self.gauges.columns.get(symbol)
-            figures = [] if column is None else [panel.item(self.bar, column) for panel in self.gauges.panels]
+            figures: list[Any] = (
+                [] if column is None else [panel.item(self.bar, column) for panel in self.gauges.panels]
+            )
             quote = self._quotes[symbol] = Quote(*figures)
         return quote
 

@@ -27,8 +27,22 @@ def _add_sizing_and_capital(connection: duckdb.DuckDBPyConnection) -> None:
     """)
 
 
+def _add_screening(connection: duckdb.DuckDBPyConnection) -> None:
+    """Until format 2 every bar could give a fill. A result on bars that now cannot is outdated by its null."""
+    connection.execute("""
+        ALTER TABLE sweep_results ADD COLUMN screening VARCHAR;
+        ALTER TABLE data_quality ADD COLUMN halted_bars BIGINT;
+        ALTER TABLE data_quality ADD COLUMN misprinted_bars BIGINT
+    """)
+
+
+def _to_format_2(connection: duckdb.DuckDBPyConnection) -> None:
+    _add_sizing_and_capital(connection)
+    _add_screening(connection)
+
+
 # STEPS[n - 1] takes a warehouse from version n to n + 1. A change to any table needs a step.
-STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_add_sizing_and_capital]
+STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_to_format_2]
 
 
 def latest_version() -> int:

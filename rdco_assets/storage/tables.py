@@ -104,6 +104,8 @@ DATA_QUALITY = table(
     off_calendar=(WHOLE, "Bars on days when the exchange was shut"),
     stale_bars=(WHOLE, "Bars with no volume and no move"),
     fault=(TEXT, "Why it is quarantined; null if it is not"),
+    halted_bars=(WHOLE, "Halted or carried-forward bars, which give no fill"),
+    misprinted_bars=(WHOLE, "Bars with an absurd price, at which nothing fills"),
 )
 COVERAGE = table(
     "coverage",
@@ -184,6 +186,7 @@ SWEEP_RESULTS = table(
     skewness=(NUMBER, "Of residual returns"),
     kurtosis=(NUMBER, "Of residual returns; 3 if normal"),
     effective_bars=(NUMBER, "T, discounted for autocorrelation"),
+    screening=(TEXT, "Hash of the halts and bad prints that it could not trade on; null if there were none"),
 )
 TRIAL_RETURNS = table(
     "trial_returns",

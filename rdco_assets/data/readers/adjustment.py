@@ -1,55 +1,45 @@
-"""From a close and an adjusted close to split-adjusted prices and cash dividends."""
+"""What an adjusted close implies: the step in `adj_close / close` on each bar, less its rounding."""
+
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.data.rounding import rounding_error
 
-# A larger fall of the adjustment factor is a split (five for four is 0.2) or a spin-off.
+# A larger fall of the factor that the source does not explain is a split (five for four is 0.2) or a spin-off.
 LARGEST_DIVIDEND = 0.195
 # Yahoo works in float32, and its factor wanders by up to 3e-6 a day however many decimals are printed.
 FLOAT_NOISE = 5e-6
 
-_EXACT = 1e-7
 _STEADY_WINDOW = 20
 _STEADY_BARS = 18
 
 
-def with_dividends(rows: pl.DataFrame) -> pl.DataFrame:
-    """One symbol's bars, oldest first, with `dividend` derived from `adj_close` and any split taken out.
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """With f = adj_close / close, `step` is f[t-1] / f[t] for each bar but the first. Rounding can move it by `noise`.
 
-    With f = adj_close / close, the dividend is close[t-1] * (1 - f[t-1] / f[t]), which undoes Yahoo's adjustment.
-    A stated split or dividend is used where the adjusted close bears it out. Bars without two positive closes are
-    stepped over.
+    Yahoo adjusts so that the step is 1 - dividend / close[t-1].
     """
-    close, adjusted = rows["close"].to_numpy(), rows["adj_close"].to_numpy()
-    usable = np.flatnonzero((close > 0) & (adjusted > 0))
-    before, after = usable[:-1], usable[1:]
-    growth = adjusted[after] / adjusted[before]
-    step = close[after] / close[before] / growth
-    noise = _noise(close[usable], adjusted[usable], 1 - step)
 
-    # The factor shows a stated split only if the close is raw.
-    stated = rows["split"].fill_null(1).to_numpy()[after]
-    stated = np.where(stated > 0, stated, 1)
-    ratio = np.where(np.abs(np.log(step * stated)) < np.abs(np.log(step)), stated, 1)
-    payout = 1 - step * ratio
-    is_real = np.abs(payout) > noise
-    is_split = is_real & ((payout < 0) | (payout > LARGEST_DIVIDEND))
-    derived = close[before] / ratio * payout
-    # Some vendors adjust by the close after the dividend, not the one before. Their own figure then fits exactly.
-    cash = rows["dividend"].fill_null(0).to_numpy()[after]
-    fits = (cash > 0) & (np.abs((close[after] + cash) * ratio / close[before] / growth - 1) < _EXACT)
+    step: Floats
+    noise: Floats
 
-    dividend, splits = np.zeros(rows.height), np.ones(rows.height)
-    dividend[after] = np.where(fits, cash, np.where(is_real & ~is_split, derived, 0))
-    splits[after - 1] = np.where(is_split & ~fits, step, 1 / ratio)
-    scale = pl.Series(splits[::-1].cumprod()[::-1])
-    return rows.with_columns(
-        pl.col("open", "high", "low", "close") * scale, pl.col("volume") / scale, dividend=pl.Series(dividend) * scale
-    )
+    @classmethod
+    def of(cls, close: Floats, adjusted: Floats) -> "Adjustment":
+        step = close[1:] / close[:-1] / (adjusted[1:] / adjusted[:-1])
+        return cls(step, _noise(close, adjusted, 1 - step))
+
+    def payout(self, split: Floats) -> Floats:
+        """The share of the last close that is paid out, once these splits are taken out. Rounding gives zero."""
+        payout = 1 - self.step * split
+        return np.where(np.abs(payout) > self.noise, payout, 0.0)
+
+
+def is_rescaling(payout: Floats) -> Mask:
+    return (payout < 0) | (payout > LARGEST_DIVIDEND)
 
 
 def _noise(close: Floats, adjusted: Floats, payout: Floats) -> Floats:

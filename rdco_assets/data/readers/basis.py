@@ -5,34 +5,62 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rdco_assets.core.units import Floats
-from rdco_assets.data.readers.adjustment import with_dividends
+from rdco_assets.data.readers.actions import Actions
+from rdco_assets.data.readers.evidence import DECISIVE, LIKELY
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
 from rdco_assets.data.series import Basis
 
 
 def resolve_basis(rows: pl.DataFrame, table: Table, options: ReadOptions) -> tuple[Basis, pl.DataFrame]:
-    """The basis of `rows`, and the rows with a `dividend` on that basis. An adjusted close outranks `--basis`."""
-    if (rows["adj_close"] != 0).any():
-        if (rows["adj_close"] == rows["close"]).all():
-            return "total", rows.with_columns(dividend=0.0)
-        return "split", with_dividends(rows)
+    """The basis of `rows`, and the rows adjusted for splits, with a `dividend` on that basis and each `split`'s ratio.
 
-    _refuse_raw_splits(rows, table)
-    if options.basis is None and _is_auto_adjusted(rows):
-        return "total", rows.with_columns(dividend=0.0)
-    paying = rows.filter(pl.col("dividend") != 0)
-    if options.basis == "total" or paying.is_empty():
-        return options.basis or "unknown", rows.with_columns(dividend=0.0)
-    if options.basis is None:
-        raise table.error(
-            paying["line"][0],
-            "there is a dividend but no adjusted close, so the prices may or may not include dividends. "
+    An adjusted close that differs from the close outranks `--basis`.
+    """
+    has_adjusted = bool((rows["adj_close"] != 0).any())
+    differs = has_adjusted and not (rows["adj_close"] == rows["close"]).all()
+    actions = Actions.of(rows, table, adjusted=differs)
+    said: Basis | None = "split" if differs else options.basis
+    only_adjusted = has_adjusted and not differs and not (actions.least_cash.any() and "close" in table.cells)
+    if only_adjusted or (said is None and _is_auto_adjusted(rows)):
+        said = "total"
+    raw_split = actions.raw_splits(said_adjusted=has_adjusted or said is not None)
+    basis = said or _shown_basis(actions, raw_split, has_adjusted)
+
+    dividend, split, rescaling = np.zeros(rows.height), np.ones(rows.height), np.ones(rows.height)
+    after, unstated = actions.bars[1:], np.zeros(len(raw_split), np.bool_)
+    if basis == "split":
+        dividend[actions.bars[:1]] = actions.first_cash
+        dividend[after], unstated = actions.payouts(raw_split)
+    elif actions.least_cash.any():
+        actions.require_reinvested(raw_split)
+    rescaling[after - 1] = np.where(unstated, actions.adjustment.step, 1 / raw_split)
+    split[after] = np.where(unstated, 1 / actions.adjustment.step, actions.split)
+    scale = pl.Series(rescaling[::-1].cumprod()[::-1])
+    return basis, rows.with_columns(
+        pl.col("open", "high", "low", "close") * scale,
+        pl.col("volume") / scale,
+        dividend=pl.Series(dividend) * scale,
+        split=split,
+    )
+
+
+def _shown_basis(actions: Actions, raw_split: Floats, has_adjusted: bool) -> Basis:
+    """Whether the closes fall by the stated dividends. An adjusted close that equals them suggests that they do not."""
+    paying = np.append(actions.first_cash, actions.least_cash) > 0
+    if not paying.any():
+        return "unknown"
+    falls = actions.falls(raw_split, actions.least_cash).sum()
+    if has_adjusted and falls < -LIKELY:
+        return "total"
+    if falls <= DECISIVE:
+        actions.refuse(
+            paying,
+            "dividend",
+            "is in no adjusted close, so the prices may or may not include dividends. "
             "Pass --basis total if they do, or --basis split if they are adjusted for splits only.",
         )
-    if (negative := paying.filter(pl.col("dividend") < 0)).height:
-        raise table.error(negative["line"][0], "the dividend is negative. Correct it or leave it blank.")
-    return "split", rows.with_columns(pl.col("dividend").fill_null(0))
+    return "split"
 
 
 def _is_auto_adjusted(rows: pl.DataFrame) -> bool:
@@ -51,13 +79,3 @@ def _is_auto_adjusted(rows: pl.DataFrame) -> bool:
 
     scaled = (is_long(others) & ~is_float32(others)).any(axis=1) & is_long(close)
     return bool(is_float32(close).all() and scaled.any())
-
-
-def _refuse_raw_splits(rows: pl.DataFrame, table: Table) -> None:
-    """Raises where the file reports a split and the close jumps with it."""
-    split, move = pl.col("split").log(), (pl.col("close") / pl.col("close").shift()).log()
-    raw = rows.filter(pl.col("split") > 0, split.abs() > 0.2, (move + split).abs() < move.abs())
-    if raw.height:
-        raise table.error(
-            raw["line"][0], "the prices are not adjusted for this split. Export the file with an adjusted close."
-        )

@@ -41,6 +41,7 @@ FIELDS: Patterns = {
     ),
     "volume": ("volume", "vol|(total|share|trading)volume|volumeshares|pxvolume|v|volumen|wolumen"),
     "dividend": ("dividends?", "div|divcash|dividendamount|(cash|ex)dividends?"),
+    "gain": ("capitalgains?(distributions?)?",),
     "split": ("(stock)?splits?|split(factor|ratio|coefficient)",),
     "vix": ("vixcls|vixclose", "vix"),
     "rates": ("dtb3", "dgs3mo", "ust3m"),

@@ -98,7 +98,7 @@ def resampled(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         pl.col("low").min(),
         pl.col("close", "adj_close").last(),
         pl.when(pl.col("volume").count() > 0).then(pl.col("volume").sum()),
-        pl.col("dividend").sum(),
+        pl.col("dividend", "gain").sum(),
         pl.col("split").filter(~pl.col("split").is_in([0.0, 1.0])).first(),
     )
 

@@ -13,10 +13,11 @@ from rdco_assets.data.readers.numbers import holds_number, parse_numbers
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import NoRowsError, Table
 from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, Basis, Kind, Series
+from rdco_assets.data.splits import share_splits
 
 _LEVEL_KINDS: dict[str, Kind] = {VIX: "vix", BILL_RATE: "rates"}
 _LEVEL_SYMBOLS: dict[str | None, str] = {kind: symbol for symbol, kind in _LEVEL_KINDS.items()}
-_NUMBERS = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "split")
+_NUMBERS = ("open", "high", "low", "close", "adj_close", "volume", "dividend", "gain", "split")
 
 
 def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series]:
@@ -107,7 +108,7 @@ def _parse(table: Table, stamp: str, options: ReadOptions, *, small: bool) -> pl
     priced = pl.col("close").is_not_null() | pl.col("adj_close").is_not_null()
     if not rows.select(priced.any()).item():
         raise NoRowsError(f"{table.source} has no rows with a date and a close. Download or export it again.")
-    return rows.filter(priced | (pl.col("dividend") != 0))
+    return rows.filter(priced | (pl.col("dividend") != 0) | (pl.col("gain") != 0))
 
 
 def _select_symbols(rows: pl.DataFrame, table: Table, options: ReadOptions, choice: Choice) -> pl.DataFrame:
@@ -171,7 +172,8 @@ def _series(rows: pl.DataFrame, table: Table, options: ReadOptions) -> Series:
         basis, rows = resolve_basis(rows, table, options)
     else:
         rows = rows.with_columns(open=None, high=None, low=None, volume=None, dividend=0.0)
-    return Series(symbol, kind, basis, table.source, rows.select(SERIES_SCHEMA.names()).cast(SERIES_SCHEMA))
+    stored = rows.select(SERIES_SCHEMA.names()).cast(SERIES_SCHEMA)
+    return Series(symbol, kind, basis, table.source, stored, splits=share_splits(rows) if kind == "bars" else {})
 
 
 def _rows_with_close(rows: pl.DataFrame) -> pl.DataFrame:
@@ -186,4 +188,4 @@ def _rows_with_close(rows: pl.DataFrame) -> pl.DataFrame:
     closed = pl.col("close").is_not_null()
     paid_on = pl.when(closed).then("date").backward_fill()
     paid_on = pl.when(pl.col("date") == pl.col("date").shift()).then("date").otherwise(paid_on)
-    return rows.with_columns(pl.col("dividend").sum().over(paid_on)).filter(closed)
+    return rows.with_columns(pl.col("dividend", "gain").sum().over(paid_on)).filter(closed)

@@ -18,6 +18,8 @@ from rdco_assets.data.vendors.timing import Pace, finished_session
 from rdco_assets.data.vendors.web import Reply
 
 _COLUMNS = ["Open", "High", "Low", "Close", "Adj Close", "Volume"]
+# Only a fund has the last of these.
+_ACTIONS = ["Dividends", "Stock Splits", "Capital Gains"]
 
 
 class Yahoo:
@@ -35,8 +37,8 @@ class Yahoo:
         if not (isinstance(frame.index, pd.DatetimeIndex) and set(_COLUMNS) <= set(frame.columns)):
             raise BadReplyError("It sent a table without dates or an adjusted close. Upgrade yfinance.")
         # The index is midnight at the exchange, so its dates are taken as they stand.
-        table = pl.from_pandas(frame[_COLUMNS]).with_columns(date=pl.Series(list(frame.index.date)))
-        options = ReadOptions(symbol, "bars")
+        table = pl.from_pandas(frame.filter(_COLUMNS + _ACTIONS)).with_columns(date=pl.Series(list(frame.index.date)))
+        options = ReadOptions(symbol, "bars", "split")
         return checked_series(lambda: read_table(table, "yfinance", options), symbol, "split", start, end)
 
     def _history_with_retries(self, ticker: str, start: date, stop: date) -> pd.DataFrame:
@@ -54,7 +56,7 @@ def _without_unpriced_end(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache: Path) -> pd.DataFrame:
-    """The only call of yfinance: split-adjusted bars and the adjusted close, up to but not including `stop`."""
+    """The only call of yfinance: split-adjusted bars, adjusted close and actions, up to but not including `stop`."""
     import yfinance
     from yfinance import exceptions
 
@@ -63,7 +65,7 @@ def history(ticker: str, start: date, stop: date, timeout_seconds: float, cache:
     yfinance.set_tz_cache_location(str(cache))
     try:
         frame: pd.DataFrame = yfinance.Ticker(ticker, _session()).history(
-            start=str(start), end=str(stop), auto_adjust=False, actions=False, repair=False, timeout=timeout_seconds
+            start=str(start), end=str(stop), auto_adjust=False, actions=True, repair=False, timeout=timeout_seconds
         )
     except TransientError:
         raise

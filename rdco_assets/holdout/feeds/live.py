@@ -36,6 +36,7 @@ class LiveFeed:
     scales: Mapping[str, float]
     sources: Mapping[str, str]
     last_dates: Mapping[str, date]
+    splits: Mapping[str, Mapping[date, float]]
 
 
 def live_feed(
@@ -62,4 +63,5 @@ def live_feed(
         {symbol: download.quote_scale for symbol, download in series.items()},
         {symbol: download.newest_source for symbol, download in series.items()},
         {symbol: landed[symbol].last_date for symbol in required},
+        {symbol: download.splits for symbol, download in series.items()},
     )

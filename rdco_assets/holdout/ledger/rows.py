@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rdco_assets.core.events import Event, FrozenCandidate
 from rdco_assets.core.trial import Param
@@ -186,6 +186,7 @@ class Submitted(FrozenCandidate):
     adaptive: bool
     principal: str
     symbol_block: str | None = None
+    screening: str | None = Field(default=None, exclude_if=lambda screening: screening is None)
 
 
 class SubmissionMoved(Event):

@@ -57,7 +57,7 @@ def require_reproduced(
 ) -> None:
     """For a submission that may have waited for years. `kept` are the residual returns that it was submitted with.
 
-    If TRAIN's bars have been revised since, it must be as like itself as a clone would be.
+    If TRAIN's bars have been revised since, or others count as tradable, it must be as like itself as a clone would be.
     """
     candidate, (_, home) = submission.candidate, home_surface(stores, state, submission)
     home = replace(home, market=home.market.with_features(submission.features))
@@ -67,9 +67,15 @@ def require_reproduced(
     factors = Benchmarks.of(home, EngineSettings(**candidate.engine)).factors
     now = Residuals(home.scored_dates, residual_returns(returns, factors, submission.train.betas))
     trial = book.trials.get(submission.trial_id)
-    if trial and trial.data_version == home.data_version(plugin.features):
+    same_bars = trial and trial.data_version == home.data_version(plugin.features)
+    if same_bars and submission.screening == home.screening:
         require_same(now.values, kept.values, home)
     elif (correlation := now.correlation(kept) or 0.0) < state.policy.gates.clone_correlation:
+        if same_bars:
+            raise StrategyError(
+                "Its stored TRAIN returns rest on fills at halts or bad prints. `rdco run` computes them again, at no "
+                "cost in trials. If it still survives, submit it again."
+            )
         raise StrategyError(
             f"Its stored TRAIN returns are not reproduced: today's correlate {correlation:.2f} with them. If its bars "
             f"were replaced, `rdco run` judges it anew. {_CHANGED}"

@@ -1,5 +1,6 @@
 """Every imported series lands here, encrypted. The warehouse gets only its manifest and its dates."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +44,10 @@ class Landed:
 
 @dataclass(frozen=True)
 class Landing:
-    """What an import did to one series. It holds counts and dates, and no price."""
+    """What an import did to one series. It holds counts and dates, and no price.
+
+    `unjoined` are the sources that gave no bars, as they look like another instrument.
+    """
 
     landed: Landed
     added: int
@@ -51,6 +55,9 @@ class Landing:
     faults: tuple[str, ...]
     checks: tuple[CrossCheck, ...]
     off_calendar: int = 0
+    halted_bars: int = 0
+    misprinted_bars: int = 0
+    unjoined: tuple[str, ...] = ()
 
 
 def manifest(stores: Stores) -> dict[str, Landed]:
@@ -130,7 +137,9 @@ def write_manifest(tables: Writer, landed: Mapping[str, Landed], changed: Mappin
 def stored_series(stores: Stores, name: str) -> Series:
     """A series from its vault file alone, without the manifest."""
     frame = stores.vault.get(name)
-    return Series(**frame.select(_LABELS).row(0, named=True), rows=frame.select(SERIES_SCHEMA.names()))
+    listed = json.loads(frame["splits"][0]) if "splits" in frame else {}
+    splits = {date.fromisoformat(day): ratio for day, ratio in listed.items()}
+    return Series(**frame.select(_LABELS).row(0, named=True), rows=frame.select(SERIES_SCHEMA.names()), splits=splits)
 
 
 def _replacement(stores: Stores, state: HoldoutState, before: Landed, new: Series) -> SeriesReplaced | None:
@@ -144,9 +153,12 @@ def _replacement(stores: Stores, state: HoldoutState, before: Landed, new: Serie
 def _put(stores: Stores, series: Series) -> str:
     """The file describes itself, so that a lost manifest can be rebuilt."""
     labels = {name: pl.lit(getattr(series, name)) for name in _LABELS}
+    if series.splits:
+        labels["splits"] = pl.lit(json.dumps({str(day): ratio for day, ratio in sorted(series.splits.items())}))
     return stores.vault.put("series", series.rows.with_columns(**labels))
 
 
 def _landing(merge: Merge, landed: Landed) -> Landing:
     found = inspect(landed.symbol, merge.series.rows if landed.kind == "bars" else merge.series.rows.clear())
-    return Landing(landed, merge.added, merge.disagreements, found.faults, tuple(merge.checks), found.off_calendar)
+    counts, checks = (found.off_calendar, found.halted_bars, found.misprinted_bars), tuple(merge.checks)
+    return Landing(landed, merge.added, merge.disagreements, found.faults, checks, *counts, tuple(merge.unjoined))

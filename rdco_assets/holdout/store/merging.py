@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from rdco_assets.data.join import Joined, join
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE, Basis, Series
 from rdco_assets.holdout.store.cross_checks import CrossCheck
+
+SAME_SPLIT = timedelta(days=7)
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Merge:
     disagreements: int = 0
     rewritten: bool = False
     checks: list[CrossCheck] = field(default_factory=list)
+    unjoined: list[str] = field(default_factory=list)
 
     def take_all(self, downloads: Sequence[Series], revise: bool, same_download: bool, *, binding: bool) -> None:
         """In their order, except that one waits for another that bridges the gap to it."""
@@ -49,8 +53,18 @@ class Merge:
         if comparison := joined.comparison:
             found = (comparison.dates, [] if revise else comparison.far_apart)
             self.checks.append(CrossCheck(stored.symbol, incoming.source, stored.source, *found, binding))
-            if revise or not comparison.contradicts():
+            if joined.refused:
+                self.unjoined.append(incoming.source)
+            else:
                 self._take_quote(stored, incoming, revised)
+                self._take_splits(incoming, revised)
+
+    def _take_splits(self, incoming: Series, revised: bool) -> None:
+        """Sources may date one split a day or two apart, and it is still one."""
+        kept, offered = (incoming.splits, self.series.splits) if revised else (self.series.splits, incoming.splits)
+        splits = {**kept, **{day: r for day, r in offered.items() if all(abs(day - d) > SAME_SPLIT for d in kept)}}
+        self.rewritten |= splits != self.series.splits
+        self.series = replace(self.series, splits=splits)
 
     def _take_quote(self, stored: Series, incoming: Series, revised: bool) -> None:
         """Note who quoted the newest bar: whoever brought it, or a source fit for trading that has it too."""

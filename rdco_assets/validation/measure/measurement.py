@@ -5,6 +5,7 @@ from typing import Literal
 
 from rdco_assets.core.trial import Candidate, Trial
 from rdco_assets.core.units import Floats
+from rdco_assets.data.surface import Surface
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
@@ -42,6 +43,11 @@ class Measurement:
     skewness: float = 0.0
     kurtosis: float = 3.0
     effective_bars: float = 0.0
+    screening: str | None = None
+
+    def is_outdated(self, surface: Surface) -> bool:
+        """Whether it was computed while other bars counted as tradable. A crash or a leak stands regardless."""
+        return self.status == "ok" and self.screening != surface.screening
 
     @property
     def betas(self) -> Betas:

@@ -150,8 +150,18 @@ def publish(state: WorkspaceState, train: Train) -> None:
     covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
     rows: dict[Table, list[tuple[object, ...]]] = {
         DATA_QUALITY: [
-            (q.symbol, q.bars, q.missing_sessions, q.off_calendar, q.stale_bars, "; ".join(q.faults) or None)
+            (
+                q.symbol,
+                q.bars,
+                q.missing_sessions,
+                q.off_calendar,
+                q.stale_bars,
+                fault,
+                q.halted_bars,
+                q.misprinted_bars,
+            )
             for q in train.quality
+            for fault in ["; ".join(q.faults) or None]
         ],
         COVERAGE: [(name, *astuple(y), y.missing_share) for name, own in covered.items() for y in own.years],
         MISSING_MEMBERS: [(name, *astuple(member)) for name, own in covered.items() for member in own.missing],

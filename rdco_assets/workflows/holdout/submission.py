@@ -174,6 +174,7 @@ def _propose(state: WorkspaceState, asked: Trial, adaptive: bool, block: Block |
         adaptive=adaptive or any(candidate.id in answered for candidate in trial.candidate.constituents),
         principal=principal(),
         symbol_block=block.id if block and block.symbols else None,
+        screening=surface.screening,
     )
     others = tuple(block.id for block in holdout.answering if block.symbols and trial.surface != THESIS_SURFACE)
     return Proposal(submission, survivor.residuals, state.history, others=others)

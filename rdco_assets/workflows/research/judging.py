@@ -24,12 +24,12 @@ from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.workflows.data.train import Train, current_trials, load_train
 from rdco_assets.workflows.research.strategy_files import unlisted_code
-from rdco_assets.workflows.research.sweeping import leaking_code
+from rdco_assets.workflows.research.sweeping import leaking_code, standing_results
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
-UNSWEPT = "It is planned but not swept yet. Run `rdco run`."
+UNSWEPT = "It is planned but not swept yet, or its result is outdated. Run `rdco run`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +65,11 @@ class SweptTrials:
     def gates(self, name: str) -> SurfaceGates:
         workspace, book, surface, trials = self.workspace, self.book, self.train.surfaces[name], self.by_surface[name]
         with workspace.warehouse.read() as reader:
-            measured = {row.trial_id: row for row in reader.rows(tables.SWEEP_RESULTS, Measurement)}
-            returns, leaks = stored_returns(reader, [trial.id for trial in trials]), leaking_code(reader)
+            measured = standing_results(reader, {name: trials}, self.train)
+            returns, leaks = stored_returns(reader, list(measured)), leaking_code(reader)
             query = f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?"
-            known = {key: Track(np.array(values), drag) for key, values, drag in reader.tuples(query, surface.version)}
+            replayed = reader.tuples(query, surface.screened_version)
+            known = {key: Track(np.array(values), drag) for key, values, drag in replayed}
         scored = []
         for trial in trials:
             rule, result = book.strategy_of(trial), measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT)
@@ -134,6 +135,7 @@ def _store_series(writer: Writer, gates: SurfaceGates) -> None:
     }
     writer.insert(tables.BENCHMARK_RETURNS, pl.DataFrame(holds).with_columns(surface=pl.lit(gates.surface)))
     rows = [
-        (key, gates.replays.surface.version, track.returns.tolist(), track.tax_drag) for key, track in fresh.items()
+        (key, gates.replays.surface.screened_version, track.returns.tolist(), track.tax_drag)
+        for key, track in fresh.items()
     ]
     writer.insert(tables.REPLAYS, tables.REPLAYS.frame(rows))

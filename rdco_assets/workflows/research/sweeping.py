@@ -1,9 +1,9 @@
-"""Computes the trials that are planned and have no result, and stores them in batches."""
+"""Computes the trials that are planned and have no result that stands, and stores them in batches."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from rdco_assets.core.blas import one_blas_thread
@@ -12,11 +12,12 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
-from rdco_assets.storage.tables import SWEEP_RESULTS, TRIALS
+from rdco_assets.storage.tables import SWEEP_RESULTS, TRIAL_RETURNS, TRIALS
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.lookahead import Swept, culled, screen
 from rdco_assets.validation.measure.benchmarks import Benchmarks
+from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.data.train import Train, current_trials
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workspace import Workspace
@@ -30,9 +31,10 @@ BATCH_SECONDS = 10.0
 def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[str], None]) -> int:
     """Return the number of trials computed. `tell` is told of progress. The source that runs is the ledger's copy."""
     limits = workspace.config.sweep
-    results = workspace.warehouse.query(f"SELECT trial_id, retry, fault FROM {SWEEP_RESULTS}")
-    done = {trial_id for trial_id, retry, fault in results if not retry or limits.would_repeat(fault)}
     current = current_trials(workspace.config, book, train)
+    with workspace.warehouse.read() as tables:
+        results = standing_results(tables, current, train)
+    done = {key for key, result in results.items() if not result.retry or limits.would_repeat(result.fault)}
     pending = {name: own for name in current if (own := [trial for trial in current[name] if trial.id not in done])}
     if not pending:
         return 0
@@ -49,8 +51,20 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
                 except StrategyError as error:
                     recorder.add(culled(own, error))
                 else:
-                    recorder.add(screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check))
+                    swept = screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check)
+                    recorder.add(_stamped(result, surface.screening) for result in swept)
     return recorder.total
+
+
+def standing_results(tables: Reader, current: Mapping[str, Sequence[Trial]], train: Train) -> dict[str, Measurement]:
+    """By id, the stored results of these surfaces' trials. An outdated one counts as not computed yet."""
+    surfaces = {trial.id: train.surfaces[name] for name, trials in current.items() for trial in trials}
+    results = tables.rows(SWEEP_RESULTS, Measurement, "trial_id IN (SELECT unnest(?::VARCHAR[]))", list(surfaces))
+    return {result.trial_id: result for result in results if not result.is_outdated(surfaces[result.trial_id])}
+
+
+def _stamped(swept: Swept, screening: str | None) -> Swept:
+    return replace(swept, measurement=replace(swept.measurement, screening=screening))
 
 
 @dataclass
@@ -101,5 +115,6 @@ def record_leak(workspace: Workspace, trial: Trial, error: LookaheadError) -> No
 def _store(workspace: Workspace, batch: Sequence[Swept]) -> None:
     with workspace.warehouse.write() as tables:
         tables.delete(SWEEP_RESULTS, "trial_id", [swept.measurement.trial_id for swept in batch])
+        tables.delete(TRIAL_RETURNS, "trial_id", [swept.measurement.trial_id for swept in batch if len(swept.returns)])
         tables.insert(SWEEP_RESULTS, (swept.measurement for swept in batch))
         store_returns(tables, {swept.measurement.trial_id: swept.returns for swept in batch})

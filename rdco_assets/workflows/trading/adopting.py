@@ -12,6 +12,7 @@ from rdco_assets.execution.account import Account, AccountChange
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import Adopted
 from rdco_assets.execution.mandates import active_grants, with_adoption
+from rdco_assets.execution.split_lots import in_todays_shares
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.sizing.book import BookSleeve, Lot
 from rdco_assets.workflows.research.theses import registry
@@ -56,6 +57,9 @@ def adopt(
             raise RefusedError(f"{symbol} has no bars by the pipeline date, {live.day}.")
         if late := [lot for lot in lots if lot.bought_on > max(live.day, state.holdout.pin or date.today())]:
             raise RefusedError(f"A lot is dated {late[0].bought_on}, which has not come yet. Correct its date.")
+        scales = {symbol: live.served.scales[symbol]} | change.account.scales
+        bars, splits = live.feed.bars[symbol], live.served.splits[symbol]
+        restated = [in_todays_shares(lot, bars, scales[symbol], splits) for lot in lots]
         code_id, active = found.strategy.code_id if found else None, active_grants(state.grants, broker)
         name = next((grant.mandate for grant in active if code_id and grant.code_id == code_id), None)
         row = Adopted(
@@ -65,17 +69,17 @@ def adopt(
             mandate=name or (found.thesis.name if found else symbol),
             sleeve=sleeve,
             symbol=symbol,
-            lots=tuple(lots),
+            lots=tuple(lot for lot, _ in restated),
             thesis=code_id,
         )
-        scales = {symbol: live.served.scales[symbol]} | change.account.scales
-        book = with_adoption(change.account.book, active, row, live.feed.bars[symbol]["close"][-1] * scales[symbol])
+        book = with_adoption(change.account.book, active, row, bars["close"][-1] * scales[symbol])
         change.account = change.account.but(book=book, scales=scales)
         _bring_in(workspace.config, change, row)
         change.events += [*(registry.unrecorded(state.book, found) if found else ()), row]
         commit(state.ledger, change)
         out_since = registry.standing(state.book, state.holdout, code_id).exited_on if code_id else None
-        return Adoption(row, list(_warnings(live, change.account, row, out_since)))
+        notes = [note for _, note in restated if note]
+        return Adoption(row, [*notes, *_warnings(live, change.account, row, out_since)])
 
 
 def _warnings(live: LiveMarket, account: Account, row: Adopted, out_since: date | None) -> Iterator[str]:

@@ -50,6 +50,10 @@ def _data_caveats(workspace: Workspace, train_end: date) -> list[str]:
             f"SELECT symbol, missing_sessions FROM {tables.DATA_QUALITY} "
             "WHERE missing_sessions > 0 AND fault IS NULL ORDER BY missing_sessions DESC, symbol"
         )
+        screened = reader.tuples(
+            f"SELECT symbol, halted_bars + misprinted_bars AS found FROM {tables.DATA_QUALITY} "
+            "WHERE found > 0 AND fault IS NULL ORDER BY found DESC, symbol"
+        )
     landed, caveats = manifest(workspace.stores), []
     if close_only := [symbol for symbol, count in opens if not count]:
         caveats.append(f"There are only closes for {listed(close_only)}, so their orders fill at the next close.")
@@ -58,6 +62,9 @@ def _data_caveats(workspace: Workspace, train_end: date) -> list[str]:
             f"Exchange sessions are missing from {listed(f'{symbol} ({count:,})' for symbol, count in gaps)}. "
             "Nothing trades on them, and the next bar carries their return."
         )
+    if screened:
+        counts = listed(f"{symbol} ({count:,})" for symbol, count in screened)
+        caveats.append(f"No order fills on a halted bar or at an absurd price, and there are some in {counts}.")
     if unknown := [symbol for symbol, _ in opens if symbol in landed and landed[symbol].basis == "unknown"]:
         caveats.append(
             f"{listed(unknown)} came with no adjusted close or dividends, so their returns may lack dividends."

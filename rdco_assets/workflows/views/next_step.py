@@ -8,12 +8,13 @@ from rdco_assets.core.errors import ConfigError, RdcoError
 from rdco_assets.execution.mandates import active_grants
 from rdco_assets.holdout.guard import next_task
 from rdco_assets.holdout.seal.reseal_calendar import next_budget_date
-from rdco_assets.storage.tables import DSR_GATE, SURVIVORS, SWEEP_RESULTS
+from rdco_assets.storage.tables import DSR_GATE, SURVIVORS
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
 from rdco_assets.workflows.data.train import check_symbols, current_trials, load_train
 from rdco_assets.workflows.holdout import sealing
 from rdco_assets.workflows.research.strategy_files import listed_files, unlisted_code
+from rdco_assets.workflows.research.sweeping import standing_results
 from rdco_assets.workflows.state import WorkspaceState
 
 
@@ -124,13 +125,14 @@ def _is_outdated(state: WorkspaceState, results: Sequence[GateResult]) -> bool:
         return True
     with workspace.warehouse.read() as tables:
         train = load_train(state)
-        swept = {key for (key,) in tables.tuples(f"SELECT trial_id FROM {SWEEP_RESULTS}")}
+        by_surface = current_trials(workspace.config, book, train)
+        swept = set(standing_results(tables, by_surface, train))
         standing_passes = {key for (key,) in tables.tuples(f"SELECT trial_id FROM {SURVIVORS}")}
         judged_at = {n for (n,) in tables.tuples(f"SELECT DISTINCT n FROM {DSR_GATE}")}
     if not train.surfaces and any(result.surface == THESIS_SURFACE for result in _standing(results)):
         return False
     train.require_surfaces()
-    current = {trial.id for trials in current_trials(workspace.config, book, train).values() for trial in trials}
+    current = {trial.id for trials in by_surface.values() for trial in trials}
     judged = [result for result in _standing(results) if result.surface != THESIS_SURFACE]
     if current != {result.trial_id for result in judged} or current - swept:
         return True

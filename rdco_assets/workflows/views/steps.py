@@ -7,6 +7,7 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.exact_weights import exact_returns
+from rdco_assets.engine.schedule import schedule_of
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.monitor.train_record import takes_minutes
@@ -67,7 +68,8 @@ def _as_traded(state: WorkspaceState, surface: Surface, trial: Trial) -> TradedR
 
 
 def _close_only_notes(surface: Surface) -> tuple[str, ...]:
-    opens, closes = (np.isfinite(prices[surface.start :]).sum() for prices in (surface.tape.open, surface.tape.close))
+    tape, tradable = surface.tape, schedule_of(surface.tape).tradable
+    opens, closes = ((np.isfinite(prices) & tradable)[surface.start :].sum() for prices in (tape.open, tape.close))
     if opens == closes:
         return ()
     share = f"{closes - opens:,} of the {closes:,} bars have" if opens else "Every bar has"
