@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers import ReadOptions, printable_bars, read_table
 
 
@@ -102,7 +103,8 @@ def test_a_stated_dividend_is_used_only_if_the_adjusted_close_bears_it_out():
     # Holding through the day turns 100 into 88 and 2 in cash.
     adjusted = [88 / 0.9, 88]
     assert read(close=[100, 88], adj_close=adjusted, dividend=[0, 2]).rows["dividend"][1] == 2
-    assert read(close=[100, 88], adj_close=adjusted, dividend=[0, 9]).rows["dividend"][1] == pytest.approx(100 / 45)
+    with pytest.raises(DataError, match="not the one that the adjusted close implies"):
+        read(close=[100, 88], adj_close=adjusted, dividend=[0, 9])
 
 
 def test_the_digits_tell_whether_yfinance_adjusted_for_dividends():

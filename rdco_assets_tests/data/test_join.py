@@ -98,6 +98,20 @@ def test_bars_with_no_common_date_need_to_be_vouched_for():
     assert extend(early.rows.clear(), late.rows).equals(late.rows)
 
 
+@pytest.mark.parametrize("common", [1, 2, 5])
+def test_a_short_update_of_another_instrument_is_not_joined_and_one_of_the_same_is(common):
+    stored = series(rows([50, 50.2, 50.1, 49.9, 50.1]))
+    other = rows([13, 12.4, 12.9, 12.1, 12.5, 12.6]).with_columns(high=pl.col("close") * 1.9)
+    same = rows(np.array([50, 50.21, 50.09, 49.9, 50.11, 51]) / 4)
+    refused, joined = (join(stored, series(update[5 - common :])) for update in (other, same))
+    assert (refused.refused, refused.added, joined.refused, joined.added) == (True, 0, False, 1)
+
+
+def test_one_bad_close_does_not_stop_an_update():
+    joined = join(series(rows([50, 51, 55, 50, 51, 50])), series(rows([50, 51, 52, 50, 51, 50, 49])))
+    assert (joined.added, joined.revised) == (1, 2)
+
+
 def test_levels_join_by_date():
     stored, incoming = series(rows([1, -0.5]), "rates"), series(rows([1.001, 2, 3], days=[0, 1, 5]), "rates")
     kept = join(stored, incoming)

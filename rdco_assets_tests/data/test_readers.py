@@ -124,7 +124,7 @@ REFUSALS = {
     "line 3.*different bar.*line 2": "date,close\n2024-01-02,777\n2024-01-02,777.5\n",
     "line 3.*look like intraday": "date,close\n2024-01-02 09:30,777\n2024-01-02 09:31,777.5\n",
     "line 3.*--basis": "date,close,dividend\n2024-01-02,777,0\n2024-01-03,777,1\n",
-    "line 3.*split": "date,close,split\n2024-01-02,777,1\n2024-01-03,390,2\n",
+    "line 3.*split": "date,close,split\n2024-01-02,777,1\n2024-01-03,1555,2\n",
     "line 3.*symbol is empty": "symbol,date,close\nA,2024-01-02,777\n,2024-01-03,777\n",
     "line 3.*final period": "symbol,date,close\nA,2024-01-02,777\nA.,2024-01-03,777\n",
     "2 close columns": "date,close,Close\n2024-01-02,777,777\n",

@@ -45,6 +45,7 @@ def backtest(tape, weights, horizon, settings, start):
     ended = frames["close"].bfill().isna().to_dict("index")
     decisions = pd.DataFrame(weights, days, tape.symbols).fillna(0.0).to_dict("index")
     decision_days = {days[start - 1], *period_starts(days, horizon)}
+    tradable = pd.DataFrame(tape.tradable, days, tape.symbols).to_dict("index")
     interest = dict(zip(days, tape.cash_rate, strict=True))
     cost, offset = settings.cost_bps / 10_000, settings.limit_offset_bps / 10_000
 
@@ -84,6 +85,8 @@ def backtest(tape, weights, horizon, settings, start):
             )
             for symbol, quantity in orders.items()
         }
+        if tape.tradable is not None:
+            prices = {symbol: price if tradable[today][symbol] else None for symbol, price in prices.items()}
         sell_missed = any(quantity < 0 and prices[symbol] is None for symbol, quantity in orders.items())
         sales = {symbol: -quantity for symbol, quantity in orders.items() if quantity < 0 and prices[symbol]}
         buys = {symbol: quantity for symbol, quantity in orders.items() if quantity > 0 and prices[symbol]}

@@ -1,6 +1,7 @@
 """The engine against its slow twin."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from rdco_assets.core.units import HORIZONS
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets_tests.engine import oracle
-from rdco_assets_tests.engine.markets import random_tape, random_weights
+from rdco_assets_tests.engine.markets import random_tape, random_weights, reordered
 
 SETTINGS = {
     "default": EngineSettings(),
@@ -37,6 +38,13 @@ def assert_agrees(tape, weights, horizon, settings, start):
 def test_random_markets(horizon, settings, seed):
     tape = random_tape(seed)
     assert_agrees(tape, random_weights(seed, tape.close.shape), horizon, settings, start=1 + 25 * seed)
+
+
+@pytest.mark.parametrize("symbols", [1, 9])
+def test_markets_with_untradable_bars(symbols):
+    tape = reordered(random_tape(0), list(range(symbols)))
+    tape = replace(tape, tradable=np.random.default_rng(0).random(tape.close.shape) > 0.2)
+    assert_agrees(tape, random_weights(1, tape.close.shape), "daily", SETTINGS["frictionless"], start=1)
 
 
 @pytest.mark.skipif(not os.environ.get("RDCO_REAL_DATA"), reason="RDCO_REAL_DATA names no folder of real prices")

@@ -18,8 +18,12 @@ from rdco_assets.data.readers.table import Table
 # A stated dividend and a derived one are the same if they differ by this share of the price or of the dividend.
 PRICE_SLACK = 0.001
 DIVIDEND_SLACK = 0.02
+SAME_DIGITS = 2e-5
+EXACT = 1e-7
 # A capital gain under this share of the price is counted once if the prices cannot tell.
 SMALL_GAIN = 0.005
+# A fund that accrues its income daily pays up to this share of its price with no fall.
+ACCRUED_DIVIDEND = 0.015
 # A smaller split, applied twice, looks like an ordinary day.
 LARGE_SPLIT = 1.2
 # A source may list a dividend on its pay date, up to this many bars after the ex-date.
@@ -76,18 +80,21 @@ class Actions:
         moves = np.log(self.close / self.before / self.adjustment.step)
         return Evidence.of(moves, (self.least_cash > 0) | (self.split != 1))
 
+    @cached_property
+    def factor_split(self) -> Floats:
+        """Each stated split that the adjusted close shows, as it does beside raw closes, and 1 elsewhere."""
+        unexplained = np.log(self.adjustment.step / np.maximum(1 - self.least_cash / self.before, 0.05))
+        return np.where(np.abs(unexplained + np.log(self.split)) < np.abs(unexplained), self.split, 1.0)
+
     def refuse(self, wrong: Mask, event: str, problem: str) -> None:
         """Raises for the first bar that is `wrong`. The mask may leave out the first sound bar."""
         _refuse(self.rows, self.table, self.bars[len(self.bars) - len(wrong) :][wrong], event, problem)
 
     def raw_splits(self, *, said_adjusted: bool) -> Floats:
         """Each stated split that the closes are not adjusted for, and 1 elsewhere."""
-        size, step = np.log(self.split), self.adjustment.step
+        size, step = np.log(self.split / self.factor_split), self.adjustment.step
         if not size.any():
-            return self.split
-        unexplained = np.log(step / np.maximum(1 - self.least_cash / self.before, 0.05))
-        in_factor = np.abs(unexplained + size) < np.abs(unexplained)
-        size = np.where(in_factor, 0.0, size)
+            return self.factor_split
         move = np.log(np.where(step == 1, self.close + self.least_cash, self.close / step) / self.before)
         odds = pooled(self.evidence.favours(move + size, move))
         twice = (np.abs(size) > np.log(LARGE_SPLIT)) & (self.evidence.favours(move - size, move) > DECISIVE)
@@ -95,7 +102,7 @@ class Actions:
         unclear = (size != 0) & (odds <= DECISIVE) & (odds > (CLEAR if said_adjusted else -CLEAR))
         flag = "" if said_adjusted else " If they are adjusted for it, pass --basis split or --basis total."
         self.refuse(unclear, "split", f"may or may not be in the prices.{flag} Export an adjusted close that shows it.")
-        return np.where(in_factor | (odds > DECISIVE), self.split, 1.0)
+        return np.where(odds > DECISIVE, self.split, self.factor_split)
 
     def falls(self, raw_split: Floats, cash: Floats) -> Floats:
         """The log odds that each close fell by this cash, and not by nothing."""
@@ -119,11 +126,13 @@ class Actions:
 
     def payouts(self, raw_split: Floats) -> tuple[Floats, Mask]:
         """Each bar's cash per share, and whether its adjusted close shows a split or spin-off that is not stated."""
-        before, payout = self.before / raw_split, self.adjustment.payout(raw_split)
+        before, payout = self.before / raw_split, self.adjustment.payout(self.factor_split)
         derived = before * payout
         cash = self._stated_cash(raw_split, derived) if self.least_cash.any() else self.least_cash
-        rescaled = is_rescaling(payout) & (cash == 0)
-        return np.where(rescaled | (cash > 0), cash, derived), rescaled
+        # Trial ids hash the dividends, so one that is derived to within float32 keeps those digits if it is stated too.
+        exact = np.abs((self.close + cash) * self.adjustment.step * self.factor_split / self.close - 1) < EXACT
+        as_derived = (cash == 0) | (~exact & (derived > 0) & (np.abs(derived - cash) < SAME_DIGITS * before))
+        return np.where(as_derived & ~is_rescaling(payout), derived, cash), is_rescaling(payout) & (cash == 0)
 
     def _stated_cash(self, raw_split: Floats, derived: Floats) -> Floats:
         """Zero where the adjusted close has the same payment, in other shares or on its true date."""
@@ -148,8 +157,9 @@ class Actions:
         is_stated = is_stated & ~rescaled & ~_on_pay_dates(self.least_cash, derived, before * (noise + PRICE_SLACK))
         cash = np.where(is_stated, self._with_gains(raw_split, (derived != 0) & is_borne_out(self.dividend)), 0.0)
         self.refuse(cash >= before, "dividend", f"is more than the share was worth. {_CORRECT}")
+        is_large = cash > ACCRUED_DIVIDEND * before
         self.refuse(
-            self.falls(raw_split, cash) < -DECISIVE,
+            is_large & (pooled(self.falls(raw_split, cash) * is_large) < -DECISIVE),
             "dividend",
             f"does not show in the prices, which do not fall by it. {_CORRECT} If they include it, pass --basis total.",
         )
@@ -157,17 +167,17 @@ class Actions:
 
     def _with_gains(self, raw_split: Floats, adjusted_by_dividend: Mask) -> Floats:
         """Yahoo's dividend often includes the capital gain, and its adjusted close then takes the gain out twice."""
-        both, doubtful = self.dividend + self.gain, (self.gain > 0) & (self.dividend > self.gain)
+        both, doubtful = self.dividend + self.gain, (self.gain > 0) & (self.dividend >= self.gain)
         odds = self.evidence.favours(self._move(raw_split, both), self._move(raw_split, self.dividend))
-        apart = pooled(np.where(self.dividend == self.gain, 0.0, odds))
-        is_small = self.gain < SMALL_GAIN * self.before / raw_split
+        apart, is_small = pooled(odds), self.gain < SMALL_GAIN * self.before / raw_split
+        included = (apart < -LIKELY) | (self.dividend == self.gain) | adjusted_by_dividend | is_small
         self.refuse(
-            doubtful & (apart >= -LIKELY) & (apart <= CLEAR) & ~adjusted_by_dividend & ~is_small,
+            doubtful & (apart <= CLEAR) & ~included,
             "capital gain",
             "may or may not be part of that day's dividend. Write the whole payment as the dividend, clear the gain, "
             "delete any adjusted close, and pass --basis split.",
         )
-        return np.where((doubtful & (apart > CLEAR)) | (odds > DECISIVE), both, self.least_cash)
+        return np.where(apart > CLEAR, both, self.least_cash)
 
     def _move(self, raw_split: Floats, cash: Floats | float) -> Floats:
         move: Floats = np.log((self.close + cash) * raw_split / self.before)
