@@ -79,6 +79,8 @@ def _show_doubts(landings: Sequence[Landing], outcome: str, revise: bool) -> Non
         say(f"{landing.landed.symbol}: {'; '.join(landing.faults)}.", indent=2)
     if len(faulty) > MOST_FAULTS_SHOWN:
         say(f"and {len(faulty) - MOST_FAULTS_SHOWN} more, which `rdco run` names if a surface uses them.", indent=2)
+    if faulty:
+        say("Import sound bars with --revise, or if these are right, name the symbol in `data.trusted`.", indent=2)
 
 
 def _show_list(landing: ListLanding, outcome: str) -> None:

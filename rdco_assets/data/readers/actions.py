@@ -22,8 +22,10 @@ SAME_DIGITS = 2e-5
 EXACT = 1e-7
 # A capital gain under this share of the price is counted once if the prices cannot tell.
 SMALL_GAIN = 0.005
-# A fund that accrues its income daily pays up to this share of its price with no fall.
+# A fund that accrues its income daily pays up to this share of its price with no fall. A thin stock's close can
+# lag a larger dividend, which is believed if the adjusted close has it too.
 ACCRUED_DIVIDEND = 0.015
+CONFIRMED_DIVIDEND = 0.04
 # A smaller split, applied twice, looks like an ordinary day.
 LARGE_SPLIT = 1.2
 # A source may list a dividend on its pay date, up to this many bars after the ex-date.
@@ -157,9 +159,9 @@ class Actions:
         is_stated = is_stated & ~rescaled & ~_on_pay_dates(self.least_cash, derived, before * (noise + PRICE_SLACK))
         cash = np.where(is_stated, self._with_gains(raw_split, (derived != 0) & is_borne_out(self.dividend)), 0.0)
         self.refuse(cash >= before, "dividend", f"is more than the share was worth. {_CORRECT}")
-        is_large = cash > ACCRUED_DIVIDEND * before
+        falls = self.falls(raw_split, cash) * (cash > np.where(derived, CONFIRMED_DIVIDEND, ACCRUED_DIVIDEND) * before)
         self.refuse(
-            is_large & (pooled(self.falls(raw_split, cash) * is_large) < -DECISIVE),
+            falls < (0 if falls.sum() < -CLEAR else -CLEAR),
             "dividend",
             f"does not show in the prices, which do not fall by it. {_CORRECT} If they include it, pass --basis total.",
         )

@@ -8,8 +8,8 @@ import polars as pl
 
 from rdco_assets.core.units import Floats, Mask
 
-# Log odds. The first confirms what the source itself suggests, the second settles what it leaves open, and the third
-# overrules it. `python -m benchmarks.stated_actions` counts how often real dividends would be overruled.
+# Log odds. The first confirms what a source suggests, the second settles or refuses one event, and the third decides
+# how a whole file is read. `python -m benchmarks.stated_actions` lists the real dividends that are refused.
 LIKELY = math.log(10)
 CLEAR = math.log(100)
 DECISIVE = math.log(3000)

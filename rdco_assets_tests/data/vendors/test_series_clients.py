@@ -12,6 +12,7 @@ from rdco_assets.data.vendors.catalogue import series_source
 from rdco_assets.data.vendors.errors import BadReplyError, MissingError, UnavailableError
 from rdco_assets.data.vendors.source import EARLIEST
 from rdco_assets.data.vendors.yahoo import history
+from rdco_assets_tests.data.test_actions import CASES
 from rdco_assets_tests.data.vendors.services import (
     DAYS,
     KEYS,
@@ -44,6 +45,20 @@ def test_every_source_gives_the_true_returns_through_a_split_and_two_dividends(d
     assert total_returns(series.rows) == pytest.approx(stock()["total_return"][1:], abs=1e-4)
     paid = series.rows["dividend"].filter(series.rows["dividend"] > 0).to_list()
     assert (series.basis, paid) == (("total", []) if vendor == "stooq" else ("split", pytest.approx([0.5, 0.5])))
+
+
+def test_yahoos_actions_are_asked_for_and_a_gain_that_it_counts_twice_is_paid_once(download, monkeypatch):
+    import yfinance
+
+    frame = pd.read_csv(CASES / "capital-gain-counted-twice.csv", index_col=0, parse_dates=True)
+
+    def reply(actions, **_):
+        return frame if actions else frame.iloc[:, :6]
+
+    monkeypatch.setattr(yfinance, "Ticker", lambda *_: SimpleNamespace(history=reply))
+    monkeypatch.setattr(yfinance, "set_tz_cache_location", lambda folder: None)
+    monkeypatch.setattr(yahoo, "history", history)
+    assert download("yfinance").rows["dividend"].to_list() == [0, 0, 0, 5, 0, 0]
 
 
 def test_what_stooq_and_tiingo_are_asked(download, server):

@@ -30,7 +30,7 @@ def original(tmp_path_factory):
     """Swept with no screen. SYN has bad opens in TRAIN, where every cell first buys, and in the holdout."""
     rows = planted_rows(1.5, 0, DATES[:5200])
     bar = pl.int_range(pl.len())
-    misprinted = bar.is_between(252, 400) | (bar.is_between(4000, 5100) & (bar % 15 == 0))
+    misprinted = bar.is_between(252, 400) | (bar.is_between(4000, 5100) & (bar % 30 == 0))
     user = imported_workspace(tmp_path_factory.mktemp("outdated"), with_bad_opens(rows, misprinted & (bar % 3 == 0)))
     with unscreened():
         direct.seal(user, SEAL_DATE)

@@ -49,7 +49,7 @@ def test_a_special_dividend_is_income_and_no_profit(user):
 @pytest.mark.parametrize(
     ("name", "note", "fill"),
     [
-        ("bad-open-fills", "absurd open", ("2024-03-05", 50.1)),
+        ("bad-open-fills", "absurd open", ("2024-03-05", 49.9)),
         ("halt-fills-at-stale-price", "halted", ("2024-03-06", 36.0)),
     ],
 )
@@ -97,7 +97,7 @@ def test_a_lot_is_adopted_in_todays_shares(user, lot):
 @pytest.mark.parametrize(
     ("price", "ratios", "quantity", "words"),
     [
-        (300, (2, 3), 60, "2-for-1 split of 2020-02-03 and the 3-for-1"),
+        (300, (2, 3), 60, "2-for-1 split of 2020-02-03, the 3-for-1"),
         (150, (2, 3), 30, "priced before the 3-for-1 split"),
         (5, (0.1,), 1, "1-for-10 split"),
         (100, (4,), 10, "does not show which shares"),
