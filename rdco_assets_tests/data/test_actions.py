@@ -134,6 +134,12 @@ def test_a_dividend_in_the_shares_of_its_day_is_put_in_todays():
     assert event(read_table(frame, "A.csv", ReadOptions())[0]) == (0, 0.5)
 
 
+def test_one_split_that_the_vendor_missed_is_not_outvoted_by_those_that_it_adjusted_for():
+    close, splits = CALM * np.where(BAR < 6, 1.04, 1), 1.04 * (BAR == 6) + 10.0 * (BAR == 2)
+    with pytest.raises(DataError, match=f"split of A on {DATES[6]} may or may not"):
+        read_table(pl.DataFrame({"date": DATES[:12], "close": close, "split": splits}), "A.csv", ReadOptions())
+
+
 def test_splits_are_noted_and_spin_offs_are_not():
     assert case("adopt-lot-before-split").splits == {date(2024, 2, 27): 4}
     assert read(split=1.5).splits == read(fall=2 / 3, factor=2 / 3).splits == {DATES[6]: 1.5}

@@ -151,7 +151,8 @@ def imported(stock, vendor):
     try:
         early, whole = download(BARS - 30), download(BARS)
     except DataError as error:
-        assert re.search(r"line \d+: the .* of A on \d{4}-\d\d-\d\d", str(error))
+        if not re.search(r"line \d+: the .* of A on \d{4}-\d\d-\d\d", str(error)):
+            raise
         return str(error)
     rows = join(early, whole).rows
     return "; ".join(inspect("A", rows).faults) or rows

@@ -119,7 +119,7 @@ class Actions:
             "is not in the prices, which fall by it. If no dividend is, pass --basis split; else use another source.",
         )
         move, gain = self._move(raw_split, 0.0), np.log1p(self.gain / self.before)
-        twice = (self.dividend >= self.gain) & (pooled(self.evidence.favours(move - gain, move)) > DECISIVE)
+        twice = (self.dividend >= self.gain) & (pooled(self.evidence.favours(move - gain, move)) > CLEAR)
         self.refuse(
             twice & (self.gain > 0),
             "capital gain",

@@ -41,5 +41,6 @@ class Evidence:
 
 
 def pooled(odds: Floats) -> Floats:
-    """Each event's own odds if they are decisive, and otherwise those of all the file's events together."""
-    return np.where(np.abs(odds) > DECISIVE, odds, odds.sum())
+    """The odds of all the file's events together, but for one whose own are decisive, or clearly the other way."""
+    stands_alone = np.abs(odds) > np.where(odds * odds.sum() < 0, CLEAR, DECISIVE)
+    return np.where(stands_alone, odds, odds.sum())
