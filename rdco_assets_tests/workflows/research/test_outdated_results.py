@@ -31,7 +31,7 @@ def original(tmp_path_factory):
     rows = planted_rows(1.5, 0, DATES[:5200])
     bar = pl.int_range(pl.len())
     misprinted = bar.is_between(252, 400) | (bar.is_between(4000, 5100) & (bar % 30 == 0))
-    user = imported_workspace(tmp_path_factory.mktemp("outdated"), with_bad_opens(rows, misprinted & (bar % 3 == 0)))
+    user = imported_workspace(tmp_path_factory.mktemp("outdated"), with_bad_opens(rows, misprinted))
     with unscreened():
         direct.seal(user, SEAL_DATE)
         direct.run(user)
@@ -61,7 +61,7 @@ def test_a_run_computes_them_again_at_no_cost_and_the_holdout_fills_no_bad_print
     assert (user.sql("SELECT trial_id FROM sweep_results ORDER BY 1"), user.state.book.n) == (trials, n)
     assert user.sql(BEST_DAY)[0][0] < 0.2
     assert user.sql("SELECT count(DISTINCT surface_version) FROM replays") == [(2,)]
-    assert user.sql("SELECT misprinted_bars FROM data_quality WHERE symbol = 'SYN'") == [(50,)]
+    assert user.sql("SELECT misprinted_bars FROM data_quality WHERE symbol = 'SYN'") == [(149,)]
     assert direct.sweep(user) == 0
 
     with mock.patch.object(rule, "score_holdout", wraps=rule.score_holdout) as scored:
