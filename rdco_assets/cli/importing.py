@@ -18,8 +18,10 @@ Symbols = Annotated[
     ),
 ]
 Kind = Annotated[
-    Literal["bars", "vix", "rates", "series", "membership", "renames"] | None,
-    typer.Option(metavar="KIND", help="If it is not detected: bars, vix, rates, series, membership or renames."),
+    Literal["bars", "vix", "rates", "returns", "series", "membership", "renames"] | None,
+    typer.Option(
+        metavar="KIND", help="If it is not detected: bars, vix, rates, returns, series, membership or renames."
+    ),
 ]
 Basis = Annotated[
     Literal["split", "total"] | None,
@@ -37,7 +39,11 @@ PublishedAfter = Annotated[
     typer.Option(min=0, metavar="DAYS", help="Calendar days from the date of a custom value to its publication."),
 ]
 Resample = Annotated[bool, typer.Option("--resample", help="Make daily bars from intraday ones, in New York's hours.")]
-TimeZone = Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of intraday times that name none.")]
+TimeZone = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="The zone in which daily stamps fall on their day, or that of intraday times."),
+]
+Unit = Annotated[Literal["percent", "fraction"] | None, typer.Option(help="Whether a return of 1% is 1 or 0.01.")]
 Fetched = Annotated[list[str] | None, typer.Option("--symbol", help="Fetch only these; repeat it, or use commas.")]
 Source = Annotated[
     Literal["yfinance", "stooq", "tiingo", "alpaca", "cboe", "fred", "wikipedia", "ishares"] | None,
@@ -63,6 +69,7 @@ def import_files(
     published_after: PublishedAfter = None,
     resample: Resample = False,
     time_zone: TimeZone = None,
+    unit: Unit = None,
     revise: Annotated[
         bool, typer.Option("--revise", help="Where the files disagree with what is stored, take theirs.")
     ] = False,
@@ -70,7 +77,7 @@ def import_files(
         bool, typer.Option("--same-download", help="Join bars that do not overlap, as they share one price scale.")
     ] = False,
 ) -> None:
-    """Store bars, VIX, bill rates, custom series or lists of tickers. All the files are imported, or none."""
+    """Store bars, returns, VIX, bill rates, custom series or lists of tickers. All the files are imported, or none."""
     from rdco_assets.cli.import_summary import show_import
     from rdco_assets.data.readers import ReadOptions
     from rdco_assets.workflows.data import importing
@@ -78,7 +85,9 @@ def import_files(
 
     workspace = open_workspace()
     symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
-    options = ReadOptions(symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone)
+    options = ReadOptions(
+        symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone, unit
+    )
     show_import(importing.import_files(workspace, paths, options, revise=revise, same_download=same_download), revise)
     say(f"Next: {read_status(workspace).next_step}")
 
@@ -120,16 +129,20 @@ def convert(
     published_after: PublishedAfter = None,
     resample: Resample = False,
     time_zone: TimeZone = None,
+    unit: Unit = None,
 ) -> None:
     """Print what import would read from a file, as CSV. Needs no workspace."""
-    from rdco_assets.data.readers import ReadOptions, printable, read_paths
+    from rdco_assets.data.readers import ReadOptions, printable, read_files
 
     symbol, day = ",".join(symbols) if symbols else None, dated.date() if dated else None
     options = ReadOptions(
-        symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone, preview=True
+        symbol, kind, basis, date_order, decimal, name, day, published_after, resample, time_zone, unit, preview=True
     )
-    table = printable(read_paths([file], options))
+    found, notes = read_files([file], options)
+    table = printable(found)
     print_csv(table.columns, table.iter_rows())
+    for note in notes:
+        say(note, aside=True)
     label = table.columns[0]
     if label != "date" and (table[label] == "").any():
         flag = "--symbol" if label == "symbol" else "--name"

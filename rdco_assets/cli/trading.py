@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -10,6 +11,7 @@ import typer
 from rdco_assets.cli import arguments
 from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.daily import show_orders
+from rdco_assets.cli.importing import DateOrder, Decimal
 from rdco_assets.cli.terminal import Yes, at_terminal, confirm, say
 from rdco_assets.core.words import counted, listed
 
@@ -97,22 +99,33 @@ def capital(
 
 def adopt(
     symbol: str,
+    file: Annotated[Path | None, typer.Argument(help="A broker's list of open tax lots, in place of --lot.")] = None,
     lots: Annotated[
-        list[str], typer.Option("--lot", metavar="SHARES,PRICE,DATE", help="One purchase. Repeat it for each.")
-    ],
+        list[str] | None, typer.Option("--lot", metavar="SHARES,PRICE,DATE", help="One purchase. Repeat it for each.")
+    ] = None,
     sleeve: Annotated[
         Literal["core", "conviction-core", "satellite", "index"], typer.Option(help="How the shares are managed.")
     ] = "core",
     thesis: Annotated[str | None, typer.Option(metavar="NAME", help="The thesis whose anchors may sell them.")] = None,
     broker: Broker = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
     yes: Quiet = False,
 ) -> None:
     """Put shares that you already hold under a sleeve or a thesis. They count toward the caps."""
+    from rdco_assets.data.readers import ReadOptions, read_lots
     from rdco_assets.sizing.book import Lot
     from rdco_assets.sizing.words import share_count
     from rdco_assets.workflows.trading import adopting
 
-    bought = [Lot(quantity=shares, price=price, bought_on=day) for shares, price, day in map(_lot, lots)]
+    if bool(lots) == bool(file):
+        raise typer.BadParameter("Give a file of lots, or one --lot for each purchase.", param_hint="--lot")
+    bought = [Lot(quantity=shares, price=price, bought_on=day) for shares, price, day in map(_lot, lots or ())]
+    if file:
+        rows = read_lots(file, symbol, ReadOptions(date_order=date_order, decimal=decimal))
+        bought = [Lot(**lot) for lot in rows.iter_rows(named=True)]
+        cost = math.fsum(lot.quantity * lot.price for lot in bought)
+        say(f"{file.name} has {counted(len(bought), 'lot')} of {symbol.upper()}, which cost ${cost:,.2f}.")
     workspace, chosen = open_workspace(), "conviction-core" if sleeve == "core" else sleeve
     if at_terminal() and (thesis or chosen != "conviction-core"):
         confirm("rdco may then sell these shares on paper. Adopt?", yes)

@@ -180,8 +180,8 @@ def test_paths_that_cannot_be_read(tmp_path):
     with pytest.raises(DataError, match="does not exist"):
         read_paths([tmp_path / "SPY.csv"], ReadOptions())
     with (tmp_path / "SPY.csv").open("wb") as file:
-        file.truncate(257 * 2**20)
-    with pytest.raises(DataError, match="256 MB"):
+        file.truncate(2049 * 2**20)
+    with pytest.raises(DataError, match="2,048 MB"):
         read_paths([tmp_path], ReadOptions())
 
 

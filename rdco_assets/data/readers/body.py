@@ -1,6 +1,7 @@
 """The rows under a header, less the totals and notes among them."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -14,15 +15,43 @@ _SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|average|mean|median|count|min(
 _NOTE_LABEL = r"^#(\s|$)|^\p{L}[\p{L} ]*:(\s|$)"
 # Yahoo's page lists these among its bars. They are in its adjusted close too.
 _EVENT = r"(?i)^[\d.:/]+\s*(dividend|stock splits?|capital gains?)$"
+# Other returns follow the first table in French's files, and a fund's other assets follow its stocks.
+_NEXT_TITLES = {
+    "returns": r"^\p{L}{3,}[^\d]*$",
+    "membership": r"(?i)^(fixed.income|bonds?|short.term|cash|derivatives|futures|options|money market|other)\b",
+}
 _CELLS = pl.col("cells")
 _MOST_NOTES = 1000
 
 
-def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFrame:
+def needed_columns(batches: Iterable[pl.DataFrame], header: Header, where: str) -> pl.DataFrame:
     """`line` and the cells at `header.places`, from rows in `ROWS_SCHEMA`. `where` is like `a.csv, line`."""
+    if header.layout in _NEXT_TITLES and (batches := list(batches)):
+        batches = [_first_table(pl.concat(batches), header)]
+    parts = [_needed_columns(rows, header, where) for rows in batches]
+    return pl.concat(parts) if parts else _needed_columns(ROWS_SCHEMA.to_frame(), header, where)
+
+
+def _first_table(rows: pl.DataFrame, header: Header) -> pl.DataFrame:
+    """The rows above the title of a second table that repeats names of the header."""
+    filled = _CELLS.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls())
+    names = {name for row in header.names for name in row if name}
+    texts = rows.select("line", filled).filter(_CELLS.list.len() > 0)
+    repeats_header = _CELLS.list.set_intersection(list(names)).list.len() >= min(2, len(names))
+    is_title = (
+        (_CELLS.list.len() <= 2) & _CELLS.list.first().str.contains(_NEXT_TITLES[header.layout]) & ~repeats_header
+    )
+    leads_on = pl.when(~is_title).then(repeats_header).backward_fill()
+    # Pages that are pasted one under another repeat the first title.
+    is_new = ~_CELLS.list.join(" ").is_in([line.strip() for line in header.title.splitlines()])
+    titles = texts.filter(is_title & leads_on & is_new)
+    return rows.filter(pl.col("line") < titles["line"][0]) if titles.height else rows
+
+
+def _needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFrame:
     label = _cell(0).fill_null("")
     rows = rows.filter(~label.str.contains(_NOTE_LABEL))
-    is_list = header.layout in ("membership", "renames")
+    is_list = header.layout in ("membership", "renames", "lots")
     stamp = _cell(header.fields.get("date", header.fields.get("index", 0))).fill_null("")
     spills = _CELLS.list.slice(header.width).list.join("").str.strip_chars() != ""
     if is_list:
@@ -36,6 +65,9 @@ def needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFra
         rows = rows.filter(~(label.str.contains(_SUMMARY_LABEL) & ~stamp.str.contains(r"\d")))
         # A row of numbers with another width has its cells under the wrong names, or was cut short.
         falls_short = _CELLS.list.len().is_between(2, header.width - 1)
+        # Of tables side by side, the later ones may have ended.
+        if len(starts := {fields["date"] for fields in header.symbols.values() if "date" in fields}) > 1:
+            falls_short &= ~_CELLS.list.len().is_in([start - gap for start in starts for gap in (0, 1)])
         has_number = _CELLS.list.eval(pl.element().str.contains(r"^\W*\d[\d\W]*$")).list.any()
         ragged = rows.filter(spills | falls_short).filter(has_number, stamp.str.contains(r"\d") | spills)
     if ragged.height:

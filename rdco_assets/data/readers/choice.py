@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from rdco_assets.data.readers.file_names import plain_ticker
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.data.symbols import normal_symbol
@@ -36,5 +37,5 @@ class Choice:
 
 def stored_symbol(text: str, options: ReadOptions) -> str:
     """The symbol under which `text` is stored: the names of VIX and of the bill rate each become one."""
-    symbol = normal_symbol(unicodedata.normalize("NFKC", text))
+    symbol = normal_symbol(plain_ticker(unicodedata.normalize("NFKC", text)))
     return symbol if options.kind == "bars" else _ALIASES.get(symbol, symbol)

@@ -38,13 +38,33 @@ FIELDS: Patterns = {
         "adj(usted)?clos(e|ing)(price)?|adjcloseadjustedclose.*",
         "clos(e|ing)(price)?adj(usted)?",
         "adj(usted)?(price)?|priceadj",
+        "totreturnindex(gross|net)dvds",
     ),
     "volume": ("volume", "vol|(total|share|trading)volume|volumeshares|pxvolume|v|volumen|wolumen"),
     "dividend": ("dividends?", "div|divcash|dividendamount|(cash|ex)dividends?"),
     "gain": ("capitalgains?(distributions?)?",),
     "split": ("(stock)?splits?|split(factor|ratio|coefficient)",),
     "vix": ("vixcls|vixclose", "vix"),
-    "rates": ("dtb3", "dgs3mo", "ust3m"),
+    "rates": ("dtb3", "dgs3mo", "ust3m", "13weeksbankdiscount", "3mo|bc3month"),
+}
+# CRSP's names, old and new. `return` includes dividends, and a price over `factor` is adjusted for splits.
+RAW_FIELDS: Patterns = {
+    "security": ("l?permno",),
+    "symbol": FIELDS["symbol"][:2],
+    "share_class": ("shrcls|shareclass",),
+    "date": ("date|(dly)?caldt",),
+    "open": ("openprc|dlyopen",),
+    "high": ("askhi|dlyhigh",),
+    "low": ("bidlo|dlylow",),
+    "close": ("(dly)?prc", "dlyclose"),
+    "volume": ("(dly)?vol",),
+    "return": ("(dly)?ret",),
+    "price_return": ("(dly)?retx",),
+    "factor": ("cfacpr|dlycumfacpr",),
+    "split": ("dlyfacprc",),
+    "dividend": ("divamt",),
+    "payout_code": ("distcd",),
+    "delisting": ("dlret",),
 }
 CLOSES = {"close", "adj_close"}
 _VALUE_FIELDS = CLOSES | {"vix", "rates"}
@@ -76,6 +96,13 @@ def recognise(names: Sequence[str], source: str, *, any_value: bool = False) -> 
     if not (found.keys() & {"date", "index"} and found.keys() & _VALUE_FIELDS):
         return None
     return one_each(found, source)
+
+
+def recognise_raw(names: Sequence[str], source: str) -> dict[str, int] | None:
+    """The position of each of CRSP's fields among `names`, or None if they are not CRSP's. PRC alone is a ticker."""
+    found = find(names, RAW_FIELDS)
+    is_raw = found.keys() >= {"date", "close"} and len(found) > 2 and "close" not in find(names, FIELDS)
+    return one_each(found, source) if is_raw else None
 
 
 def find(names: Sequence[str], fields: Patterns) -> dict[str, list[int]]:

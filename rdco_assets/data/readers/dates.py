@@ -4,12 +4,13 @@ import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, time, timedelta
 
 import polars as pl
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers.options import DateOrder
+from rdco_assets.data.readers.options import DateOrder, ReadOptions
+from rdco_assets.data.readers.stamps import calendar_days, split_stamp, trading_days
 from rdco_assets.data.readers.table import Table
 
 _YEARS = range(1800, 2200)
@@ -23,10 +24,6 @@ _MONTH_NUMBERS = {
 
 _PLAIN = {r"^(19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}$": "%Y-%m-%d", r"^(19|20)[0-9]{6}$": "%Y%m%d"}
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
-_TIME = re.compile(
-    r"(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?"
-    r" ?(?:z|utc|gmt|[ecmp][sd]?t)? ?(?P<offset>[+-]\d\d)?(?::?\d\d)?$"
-)
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d\d)\2(\d\d)|(\d{4})[-/. ] ?(\d\d?)[-/. ] ?(\d\d?)\.?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 
@@ -39,9 +36,9 @@ class _Readings:
     mdy: date | None = None
 
 
-def parse_dates(table: Table, field: str, order: DateOrder | None) -> pl.Series:
+def parse_dates(table: Table, field: str, options: ReadOptions) -> pl.Series:
     """The date of each row, null where the cell is not a date. One day-and-month order serves the whole table."""
-    cells = table.cells[field]
+    cells, order = table.cells[field], options.date_order
     if cells.dtype == pl.Date:
         return cells.set((~cells.dt.year().is_between(_YEARS[0], _YEARS[-1])).fill_null(False), None).alias("date")
     if (plain := _plain_dates(cells)) is not None:
@@ -50,7 +47,8 @@ def parse_dates(table: Table, field: str, order: DateOrder | None) -> pl.Series:
     if len(distinct) > _MOST_STAMPS:
         raise DataError(f"{table.source} has too many timestamps to be daily bars. Pass --resample.")
     # Small numbers in an unnamed index are row numbers, not a spreadsheet's day numbers.
-    readings = [_read(text, serials=field == "date", order=order) for text in distinct.cast(pl.String)]
+    stamps = [read_stamp(text) for text in distinct.cast(pl.String)]
+    readings = [_read(text, serials=field == "date", order=order) for text, _ in stamps]
     dmy = pl.Series([reading.dmy for reading in readings], dtype=pl.Date)
     mdy = pl.Series([reading.mdy for reading in readings], dtype=pl.Date)
 
@@ -67,8 +65,33 @@ def parse_dates(table: Table, field: str, order: DateOrder | None) -> pl.Series:
         f"the date does not fit the order {'dmy' if day_first else 'mdy'} that the file is read in. "
         "Use one order throughout, and check --date-order if you passed it.",
     )
-    known = pl.DataFrame({"cell": distinct, "date": dmy if day_first else mdy})
+    days = _days_meant(dmy if day_first else mdy, [clock for _, clock in stamps], table, options)
+    known = pl.DataFrame({"cell": distinct, "date": days})
     return cells.alias("cell").to_frame().join(known, on="cell", how="left", maintain_order="left")["date"]
+
+
+def read_stamp(cell: str) -> tuple[str, time | None]:
+    """The text of a cell's date, and its time of day if it has one."""
+    return split_stamp(_WEEKDAY.sub("", unicodedata.normalize("NFKC", cell[:80]).lower()))
+
+
+def is_date(cell: str) -> bool:
+    """Whether a cell spells out a date. A spreadsheet's day number does not."""
+    return _read(read_stamp(cell)[0], serials=False, order="mdy") != _Readings()
+
+
+def _days_meant(written: pl.Series, clocks: list[time | None], table: Table, options: ReadOptions) -> pl.Series:
+    """The dates, with those that have a time of day moved to the day that they stand for."""
+    timed = {
+        place: (day, clock) for place, (day, clock) in enumerate(zip(written, clocks, strict=True)) if day and clock
+    }
+    if not timed:
+        return written
+    days, times = zip(*timed.values(), strict=True)
+    if table.layout not in ("bars", "returns"):
+        return written.scatter(list(timed), calendar_days(days, times))
+    zone = None if options.resample else options.time_zone
+    return written.scatter(list(timed), trading_days(days, times, zone, table.source))
 
 
 def _plain_dates(cells: pl.Series) -> pl.Series | None:
@@ -79,23 +102,14 @@ def _plain_dates(cells: pl.Series) -> pl.Series | None:
     return None
 
 
-def _read(cell: str, *, serials: bool, order: DateOrder | None) -> _Readings:
-    text = _WEEKDAY.sub("", unicodedata.normalize("NFKC", cell[:80]).lower())
-    shift = timedelta()
-    if time := _TIME.search(text):
-        text = text[: time.start()]
-        # Midnight UTC, shown in an American time zone, is the evening before the bar's date.
-        if time["offset"] and int(time["hour"]) - int(time["offset"]) == 24 and time["minute"] == "00":
-            shift = timedelta(days=1)
-
+def _read(text: str, *, serials: bool, order: DateOrder | None) -> _Readings:
     if parts := _YEAR_LAST.fullmatch(text):
         first, separator, second, year = parts.groups()
         if len(year) == 2 and separator == "-" and order is None:
             return _Readings()  # 12-01-05 could also have its year first.
-        days = _day(year, int(second), first), _day(year, int(first), second)
-    else:
-        days = (_unambiguous_date(text, serials),) * 2
-    return _Readings(*(day and day + shift for day in days))
+        return _Readings(_day(year, int(second), first), _day(year, int(first), second))
+    day = _unambiguous_date(text, serials)
+    return _Readings(day, day)
 
 
 def _unambiguous_date(text: str, serials: bool) -> date | None:
@@ -106,10 +120,6 @@ def _unambiguous_date(text: str, serials: bool) -> date | None:
         return _day(year, int(month), day)
     if serials and re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):
         return date(1899, 12, 30) + timedelta(days=int(text[:5]))
-    if re.fullmatch(r"\d{9,10}(\d{3}){0,3}", text):
-        seconds = int(text) // 1000 ** ((len(text) - 9) // 3)
-        moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
-        return moment.date() if moment.year in _YEARS else None
 
     words = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
     months = [_MONTH_NUMBERS[word] for word in words if word in _MONTH_NUMBERS]

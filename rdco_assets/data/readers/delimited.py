@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -10,13 +9,14 @@ from itertools import chain, islice
 import polars as pl
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.data.readers.body import ROWS_SCHEMA, needed_columns
+from rdco_assets.data.readers.body import needed_columns
 from rdco_assets.data.readers.header import HEADER_ROWS, find_header
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import NoTableError, Table
 
 _HEADER_CHARACTERS = 200_000
-_BATCH_LINES = 100_000
+_BATCH_LINES = 50_000
+_BATCH_CHARACTERS = 2**23
 _SEPARATORS = ",;\t|"
 # A spreadsheet that expects another separator puts each line in one cell, and quotes that cell when it saves it.
 _LINE_IN_A_CELL = re.compile(r'^"((?:[^"\n]|"")*+)"[,;\t]*$', re.MULTILINE)
@@ -43,18 +43,17 @@ def _read(text: str, source: str, options: ReadOptions) -> Table:
     header = find_header([[_split(line, separator) for line in lines] for separator in separators], source, options)
     separator = separators[header.reading]
 
+    start = sum(len(line) + 1 for line in lines[: header.end])
+    pieces = _pieces(text, start)
     others = _SEPARATORS.replace(separator, "")
     if header.end and lines[header.end - 1].endswith(tuple(others)):
-        text = "\n".join(line.rstrip(others) for line in text.split("\n"))  # Empty cells, beside lines left unsplit.
-    stream = io.StringIO(text)
-    for _ in range(header.end):
-        stream.readline()
-    quoted = text.find('"', stream.tell()) >= 0
-    batches = (
-        _quoted_rows(stream, header.end, separator, source) if quoted else _plain_rows(stream, header.end, separator)
-    )
-    first = next(batches, ROWS_SCHEMA.to_frame())
-    columns = pl.concat(needed_columns(rows, header, f"{source}, line") for rows in chain([first], batches))
+        # Empty cells, beside lines left unsplit.
+        pieces = ([line.rstrip(others) for line in piece] for piece in pieces)
+    if text.find('"', start) >= 0:
+        batches = _quoted_rows(chain.from_iterable(pieces), header.end, separator, source)
+    else:
+        batches = _plain_rows(pieces, header.end, separator)
+    columns = needed_columns(batches, header, f"{source}, line")
     return header.table(source, columns, "line", point_is_usual=separator == ",")
 
 
@@ -65,18 +64,26 @@ def _split(line: str, separator: str) -> list[str]:
         return []
 
 
-def _plain_rows(stream: io.StringIO, above: int, separator: str) -> Iterator[pl.DataFrame]:
+def _pieces(text: str, start: int) -> Iterator[list[str]]:
+    """The lines from `start` on, a few megabytes at a time, so that the text is never copied whole."""
+    while start < len(text):
+        end = text.find("\n", start + _BATCH_CHARACTERS) + 1 or len(text)
+        yield text[start:end].removesuffix("\n").split("\n")
+        start = end
+
+
+def _plain_rows(pieces: Iterator[list[str]], above: int, separator: str) -> Iterator[pl.DataFrame]:
     first = above + 1
-    while lines := list(islice(stream, _BATCH_LINES)):
+    for lines in pieces:
         cells = pl.Series(lines).str.split(separator)
         yield pl.DataFrame([pl.int_range(first, first + len(lines), eager=True).alias("line"), cells.alias("cells")])
         first += len(lines)
 
 
-def _quoted_rows(stream: io.StringIO, above: int, separator: str, source: str) -> Iterator[pl.DataFrame]:
+def _quoted_rows(stream: Iterator[str], above: int, separator: str, source: str) -> Iterator[pl.DataFrame]:
     # Spaces may follow a closing quote. A quote that never closes must be an error, or it would swallow later rows.
     padding = re.compile(rf'(?<=") +(?={re.escape(separator)}|$)')
-    lines = (padding.sub("", line) if '" ' in line else line for line in stream)
+    lines = ((padding.sub("", line) if '" ' in line else line) + "\n" for line in stream)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     while True:

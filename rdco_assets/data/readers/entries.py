@@ -7,7 +7,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 
@@ -32,17 +33,19 @@ class Entry:
     read: Callable[[], bytes]
     is_found: bool = False
     allowance: Allowance | None = None
+    saved_at: datetime | None = None
 
 
 def path_entries(paths: Sequence[Path], stack: ExitStack) -> list[Entry]:
     """Folders are searched in sorted order. Zips stay open until `stack` closes."""
-    entries, given = [], set(paths)
+    entries, given = list[Entry](), set(paths)
     for file in dict.fromkeys(file for path in paths for file in _files_in(path)):
         with file.open("rb") as stream:
             is_zip = stream.read(4) in ZIP
-        size = file.stat().st_size
+        size, saved_at = file.stat().st_size, datetime.fromtimestamp(file.stat().st_mtime, UTC)
         members = _members(file, file.name, size, stack) if is_zip else None
-        entries += members or [Entry(file.name, size, file.read_bytes, is_found=file not in given)]
+        own = members or [Entry(file.name, size, file.read_bytes, is_found=file not in given)]
+        entries += (replace(entry, saved_at=saved_at) for entry in own)
     return entries
 
 

@@ -1,8 +1,9 @@
 """From paths, bytes or a frame to series and lists."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -15,26 +16,56 @@ from rdco_assets.data.readers.entries import Entry, check_sizes, content_entries
 from rdco_assets.data.readers.file_names import symbol_in_name
 from rdco_assets.data.readers.formats import read_tables
 from rdco_assets.data.readers.long_format import to_series
-from rdco_assets.data.readers.membership import to_membership
+from rdco_assets.data.readers.lots import to_lots
+from rdco_assets.data.readers.membership import is_membership_matrix, to_membership
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.renames import to_renames
+from rdco_assets.data.readers.returns import to_return_indexes
 from rdco_assets.data.readers.table import NoRowsError, NoTableError, Table
 from rdco_assets.data.readers.typed import read_frame
 from rdco_assets.data.series import Series
+from rdco_assets.data.symbols import normal_symbol
 
 # A file of many symbols can have a name like a ticker's. Up to this many are searched for a symbol not found elsewhere.
 _MOST_FALLBACK_FILES = 20
 # Such a file in a folder or zip may describe the data, and is passed over if it has no table.
 _NOTE_SUFFIXES = (".txt", ".json", ".html", ".htm")
+_MOST_NOTES = 10
+
+
+def read_files(paths: Sequence[Path], options: ReadOptions) -> tuple[list[Series | Listing], list[str]]:
+    """What the files hold that is finished by now, and notes on what was left out."""
+    notes: list[str] = []
+    found = read_paths(paths, replace(options, now=options.now or datetime.now(UTC), note=notes.append))
+    more = len(notes) - _MOST_NOTES
+    return found, notes[:_MOST_NOTES] + (
+        [f"There are {more:,} more notes like these."] if more > 1 else notes[_MOST_NOTES:]
+    )
 
 
 def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Listing]:
     """Reads files, folders and zips into one series per file and symbol, and one listing per list."""
     if not paths:
         return []
+    with _opened(paths) as entries:
+        return _read(entries, ", ".join(path.name or str(path) for path in paths), options)
+
+
+def read_lots(path: Path, symbol: str, options: ReadOptions) -> pl.DataFrame:
+    """`bought_on`, `quantity` and `price` of each open lot of `symbol` in a broker's file."""
+    with _opened([path]) as entries:
+        check_sizes(entries)
+        tables = [table for entry in entries for table in read_tables(entry, replace(options, kind="lots"))]
+    if len(tables) > 1:
+        raise DataError(f"{path.name} holds {len(tables)} tables of lots. Save the one to adopt as its own file.")
+    return to_lots(tables[0], normal_symbol(symbol), options)
+
+
+@contextmanager
+def _opened(paths: Sequence[Path]) -> Iterator[list[Entry]]:
     try:
         with ExitStack() as stack:
-            return _read(path_entries(paths, stack), ", ".join(path.name or str(path) for path in paths), options)
+            yield path_entries(paths, stack)
     except OSError as error:
         reason = error.strerror or "input or output error"
         raise DataError(f"{error.filename or 'A file'} cannot be read ({reason}). Check the path.") from None
@@ -58,6 +89,8 @@ def read_table(frame: pl.DataFrame, source: str, options: ReadOptions) -> list[S
 def _read(entries: Sequence[Entry], source: str, options: ReadOptions) -> list[Series | Listing]:
     if options.kind is None and options.published_after is not None:
         options = replace(options, kind="series")
+    if options.kind is None and options.unit is not None:
+        options = replace(options, kind="returns")
     named = [symbol_in_name(entry.name) for entry in entries]
     choice = Choice.of(options).among(named)
     if len(entries) == 1:
@@ -97,6 +130,10 @@ def _read_entry(entry: Entry, options: ReadOptions, choice: Choice) -> list[Seri
 def _contents(table: Table, options: ReadOptions, choice: Choice) -> Sequence[Series | Listing]:
     if table.cells.is_empty():
         raise NoRowsError(f"{table.source} has a header but no rows. Download or export it again.")
+    if table.layout == "returns":
+        return to_return_indexes(table, options, choice)
+    if table.is_wide and (options.kind == "membership" or (options.kind is None and is_membership_matrix(table))):
+        table = replace(table, layout="membership")
     if table.layout == "bars":
         return to_series(table, options, choice)
     if choice.wanted:
@@ -108,7 +145,7 @@ def _contents(table: Table, options: ReadOptions, choice: Choice) -> Sequence[Se
 
 def _missing(found: Sequence[Series | Listing], choice: Choice) -> list[str]:
     symbols = {series.symbol for series in found if isinstance(series, Series)}
-    return [symbol for symbol in choice.wanted if symbol not in symbols]
+    return [symbol for symbol in choice.wanted if not {symbol, f"^{symbol}"} & symbols]
 
 
 def _check_found(found: Sequence[Series | Listing], source: str, options: ReadOptions, choice: Choice) -> None:

@@ -9,6 +9,7 @@ from rdco_assets.data.readers.delimited import read_delimited
 from rdco_assets.data.readers.entries import GZIP, ZIP, Entry, gunzip
 from rdco_assets.data.readers.file_names import symbol_in_name
 from rdco_assets.data.readers.json_tables import read_json
+from rdco_assets.data.readers.limits import check_document_size
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import NoRowsError, Table
 from rdco_assets.data.readers.typed import read_parquet
@@ -40,7 +41,7 @@ def read_tables(entry: Entry, options: ReadOptions) -> list[Table]:
         tables = _tables(content, entry, options)
     except RecursionError:
         raise DataError(f"{entry.name} is nested too deeply. Save the table as CSV.") from None
-    return [replace(table, named=table.named or named) for table in tables]
+    return [replace(table, named=table.named or named, saved_at=entry.saved_at) for table in tables]
 
 
 def _tables(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:
@@ -58,10 +59,9 @@ def _tables(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:
     text = decode(content).rstrip("\x1a")
     if not text or text.isspace():
         raise NoRowsError(f"{source} is empty. Download or export it again.")
-    if _MARKUP.match(text):
-        return [read_page(text, source, options)]
-    if _JSON.match(text):
-        return read_json(text, source, options)
+    if _MARKUP.match(text) or _JSON.match(text):
+        check_document_size(len(content), source)
+        return read_json(text, source, options) if _JSON.match(text) else [read_page(text, source, options)]
     if "\0" in text[:2000]:
         raise DataError(f"{source} is neither text nor a known format. Save the table as CSV, Parquet or xlsx.")
     return [read_delimited(text, source, options)]

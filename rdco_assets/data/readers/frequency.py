@@ -1,7 +1,7 @@
 """Bars that are not daily: longer ones are refused, and shorter ones can be resampled."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from zoneinfo import available_timezones
 
 import polars as pl
@@ -43,9 +43,7 @@ def intraday_moments(table: Table, field: str, options: ReadOptions) -> pl.Serie
         return moments if moments.n_unique() > moments.dt.date().n_unique() else None
 
     parts = text.str.extract_groups(_STAMP).struct.unnest()
-    dates = parse_dates(
-        replace(table, cells=parts.select("date", line=table.cells["line"])), "date", options.date_order
-    )
+    dates = parse_dates(replace(table, cells=parts.select("date", line=table.cells["line"])), "date", options)
     if text.filter(dates.is_not_null()).n_unique() <= dates.drop_nulls().n_unique():
         return None
 
@@ -82,7 +80,10 @@ def resampled(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
         date=stamp.dt.convert_time_zone("America/New_York").dt.date(),
         file_start=stamp.min().over("symbol"),
         file_end=stamp.max().over("symbol") + length,
-    ).join(_sessions(rows["stamp"]), on="date", maintain_order="left")
+    )
+    days = rows["date"].sort()
+    hours = session_hours(days[0], days[-1]).cast({"opens": rows["stamp"].dtype, "closes": rows["stamp"].dtype})
+    rows = rows.join(hours, on="date", maintain_order="left")
     if not (rows["stamp"] == rows["opens"]).any():
         raise DataError(
             f"{table.source} has no bar that starts at the New York open, so it cannot be resampled. "
@@ -103,10 +104,11 @@ def resampled(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     )
 
 
-def _sessions(moments: pl.Series) -> pl.DataFrame:
+def session_hours(first: date, last: date) -> pl.DataFrame:
+    """When each New York session `opens` and `closes`, in UTC, for every `date` from before `first` to after `last`."""
     from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
-    days, margin = moments.dt.date().sort(), timedelta(days=10)
-    schedule = XNYSExchangeCalendar(start=str(days[0] - margin), end=str(days[-1] + margin)).schedule
+    margin = timedelta(days=10)
+    schedule = XNYSExchangeCalendar(start=str(first - margin), end=str(last + margin)).schedule
     times = pl.DataFrame({"opens": pl.Series(schedule["open"]), "closes": pl.Series(schedule["close"])})
-    return times.cast(moments.dtype).with_columns(date=pl.col("opens").dt.date())
+    return times.with_columns(date=pl.col("opens").dt.date())

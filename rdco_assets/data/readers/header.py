@@ -8,10 +8,13 @@ from typing import Literal
 
 import polars as pl
 
+from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers import list_columns, panels
-from rdco_assets.data.readers.columns import CLOSES, FIELDS, find, one_each, recognise, unnamed_index
+from rdco_assets.data.readers.columns import CLOSES, FIELDS, find, one_each, recognise, recognise_raw
 from rdco_assets.data.readers.file_names import is_ticker, symbol_in_name, symbol_in_title
+from rdco_assets.data.readers.headerless import bar_fields
 from rdco_assets.data.readers.options import ReadOptions
+from rdco_assets.data.readers.return_columns import is_factor_library, return_columns
 from rdco_assets.data.readers.table import Layout, NoTableError, Table
 from rdco_assets.data.series import BILL_RATE, VIX
 
@@ -20,6 +23,10 @@ HEADER_ROWS = 100
 # A file's first rows, cut into trimmed cells.
 Top = Sequence[Sequence[str]]
 
+# A header takes up to three rows, and the first rows of data show which columns hold dates.
+_ROWS_SEEN = 6
+_BAR_KINDS = (None, "bars", "vix", "rates")
+_RETURNS = re.compile(r"\breturns\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*\d[\d\W]*([TeE][\d\W]+Z?)?")
 
 
@@ -35,6 +42,7 @@ class Header:
     symbols: dict[str, dict[str, int]] = field(default_factory=dict)
     named: str | None = None
     is_wide: bool = False
+    is_raw: bool = False
     end: int = 1
     width: int = 1
     title: str = ""
@@ -54,7 +62,9 @@ class Header:
 
         parts = [part(self.fields | fields).with_columns(symbol=pl.lit(name)) for name, fields in self.symbols.items()]
         cells = pl.concat(parts, how="diagonal_relaxed", rechunk=True) if parts else part(self.fields)
-        return Table(source, cells, unit, point_is_usual, self.layout, self.title, self.named, self.is_wide)
+        return Table(
+            source, cells, unit, point_is_usual, self.layout, self.title, self.named, self.is_wide, self.is_raw
+        )
 
 
 def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Header:
@@ -62,17 +72,19 @@ def find_header(tops: Sequence[Top], source: str, options: ReadOptions) -> Heade
     for header_in in (_certain_header, _possible_header):
         for number, reading in _text_rows(tops):
             top = tops[reading]
-            if header := header_in(top[number : number + 3], source, options):
+            title = "\n".join(" ".join(row) for row in top[:number])
+            if header := header_in(top[number : number + _ROWS_SEEN], title, source, options):
                 rows = top[number : number + header.end]
                 if header.symbols:
-                    panels.check_one_date(rows, source)
+                    panels.check_one_date(rows, {*header.places, *header.fields.values()}, source)
                 width = max(place for row in rows for place, name in enumerate(row, start=1) if name)
-                title = "\n".join(" ".join(row) for row in top[:number])
                 named = header.named or symbol_in_title(title)
                 end = number + header.end
                 return replace(header, end=end, width=width, title=title, named=named, reading=reading, names=rows)
     if options.dated and tops and all(is_ticker(cell) for row in tops[0] for cell in row if cell):
         return Header("membership", {"symbol": 0}, end=0)
+    if options.kind in _BAR_KINDS and (header := _no_header(tops)):
+        return header
     raise _unrecognised(tops, source, options)
 
 
@@ -85,25 +97,36 @@ def _text_rows(tops: Sequence[Top]) -> Iterator[tuple[int, int]]:
                 yield number, reading
 
 
-def _certain_header(rows: Top, source: str, options: ReadOptions) -> Header | None:
+def _certain_header(rows: Top, title: str, source: str, options: ReadOptions) -> Header | None:
     names, kind = rows[0], options.kind
+    if kind == "lots":
+        return Header("lots", one_each(found, source)) if (found := list_columns.lots(names)) else None
+    if kind == "returns" or (
+        kind is None and is_factor_library(names, title) and not find(names, FIELDS).keys() & CLOSES
+    ):
+        panel = return_columns(names, source)
+        return Header("returns", panel.fields, panel.symbols) if panel else None
     if kind in (None, "series") and (found := list_columns.custom_series(names, options)):
         return Header("series", one_each(found, source), named=names[found["value"][0]])
-    if kind in (None, "bars", "vix", "rates") and (header := _bars(rows, source)) and "date" in header.fields:
+    if kind in _BAR_KINDS and (header := _bars(rows, source)) and "date" in header.fields:
         return header
     if kind in (None, "membership") and (found := list_columns.membership(names, options)):
         return Header("membership", one_each(found, source))
+    if kind == "membership" and (panel := panels.wide(rows, source)):
+        return Header("bars", panel.fields, panel.symbols, is_wide=True)
     if kind in (None, "renames") and (found := list_columns.renames(names)):
         return Header("renames", one_each(found, source))
     return None
 
 
-def _possible_header(rows: Top, source: str, options: ReadOptions) -> Header | None:
+def _possible_header(rows: Top, title: str, source: str, options: ReadOptions) -> Header | None:
     """Recognises the weaker kinds of header, which a title row can resemble."""
     names, kind = rows[0], options.kind
-    if kind in (None, "bars", "vix", "rates"):
+    if kind in _BAR_KINDS:
         any_value = kind is not None or symbol_in_name(source) in (VIX, BILL_RATE)
         if header := _bars(rows, source):
+            if header.is_wide and kind is None and _RETURNS.search(title):
+                raise DataError(f"{source} has a title about returns. Pass --kind returns, or --kind bars for prices.")
             return header
         if fields := recognise(names, source, any_value=any_value):
             return Header("bars", fields)
@@ -116,19 +139,31 @@ def _possible_header(rows: Top, source: str, options: ReadOptions) -> Header | N
 
 def _bars(rows: Top, source: str) -> Header | None:
     names = rows[0]
-    if panel := panels.stacked(rows, source):
-        return Header("bars", {"date": panel.date}, panel.symbols, end=panel.height)
-    wide = panels.wide(names, source)
-    panel = wide or (None if find(names, FIELDS).keys() & CLOSES else panels.joined(names, source))
-    if panel:
-        stamp = "index" if panel.date in unnamed_index(names) else "date"
-        return Header("bars", {stamp: panel.date}, panel.symbols, is_wide=wide is not None)
+    if fields := recognise_raw(names, source):
+        return Header("bars", fields, is_raw=True)
+    if panel := panels.side_by_side(rows, source) or panels.stacked(rows, source):
+        return Header("bars", panel.fields, panel.symbols, end=panel.height)
+    wide = panels.wide(rows, source)
+    if panel := wide or (None if find(names, FIELDS).keys() & CLOSES else panels.joined(names, source)):
+        return Header("bars", panel.fields, panel.symbols, is_wide=wide is not None)
     fields = recognise(names, source)
     return Header("bars", fields) if fields else None
 
 
+def _no_header(tops: Sequence[Top]) -> Header | None:
+    """Bars whose columns are known by their order. A title may lie above them."""
+    for reading, top in enumerate(tops):
+        start = next((number for number, row in enumerate(top) if sum(map(bool, row)) > 3), None)
+        if start is not None and (fields := bar_fields(top[start:])):
+            width = max(place for place, cell in enumerate(top[start], start=1) if cell)
+            return Header("bars", fields, end=start, width=width, reading=reading)
+    return None
+
+
 def _unrecognised(tops: Sequence[Top], source: str, options: ReadOptions) -> NoTableError:
-    problem = "no header with a date column. Name its columns, at least date and close."
+    problem = (
+        "no header with a date column. Name its columns, at least date and close. For returns, pass --kind returns."
+    )
     if options.kind == "membership":
         problem = (
             "no header of a membership list. Name its columns ticker,start,end or date,tickers or date,add,remove."
@@ -137,9 +172,13 @@ def _unrecognised(tops: Sequence[Top], source: str, options: ReadOptions) -> NoT
         problem = "no header of a list of renames. Name its columns old and new, and date if it has one."
     elif options.kind == "series":
         problem = "no header with a date and one value. Name its columns date, value and published."
+    elif options.kind == "returns":
+        problem = "no header with a date and returns. Name its columns date, and return or each series' name."
+    elif options.kind == "lots":
+        problem = "no header of tax lots. Name its columns date acquired, quantity, and cost per share or cost basis."
     elif find(list(chain.from_iterable(tops[way][row] for row, way in _text_rows(tops))), {"date": FIELDS["date"]}):
         problem = (
             "a date column but no close column. Name one close, or each column of closes after its ticker, "
-            "or pass --kind if its only other column holds the values."
+            "or pass --kind: returns, or another kind if its only other column holds the values."
         )
     return NoTableError(f"{source} has {problem}")

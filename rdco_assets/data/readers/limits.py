@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from rdco_assets.core.errors import DataError
 
 MEGABYTE = 2**20
-MAX_FILE_MEGABYTES = 256
+MAX_FILE_MEGABYTES = 2048
+# JSON, HTML and workbooks take many times their size to parse.
+MAX_DOCUMENT_MEGABYTES = 256
 MAX_ZIP_MEGABYTES = 2048
 MAX_MEMBERS = 50_000
 # Parquet and spreadsheets can describe a table that is far larger than the file.
@@ -16,7 +18,13 @@ MAX_CELLS = 20_000_000
 def check_size(size: int, what: str) -> None:
     """Raises if one file, packed or unpacked, is too large."""
     if size > MAX_FILE_MEGABYTES * MEGABYTE:
-        raise DataError(f"{what} is over the limit of {MAX_FILE_MEGABYTES} MB. Split it, or save it as Parquet.")
+        raise DataError(f"{what} is over the limit of {MAX_FILE_MEGABYTES:,} MB. Split it, or save it as Parquet.")
+
+
+def check_document_size(size: int, what: str) -> None:
+    """Raises if a JSON file, a web page or an unpacked workbook is too large."""
+    if size > MAX_DOCUMENT_MEGABYTES * MEGABYTE:
+        raise DataError(f"{what} is over the limit of {MAX_DOCUMENT_MEGABYTES} MB. Save the table as CSV or Parquet.")
 
 
 @dataclass

@@ -8,12 +8,13 @@ import polars as pl
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.dates import parse_dates
+from rdco_assets.data.readers.file_names import plain_ticker
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
 from rdco_assets.data.symbols import normal_symbol
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
-_NO_DATE = r"(?i)^(|-+|n/?a|nat|nan|null|none|present|current|now|active)$|^(9999|2999|2262)|\D(9999|2999)$"
+_NO_DATE = r"(?i)^(|-+|n/?a|nat|nan|null|none|present|current|now|active)$|^(9999|2999|2262|2099)|\D(9999|2999|2099)$"
 # NA and NAN are tickers.
 _NO_TICKER = re.compile(r"[\W_]*|nan|NaN|None|null|NULL|#?N/A|n/a")
 # iShares leaves out the dot, and no vendor of bars knows them without it.
@@ -29,7 +30,7 @@ def with_dates(table: Table, fields: Sequence[str], options: ReadOptions) -> Tab
     text = pl.concat(table.cells.select("line", date=pl.col(field).cast(pl.String)) for field in fields)
     cell = pl.col("date").str.strip_chars_end("* ")
     stacked = replace(table, cells=text.with_columns(pl.when(~cell.str.contains(_NO_DATE)).then(cell)))
-    dates = parse_dates(stacked, "date", options.date_order)
+    dates = parse_dates(stacked, "date", options)
     stacked.refuse(
         dates.is_null() & stacked.cells["date"].is_not_null(), "a date cannot be read. Write it as YYYY-MM-DD."
     )
@@ -43,7 +44,7 @@ def tickers(table: Table, cells: pl.Series) -> pl.Series:
     cells = cells.cast(pl.String)
     symbols: dict[str, str | None] = {}
     for text in cells.drop_nulls().unique(maintain_order=True):
-        bare = _SHARE_CLASSES.get(text, text).strip("* ")
+        bare = _SHARE_CLASSES.get(text, plain_ticker(text)).strip("* ")
         is_sound = len(bare) < 24 and bare.isprintable()
         symbols[text] = symbol = None if _NO_TICKER.fullmatch(bare) else normal_symbol(bare) if is_sound else ""
         if symbol is not None and not _TICKER.fullmatch(symbol):

@@ -5,13 +5,16 @@ from dataclasses import replace
 import polars as pl
 
 from rdco_assets.core.errors import DataError
+from rdco_assets.data.readers import raw_prices
 from rdco_assets.data.readers.basis import resolve_basis
 from rdco_assets.data.readers.choice import Choice, stored_symbol
 from rdco_assets.data.readers.dates import parse_dates
+from rdco_assets.data.readers.file_names import plain_ticker
 from rdco_assets.data.readers.frequency import intraday_moments, refuse_long_bars, resampled
 from rdco_assets.data.readers.numbers import holds_number, parse_numbers
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import NoRowsError, Table
+from rdco_assets.data.readers.unfinished import finished_bars
 from rdco_assets.data.series import BILL_RATE, SERIES_SCHEMA, VIX, Basis, Kind, Series
 from rdco_assets.data.splits import share_splits
 
@@ -30,7 +33,7 @@ def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series
     if not has_close:
         table = replace(table, cells=table.cells.with_columns(close=pl.col("vix" if "vix" in columns else "rates")))
 
-    table = _drop_unusable_symbol_column(table)
+    table = _drop_unusable_symbol_column(raw_prices.with_plain_cells(table, options) if table.is_raw else table)
     symbol = None
     if "symbol" not in table.cells.columns and (symbol := _only_symbol(table, options, choice)) is None:
         return []
@@ -42,12 +45,15 @@ def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series
     rows = _select_symbols(rows, table, options, choice) if symbol is None else rows.with_columns(symbol=pl.lit(symbol))
     if rows.is_empty():
         return []
+    if table.is_raw:
+        rows = raw_prices.traded_prices(rows)
     rows = _one_row_a_date(rows if moments is None else resampled(rows, table), table)
+    rows = finished_bars(rows, table, options)
     refuse_long_bars(rows.filter(pl.col("symbol") != BILL_RATE)["date"], table.source)
     if table.is_wide and options.kind is None and (rows["close"] <= 0).sum() > rows.height / 4:
         raise DataError(
             f"{table.source} has a column for each symbol, but so many values are zero or less that they do not look "
-            "like closes. Import prices, not returns, or pass --kind bars."
+            "like closes. Import prices, not returns, or pass --kind returns or --kind bars."
         )
     found = (_series(part, table, options) for part in rows.partition_by("symbol", maintain_order=True))
     return [series for series in found if series.rows.height]
@@ -64,7 +70,7 @@ def _drop_unusable_symbol_column(table: Table) -> Table:
     """Drops a symbol column that is blank, or that holds one company's name."""
     if "symbol" in table.cells.columns:
         names = table.cells["symbol"].drop_nulls().unique().cast(pl.String)
-        if names.is_empty() or (len(names) == 1 and " " in names[0][:-2]):
+        if names.is_empty() or (len(names) == 1 and " " in plain_ticker(names[0])[:-2]):
             return replace(table, cells=table.cells.drop("symbol"))
     return table
 
@@ -91,9 +97,7 @@ def _only_symbol(table: Table, options: ReadOptions, choice: Choice) -> str | No
 def _parse(table: Table, stamp: str, options: ReadOptions, *, small: bool) -> pl.DataFrame:
     """The dated rows with a close or a dividend: `line`, `stamp` (the date cell), `date`, `_NUMBERS`, any `symbol`."""
     is_resampled = options.resample and table.cells[stamp].dtype == pl.Datetime
-    dates = (
-        table.cells[stamp].dt.date().alias("date") if is_resampled else parse_dates(table, stamp, options.date_order)
-    )
+    dates = table.cells[stamp].dt.date().alias("date") if is_resampled else parse_dates(table, stamp, options)
     if dates.has_nulls():
         problem = "the date is missing or cannot be read. Write dates as YYYY-MM-DD, in a column named date."
         undated = replace(table, cells=table.cells.filter(dates.is_null()))
@@ -101,10 +105,13 @@ def _parse(table: Table, stamp: str, options: ReadOptions, *, small: bool) -> pl
             undated.refuse(holds_number(close), problem)
         table = replace(table, cells=table.cells.filter(dates.is_not_null()))
 
-    wanted = ("close", "adj_close") if small else _NUMBERS
+    fields = (*_NUMBERS, *raw_prices.NUMBERS) if table.is_raw else _NUMBERS
+    wanted = ("close", "adj_close") if small else fields
     numbers = parse_numbers(table, [name for name in wanted if name in table.cells], options.decimal, small=small)
-    rows = table.cells.select(pl.col("^(line|symbol)$"), stamp=pl.col(stamp)).with_columns(dates.drop_nulls(), *numbers)
-    rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in _NUMBERS if name not in rows.columns)
+    rows = table.cells.select(pl.col("^(line|symbol|payout_code)$"), stamp=pl.col(stamp)).with_columns(
+        dates.drop_nulls(), *numbers
+    )
+    rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in fields if name not in rows.columns)
     priced = pl.col("close").is_not_null() | pl.col("adj_close").is_not_null()
     if not rows.select(priced.any()).item():
         raise NoRowsError(f"{table.source} has no rows with a date and a close. Download or export it again.")
@@ -169,6 +176,7 @@ def _series(rows: pl.DataFrame, table: Table, options: ReadOptions) -> Series:
     rows = _rows_with_close(rows)
     basis: Basis = "level"
     if kind == "bars":
+        rows = raw_prices.with_stated_events(rows, table, options) if table.is_raw else rows
         basis, rows = resolve_basis(rows, table, options)
     else:
         rows = rows.with_columns(open=None, high=None, low=None, volume=None, dividend=0.0)

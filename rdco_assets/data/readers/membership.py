@@ -10,6 +10,7 @@ import polars as pl
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.listing import CHANGES_SCHEMA, MEMBERSHIP_SCHEMA, Listing
 from rdco_assets.data.readers.file_names import stem
+from rdco_assets.data.readers.holdings import stock_holdings
 from rdco_assets.data.readers.limits import MAX_ROWS
 from rdco_assets.data.readers.list_cells import named_parts, tickers, with_dates
 from rdco_assets.data.readers.options import ReadOptions
@@ -20,14 +21,32 @@ _PART_OF_INDEX = re.compile(
     r"growth|value|esg|sector|dividend|aristocrat|momentum|quality|volatility|(?<![a-z])(top|ex)(?![a-z])",
     re.IGNORECASE,
 )
-_AS_OF = re.compile(r"as of\W*(\w+\W+\w+\W+\w+)", re.IGNORECASE)
+_AS_OF = re.compile(
+    r"(?:as (?:of|at)(?: date)?|^\W*(?:holdings )?date)\W*(\w+\W+\w+\W+\w+)", re.IGNORECASE | re.MULTILINE
+)
+_IS_IN, _IS_OUT = r"(?i)^(1(\.0*)?|true|yes)$", r"(?i)^(0(\.0*)?|false|no)$"
 _JOINS, _LEAVES = r"(?i)^(add|join|enter|in$|incl|\+)", r"(?i)^(remov|delet|drop|exit|le(ave|ft)|out$|excl|-)"
 # No real index of this size goes this long without losing a member.
 _LARGE_INDEX, _LONG_DAYS = 50, 730
 
 
+def is_membership_matrix(table: Table) -> bool:
+    """Whether a table with a column for each symbol holds only ones and zeros, or trues and falses."""
+    cells = (
+        table.cells.filter(pl.col("close") != pl.col("symbol"))
+        if table.cells["close"].dtype == pl.String
+        else table.cells
+    )
+    flags = cells["close"].unique().cast(pl.String)
+    is_in = flags.str.contains(_IS_IN)
+    return bool(is_in.any() and (is_in | flags.str.contains(_IS_OUT)).all() and (~is_in).fill_null(True).any())
+
+
 def to_membership(table: Table, options: ReadOptions) -> list[Listing]:
     """One listing for each index in the table."""
+    if table.is_wide:
+        cells = table.cells.rename({"close": "is_member", "index": "date"}, strict=False)
+        table = replace(table, cells=cells.filter(pl.col("date").cast(pl.String).str.contains(r"\d")))
     said = f"{stem(table.source)}\n{table.title}"
     is_sp500 = any(_SP500.search(line) and not _PART_OF_INDEX.search(line) for line in said.splitlines())
     parts = named_parts(table, options, "sp500" if is_sp500 else None, "index")
@@ -35,9 +54,7 @@ def to_membership(table: Table, options: ReadOptions) -> list[Listing]:
 
 
 def _rows(table: Table, options: ReadOptions) -> pl.DataFrame:
-    if "asset_class" in table.cells.columns:
-        is_equity = pl.col("asset_class").cast(pl.String).str.contains(r"(?i)^(us_)?equit(y|ies)$")
-        table = replace(table, cells=table.cells.filter(is_equity))
+    table = stock_holdings(table)
     if "symbol" in table.cells.columns:
         cells = table.cells.with_columns(tickers(table, table.cells["symbol"]))
         table = replace(table, cells=cells.drop_nulls("symbol"))
@@ -51,6 +68,8 @@ def _rows(table: Table, options: ReadOptions) -> pl.DataFrame:
     if "date" not in cells.columns:
         return _current(table, options)
     table.refuse(cells["date"].is_null(), "the date is missing. Fill it in.")
+    if "is_member" in cells.columns:
+        return _from_flags(table)
     return _changes(table) if {"added", "event"} & set(cells.columns) else _snapshots(table, options)
 
 
@@ -111,6 +130,17 @@ def _snapshots(table: Table, options: ReadOptions) -> pl.DataFrame:
     if cells["date"].n_unique() > 1 and cells["symbol"].is_unique().all():
         return _current(table, options)
     return _by_date(table, "symbol").rename({"symbol": "tickers"})
+
+
+def _from_flags(table: Table) -> pl.DataFrame:
+    """The members on the first date, and on each at which they changed."""
+    flags = table.cells["is_member"].cast(pl.String).fill_null("0")
+    is_in = flags.str.contains(_IS_IN)
+    table.refuse(~is_in & ~flags.str.contains(_IS_OUT), "a cell does not say whether it is a member. Write 1 or 0.")
+    days = table.cells.group_by("date").agg(
+        tickers=pl.col("symbol").filter(pl.col("is_member").cast(pl.String).str.contains(_IS_IN)).unique().sort()
+    )
+    return days.sort("date").filter(pl.col("tickers").ne_missing(pl.col("tickers").shift()))
 
 
 def _changes(table: Table) -> pl.DataFrame:

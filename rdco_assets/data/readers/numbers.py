@@ -7,7 +7,7 @@ import polars as pl
 from rdco_assets.data.readers.options import DecimalMark
 from rdco_assets.data.readers.table import Table
 
-_MISSING = r"(?i)^(|\.|-+|–|—|#?n/?a|<na>|nan|nd|null|none)$"  # noqa: RUF001
+_MISSING = r"(?i)^(|\.|-+|–|—|#?n/?a|#n/a [a-z/. ]+|<na>|nan|nd|null|none)$"  # noqa: RUF001
 _CURRENCY = r"(?i)\s*(US ?\$|\$ ?USD?|\p{Sc}|USD|EUR|GBP)\s*"
 _SPELLINGS: dict[DecimalMark, str] = {
     "point": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([, '][0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$",

@@ -11,7 +11,7 @@ from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Null)
-_DATE_FIELDS = {"date", "index", "start", "end", "recorded", "published", "delisted"}
+_DATE_FIELDS = {"date", "index", "start", "end", "recorded", "published", "delisted", "sold"}
 _LIST_FIELDS = {"tickers", "added", "removed"}
 
 
@@ -33,9 +33,10 @@ def read_frame(frame: pl.LazyFrame, source: str, options: ReadOptions) -> Table:
     columns, dtypes = [], schema.dtypes()
     for place, field in header.places.items():
         dtype, column = dtypes[place], pl.nth(place)
+        is_flag = dtype == pl.Boolean and (header.is_wide or field == "is_member")
         if field in _LIST_FIELDS and isinstance(dtype, pl.List) and dtype.inner in _TEXT:
             column = column.cast(pl.List(pl.String)).list.join(",")
-        elif dtype in _TEXT or (field == "clock" and dtype.is_temporal() and dtype != pl.Duration):
+        elif dtype in _TEXT or is_flag or (field == "clock" and dtype.is_temporal() and dtype != pl.Duration):
             column = column.cast(pl.String).str.strip_chars().replace("", None)
         elif not (dtype.is_numeric() or (field in _DATE_FIELDS and dtype in (pl.Date, pl.Datetime))):
             raise DataError(f"{source} has a {field} column of type {dtype}. Store it as plain text or numbers.")

@@ -50,7 +50,7 @@ def _check_size(content: bytes, entry: Entry) -> None:
     if not is_workbook(archive):
         raise DataError(f"{entry.name} is a zip inside another archive. Unpack the outer one and import the folder.")
     size = sum(member.file_size for member in archive.infolist())
-    limits.check_size(size, f"{entry.name}, unpacked,")
+    limits.check_document_size(size, f"{entry.name}, unpacked,")
     if entry.allowance:
         entry.allowance.spend(size)
     # A sheet is loaded as a full rectangle, so one stray cell in its far corner would take all the memory.
@@ -90,4 +90,4 @@ def _table(rows: pl.DataFrame, source: str, options: ReadOptions) -> Table:
     header = find_header([top], source, options)
     # A remark beside the table shifts no cell, as it would in a text file.
     body = rows[header.end :].with_columns(pl.col("cells").list.head(header.width))
-    return header.table(source, needed_columns(body, header, f"{source}, row"), "row", point_is_usual=True)
+    return header.table(source, needed_columns([body], header, f"{source}, row"), "row", point_is_usual=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rdco_assets.core.words import listed
 from rdco_assets.data.listing import Listing
-from rdco_assets.data.readers import ReadOptions, read_paths
+from rdco_assets.data.readers import ReadOptions, read_files
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.store.landing import Landing, land, landed_dates
@@ -44,8 +44,10 @@ def import_files(
     same_download: bool = False,
 ) -> Import:
     """Read every file, then store all of them or none."""
-    done = import_series(workspace, read_paths(paths, options), revise=revise, same_download=same_download)
-    return replace(done, inside=[path for path in paths if path.resolve().is_relative_to(workspace.root)])
+    found, notes = read_files(paths, options)
+    done = import_series(workspace, found, revise=revise, same_download=same_download)
+    inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
+    return replace(done, inside=inside, notes=notes + done.notes)
 
 
 def import_series(

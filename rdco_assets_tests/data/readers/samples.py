@@ -3,16 +3,22 @@
 import io
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import xlsxwriter
 
 from rdco_assets.data.readers import ReadOptions, read_content
 
+CASES = Path(__file__).parent / "cases"
 BARS = "date,close\n2024-01-12,5\n2024-01-16,6\n"
 
 
 def read(content, name="file.csv", **options):
     return read_content(content.encode() if isinstance(content, str) else content, name, ReadOptions(**options))
+
+
+def case(name):
+    return (CASES / f"{name}.csv").read_text()
 
 
 def closes(found):

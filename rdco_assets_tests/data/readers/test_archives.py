@@ -64,8 +64,9 @@ def test_a_symbol_is_found_in_a_file_named_like_another():
 
 
 REFUSALS = {
-    "SPY.csv is over the limit of 1 MB": lambda: zipped({"SPY.csv": MEGABYTE_OF_ROWS}),
-    "unpacked, is over the limit of 1 MB": lambda: gzip.compress(MEGABYTE_OF_ROWS.encode()),
+    "SPY.csv is over the limit of 2 MB": lambda: zipped({"SPY.csv": 2 * MEGABYTE_OF_ROWS}),
+    "over the limit of 1 MB. Save the table as CSV": lambda: "[{}" + " " * 2**20 + "]",
+    "unpacked, is over the limit of 2 MB": lambda: gzip.compress(2 * MEGABYTE_OF_ROWS.encode()),
     "unpacked, is over the limit": lambda: workbook({"Sheet1": [[str(row) + "x" * 30_000] for row in range(40)]}),
     "limit of 20 files": lambda: zipped({f"{number}.csv": BARS for number in range(21)}),
     "stray cells": lambda: workbook({"Sheet1": {0: ["date", "close"], 2000: [None] * 16_000 + [1]}}),
@@ -79,7 +80,8 @@ REFUSALS = {
 
 @pytest.mark.parametrize("cause", REFUSALS)
 def test_archives_that_are_refused(monkeypatch, cause):
-    monkeypatch.setattr(limits, "MAX_FILE_MEGABYTES", 1)
+    monkeypatch.setattr(limits, "MAX_FILE_MEGABYTES", 2)
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_MEGABYTES", 1)
     monkeypatch.setattr(limits, "MAX_MEMBERS", 20)
     with pytest.raises(DataError, match=cause):
         read(REFUSALS[cause]())

@@ -17,8 +17,11 @@ def one(text, source="SPY.csv"):
     [",SPY,,QQQ\nDate,Close,Date,Close", "Date,SPY.Close,Date.1,QQQ.Close", "Date,SPY.Close,QQQ.Date,QQQ.Close"],
 )
 def test_tables_side_by_side_do_not_share_the_first_ones_dates(header):
-    with pytest.raises(DataError, match="2 date columns"):
-        one(f"{header}\n2020-01-02,100,2020-01-03,200\n")
+    found = read_content(f"{header}\n2020-01-02,100,2020-01-03,200\n".encode(), "file.csv", ReadOptions())
+    assert {series.symbol: str(series.rows["date"].item()) for series in found} == {
+        "SPY": "2020-01-02",
+        "QQQ": "2020-01-03",
+    }
 
 
 @pytest.mark.parametrize(

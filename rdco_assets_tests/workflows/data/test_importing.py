@@ -1,11 +1,18 @@
 """Several files, and the same files again, into one workspace."""
 
+from datetime import datetime
+
 import polars as pl
 import pytest
 
+from rdco_assets.data.calendar import NEW_YORK
+from rdco_assets.data.readers import ReadOptions
+from rdco_assets.execution.decisions import Adopted
 from rdco_assets.holdout.store.landing import manifest, stored_series
 from rdco_assets.holdout.store.lists import read_lists
+from rdco_assets.workflows.data.importing import import_files
 from rdco_assets_tests import direct
+from rdco_assets_tests.data.readers.samples import CASES
 from rdco_assets_tests.support import User
 
 
@@ -143,3 +150,25 @@ def test_whatever_close_means_a_dividend_is_counted_once(tmp_path, columns, firs
     (tmp_path / "SPY.csv").write_text(f"Date,{columns}\n2024-01-11,{first}\n2024-01-12,{second}\n")
     printed = User(tmp_path).run("convert", tmp_path / "SPY.csv", *flags).out
     assert pl.read_csv(printed.encode())["adj_close"].pct_change()[1] == pytest.approx(0)
+
+
+def test_no_bar_is_stored_before_its_close(imported, tmp_path):
+    (tmp_path / "A.csv").write_text(january({16: 100, 17: 101, 18: 102}))
+    during = ReadOptions(now=datetime(2024, 1, 18, 10, 13, tzinfo=NEW_YORK))
+    (note,) = import_files(imported.workspace, [tmp_path / "A.csv"], during).notes
+    assert "2024-01-18 for A was taken before the close" in note
+    assert stored(imported).rows["close"].to_list() == [100, 101]
+    assert "line 5" in imported.refused("import", CASES / "future-bar.csv", "--symbol", "QAAA")
+    assert "QAAA" not in manifest(imported.workspace.stores)
+
+
+def test_adopt_takes_a_brokers_lots(sealed, tmp_path):
+    (tmp_path / "lots.csv").write_text("Date Acquired,Quantity,Cost Basis\n03/05/2001,10,310\n07/09/2002,30,1345\n")
+    assert "--date-order" in sealed.refused("adopt", "IDX", tmp_path / "lots.csv")
+    assert (
+        "2 lots of IDX, which cost $1,655.00"
+        in sealed.run("adopt", "IDX", tmp_path / "lots.csv", "--date-order", "mdy").out
+    )
+    (row,) = sealed.state.history.of(Adopted)
+    assert [(str(lot.bought_on), lot.quantity) for lot in row.lots] == [("2001-03-05", 10), ("2002-07-09", 30)]
+    assert sealed.attempt("adopt", "IDX").code == 2
