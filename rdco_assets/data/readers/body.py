@@ -26,7 +26,7 @@ _MOST_NOTES = 1000
 
 def needed_columns(batches: Iterable[pl.DataFrame], header: Header, where: str) -> pl.DataFrame:
     """`line` and the cells at `header.places`, from rows in `ROWS_SCHEMA`. `where` is like `a.csv, line`."""
-    if header.layout in _NEXT_TITLES and (batches := list(batches)):
+    if header.names and header.layout in _NEXT_TITLES and (batches := list(batches)):
         batches = [_first_table(pl.concat(batches), header)]
     parts = [_needed_columns(rows, header, where) for rows in batches]
     return pl.concat(parts) if parts else _needed_columns(ROWS_SCHEMA.to_frame(), header, where)
@@ -34,16 +34,15 @@ def needed_columns(batches: Iterable[pl.DataFrame], header: Header, where: str) 
 
 def _first_table(rows: pl.DataFrame, header: Header) -> pl.DataFrame:
     """The rows above the title of a second table that repeats names of the header."""
-    filled = _CELLS.list.eval(pl.element().str.strip_chars().replace("", None).drop_nulls())
-    names = {name for row in header.names for name in row if name}
+    filled = _CELLS.list.eval(pl.element().str.strip_chars().str.to_lowercase().replace("", None).drop_nulls())
+    names = list({name.lower() for row in header.names for name in row if name})
     texts = rows.select("line", filled).filter(_CELLS.list.len() > 0)
-    repeats_header = _CELLS.list.set_intersection(list(names)).list.len() >= min(2, len(names))
-    is_title = (
-        (_CELLS.list.len() <= 2) & _CELLS.list.first().str.contains(_NEXT_TITLES[header.layout]) & ~repeats_header
-    )
+    repeats_header = _CELLS.list.set_intersection(names).list.len() >= min(2, len(names))
+    is_short = _CELLS.list.len() <= max(2, len(names) // 2)
+    is_title = is_short & _CELLS.list.first().str.contains(_NEXT_TITLES[header.layout]) & ~repeats_header
     leads_on = pl.when(~is_title).then(repeats_header).backward_fill()
     # Pages that are pasted one under another repeat the first title.
-    is_new = ~_CELLS.list.join(" ").is_in([line.strip() for line in header.title.splitlines()])
+    is_new = ~_CELLS.list.join(" ").is_in([line.strip() for line in header.title.lower().splitlines()])
     titles = texts.filter(is_title & leads_on & is_new)
     return rows.filter(pl.col("line") < titles["line"][0]) if titles.height else rows
 
@@ -57,6 +56,9 @@ def _needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFr
     if is_list:
         # MAX and SUM are tickers, so here a footer is known by being a total or a sentence.
         rows = rows.filter(~label.str.contains(r"(?i)^(grand |sub)?totals?\b"), ~_is_prose(label, header))
+        for names in header.names:
+            repeats = (_cell(place).eq_missing(names[place]) for place in header.places)
+            rows = rows.filter(~pl.all_horizontal(repeats))
         ragged = rows.filter(spills)
     else:
         _refuse_other_header(rows.filter(~stamp.str.contains(r"\d")), header, where)

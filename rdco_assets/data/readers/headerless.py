@@ -21,15 +21,9 @@ def bar_fields(rows: Sequence[Sequence[str]]) -> dict[str, int] | None:
     if not (first and is_date(first[0]) and (has_clock or _DOTTED_DATE.match(first[0]))):
         return None
     start = 1 + has_clock
-    bars = [row[start : start + 4] for row in rows if row and is_date(row[0])]
-    if sum(map(_is_bar, bars)) < 0.9 * len(bars):
+    cells = (row[start : start + 4] for row in rows if len(row) >= start + 4 and is_date(row[0]))
+    bars = [[float(cell.replace(",", ".")) for cell in bar] for bar in cells if all(map(_PRICE.fullmatch, bar))]
+    if not bars or sum(bar[1] == max(bar) and bar[2] == min(bar) for bar in bars) < 0.9 * len(bars):
         return None
     names = ["date", *["clock"] * has_clock, "open", "high", "low", "close", "volume"]
     return {name: place for place, name in enumerate(names[: len(first)])}
-
-
-def _is_bar(cells: Sequence[str]) -> bool:
-    if len(cells) < 4 or not all(map(_PRICE.fullmatch, cells)):
-        return False
-    prices = [float(cell.replace(",", ".")) for cell in cells]
-    return prices[1] == max(prices) and prices[2] == min(prices)

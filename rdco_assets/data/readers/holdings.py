@@ -7,6 +7,7 @@ import polars as pl
 from rdco_assets.data.readers.table import Table
 
 _EQUITY = r"(?i)^((us_)?equit(y|ies)|(common )?stocks?)$"
+_SP500_FUNDS = ["IVV", "SPY", "VOO"]
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # What marks a holding as no stock, by the column that it is in. CASH and USD are tickers, so those need a name.
 _NO_STOCK = {
@@ -26,8 +27,11 @@ def stock_holdings(table: Table) -> Table:
     if "asset_class" in cells.columns:
         cells = cells.filter(pl.col("asset_class").cast(pl.String).str.contains(_EQUITY))
     if "weight" in cells.columns:
+        cells = cells.drop_nulls("symbol")
         for field in _NO_STOCK.keys() & set(cells.columns):
             cells = cells.filter(~pl.col(field).cast(pl.String).str.contains(_NO_STOCK[field]).fill_null(False))
+        if "group" in cells.columns:
+            cells = cells.with_columns(pl.col("group").cast(pl.String).replace(_SP500_FUNDS, "sp500"))
         # Some funds write `DKNG UW`, with Bloomberg's code for the exchange.
         cells = cells.with_columns(pl.col("symbol").cast(pl.String).str.replace(r"^(\S+ [A-Z]{2})$", "$1 Equity"))
     return replace(table, cells=cells)

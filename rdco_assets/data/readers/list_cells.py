@@ -57,6 +57,7 @@ def named_parts(table: Table, options: ReadOptions, default: str | None, what: s
     parts = {default: table}
     # A column of row numbers may be called `index`.
     if "group" in table.cells.columns and table.cells["group"].cast(pl.String).str.contains(r"\p{L}").any():
+        table = replace(table, cells=table.cells.filter(pl.any_horizontal(pl.exclude("line").is_not_null())))
         table.refuse(table.cells["group"].is_null(), f"the {what} has no name. Fill it in.")
         groups = table.cells.with_columns(pl.col("group").cast(pl.String).str.to_lowercase())
         parts = {

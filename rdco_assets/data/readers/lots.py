@@ -8,12 +8,12 @@ import polars as pl
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.data.readers.dates import parse_dates
-from rdco_assets.data.readers.list_cells import tickers
 from rdco_assets.data.readers.numbers import holds_number, parse_numbers
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
 
 _TITLE = re.compile(r"^\W*([A-Z][A-Z./]{0,6}) Lot Details", re.MULTILINE)
+_MARKS = r"[\W_]"
 # A cost per share is rounded to a cent, and may leave out a commission.
 _COST_SLACK = 0.02
 
@@ -56,5 +56,5 @@ def _is_own(table: Table, symbol: str) -> pl.Series:
     title = _TITLE.search(table.title)
     names = table.cells.get_column("symbol", default=pl.repeat(None, table.cells.height, dtype=pl.String, eager=True))
     names = names.cast(pl.String).forward_fill().fill_null(title[1] if title else symbol)
-    # Options and bonds have descriptions in place of tickers.
-    return tickers(table, names.set(names.str.contains(r"\s\S*\s.*\d|\s\d|^\W"), None)).eq_missing(symbol)
+    # Brokers write BRK.B as BRK B, BRK/B or BRKB.
+    return names.str.normalize("NFKC").str.to_uppercase().str.replace_all(_MARKS, "") == re.sub(_MARKS, "", symbol)

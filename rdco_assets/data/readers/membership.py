@@ -31,30 +31,31 @@ _LARGE_INDEX, _LONG_DAYS = 50, 730
 
 
 def is_membership_matrix(table: Table) -> bool:
-    """Whether a table with a column for each symbol holds only ones and zeros, or trues and falses."""
-    cells = (
-        table.cells.filter(pl.col("close") != pl.col("symbol"))
-        if table.cells["close"].dtype == pl.String
-        else table.cells
-    )
-    flags = cells["close"].unique().cast(pl.String)
-    is_in = flags.str.contains(_IS_IN)
-    return bool(is_in.any() and (is_in | flags.str.contains(_IS_OUT)).all() and (~is_in).fill_null(True).any())
+    """Whether a table with a column for each symbol holds ones or trues, and otherwise only zeros, falses or blanks."""
+    flags = _dated_rows(table)["close"].unique().cast(pl.String).fill_null("0")
+    is_in, is_out = flags.str.contains(_IS_IN), flags.str.contains(_IS_OUT)
+    return bool(is_in.any() and is_out.any() and (is_in | is_out).all())
 
 
 def to_membership(table: Table, options: ReadOptions) -> list[Listing]:
     """One listing for each index in the table."""
     if table.is_wide:
-        cells = table.cells.rename({"close": "is_member", "index": "date"}, strict=False)
-        table = replace(table, cells=cells.filter(pl.col("date").cast(pl.String).str.contains(r"\d")))
+        table = replace(table, cells=_dated_rows(table).rename({"close": "is_member"}))
     said = f"{stem(table.source)}\n{table.title}"
     is_sp500 = any(_SP500.search(line) and not _PART_OF_INDEX.search(line) for line in said.splitlines())
+    table = stock_holdings(table)
+    if table.cells.is_empty():
+        raise NoRowsError(f"{table.source} lists no tickers. Download or export it again.")
     parts = named_parts(table, options, "sp500" if is_sp500 else None, "index")
     return [Listing(name, "membership", table.source, _rows(part, options)) for name, part in parts.items()]
 
 
+def _dated_rows(table: Table) -> pl.DataFrame:
+    cells = table.cells.rename({"index": "date"}, strict=False)
+    return cells.filter(pl.col("date").cast(pl.String).str.contains(r"\d"))
+
+
 def _rows(table: Table, options: ReadOptions) -> pl.DataFrame:
-    table = stock_holdings(table)
     if "symbol" in table.cells.columns:
         cells = table.cells.with_columns(tickers(table, table.cells["symbol"]))
         table = replace(table, cells=cells.drop_nulls("symbol"))
@@ -137,9 +138,8 @@ def _from_flags(table: Table) -> pl.DataFrame:
     flags = table.cells["is_member"].cast(pl.String).fill_null("0")
     is_in = flags.str.contains(_IS_IN)
     table.refuse(~is_in & ~flags.str.contains(_IS_OUT), "a cell does not say whether it is a member. Write 1 or 0.")
-    days = table.cells.group_by("date").agg(
-        tickers=pl.col("symbol").filter(pl.col("is_member").cast(pl.String).str.contains(_IS_IN)).unique().sort()
-    )
+    members = pl.col("symbol").filter("is_member").unique().sort()
+    days = table.cells.with_columns(is_member=is_in).group_by("date").agg(tickers=members)
     return days.sort("date").filter(pl.col("tickers").ne_missing(pl.col("tickers").shift()))
 
 

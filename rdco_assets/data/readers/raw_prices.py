@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rdco_assets.core.exchange import calendars
-from rdco_assets.core.words import listed
+from rdco_assets.core.words import counted, listed
 from rdco_assets.data.readers.dates import parse_dates
 from rdco_assets.data.readers.options import ReadOptions
 from rdco_assets.data.readers.table import Table
@@ -15,8 +15,10 @@ NUMBERS = ("return", "price_return", "factor")
 
 # A return that is missing is a letter, or one of these numbers. So is a volume.
 _MISSING_CODE = r"^[A-Z]$|^-(44|55|66|77|88|99)(\.0*)?$"
-# Returns have six decimals, and factors about as many digits.
-_RETURN_ROUNDING = 5e-6
+# Returns and factors have six decimals, and prices five.
+_RETURN_ROUNDING, _FACTOR_ROUNDING, _PRICE_ROUNDING = 5e-6, 1e-6, 1e-5
+# A return falls short of its prices only at a rare event that the factor leaves out.
+_MOST_SHORTFALLS = 0.05
 # With no factor or price return to say which it is, a larger payout may be a split.
 _LARGEST_PLAIN_DIVIDEND = 0.15
 
@@ -59,35 +61,50 @@ def with_stated_events(rows: pl.DataFrame, table: Table, options: ReadOptions) -
     if rows.height < 2 or not any(rows[name].count() for name in (*NUMBERS, "dividend", "split")):
         return rows
     days = rows["date"].to_numpy()
-    follows = pl.Series(np.append(False, np.busday_count(days[:-1] + 1, days[1:], busdaycal=calendars().actual) == 0))
-    close, before = pl.col("close"), pl.col("close").shift()
-    total, factor = pl.when(follows).then(pl.col("return")), pl.col("factor").replace(0, None).forward_fill()
+    follows = np.append(False, np.busday_count(days[:-1] + 1, days[1:], busdaycal=calendars().actual) == 0)
+    events = _with_payouts(_with_splits(rows.with_columns(follows=follows, before=pl.col("close").shift())))
+    payout, split = pl.col("payout"), pl.col("split").fill_null(1)
 
-    ratio = pl.when(follows).then((1 + pl.col("price_return")) * before / close)
-    implied = pl.when((ratio - 1).abs() <= _RETURN_ROUNDING * before / close).then(1.0).otherwise(ratio)
-    rows = rows.with_columns(split=pl.coalesce(factor.shift() / factor, pl.col("split").replace(0, None), implied))
-    split = pl.col("split").fill_null(1)
-
-    # As a share of the previous close.
-    declared = pl.col("dividend").fill_null(0) * split / before
-    payout = pl.coalesce(1 + total - close * split / before, pl.col("return") - pl.col("price_return"), declared)
-    payout = pl.when((payout - declared).abs() <= _RETURN_ROUNDING).then(declared).otherwise(payout)
-    rows = rows.with_columns(payout=pl.when(payout.abs() > _RETURN_ROUNDING).then(payout).otherwise(0.0))
-    payout = pl.col("payout")
-
-    unexplained = (1 + pl.col("return") - close * split / before - payout).abs() > _RETURN_ROUNDING
-    if gaps := rows.filter(~follows & unexplained & pl.col("price_return").is_null()).height:
-        options.note(
-            f"{table.source}: {rows['symbol'][0]} has gaps ({gaps:,}) across which its return does not match its "
-            "prices, so a dividend there may be missed. Export every day's row, or add DIVAMT and RETX."
+    if (shortfalls := events.filter(payout < 0)).height > max(2, _MOST_SHORTFALLS * rows.height):
+        raise table.error(
+            shortfalls["line"][0],
+            "the return does not match the prices, here and on many other days. Export it as a fraction with six "
+            "decimals, or delete its column.",
         )
-    is_cash = (payout > 0) & (pl.col("split").is_not_null() | (payout < _LARGEST_PLAIN_DIVIDEND) | (payout == declared))
+    unexplained = (1 + pl.col("return") - pl.col("growth") - payout).abs() > pl.col("noise")
+    if gaps := events.filter(~pl.col("follows") & unexplained & pl.col("price_return").is_null()).height:
+        options.note(
+            f"{table.source}: {rows['symbol'][0]} has {counted(gaps, 'gap')} across which its return does not match "
+            "its prices, so a dividend there may be missed. Export every day's row, or add DIVAMT and RETX."
+        )
+    is_cash = pl.col("split").is_not_null() | (payout < _LARGEST_PLAIN_DIVIDEND) | (payout == pl.col("declared"))
     # The amount that is listed for a spin-off is in the factor already.
     unpaid = pl.when(split == 1).then(pl.col("dividend"))
-    return rows.with_columns(
-        dividend=pl.when(is_cash).then(payout * before / split).otherwise(unpaid),
-        adj_close=(close * split / before + payout).fill_null(1).cum_prod(),
-    ).drop("payout")
+    return events.with_columns(
+        dividend=pl.when(is_cash & (payout > 0)).then(payout * pl.col("before") / split).otherwise(unpaid),
+        adj_close=(pl.col("growth") + payout).fill_null(1).cum_prod(),
+    ).select(rows.columns)
+
+
+def _with_splits(rows: pl.DataFrame) -> pl.DataFrame:
+    """Sets `split`, null where nothing states it, and adds the price's `growth` and the `noise` of rounding in that."""
+    close, before, factor = pl.col("close"), pl.col("before"), pl.col("factor").replace(0, None).forward_fill()
+    noise = _RETURN_ROUNDING + _PRICE_ROUNDING / pl.min_horizontal(close, before) * pl.max_horizontal(1, close / before)
+    surplus = pl.when("follows").then(1 + pl.col("price_return") - close / before)
+    implied = pl.when(surplus.abs() <= noise).then(1.0).otherwise(1 + surplus * before / close)
+    rows = rows.with_columns(split=pl.coalesce(factor.shift() / factor, pl.col("split").replace(0, None), implied))
+    split = pl.col("split").fill_null(1)
+    from_factor = pl.when(split != 1).then(_FACTOR_ROUNDING / pl.min_horizontal(factor, factor.shift()))
+    return rows.with_columns(growth=close * split / before, noise=noise + from_factor.fill_null(0))
+
+
+def _with_payouts(rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds the dividend that is `declared` and the `payout` that the return holds, as shares of the previous close."""
+    declared = pl.col("dividend").fill_null(0) * pl.col("split").fill_null(1) / pl.col("before")
+    total, noise = pl.col("return"), pl.col("noise")
+    held = pl.coalesce(pl.when("follows").then(1 + total - pl.col("growth")), total - pl.col("price_return"), declared)
+    payout = pl.when((held - declared).abs() <= noise).then(declared).when(held.abs() > noise).then(held).otherwise(0.0)
+    return rows.with_columns(declared=declared, payout=payout)
 
 
 def _last_tickers(table: Table, options: ReadOptions) -> pl.Series:

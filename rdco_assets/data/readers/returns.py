@@ -21,7 +21,7 @@ from rdco_assets.data.series import BILL_RATE, VIX, Series
 FIRST_LEVEL = 100.0
 
 _MISSING_CODES = (-99.99, -999.0)
-_PERCENT = re.compile(r"percent|%|\bpct\b", re.IGNORECASE)
+_PERCENT = re.compile(r"(\bin |\()(percent|%)", re.IGNORECASE)
 
 
 def daily_returns(table: Table, options: ReadOptions) -> pl.DataFrame:
@@ -96,8 +96,9 @@ def _scale(table: Table, rows: pl.DataFrame, options: ReadOptions) -> float:
         raise DataError(f"{table.source} has returns with a percent sign. Leave out --unit.")
     if options.unit:
         return 100 if options.unit == "percent" else 1
-    names = rows["name"].unique().to_list()
-    if signs or is_factor_library(names, table.title) or _PERCENT.search(table.title):
+    # The library's factors are often saved again as fractions, but the market never moved 100% in a day.
+    market = rows.filter(pl.col("name").str.contains("(?i)^mkt.?rf$"))["return"]
+    if signs or is_factor_library([], table.title) or _PERCENT.search(table.title) or (market.abs() >= 1).any():
         return 100
     raise DataError(
         f"{table.source} does not say whether 1% is written 1 or 0.01. Pass --unit percent or --unit fraction."
@@ -108,6 +109,8 @@ def _with_market(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds the market's own return, where the file has its excess return and the bill's."""
     if (rows["symbol"] == "^MKT").any():
         return rows
-    both = rows.filter(symbol="^MKT-RF").join(rows.filter(symbol="^RF"), on="date", maintain_order="left")
+    both = rows.filter(pl.col("symbol").str.contains(r"^\^MKT.?RF$")).join(
+        rows.filter(symbol="^RF"), on="date", maintain_order="left"
+    )
     market = both.with_columns(pl.col("return") + pl.col("return_right"), name=pl.lit("^MKT"), symbol=pl.lit("^MKT"))
     return pl.concat([rows, market.select(rows.columns)])

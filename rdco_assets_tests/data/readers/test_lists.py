@@ -95,9 +95,10 @@ def test_changes(content):
             "Symbol,Security,Date added\nNA,First,1999-01-04\nBRK.B,Second,2010-02-16\n",
             {"dated": JUNE, "name": "SP500"},
         ),
+        ("Ticker\nNA\nTicker\nBRK.B\n", {"dated": JUNE, "name": "sp500"}),
         ("NA\nBRK.B\n", {"dated": JUNE, "name": "sp500"}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_current_list_is_one_snapshot_on_its_own_date(content, options):
     found = listing(content, "download", **options)

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from rdco_assets.core.errors import DataError
 from rdco_assets.data.calendar import sessions
 from rdco_assets_tests.data.readers.samples import case, closes, day, read
 
@@ -57,6 +58,18 @@ def test_returns_alone_give_the_total_return():
     table, _, _ = planted(0)
     (series,) = read(table.select("date", "TICKER", "PRC", "RET").write_csv())
     assert total_returns(series.rows) == pytest.approx(table["RET"].to_list()[1:], abs=2e-6)
+
+
+def test_returns_in_percent_are_refused():
+    with pytest.raises(DataError, match=r"line \d+: the return does not match the prices"):
+        read(planted(0)[0].with_columns(pl.col("RET") * 100).write_csv())
+
+
+def test_a_rounded_penny_price_pays_no_dividend():
+    (series,) = read(
+        "PERMNO,date,PRC,RET\n7,19850603,0.03125,\n7,19850604,-0.02344,-0.25\n7,19850605,0.03125,0.333333\n"
+    )
+    assert series.rows["close", "dividend"].rows() == [(0.03125, 0), (0.02344, 0), (0.03125, 0)]
 
 
 def test_codes_quotes_and_two_payouts_on_one_day():

@@ -78,6 +78,8 @@ def test_returns_in_other_layouts(content, options):
 
 REFUSALS = {
     "--unit percent or --unit fraction": ("date,mine\n2024-01-12,0.5\n", {"kind": "returns"}),
+    "does not say whether": ("Date,Mkt-RF,RF\n2024-01-12,0.005,0.0002\n", {}),
+    "no header with a date and returns": ("date,close\n2024-01-12,100\n", {"unit": "percent"}),
     "--kind returns": ("date,SPY,QQQ\n2024-01-12,-0.5,0.5\n", {}),
     "pass --kind: returns": ("date,return\n2024-01-12,0.5\n", {}),
     "title about returns": ("Daily returns\n,RF\n20240112,0.01\n", {}),

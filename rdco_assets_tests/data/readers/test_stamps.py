@@ -65,7 +65,7 @@ def test_a_market_that_never_closes():
 def test_a_few_days_with_no_weekend_need_the_zone(clock, zone, shown):
     days = sessions(day("2024-04-16"), day("2024-04-18"))
     content = stamped(days, clock, zone, shown).to_csv()
-    with pytest.raises(DataError, match="another time zone.*--time-zone"):
+    with pytest.raises(DataError, match=r"another time zone.*--time-zone"):
         dates(content)
     assert dates(content, time_zone=zone) == days
     with pytest.raises(DataError, match="Mars is not a time zone"):
@@ -129,5 +129,5 @@ def test_a_future_bar_is_refused_by_its_line():
 
 
 def test_a_file_of_unfinished_bars_is_refused():
-    with pytest.raises(DataError, match="only bars that are unfinished.*after the close"):
+    with pytest.raises(DataError, match=r"only bars that are unfinished.*after the close"):
         dates("date,close\n2024-04-19,7\n", now=new_york("2024-04-19 10:13"))

@@ -166,16 +166,17 @@ Short-term reserves,as of 06/15/2020
 ,SEDOL,HOLDINGS,TICKER,% OF FUNDS*,FACE AMOUNT
 ,---,Liquidity,MKTLIQ,0.05%,$5.00
 """,
-    "invesco": """Fund Ticker,Security Identifier,Holding Ticker,Shares/Par Value,MarketValue,Weight,Name,Class of Shares,Date
-SP500,1,CASH ,"1,000",5,60,First Inc,Common Stock,06/15/2020
-SP500,2,QB/B ,10,5,39,Second Inc,American Depository Receipt,06/15/2020
-SP500,3,USD,10,5,1,Dollars,Currency,06/15/2020
-SP500,4,NQU0,10,5,0,Index Futures,Index Future,06/15/2020
+    "invesco": """Fund Ticker,CUSIP,Holding Ticker,Shares/Par Value,Weight,Name,Class of Shares,Date
+SPY,1,CASH ,"1,000",60,First Inc,Common Stock,06/15/2020
+SPY,2,QB/B ,10,39,Second Inc,American Depository Receipt,06/15/2020
+SPY,3,USD,10,1,Dollars,Currency,06/15/2020
+SPY,4,NQU0,10,0,Index Futures,Index Future,06/15/2020
+
 """,
     "ark": """date,fund,company,ticker,cusip,shares,market value ($),weight (%)
-06/15/2020,SP500,FIRST INC,CASH UW,1,"1,000","$5,000.00",60.00%
-06/15/2020,SP500,SECOND INC,QB.B,2,10,$5.00,39.00%
-06/15/2020,SP500,TREASURY OBLIGATIONS 468,,3,10,$5.00,1.00%
+06/15/2020,SPY,FIRST INC,CASH UW,1,"1,000","$5,000.00",60.00%
+06/15/2020,SPY,SECOND INC,QB.B,2,10,$5.00,39.00%
+06/15/2020,SPY,TREASURY OBLIGATIONS 468,,3,10,$5.00,1.00%
 "Investors should read the prospectus, which has 3 parts."
 """,
 }
