@@ -35,7 +35,8 @@ def return_columns(names: Sequence[str], source: str) -> Panel | None:
     stamp = "date" if "date" in found else "index"
     if not found.setdefault(stamp, unnamed_index(names)):
         return None
-    if "return" in found:
+    # Among other series, Value is a factor.
+    if "return" in found and not (key(names[found["return"][0]]) == "value" and unclaimed(names, found)):
         return Panel(one_each(found, source), {})
     if any(field_of(name) in CLOSES for name in names):
         return None

@@ -27,9 +27,6 @@ _PERCENT = re.compile(r"(\bin |\()(percent|%)", re.IGNORECASE)
 def daily_returns(table: Table, options: ReadOptions) -> pl.DataFrame:
     """`line`, `name`, `date` and `return`, as a fraction, by name and then oldest first. `name` may be blank."""
     stamp = "date" if "date" in table.cells.columns else "index"
-    table = replace(
-        table, cells=table.cells.filter(holds_number(table.cells["return"]) | table.cells[stamp].is_not_null())
-    )
     if table.cells[stamp].cast(pl.String).str.contains(r"^(19|20)\d\d(-?(0\d|1[0-2]))?$").any():
         raise DataError(f"{table.source} holds monthly or yearly returns, and rdco trades daily. Download daily ones.")
     dates = parse_dates(table, stamp, options)

@@ -76,6 +76,10 @@ def test_returns_in_other_layouts(content, options):
     assert percents(read(content, **options)) == {"^MINE": [1, -2]}
 
 
+def test_value_is_a_factor_among_others():
+    assert percents(read("date,Value,Size\n2024-01-12,1,2\n", unit="percent")) == {"^SIZE": [2], "^VALUE": [1]}
+
+
 REFUSALS = {
     "--unit percent or --unit fraction": ("date,mine\n2024-01-12,0.5\n", {"kind": "returns"}),
     "does not say whether": ("Date,Mkt-RF,RF\n2024-01-12,0.005,0.0002\n", {}),
