@@ -16,8 +16,7 @@ USUAL_BARS = 20
 # In a real crash, several times the usual money changes hands or the day's own range is wide.
 CALM_TURNOVER = 2.0
 CALM_RANGE = 1.12
-# From closes alone, a split is a jump this near a usual ratio that dwarfs the moves before and after it. So is any
-# larger jump that does, such as one from cents to dollars.
+# From closes alone, a split is a jump this near a usual ratio that dwarfs the moves before and after it.
 SPLIT_RATIOS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50])
 RATIO_SLACK = 0.03
 AFTERMATH_BARS = 5
@@ -37,6 +36,13 @@ def lone_spikes(rows: pl.DataFrame) -> list[int]:
 def count_leaps(rows: pl.DataFrame) -> int:
     """Counts one-day rises over `LARGEST_RISE`-fold, which mean a reverse split, a new currency or another company."""
     return int((_growth(rows) > LARGEST_RISE).sum())
+
+
+def count_plunges(rows: pl.DataFrame) -> int:
+    """Counts lasting falls among calm days that are larger than any split's, such as one from cents to dollars."""
+    moves = _moves(rows)
+    bars = np.flatnonzero(moves < -np.log(SPLIT_RATIOS[-1])) + 1
+    return sum(_stands_alone(moves, bar, bar) for bar in bars.tolist())
 
 
 def count_false_jumps(rows: pl.DataFrame) -> int:
@@ -71,7 +77,7 @@ def _looks_like_split(rows: pl.DataFrame, moves: Floats, bar: int) -> bool:
     if 0 < money[-1] < CALM_TURNOVER * np.median(money[:-1]) and span[-1] < CALM_RANGE:
         return True
     misses = abs(moves[bar - 1]) - np.log(SPLIT_RATIOS)
-    return bool(_stands_alone(moves, bar, bar) and (np.abs(misses).min() < RATIO_SLACK or misses[-1] > 0))
+    return bool(_stands_alone(moves, bar, bar) and np.abs(misses).min() < RATIO_SLACK)
 
 
 def _stands_alone(moves: Floats, bar: int, last_bar: int) -> bool:

@@ -1,5 +1,6 @@
 """Whether a symbol's bars can be trusted. Findings are counts, never prices: the bars may lie in the holdout."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,15 @@ import polars as pl
 
 from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import session_dates
-from rdco_assets.data.jumps import LARGEST_RISE, count_false_jumps, count_leaps, count_spikes, lone_spikes
+from rdco_assets.data.jumps import (
+    LARGEST_RISE,
+    SPLIT_RATIOS,
+    count_false_jumps,
+    count_leaps,
+    count_plunges,
+    count_spikes,
+    lone_spikes,
+)
 from rdco_assets.data.series import Series
 from rdco_assets.data.tradable import RANGE_SLACK, screen
 
@@ -45,13 +54,15 @@ class Quality:
     misprinted_bars: int = 0
 
 
-def inspect(symbol: str, rows: pl.DataFrame) -> Quality:
+def inspect(
+    symbol: str, rows: pl.DataFrame, judge_prices: Callable[[pl.DataFrame], list[str]] | None = None
+) -> Quality:
     """Judges bars in `SERIES_SCHEMA` against the exchange calendar, between their own first and last dates."""
     if rows.is_empty():
         return Quality(symbol, bars=0, missing_sessions=0, off_calendar=0, faults=())
     expected = session_dates(rows["date"][0], rows["date"][-1]).astype(np.int64)
     present = np.flatnonzero(np.isin(expected, rows["date"].to_numpy().astype(np.int64)))
-    missing, faults = len(expected) - len(present), price_faults(rows)
+    missing, faults = len(expected) - len(present), (judge_prices or price_faults)(rows)
     flat = np.append(False, np.diff(rows["close"].to_numpy()) == 0)
     stale, still = int((flat & (rows["volume"].to_numpy() == 0)).sum()), int(np.bincount(np.cumsum(~flat)).max())
     if missing > max(MAX_MISSING_SESSIONS, MAX_MISSING_SHARE * len(expected)):
@@ -80,22 +91,41 @@ def without_filler(series: Series) -> Series:
 
 def price_faults(rows: pl.DataFrame) -> list[str]:
     """The faults that would put a false return in a backtest."""
+    return _false_closes(rows) or _false_prints(rows.filter(pl.col("close") > 0))
+
+
+def format_1_price_faults(rows: pl.DataFrame) -> list[str]:
+    """Those that quarantined a symbol under format 1, which looked at neither dividends nor single prints."""
+    return _false_closes(rows.with_columns(dividend=0.0))
+
+
+def _false_closes(rows: pl.DataFrame) -> list[str]:
     priced, faults = rows.filter(pl.col("close") > 0), []
     close, high, low = (priced[name].to_numpy() for name in ("close", "high", "low"))
     if impossible := rows.height - priced.height:
         faults.append(f"{impossible} of {rows.height} closes are zero or negative")
     outside = (high > 0) & ((close > high * (1 + RANGE_SLACK)) | (close < low * (1 - RANGE_SLACK)))
-    found, most_bad = screen(priced), max(MAX_BAD_RANGES, MAX_BAD_RANGE_SHARE * rows.height)
-    if (bad := int(outside.sum())) > most_bad:
+    if (bad := int(outside.sum())) > _most_bad(rows):
         faults.append(f"{bad} of {rows.height} closes lie outside the day's range")
-    elif (bad := int(found.bad_open.sum())) > most_bad:
-        faults.append(f"{bad} of {rows.height} opens are absurd")
     if (spikes := count_spikes(priced)) > MAX_SPIKES:
         faults.append(f"{spikes} huge price spikes reverse on the next bar")
     elif leaps := count_leaps(priced):
         faults.append(f"the close rises more than {LARGEST_RISE}-fold on {counted(leaps, 'bar')}")
     elif jumps := count_false_jumps(priced):
         faults.append(f"an unadjusted split or spin-off seems to lie on {counted(jumps, 'bar')}")
-    elif filling := sum(not found.untradable[bar] for bar in lone_spikes(priced)):
-        faults.append(f"an order could fill at a price spike on {counted(filling, 'bar')}")
     return faults
+
+
+def _false_prints(priced: pl.DataFrame) -> list[str]:
+    found = screen(priced)
+    if (bad := int(found.bad_open.sum())) > _most_bad(priced):
+        return [f"{bad} of {priced.height} opens are absurd"]
+    if plunges := count_plunges(priced):
+        return [f"the close falls more than {SPLIT_RATIOS[-1]}-fold on {counted(plunges, 'bar')}, as from cents"]
+    if filling := sum(not found.untradable[bar] for bar in lone_spikes(priced)):
+        return [f"an order could fill at a price spike on {counted(filling, 'bar')}"]
+    return []
+
+
+def _most_bad(rows: pl.DataFrame) -> float:
+    return max(MAX_BAD_RANGES, MAX_BAD_RANGE_SHARE * rows.height)

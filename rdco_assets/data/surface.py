@@ -28,6 +28,7 @@ class Surface:
 
     `stored_ids` are hashes of both tapes as their bars are stored. `screening` is a hash of what the screen for
     untradable bars made of them, or None if it changed nothing. It is kept out of `version`, and so out of trial ids.
+    `counted_as` has the members that format 1's quarantine left, if they differ and trials were counted on them.
     """
 
     market: Market
@@ -38,6 +39,7 @@ class Surface:
     screening: str | None
     cycle_starts: tuple[date, ...] = ()
     coverage: Coverage | None = None
+    counted_as: "Surface | None" = None
 
     @property
     def scored_dates(self) -> Dates:
@@ -56,6 +58,8 @@ class Surface:
 
     def data_version(self, features: Collection[str]) -> str:
         """A hash of `version` and of those of these features that the surface has."""
+        if self.counted_as:
+            return self.counted_as.data_version(features)
         served = self.market.inputs.features
         return content_id(self.version, {name: array_id(served[name]) for name in features if name in served})
 

@@ -60,7 +60,7 @@ def test_a_dividend_that_the_adjusted_close_lacks_is_paid(basis):
 
 def test_a_change_from_cents_to_dollars_is_a_fault():
     [fault] = inspect("QAAA", case("hundredfold-drop-no-volume").rows).faults
-    assert "unadjusted split" in fault
+    assert "falls more than 50-fold" in fault
 
 
 def test_a_stored_dividend_that_no_price_shows_is_a_fault():

@@ -1,6 +1,6 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import astuple, dataclass, replace
 from datetime import date
 
@@ -10,7 +10,7 @@ from rdco_assets.core.errors import ConfigError, DataError, RefusedError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.feed import Feed
-from rdco_assets.data.quality import Quality, inspect
+from rdco_assets.data.quality import Quality, format_1_price_faults, inspect, price_faults
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.plan import surface_refusal
@@ -80,6 +80,7 @@ def load_train(state: WorkspaceState) -> Train:
         )
     built = {name: _surface(feed, settings, faults, config.sweep) for name, settings in config.surfaces.items()}
     surfaces = {name: surface for name, surface in built.items() if isinstance(surface, Surface)}
+    surfaces |= _counted_before(state, feed, surfaces, faults.keys())
     return Train(feed, quality, surfaces, {name: why for name, why in built.items() if isinstance(why, str)})
 
 
@@ -89,9 +90,11 @@ def read_feed(
     return train_feed(workspace.stores, holdout, end, symbols, workspace.config.data.cash_rate_percent, universes)
 
 
-def judge_quality(workspace: Workspace, feed: Feed) -> list[Quality]:
+def judge_quality(
+    workspace: Workspace, feed: Feed, judge_prices: Callable[[pl.DataFrame], list[str]] = price_faults
+) -> list[Quality]:
     """Each symbol's faults as they were known at the feed's end, less those of symbols that the owner trusts."""
-    quality = {symbol: inspect(symbol, rows) for symbol, rows in feed.bars.items()}
+    quality = {symbol: inspect(symbol, rows, judge_prices) for symbol, rows in feed.bars.items()}
     for check in disputes(workspace.stores):
         if check.symbol in quality and check.binding and check.comparison.contradicts(feed.end):
             found, fault = quality[check.symbol], f"{check.source} and {check.against} contradict each other"
@@ -126,6 +129,27 @@ def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], swe
     return replace(surface, cycle_starts=settings.cycle_starts)
 
 
+def _counted_before(
+    state: WorkspaceState, feed: Feed, surfaces: Mapping[str, Surface], barred: Set[str]
+) -> dict[str, Surface]:
+    """The surfaces whose trials were counted under format 1's quarantine. They keep their ids, and are outdated."""
+    config, book = state.workspace.config, state.book
+    versions = {(t.candidate.code_id, t.data_version) for t in book.trials.values() if t.train_end == feed.end}
+
+    def has_trials(surface: Surface) -> bool:
+        return any(surface.data_version(book.strategies[code].features) == version for code, version in versions)
+
+    untried = [name for name, surface in surfaces.items() if versions and not has_trials(surface)]
+    quality = judge_quality(state.workspace, feed, format_1_price_faults) if untried else []
+    once_barred = {found.symbol for found in quality if found.faults}
+    return {
+        name: replace(surfaces[name], counted_as=old, screening=surfaces[name].screened_version)
+        for name in (untried if once_barred != barred else ())
+        if isinstance(old := _surface(feed, config.surfaces[name], once_barred, config.sweep), Surface)
+        and has_trials(old)
+    }
+
+
 def current_trials(config: Config, book: TrialBook, train: Train) -> dict[str, list[Trial]]:
     """By surface, the trials whose data and engine settings are today's. An edit to a strategy's file retires none."""
     engine = config.engine.model_dump()
@@ -149,20 +173,7 @@ def publish(state: WorkspaceState, train: Train) -> None:
     sound = [found.symbol for found in train.quality if not found.faults]
     covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
     rows: dict[Table, list[tuple[object, ...]]] = {
-        DATA_QUALITY: [
-            (
-                q.symbol,
-                q.bars,
-                q.missing_sessions,
-                q.off_calendar,
-                q.stale_bars,
-                fault,
-                q.halted_bars,
-                q.misprinted_bars,
-            )
-            for q in train.quality
-            for fault in ["; ".join(q.faults) or None]
-        ],
+        DATA_QUALITY: [_quality_row(found) for found in train.quality],
         COVERAGE: [(name, *astuple(y), y.missing_share) for name, own in covered.items() for y in own.years],
         MISSING_MEMBERS: [(name, *astuple(member)) for name, own in covered.items() for member in own.missing],
         CUSTOM_FEATURES: [
@@ -174,3 +185,8 @@ def publish(state: WorkspaceState, train: Train) -> None:
         tables.replace(FEATURES, train.feed.features)
         for table, values in rows.items():
             tables.replace(table, table.frame(values))
+
+
+def _quality_row(found: Quality) -> tuple[object, ...]:
+    counts = found.bars, found.missing_sessions, found.off_calendar, found.stale_bars
+    return found.symbol, *counts, "; ".join(found.faults) or None, found.halted_bars, found.misprinted_bars

@@ -12,7 +12,7 @@ from rdco_assets.validation.verdict import rule
 from rdco_assets.workflows.views.status import read_status
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
-from rdco_assets_tests.support import DATES, SEAL_DATE, imported_workspace, planted_rows
+from rdco_assets_tests.support import DATES, SEAL_DATE, imported_workspace, planted_rows, write_bars
 
 BEST_DAY = "SELECT max(list_max(returns)) FROM trial_returns"
 
@@ -79,3 +79,24 @@ def test_a_submission_that_rests_on_them_leaves_the_queue_free_and_can_be_made_a
     assert "`rdco run` computes them again" in dropped["reason"]
     assert user.status()["blocks"][0]["spent"] == 0
     assert direct.submit(user, survivor) == "PASS"
+
+
+def test_a_symbol_that_only_the_first_release_let_in_leaves_its_surface_at_no_cost(tmp_path):
+    user = imported_workspace(tmp_path, planted_rows(0.0, 0, DATES[:5200]))
+    close = pl.col("close") * pl.when(pl.int_range(pl.len()) < 2000).then(100).otherwise(1)
+    cents = planted_rows(0.0, 2, DATES[:5200]).select("date", "dividend", close)
+    user.run("import", write_bars(tmp_path / "cents.parquet", CENT=cents))
+    user.configure(symbols=("CENT", "SYN"))
+    with mock.patch("rdco_assets.data.quality._false_prints", return_value=[]):
+        direct.seal(user, SEAL_DATE)
+        direct.run(user)
+    worst_hold = "SELECT min(surface_hold) FROM benchmark_returns"
+    trials, n = user.sql("SELECT trial_id FROM sweep_results ORDER BY 1"), user.state.book.n
+    assert user.sql(worst_hold)[0][0] < -0.2
+    assert "`rdco run`" in read_status(user.workspace).next_step
+
+    assert direct.sweep(user) == n
+    direct.run(user)
+    assert (user.sql("SELECT trial_id FROM sweep_results ORDER BY 1"), user.state.book.n) == (trials, n)
+    assert user.sql(worst_hold)[0][0] > -0.2
+    assert direct.sweep(user) == 0

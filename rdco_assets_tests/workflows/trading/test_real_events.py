@@ -65,7 +65,7 @@ def test_a_sale_waits_for_a_tradable_bar(user, name, note, fill):
 def test_a_price_in_other_units_gives_no_fill(user, tmp_path):
     rows = pl.read_csv(CASES / "hundredfold-drop-no-volume.csv")
     rows.with_columns(pl.col("close").shift(fill_value=831)).write_csv(tmp_path / "QAAA.csv")
-    assert "unadjusted split" in user.run("import", tmp_path / "QAAA.csv").out
+    assert "falls more than 50-fold" in user.run("import", tmp_path / "QAAA.csv").out
     user.run("adopt", "QAAA", "--lot", "10,830,2024-02-22")
     user.run("retire", "QAAA")
     assert trade(user).tickets
