@@ -21,7 +21,7 @@ from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.data import synthetic, worlds
 from rdco_assets.data.calendar import sessions_after
 from rdco_assets.data.feed import Feed
-from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
 from rdco_assets.engine.settings import EngineSettings, TaxSettings
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.strategy.plugin import load
@@ -111,7 +111,8 @@ def run_world(scenario: Scenario, random: np.random.Generator, bars: int = world
     record = TrainRecord(found.ir, luck_ir, found.bars, found.betas, found.relative_volatility)
 
     later, every_bar = whole.surface(scenario.training, bars - worlds.HOLDOUT_BARS), np.ones(worlds.HOLDOUT_BARS, bool)
-    by_date = score_candidate(PLUGIN, candidate, later, every_bar, record, CELLS + 1, settings)
+    weights = candidate_weights(PLUGIN, candidate, later)
+    by_date = score_candidate(weights, candidate, later, every_bar, record, CELLS + 1, settings)
     transfer = Transfer(PLUGIN, candidate, home, train, scenario.sealed, dates[BARS_PER_YEAR])
     showing = transfer.run(transfer.weights())
     by_symbol, own, unhedged = (

@@ -1,5 +1,6 @@
 """Workspaces at each stage. Each is built once for a test process, and every test gets a copy of its own."""
 
+import gc
 import os
 import shutil
 import threading
@@ -10,8 +11,21 @@ import pytest
 
 from rdco_assets_tests import direct
 from rdco_assets_tests.inbox import Inbox
-from rdco_assets_tests.remembering import _remember_strategy_runs  # noqa: F401
+from rdco_assets_tests.remembering import _make_every_run_real, _remember_strategy_runs  # noqa: F401
 from rdco_assets_tests.support import SEAL_DATE, User, edge_that_ends, imported_workspace, planted_rows
+
+MEMORY_DISK = Path("/dev/shm")
+
+
+def pytest_configure():
+    """DuckDB and Dagster sync every write. Workspaces in memory, where there is room, save a quarter of the time."""
+    if os.access(MEMORY_DISK, os.W_OK) and shutil.disk_usage(MEMORY_DISK).free > 4 * 2**30:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
+
+
+def pytest_collection_finish():
+    """The libraries' objects stay to the end, so the garbage collector need not walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")

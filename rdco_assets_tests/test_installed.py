@@ -8,7 +8,9 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -28,16 +30,17 @@ def call(*line, **options):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The `bin` folder of a new environment."""
+def installed():
+    """The `bin` folder of a new environment. It is on disk, where uv can link its cache and programs may run."""
     uv = shutil.which("uv", path=os.pathsep.join([str(CHECKOUT / ".tools" / "bin"), os.environ["PATH"]]))
     assert uv, "uv is missing. `make test-slow` installs it."
-    folder = tmp_path_factory.mktemp("installed")
+    folder = Path(tempfile.mkdtemp(prefix="rdco-installed-"))
     call(uv, "build", "--python", sys.executable, "--no-build-isolation", "--out-dir", folder, CHECKOUT)
     source = os.environ.get("RDCO_TEST_SOURCE") or next(folder.glob("*.whl"))
     call(uv, "venv", "--python", os.environ.get("RDCO_TEST_PYTHON", sys.executable), folder / "venv")
     call(uv, "pip", "install", "--python", folder / "venv", "--constraint", CHECKOUT / "requirements.txt", source)
-    return folder / "venv" / "bin"
+    yield folder / "venv" / "bin"
+    shutil.rmtree(folder)
 
 
 @pytest.fixture
