@@ -16,7 +16,7 @@ from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import Start
-from rdco_assets.data.tradable import screen
+from rdco_assets.data.tradable import marks, screen
 
 # A strategy sees the last close through a gap this long, so that one missing bar does not blank its indicators.
 CARRY_BARS = 5
@@ -147,8 +147,8 @@ def _lay_out(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates,
     """Builds the screened tape. A row off `dates` or with no positive close is dropped; its dividend is kept."""
     shape = (len(dates), len(symbols))
     panels = {name: np.full(shape, np.nan, order="F") for name in ("open", "high", "low", "close", "volume")}
-    dividend = np.zeros(shape)
-    found = {name: np.zeros(shape, np.bool_) for name in ("untradable", "bad_open", "bad_high", "bad_low")}
+    dividend, marked = np.zeros(shape), np.full(shape, np.nan, order="F")
+    found = {name: np.zeros(shape, np.bool_) for name in ("untradable", "bad_open", "bad_close", "bad_high", "bad_low")}
     for column, rows in enumerate(series):
         days = rows["date"].to_numpy()
         places = np.searchsorted(dates[:-1], days)
@@ -157,6 +157,7 @@ def _lay_out(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates,
         for name, panel in panels.items():
             panel[bars, column] = rows[name].to_numpy()[kept]
         screened = screen(rows)
+        marked[bars, column] = marks(rows, screened)[kept]
         for name, mask in found.items():
             mask[places[kept & getattr(screened, name)], column] = True
         amounts, paid_on = rows["dividend"].to_numpy(), np.cumsum(kept) - kept
@@ -172,7 +173,9 @@ def _lay_out(symbols: tuple[str, ...], series: list[pl.DataFrame], dates: Dates,
 
     np.maximum(opening, close, out=high, where=found["bad_high"])
     np.minimum(opening, close, out=low, where=found["bad_low"])
-    opening[found["bad_open"]] = high[found["bad_open"]] = low[found["bad_open"]] = np.nan
+    np.copyto(close, marked, where=found["bad_close"])
+    unknown = found["bad_open"] | found["bad_close"]
+    opening[unknown] = high[unknown] = low[unknown] = np.nan
     tradable = ~found["untradable"] if found["untradable"].any() else None
     tape = Tape(dates, symbols, opening, high, low, close, dividend, cash_rate, tradable=tradable)
     findings = {name: np.flatnonzero(mask).tolist() for name, mask in found.items() if mask.any()}

@@ -80,6 +80,14 @@ def screen(rows: pl.DataFrame) -> Screen:
     )
 
 
+def marks(rows: pl.DataFrame, found: Screen) -> Floats:
+    """The closes that value a holding. A false one gives way to the mark before it, less what was paid since."""
+    close, dividend = rows["close"].to_numpy().copy(), rows["dividend"].to_numpy()
+    for bar in np.flatnonzero(found.bad_close):
+        close[bar] = _positive(close[bar - 1] - dividend[bar])
+    return close
+
+
 @dataclass(frozen=True, eq=False)
 class _History:
     """`moving` are the bars on which the price moved, so that a long halt does not become what is usual."""

@@ -158,19 +158,23 @@ def imported(stock, vendor):
     return "; ".join(inspect("A", rows).faults) or rows
 
 
+def tape_of(rows):
+    return Feed.of({"A": rows, "IDX": INDEX}, DAYS[-1], "IDX", 0.0).surface(["A"], 1).tape
+
+
 def check_returns(stock, rows):
-    close, dividend = rows["close"].to_numpy(), rows["dividend"].to_numpy()
+    close, dividend = tape_of(rows).close[:, 0], tape_of(rows).dividend[:, 0]
     growth, true = (close + dividend)[1:] / close[:-1], 1 + stock.returns[1:]
-    # A false close that gives no fill is a mark for one day, and the next bar takes it back.
+    # The true close behind a false one is unknown, so its return comes with the next bar's.
     for bar in np.flatnonzero(stock.false_close):
-        growth[bar - 1 : bar + 1] = true[bar - 1], growth[bar - 1] * growth[bar] / true[bar - 1]
+        true[bar - 1 : bar + 1] = 1, true[bar - 1] * true[bar]
     # A price that has a dividend in it has reinvested it a day early, at the last close.
     early = (stock.cash / stock.true["close"].to_numpy() * np.abs(stock.returns))[1:] * (dividend[1:] == 0)
     assert (np.abs(growth / true - 1) <= 1e-4 + 1.1 * early).all()
 
 
 def check_fills(stock, rows):
-    tape = Feed.of({"A": rows, "IDX": INDEX}, DAYS[-1], "IDX", 0.0).surface(["A"], 1).tape
+    tape = tape_of(rows)
     scale = rows["close"].to_numpy() / stock.printed["close"].to_numpy()
     low, high = (stock.true[name].to_numpy() * scale for name in ("low", "high"))
     for offset, first in ((0, 0), (0, 1), (1000, 0), (1000, 1)):

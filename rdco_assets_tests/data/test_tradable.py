@@ -111,6 +111,15 @@ def test_a_spike_that_could_give_a_fill_is_a_fault_and_so_are_opens_on_another_s
     assert inspect("A", bars(*CALM).with_columns(pl.col("open") * 2)).faults == ("30 of 30 opens are absurd",)
 
 
+@pytest.mark.parametrize("false", [(50, 50.3, 49.8, 70, 1e5), (50, 50.3, 49.8, 25, 1e5), (150, 151, 149, 150, 1e5)])
+def test_a_false_close_is_no_return_and_no_signal(false):
+    rows = bars(*CALM, false, (49, 49.6, 48.9, 49.5, 1e5)).with_columns(dividend=(pl.row_index() == 30) * 1.0)
+    surface = surface_of(rows)
+    assert surface.tape.close[29:, 0].tolist() == [50, 49, 49.5]
+    assert surface.market.returns["A"].iloc[30:].tolist() == pytest.approx([0, 0.5 / 49])
+    assert surface.market.high["A"].iloc[30] == surface.market.low["A"].iloc[30] == surface.market.close["A"].iloc[30]
+
+
 def test_the_backtest_waits_out_a_bad_open_and_a_halt():
     assert sale(case("bad-open-fills").rows, "2024-03-01") == ("2024-03-05", 50.1, True)
     assert sale(case("halt-fills-at-stale-price").rows, "2024-03-01") == ("2024-03-06", 36.0, True)

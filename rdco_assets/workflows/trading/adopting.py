@@ -8,6 +8,7 @@ from datetime import date
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.data.series import BILL_RATE, VIX
 from rdco_assets.data.symbols import normal_symbol
+from rdco_assets.data.tradable import marks, screen
 from rdco_assets.execution.account import Account, AccountChange
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import Adopted
@@ -72,7 +73,7 @@ def adopt(
             lots=tuple(lot for lot, _ in restated),
             thesis=code_id,
         )
-        book = with_adoption(change.account.book, active, row, bars["close"][-1] * scales[symbol])
+        book = with_adoption(change.account.book, active, row, marks(bars, screen(bars))[-1] * scales[symbol])
         change.account = change.account.but(book=book, scales=scales)
         _bring_in(workspace.config, change, row)
         change.events += [*(registry.unrecorded(state.book, found) if found else ()), row]

@@ -10,6 +10,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import price_faults
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
 from rdco_assets.data.surface import Surface
+from rdco_assets.data.tradable import screen
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.corporate_actions import scaled, with_late_dividends
@@ -57,7 +58,9 @@ class LiveMarket:
         rows = self.feed.bars.get(symbol)
         if rows is None or symbol in self.config.data.trusted:
             return None
-        return next(iter(price_faults(rows.filter(rows["date"] <= day)[-RECENT_BARS:])), None)
+        recent = rows.filter(rows["date"] <= day)[-RECENT_BARS:]
+        misprint = "the newest close is a bad print" if screen(recent).bad_close[-1:].any() else None
+        return next(iter(price_faults(recent)), misprint)
 
     def surface(self, frozen: MandateGranted) -> Surface | None:
         """The candidate's surface through today, or None if none of its members has bars."""

@@ -10,7 +10,7 @@ from rdco_assets.execution.split_lots import in_todays_shares
 from rdco_assets.sizing.book import Lot
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
-from rdco_assets_tests.support import DATES, imported_workspace, planted_rows
+from rdco_assets_tests.support import DATES, imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.workflows.trading.days import account, trade
 
 CASES = Path(__file__).parents[2] / "data" / "cases"
@@ -60,6 +60,19 @@ def test_a_sale_waits_for_a_tradable_bar(user, name, note, fill):
     for day in (1, 4, 5, 6):
         trade(user, date(2024, 3, day))
     assert user.sql("SELECT date::VARCHAR, price FROM fills") == [fill]
+
+
+@pytest.mark.parametrize("false_on", [date(2024, 3, 1), date(2024, 3, 5)], ids=["at adoption", "later"])
+def test_a_false_close_is_no_profit_and_no_reason_to_halt(user, tmp_path, false_on):
+    true = planted_rows(0.0, 3, DATES[-400:])
+    true = true.with_columns(pl.col("open", "high", "low", "close") * 50 / true.filter(date=false_on)["close"][0])
+    printed = true.with_columns(close=pl.when(date=false_on).then(70).otherwise("close"))
+    user.run("import", write_bars(tmp_path / "printed.parquet", QAAA=printed))
+    user.run("adopt", "QAAA", "--lot", "4000,50,2024-02-22")
+    for day in (4, 5, 6):
+        assert not trade(user, date(2024, 3, day)).book.halted
+        assert holding(user).mark == pytest.approx(50, rel=0.05)
+    assert user.sql("SELECT max(abs(pnl)) < 10000 FROM attribution WHERE mandate = 'QAAA'") == [(True,)]
 
 
 def test_a_price_in_other_units_gives_no_fill(user, tmp_path):
