@@ -1,5 +1,6 @@
 """Turns an exception in strategy code into a `StrategyError` with its line."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ _DATA = (
     "A strategy can use no file and no network: import other data as a custom series, and name it in "
     "`required_features`."
 )
+# Native libraries raise errors of their own for it: DuckDB's, PyTorch's, C++'s, and Python's for a thread's stack.
+_OUT_OF_MEMORY = re.compile(r"out of memory|allocate memory|bad_alloc|can't start new thread", re.IGNORECASE)
 
 
 @contextmanager
@@ -24,6 +27,8 @@ def strategy_code() -> Iterator[None]:
     except (StrategyError, MemoryError, KeyboardInterrupt):
         raise
     except BaseException as error:
+        if _OUT_OF_MEMORY.search(str(error)):
+            raise MemoryError from error
         stack = traceback.extract_tb(error.__traceback__)
         own = [place for place, frame in enumerate(stack) if frame.filename.startswith(SOURCE_PREFIX)]
         place, line = (f" at line {stack[own[-1]].lineno}", stack[own[-1]].line) if own else ("", "")

@@ -12,6 +12,7 @@ import zoneinfo
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import all_suffixes
+from importlib.metadata import distributions
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -24,7 +25,9 @@ _SYSTEM = (
     *("/usr/share/fonts", "/etc/mime.types", "/etc/os-release", "/etc/ssl", "/dev/urandom", "/dev/random", "/System"),
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/proc/sys", "/sys/devices", "/sys/fs/cgroup"),
 )
-# How far below an entry of the import path a namespace package is looked for.
+_OWN_PACKAGE = Path(__file__).parents[2]
+_CODE_SUFFIXES = tuple(all_suffixes())
+# How far below a package or an entry of the import path a namespace package is looked for.
 NAMESPACE_DEPTH = 3
 # The audit events that take a path to change, and the starts of those that reach outside the process.
 _CHANGES = {
@@ -55,27 +58,36 @@ def confine(home: Path, with_landlock: bool) -> None:
 def _readable(entries: list[Path]) -> Iterator[Path]:
     yield from map(Path, (*_SYSTEM, *zoneinfo.TZPATH, *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))))
     yield from (Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(sysconfig.get_path("stdlib")))
-    yield Path(__file__).parents[2]
+    yield _OWN_PACKAGE
     for entry in entries:
-        is_installed = entry.name in ("site-packages", "dist-packages", "DLLs") or entry.suffix in (".zip", ".egg")
-        yield from [entry] if is_installed else _importable(entry, NAMESPACE_DEPTH)
+        if entry.name in ("site-packages", "dist-packages", "DLLs") or entry.suffix in (".zip", ".egg"):
+            yield entry
+        else:
+            yield from _installed_files(entry)
+            yield from _code(entry, NAMESPACE_DEPTH)
 
 
-def _importable(folder: Path, depth: int) -> Iterator[Path]:
-    """The modules and packages in a folder that may hold anything else too, such as prices, models or a workspace."""
+def _installed_files(folder: Path) -> Iterator[Path]:
+    """What pip has put in a folder, as with `--target`."""
+    for library in distributions(path=[str(folder)]):
+        if library.read_text("INSTALLER"):
+            yield from {folder / file.parts[0] for file in library.files or () if file.parts[0] != ".."}
+
+
+def _code(folder: Path, depth: int) -> Iterator[Path]:
+    """The modules in a folder of the user's own. It may hold prices or models too, even inside a package."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             path = Path(entry.path)
             if not entry.is_dir():
-                yield from [path] if entry.name.endswith(tuple(all_suffixes())) else []
-            elif path.suffix in (".dist-info", ".egg-info", ".libs") or _is_package(path):
+                yield from [path] if entry.name.endswith(_CODE_SUFFIXES) else []
+            elif path.suffix in (".dist-info", ".egg-info"):
                 yield path
-            elif depth and entry.name.isidentifier():
-                yield from _importable(path, depth - 1)
-
-
-def _is_package(folder: Path) -> bool:
-    return os.access(folder / "__init__.py", os.F_OK) and not os.access(folder / "rdco.toml", os.F_OK)
+            elif entry.name.isidentifier() and path != _OWN_PACKAGE:
+                if os.access(path / "__init__.py", os.F_OK):
+                    yield from _code(path, NAMESPACE_DEPTH)
+                elif depth:
+                    yield from _code(path, depth - 1)
 
 
 def _editable_projects() -> Iterator[Path]:

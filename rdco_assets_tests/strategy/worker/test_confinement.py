@@ -23,17 +23,22 @@ needs_landlock = pytest.mark.skipif(not landlock.version(), reason="This kernel 
 
 @pytest.fixture(scope="module", params=[pytest.param("landlock", marks=needs_landlock), "audit hooks"])
 def library(request, tmp_path_factory):
-    """A folder on the import path that holds a module, a package, a model and a workspace."""
+    """A folder on the import path that holds modules, a package of the user's, one that pip put there, and data."""
     folder = tmp_path_factory.mktemp("library")
-    for name in ("package", "space/inner", "research/.rdco"):
+    for name in ("package/models", "placed", "placed-1.dist-info", "space/inner", "research/.rdco"):
         (folder / name).mkdir(parents=True)
     (folder / "shares.py").write_text("SHARE = 0.125")
     (folder / "space/inner/deep.py").write_text("SHARE = 0.125")
-    (folder / "package/share.txt").write_text("0.125")
-    (folder / "package/__init__.py").write_text("SHARE = float(open(__path__[0] + '/share.txt').read())")
+    (folder / "package/__init__.py").write_text("from .models.fixed import SHARE")
+    (folder / "package/models/fixed.py").write_text("SHARE = 0.125")
+    (folder / "placed/share.txt").write_text("0.125")
+    (folder / "placed/__init__.py").write_text("SHARE = float(open(__path__[0] + '/share.txt').read())")
+    (folder / "placed-1.dist-info/INSTALLER").write_text("pip")
+    (folder / "placed-1.dist-info/RECORD").write_text("placed/__init__.py,,\nplaced/share.txt,,")
     for name in ("research/__init__.py", "research/rdco.toml", "research/.rdco/key"):
         (folder / name).touch()
-    joblib.dump([1], folder / "forest.model")
+    for name in ("forest.model", "package/models/forest.model"):
+        joblib.dump([1], folder / name)
     with closing(sqlite3.connect(folder / "forecasts")) as database:
         database.execute("CREATE TABLE t (x)")
     duckdb.connect(folder / "forecasts.bin").close()
@@ -54,8 +59,8 @@ def require_landlock():
         pytest.skip("Audit hooks do not see native code")
 
 
-@pytest.mark.parametrize("module", ["shares", "package", "space.inner.deep"])
-def test_it_imports_what_is_on_the_path_with_a_packages_own_files(library, module):
+@pytest.mark.parametrize("module", ["shares", "package", "placed", "space.inner.deep"])
+def test_it_imports_what_is_on_the_path_with_an_installed_librarys_own_files(library, module):
     np.testing.assert_allclose(run(f"from {module} import SHARE; assert SHARE == 0.125"), 0.125)
 
 
@@ -63,6 +68,7 @@ def test_it_imports_what_is_on_the_path_with_a_packages_own_files(library, modul
     "statement",
     [
         "import joblib; joblib.load('{}/forest.model')",
+        "import joblib; joblib.load('{}/package/models/forest.model')",
         "open('{}/research/.rdco/key')",
         f"open('{CHECKOUT}/rdco.toml')",
         "market.close.to_csv('{}/out')",

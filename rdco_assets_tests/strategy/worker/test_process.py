@@ -42,6 +42,10 @@ def test_a_fault_comes_with_the_authors_line_and_traceback():
     [
         ("while True: print(end='')", "stopped after 2 s.*cell_seconds"),
         ("np.ones(2**27)", "more memory than 1 GB.*worker_memory_gb"),
+        (
+            "import duckdb; duckdb.sql('SET threads = 1; SELECT len(list(range)) FROM range(300000000)').fetchall()",
+            "more memory than 1 GB",
+        ),
         ("import ctypes; ctypes.string_at(0)", "crashed.*Segmentation fault"),
         ("import os; os._exit(7)", "exit code 7"),
     ],

@@ -22,7 +22,17 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import CHECKOUT, TREND, User, strategy_source, synthetic_surface
 
-# Only the sweep proper calls a null test. A worker dies in it if its folder has a file named `doomed`.
+# Only the sweep proper calls a null test. A worker dies of what it prints, if its folder has a file named `doomed`.
+MORTAL = """
+import io, os, sys
+
+class Mortal(io.StringIO):
+    def write(self, text):
+        if "last words" in text and os.path.exists("doomed"):
+            os.kill(os.getpid(), 9)
+
+sys.stdout = Mortal()
+"""
 FATAL = strategy_source(
     "fatal",
     "return indicators.equal_slots(market, indicators.trailing_return(market, self.lookback) > 0)",
@@ -30,9 +40,7 @@ FATAL = strategy_source(
     grid={"lookback": list(range(20, 140, 5))},
     extra="""
     def null_test(self, market):
-        import os
-        if os.path.exists("doomed"):
-            os.kill(os.getpid(), 9)
+        print("last words")
         return NullResult("nothing", 1.0, None, True)
     """,
 )
@@ -69,7 +77,8 @@ class Loopback(ExitStack):
 
     def add_workers(self, count, **options):
         for _ in range(count):
-            self.workers.append(self.start("worker", self.address, "--no-nanny", "--nthreads", 1, **options))
+            flags = "--no-nanny", "--nthreads", 1, "--preload", MORTAL
+            self.workers.append(self.start("worker", self.address, *flags, **options))
         with Client(self.address) as client:
             client.wait_for_workers(sum(worker.poll() is None for worker in self.workers), timeout=120)
 

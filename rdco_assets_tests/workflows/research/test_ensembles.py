@@ -5,12 +5,11 @@ import pytest
 
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.discovery.sweep import candidate_weights
-from rdco_assets.strategy.plugin import load
+from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.stats.sharpe import annual_growth
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.data.train import load_train
-from rdco_assets.workflows.holdout import last_check
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
@@ -252,7 +251,7 @@ def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, 
         raise LookaheadError("It peeks.")
 
     trial = the_ensemble(built)
-    monkeypatch.setattr(last_check, "check_lookahead", peeks)
+    monkeypatch.setattr(Plugin, "check_lookahead", peeks)
     assert "daily failed its last check" in built.refused("holdout", "submit", trial.id, "--yes")
     direct.step(judging.judge, built)
     assert built.sql("SELECT DISTINCT stage, reason FROM gate_results") == [("sweep", "It peeks.")]
