@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from rdco_assets.core.events import Event
+from rdco_assets.core.events import Event, FrozenCandidate
 from rdco_assets.execution.decisions import Adopted
 from rdco_assets.holdout.ledger import rows
 from rdco_assets.holdout.ledger.anchor_records import AnchorRecorded
@@ -103,6 +103,21 @@ class HoldoutState:
     @property
     def interrupted(self) -> list[Query]:
         return [query for query in self.queries.values() if query.fault]
+
+    @property
+    def charged(self) -> list[Query]:
+        """The queries that are paid for and have no verdict, whether they were killed or interrupted."""
+        return [query for query in self.queries.values() if query.debit and not query.answer]
+
+    def run_by(self, query: Query) -> list[FrozenCandidate]:
+        """Its own candidate, and the watched ones that its debit names."""
+        hedges = query.debit.hedges if query.debit else ()
+        return [query.submission, *(self.watches[hedge.watch_row].started for hedge in hedges)]
+
+    def watched_in(self, block: Block) -> list[WatchStarted]:
+        """The candidates that a query on the block runs too. On a symbol block's dates, all they showed is in TRAIN."""
+        watches = () if block.symbols else self.watches.values()
+        return [watch.started for watch in watches if watch.within(block.start, block.end)]
 
     @property
     def passed(self) -> set[str]:

@@ -21,7 +21,7 @@ from rdco_assets.holdout.ledger.storage import Ledger
 from rdco_assets.holdout.query.completeness import faulty_symbols
 from rdco_assets.holdout.query.eligibility import hindsight, obstacle, submitted_residuals
 from rdco_assets.holdout.query.on_symbols import score_on_symbols
-from rdco_assets.holdout.query.reproduction import require_reproduced
+from rdco_assets.holdout.query.reproduction import require_reproduced, unrunnable_watch
 from rdco_assets.holdout.query.scoring import Scorer
 from rdco_assets.holdout.settings import AccessSettings
 from rdco_assets.holdout.store.landing import landed_dates, manifest
@@ -74,7 +74,11 @@ def resume(charge: QueryDebited, limits: Limits, stores: Stores, ledger: Ledger,
     """Answer a query that an earlier process charged, at no further cost. The machine may have changed since."""
     state = ledger.history.holdout
     submission, block = state.queries[charge.candidate_id].submission, state.all_blocks[charge.block_id]
-    if reason := frozen_wrong(stores, state, submission, block) or _unreproduced(stores, ledger, submission, limits):
+    if reason := (
+        frozen_wrong(stores, state, submission, block)
+        or unrunnable_watch(stores, state, submission, ledger.history.book, block, limits)
+        or _unreproduced(stores, ledger, submission, limits)
+    ):
         ledger.append(QueryInterrupted(candidate_id=charge.candidate_id, reason=reason))
     else:
         _answer(charge, limits, stores, ledger)
@@ -129,7 +133,7 @@ def _score_on_dates(
     state, book = ledger.history.holdout, ledger.history.book
     block = state.blocks[charge.block_id]
     stored, lists = manifest(stores), read_lists(stores, state, block).through(block.end)
-    traded = [submission, *(state.watches[hedge.watch_row].started for hedge in charge.hedges)]
+    traded = state.run_by(state.queries[charge.candidate_id])
     members = {s for row in traded for s in (*lists.related(row.universe or "", stored), *row.named_symbols)}
     required = {state.benchmark, BILL_RATE, VIX, *members}.union(*(row.features for row in traded))
     landed = [series for series in stored.values() if series.symbol in required]

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from rdco_assets.core.errors import CannotRunError, StrategyError
+from rdco_assets.core.errors import StrategyError
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.holdout.ledger.anchor_records import without_hindsight
 from rdco_assets.holdout.ledger.blocks import Block
@@ -13,6 +13,7 @@ from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.completeness import missing_data
 from rdco_assets.holdout.query.on_symbols import symbol_obstacle
+from rdco_assets.holdout.query.reproduction import unrunnable_watch
 from rdco_assets.holdout.store.snapshots import check_file
 from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.holdout.store.wrong_bars import wrong_data
@@ -55,25 +56,14 @@ def obstacle(
             f"The thesis is out of its position throughout block {block.id}, since records made after those dates "
             "cannot put it back in. Keep recording its anchors as they change, and submit it to a later block."
         )
-    return missing_data(stores, state, submission, block) or _unrunnable_watch(state, book, block, limits)
+    missing = missing_data(stores, state, submission, block)
+    return missing or unrunnable_watch(stores, state, submission, book, block, limits)
 
 
 def _was_abandoned(state: HoldoutState, submission: Submitted, block: Block) -> bool:
     """By its label, so that neither an edit to its code nor another surface buys the try."""
     asked = {query.submission.candidate.label for query in state.abandoned if query.block_id == block.id}
     return submission.candidate.label in asked
-
-
-def _unrunnable_watch(state: HoldoutState, book: TrialBook, block: Block, limits: Limits) -> str | None:
-    """The query runs the watched candidates too, and without one of them it would be harder to pass."""
-    for other in (watch.started.candidate for watch in state.watches.values() if watch.within(block.start, block.end)):
-        try:
-            if other.code_id in book.strategies:
-                load(book.strategies[other.code_id].source, limits)
-        except StrategyError as error:
-            if isinstance(error, CannotRunError):
-                return f"It is scored beside {other.label}, whose P&L was watched, and which cannot run. {error}"
-    return None
 
 
 def watched_on(state: HoldoutState, submission: Submitted, book: TrialBook, block: Block) -> str | None:

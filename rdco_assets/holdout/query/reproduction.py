@@ -13,12 +13,14 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.holdout.feeds.train import train_feed
+from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Submitted
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.deciding import decide_day_by_day, decision_bars
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.strategy.plugin import Plugin
+from rdco_assets.strategy.limits import Limits
+from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.stats.residuals import residual_returns
 from rdco_assets.validation.verdict.blacklist import Residuals
@@ -80,6 +82,23 @@ def require_reproduced(
             f"Its stored TRAIN returns are not reproduced: today's correlate {correlation:.2f} with them. If its bars "
             f"were replaced, `rdco run` judges it anew. {_CHANGED}"
         )
+
+
+def unrunnable_watch(
+    stores: Stores, state: HoldoutState, submission: Submitted, book: TrialBook, block: Block, limits: Limits
+) -> str | None:
+    """Which watched candidate no longer runs on TRAIN. The query runs them too, and without one is harder to pass."""
+    end, rate = submission.train_end, submission.cash_rate_percent
+    for other in (other for other in state.watched_in(block) if other.candidate.code_id in book.strategies):
+        feed = train_feed(stores, state, end, other.members, rate, [other.universe] if other.universe else [])
+        try:
+            plugin = load(book.strategies[other.candidate.code_id].source, limits)
+            if not plugin.thesis and (home := feed.frozen_surface(other, 1)):
+                market = home.market.with_features(other.features)
+                plugin.weights_afresh(other.candidate.params, market, len(market.dates) - 1)
+        except StrategyError as error:
+            return f"It is scored beside {other.candidate.label}, whose P&L was watched, and which cannot run. {error}"
+    return None
 
 
 def home_surface(

@@ -31,9 +31,8 @@ class WrongBars:
             return cls(block)
         lists, answered = read_lists(stores, state, block), set[str]()
         for query in state.queries.values():
-            if query.answer and query.debit and query.answer.block_id == block.id:
-                traded = [query.submission, *(state.watches[hedge.watch_row].started for hedge in query.debit.hedges)]
-                answered.update(block.symbols, *(series_read(state, lists, frozen, wrong) for frozen in traded))
+            if query.answer and query.answer.block_id == block.id:
+                answered.update(block.symbols, *(series_read(state, lists, run, wrong) for run in state.run_by(query)))
         return cls(block, tuple(sorted(wrong - answered)), tuple(sorted(wrong & answered)))
 
     @property
@@ -56,7 +55,7 @@ class WrongBars:
 
 def open_blocks(state: HoldoutState) -> list[Block]:
     """The blocks that may still give a verdict: those with budget, and those with a query that is not finished."""
-    charged = {query.debit.block_id for query in state.queue if query.debit}
+    charged = {query.block_id for query in state.charged}
     return [block for block in state.all_blocks.values() if block.state == "SEALED" or block.id in charged]
 
 
@@ -91,6 +90,12 @@ def withdrawn_since(state: HoldoutState, query: Query) -> list[str]:
 def _withdrawn(stores: Stores, state: HoldoutState, submission: Submitted, block: Block) -> str | None:
     if absent := sorted(needed_series(submission).union(block.symbols) & removed_symbols(stores, state)):
         return f"It needs {listed(absent)}, which `rdco remove` took out. Import the right bars."
+    for other in state.watched_in(block):
+        if absent := sorted(needed_series(other) & removed_symbols(stores, state)):
+            return (
+                f"It is scored beside {other.candidate.label}, whose P&L was watched, and which needs "
+                f"{listed(absent)}. `rdco remove` took that out: import it again."
+            )
     if (query := state.queries.get(submission.candidate_id)) and (changed := withdrawn_since(state, query)):
         return (
             f"It was found on bars of {listed(changed)} that have since been removed or replaced. Run `rdco run`, "
@@ -104,10 +109,12 @@ def frozen_wrong(stores: Stores, state: HoldoutState, submission: Submitted, blo
     wrong = WrongBars.of(stores, state, block)
     if not (symbols := {*wrong.correctable, *wrong.answered}):
         return None
-    read = set(block.symbols) or series_read(state, read_lists(stores, state, block), submission, symbols)
+    lists = read_lists(stores, state, block)
+    read = set(block.symbols) or series_read(state, lists, submission, symbols)
     answered = read.intersection(wrong.answered)
     # A few members that cannot be corrected count as missing, as faulty ones do.
     members = set() if block.symbols else read - {state.benchmark, BILL_RATE, VIX, *submission.features}
     if answered - members or len(answered) > state.policy.holdout.max_missing_members * len(submission.members):
         return wrong.answered_text
+    read.update(*(series_read(state, lists, other, symbols) for other in state.watched_in(block)))
     return wrong.correctable_text if read.intersection(wrong.correctable) else None

@@ -72,10 +72,12 @@ def _require_no_holdout_need(state: WorkspaceState, lists: Lists, symbol: str) -
     for block in holdout.symbol_blocks.values():
         if block.state == "ACCRUING" and symbol in block.symbols:
             raise RefusedError(f"Block {block.id} is about to freeze {symbol}. Run `rdco run` first.")
-    for query in holdout.queue:
-        if query.debit and series_read(holdout, lists, query.submission, [symbol]):
-            label = query.submission.candidate.label
-            raise RefusedError(f"The query on {label} is charged and needs {symbol}. Finish it first with `rdco run`.")
+    for query in holdout.charged:
+        if any(series_read(holdout, lists, frozen, [symbol]) for frozen in holdout.run_by(query)):
+            raise RefusedError(
+                f"The query on {query.submission.candidate.label} is charged and needs {symbol}. Finish it first with "
+                f"`rdco run`, or give it up with `rdco holdout abandon {query.submission.trial_id}`."
+            )
 
 
 def _require_untraded(state: WorkspaceState, symbol: str) -> None:

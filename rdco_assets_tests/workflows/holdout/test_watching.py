@@ -6,6 +6,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.ledger.watches import WatchEnded, WatchStarted
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
+from rdco_assets_tests.support import SEAL_DATE, TREND, planted_rows, write_bars
 
 
 def cell(user, lookback):
@@ -63,3 +64,36 @@ def test_a_short_watch_of_something_without_bars_still_lets_an_edge_pass(swept):
     watch(swept, 100, direct.state(swept).sealed.end - timedelta(days=90), members=("GONE",))
     assert direct.submit(swept, cell(swept, 63).id) == "PASS"
     assert len(swept.events("query_debited")[0]["hedges"]) == 1
+
+
+@pytest.mark.slow
+def test_a_watch_whose_bars_were_removed_or_are_wrong_is_refused_free(imported, tmp_path):
+    direct.import_file(imported, write_bars(tmp_path / "wrong.parquet", GLD=planted_rows(0.0, 4)))
+    direct.seal(imported, SEAL_DATE)
+    direct.run(imported)
+    watch(imported, 100, direct.state(imported).sealed.start, members=("GLD",))
+    imported.run("remove", "GLD", "--yes")
+    with pytest.raises(RefusedError, match=r"whose P&L was watched, and which needs GLD"):
+        direct.submit(imported, best := cell(imported, 63).id)
+    direct.import_file(imported, write_bars(tmp_path / "right.parquet", GLD=planted_rows(0.0, 5)))
+    with pytest.raises(RefusedError, match=r"frozen bars of GLD .* `rdco holdout refreeze"):
+        direct.submit(imported, best)
+    imported.run("holdout", "refreeze", "--yes")
+    assert (direct.submit(imported, best), direct.state(imported).sealed.spent) == ("PASS", 1)
+
+
+@pytest.mark.slow
+@pytest.mark.every_run_is_real
+def test_a_watch_that_a_changed_library_breaks_is_refused_free(sealed, tmp_path, monkeypatch):
+    (library := tmp_path / "site").mkdir()
+    monkeypatch.syspath_prepend(library)
+    (library / "gauges.py").write_text("def check(lookback): pass")
+    sealed.add_strategy(
+        "trend", "import gauges\n" + TREND.replace("return ind", "gauges.check(self.lookback); return ind")
+    )
+    direct.run(sealed)
+    watch(sealed, 100, direct.state(sealed).sealed.start)
+    (library / "gauges.py").write_text("def check(lookback): assert lookback < 100")
+    with pytest.raises(RefusedError, match=r"whose P&L was watched, and which cannot run.*AssertionError"):
+        direct.submit(sealed, cell(sealed, 63).id)
+    assert not sealed.events("query_debited")

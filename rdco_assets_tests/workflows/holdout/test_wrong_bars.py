@@ -195,9 +195,9 @@ def test_a_wrong_benchmark_or_bill_rate_stops_every_query(imported):
 
 @pytest.mark.slow
 def test_a_supplement_is_corrected_too(sealed, monkeypatch):
-    """Its query was charged and then cut short, so it stays open until the bars are right."""
+    """Its query took the last unit and was then cut short, so it stays open until the bars are right."""
     revise(sealed, LATE=past_the_wall(RIGHT, WRONG))
-    sealed.configure(symbols=["LATE"])
+    sealed.configure(symbols=["LATE"], more="[holdout]\nmax_queries = 1")
     direct.run(sealed)
     best = direct.survivors(sealed)[0]
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
@@ -206,7 +206,9 @@ def test_a_supplement_is_corrected_too(sealed, monkeypatch):
     assert [list(part) for part in frozen(sealed)] == [["IDX", "SYN"], ["LATE"]]
     assert "is charged and needs LATE" in sealed.refused("remove", "LATE")
     revise(sealed, LATE=RIGHT)
-    assert "stays open" in sealed.refused("run")
+    assert "was charged, but could not be finished" in sealed.run("run").out
+    assert "is charged and needs LATE" in sealed.refused("remove", "LATE")
+    assert direct.blocks(sealed) == [("B1", "RETIRED")]
     take_advice(sealed)
     assert [list(part) for part in frozen(sealed)] == [["IDX", "LATE", "SYN"]]
     assert (verdict(sealed, best), len(sealed.events("query_debited"))) == ("PASS", 1)
