@@ -57,9 +57,9 @@ def confine(home: Path, with_landlock: bool) -> None:
 
 def _readable(entries: list[Path]) -> Iterator[Path]:
     yield from map(Path, (*_SYSTEM, *zoneinfo.TZPATH, *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))))
-    yield from (Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(sysconfig.get_path("stdlib")))
-    yield _OWN_PACKAGE
-    for entry in entries:
+    pythons = [Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(sysconfig.get_path("stdlib")).resolve()]
+    yield from (*pythons, _OWN_PACKAGE)
+    for entry in (entry for entry in dict.fromkeys(entries) if not any(map(entry.is_relative_to, pythons))):
         if entry.name in ("site-packages", "dist-packages", "DLLs") or entry.suffix in (".zip", ".egg"):
             yield entry
         else:
@@ -81,7 +81,7 @@ def _code(folder: Path, depth: int) -> Iterator[Path]:
             path = Path(entry.path)
             if not entry.is_dir():
                 yield from [path] if entry.name.endswith(_CODE_SUFFIXES) else []
-            elif path.suffix in (".dist-info", ".egg-info"):
+            elif entry.name.endswith((".dist-info", ".egg-info", "__pycache__")):
                 yield path
             elif entry.name.isidentifier() and path != _OWN_PACKAGE:
                 if os.access(path / "__init__.py", os.F_OK):
