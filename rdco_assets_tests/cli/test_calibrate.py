@@ -18,6 +18,7 @@ def calibrate(user, *options):
     return user.run("calibrate", "--json", "--workers", 1, *options).json
 
 
+@pytest.mark.slow
 def test_noise_is_seldom_promoted_and_a_strong_edge_usually_is(user):
     """Each count is held to the 99.9% binomial bound of the rate that the gates are meant to have."""
     null, edge = calibrate(user, "--worlds", WORLDS, "--ir", "0,1.5")

@@ -7,9 +7,11 @@ import shlex
 import shutil
 import signal
 from datetime import date, timedelta
+from unittest import mock
 
 import pytest
 
+from rdco_assets.holdout.query import answering
 from rdco_assets_tests import direct, faults
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import SEAL_DATE, TREND, planted_rows, write_bars
@@ -33,8 +35,11 @@ class Owner:
         print("$ rdco", ascii(" ".join(map(str, command))))
         return self.user.attempt(*command)
 
+    def trials(self, table):
+        return [key for (key,) in self.user.sql(f"SELECT trial_id FROM {table} ORDER BY 1")] or ["t"]
+
     def command(self):
-        trial = self.random.choice([key for (key,) in self.user.sql("SELECT trial_id FROM trials ORDER BY 1")] or "t")
+        trial = self.random.choice(self.trials("trials"))
         self.today = min(self.today + timedelta(self.random.choice([1, 40, 400, 1500])), date(2024, 6, 28))
         return self.random.choice(
             [
@@ -46,6 +51,9 @@ class Owner:
                 ("holdout", "view", "--reason", "Z\udcfcrich", "--owner", "me", "--yes"),
                 ("ledger", "declare", self.random.choice([1, 10**9]), "--yes"),
                 ("import", self.bars, "--revise"),
+                ("remove", "SYN", "--yes"),
+                ("holdout", "refreeze", "--yes"),
+                ("holdout", "abandon", trial, "--yes"),
                 ("incubate", trial),
                 ("adopt", "IDX", "--lot", "10,80,2011-03-01", "--sleeve", "satellite"),
                 ("retire", "trend"),
@@ -63,6 +71,10 @@ class Owner:
         print(f"Killed at write {step}: rdco", ascii(command))
         code = faults.exit_code(faults.start(faults.killed_at, step, faults.command, self.user, *command))
         assert code in (0, -signal.SIGKILL)
+
+    def suffers_a_fault_in_a_query(self):
+        with mock.patch.object(answering, "_score_on_dates", side_effect=MemoryError):
+            self.type("holdout", "submit", self.random.choice(self.trials("survivors")), "--yes")
 
     def edits_a_strategy(self):
         edits = [TREND.replace("100]", "100, 120]"), TREND.replace("return ind", "return 1 / 0 + ind"), "def ("]
@@ -100,6 +112,7 @@ class Owner:
     def takes_a_turn(self):
         """A sequence ends early where even the status is refused."""
         mistakes = [
+            self.suffers_a_fault_in_a_query,
             self.edits_a_strategy,
             self.deletes_a_strategy,
             self.edits_the_settings,
@@ -141,7 +154,9 @@ class Owner:
         elif "there is no strategies/trend.py" in advice:
             self.user.add_strategy("trend", TREND)
         else:
-            assert re.search(r"rdco\.toml|a sweep needs 9000", advice), "The advice names nothing to do."
+            assert re.search(r"rdco\.toml|a sweep needs 9000|`\[sweep]` settings", advice), (
+                "The advice names nothing to do."
+            )
             self.user.configure()
 
     def checks_the_ledger(self):

@@ -32,7 +32,7 @@ def _no_capacity(bars: int, train_bars: int, served_bars: int, spare: int, setti
     train = (
         f"{served_bars:,} were already served to research"
         if served_bars > train_bars
-        else f"TRAIN needs {train_bars:,}"
+        else f"the `[sweep]` settings need {train_bars:,} for TRAIN"
     )
     short = settings.min_block_bars - spare
     kind = "newer" if served_bars > train_bars else "more"

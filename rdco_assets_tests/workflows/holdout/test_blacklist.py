@@ -7,6 +7,8 @@ from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blackli
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND
 
+pytestmark = pytest.mark.usefixtures("without_dagster")
+
 GRID = {"lookback": (21, 252, 63, 126, 42), "kind": ("a", "b", "c")}
 LOOKBACKS = [42, 50, 56, 63, 70, 77, 84, 100]
 

@@ -132,6 +132,7 @@ def test_corrupt_bars_in_the_block_are_refused_free_until_mended_ones_are_frozen
     assert direct.submit(user, best) == "PASS"
 
 
+@pytest.mark.slow
 def test_a_recorded_delisting_does_not_hold_up_the_query(sealed, tmp_path):
     sealed.run("import", write_bars(tmp_path / "gone.parquet", GONE=planted_rows(1.5, 2)[:4500]))
     sealed.configure(symbols=["SYN", "GONE"])

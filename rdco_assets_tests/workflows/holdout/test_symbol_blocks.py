@@ -218,6 +218,7 @@ def test_the_wall_refuses_sealed_symbols_under_any_ticker_and_leaves_them_out_of
     assert wall(held.state) == ["`bars` has symbols of block S1."]
 
 
+@pytest.mark.slow
 def test_a_candidate_gets_one_query_of_either_kind(held):
     first, second = cell(held, 63), cell(held, 70)
     assert (direct.submit(held, first), direct.submit(held, first, block="S2")) == ("PASS", "PASS")
