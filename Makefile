@@ -18,9 +18,8 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-# These often wait for servers and child processes, so two cores keep three of them busy.
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -n 3 --dist loadgroup -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 # vectorbt's Rust engine stays out of the environment, where it would become vectorbt's default. It is optional.
 bench: $(INSTALLED)

@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import os
 import resource
+import shutil
 import signal
 import sys
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import duckdb
 
 from rdco_assets.core.errors import StorageError
 from rdco_assets_tests import direct
+from rdco_assets_tests.support import User
 
 REFUSED = 3
 
@@ -60,6 +62,19 @@ def killed_at(n, action, *arguments):
         action(*arguments)
 
 
+def left_by_each_kill(user, action, *arguments):
+    """Runs `action`, and copies the workspace at each write step: a kill leaves the files as they then are."""
+    copies = []
+
+    def copy(_):
+        folder = user.root.with_name(f"{user.root.name}-killed-at-{len(copies) + 1}")
+        copies.append(User(shutil.copytree(user.root, folder, ignore=shutil.ignore_patterns("dagster"))))
+
+    with at_each_write(copy):
+        action(*arguments)
+    return copies
+
+
 def command(user, *arguments):
     with direct.without_dagster():
         user.attempt(*arguments)
@@ -99,7 +114,7 @@ def submit_on_cue(cue, user, candidate):
 def forks():
     """Forking the test process itself would copy the locks of Polars' threads without the threads."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "rdco_assets_tests.support", "vectorbt", "exchange_calendars"])
+    context.set_forkserver_preload([__name__, "rdco_assets.engine.kernel", "vectorbt", "exchange_calendars"])
     return context
 
 

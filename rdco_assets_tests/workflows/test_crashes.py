@@ -82,15 +82,21 @@ def expected(work, undisturbed):
     return undisturbed[work.action]
 
 
+def traces(user):
+    """The files' types, since some names are random, and the ledger's rows."""
+    return sorted(path.suffix for path in user.root.rglob("*")), user.sql("SELECT kind FROM ledger ORDER BY seq")
+
+
 def test_a_kill_at_any_write_step_loses_nothing(work, expected):
-    for n in itertools.count(1):
-        user = work.copy(n)
-        code = faults.exit_code(faults.start(faults.killed_at, n, work.action, user, work.argument))
-        if code == 0:
-            break
-        assert code == -signal.SIGKILL
-        assert work.finish(user) == expected, f"killed at step {n}"
-    assert n > 6
+    user, killed = work.copy("watched"), work.copy("killed")
+    copies = faults.left_by_each_kill(user, work.action, user, work.argument)
+    assert len(copies) > 5
+    middle = len(copies) // 2
+    child = faults.start(faults.killed_at, middle + 1, work.action, killed, work.argument)
+    assert faults.exit_code(child) == -signal.SIGKILL
+    assert traces(killed) == traces(copies[middle]), "The copies are not what a real kill leaves."
+    for left in (killed, *copies):
+        assert work.finish(left) == expected, left.root.name
 
 
 def test_a_full_disk_at_any_write_step_leaves_the_last_good_state(work, expected):
@@ -131,16 +137,12 @@ def test_a_kill_at_any_step_of_a_recovery_still_records_the_loss(swept):
     direct.submit(swept, direct.survivors(swept)[0])
     n_before = swept.status()["trials"]
     direct.tamper(swept, "DELETE FROM ledger WHERE seq >= (SELECT seq FROM ledger WHERE kind = 'query_debited')")
-    work = Work(swept, None, None)
-    for n in itertools.count(1):
-        user = work.copy(n)
-        code = faults.exit_code(faults.start(faults.killed_at, n, ledger_upkeep.recover, user.workspace))
+    copies = faults.left_by_each_kill(swept, ledger_upkeep.recover, swept.workspace)
+    assert len(copies) > 3
+    for user in (*copies, swept):
         if ledger_upkeep.verify(user.workspace).faults:
             ledger_upkeep.recover(user.workspace)
         assert (user.status()["trials"], direct.blocks(user)) == (n_before, [("B1", "RETIRED")])
-        if code != -signal.SIGKILL:
-            break
-    assert (code, n > 4) == (0, True)
 
 
 @pytest.mark.parametrize("rivals", [(0, 1), (0, 0)], ids=["two candidates", "one candidate twice"])

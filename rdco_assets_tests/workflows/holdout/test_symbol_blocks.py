@@ -1,9 +1,7 @@
 """UP1 and UP2 have SYN's trend edge, and FLAT1 and FLAT2 whipsaw. None is on a surface."""
 
-import itertools
 import json
 import shutil
-import signal
 from datetime import date
 from unittest import mock
 
@@ -396,17 +394,14 @@ def test_an_interrupted_query_is_finished_without_a_second_charge(held, monkeypa
 
 
 @slow
-def test_a_kill_at_any_write_step_of_a_seal_loses_nothing(spare, tmp_path):
-    for n in itertools.count(1):
-        user = copy_of(spare, tmp_path / str(n))
-        code = faults.exit_code(faults.start(faults.killed_at, n, direct.seal_symbols, user, UP))
+def test_a_kill_at_any_write_step_of_a_seal_loses_nothing(spare):
+    copies = faults.left_by_each_kill(spare, direct.seal_symbols, spare, UP)
+    assert len(copies) > 5
+    for user in (*copies, spare):
         if direct.blocks(user)[-1] != ("S1", "SEALED"):
             direct.seal_symbols(user, UP)
         assert (direct.blocks(user)[1:], len(user.events("block_sealed"))) == ([("S1", "SEALED")], 2)
         assert ledger_upkeep.verify(user.workspace).faults == []
-        if code != -signal.SIGKILL:
-            break
-    assert (code, n > 6) == (0, True)
 
 
 def test_an_altered_block_is_found_and_a_recovery_burns_it(spare):
