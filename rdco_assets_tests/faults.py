@@ -14,6 +14,7 @@ from unittest import mock
 import duckdb
 
 from rdco_assets.core.errors import StorageError
+from rdco_assets.storage import warehouse
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import User
 
@@ -38,7 +39,12 @@ class _Connection:
 @contextmanager
 def at_each_write(step):
     """Call `step` around each commit, before each file takes its place, and before a vault file is deleted."""
-    connect, replace, unlink = duckdb.connect, os.replace, os.unlink
+    attached, replace, unlink = warehouse.attached, os.replace, os.unlink
+
+    @contextmanager
+    def attaching(path, **options):
+        with attached(path, **options) as connection:
+            yield _Connection(connection, step)
 
     def replacing(source, target):
         step("replace")
@@ -50,7 +56,7 @@ def at_each_write(step):
         unlink(path, **options)
 
     with (
-        mock.patch.object(duckdb, "connect", lambda *args, **options: _Connection(connect(*args, **options), step)),
+        mock.patch.object(warehouse, "attached", attaching),
         mock.patch.multiple(os, replace=replacing, unlink=unlinking),
     ):
         yield

@@ -1,4 +1,4 @@
-"""Read-only connections to a DuckDB file, made by attaching it. That is several times quicker than opening it."""
+"""Connections to a DuckDB file, made by attaching it. That is several times quicker than opening it."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,25 +18,28 @@ SEALED_OFF: dict[str, Any] = {
 _SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal", ".recovery.wal")
 
 
-def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str) -> None:
+def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, *, read_only: bool) -> None:
     quoted = str(path).replace("'", "''")
-    connection.execute(f"ATTACH '{quoted}' AS {name} (READ_ONLY, TYPE duckdb); USE {name}")
+    connection.execute(f"ATTACH '{quoted}' AS {name} (READ_ONLY {read_only}, TYPE duckdb); USE {name}")
 
 
 @contextmanager
-def attached(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     """The file is open only within the block, and nothing of it is cached after. The caller holds its lock."""
     idle = _idle_engines(path)
     engine = idle.pop() if idle else _engine(path)
     try:
         with closing(engine.cursor()) as connection:
-            attach(connection, path, "rdco")
+            attach(connection, path, "rdco", read_only=read_only)
             yield connection
-        engine.execute("DETACH rdco")
     except BaseException:
         engine.close()
         raise
-    idle.append(engine)
+    try:
+        engine.execute("DETACH rdco")
+        idle.append(engine)
+    except duckdb.Error:  # No room to fold the log into the file. What was committed is safe in the log.
+        engine.close()
 
 
 @lru_cache(maxsize=2)

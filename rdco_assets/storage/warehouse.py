@@ -171,7 +171,7 @@ class Warehouse:
         with self.lock():
             self.publish_snapshot()
             connection = duckdb.connect(config=SEALED_OFF | {"enable_external_access": True})
-            attach(connection, self.snapshot_path, "snapshot")
+            attach(connection, self.snapshot_path, "snapshot", read_only=True)
             return connection
 
     def _create(self) -> None:
@@ -186,10 +186,9 @@ class Warehouse:
     def _connect(self, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
         stack = ExitStack()
         try:
-            opening = attached(self.path) if read_only else closing(duckdb.connect(self.path, config=SEALED_OFF))
-            connection = stack.enter_context(opening)
+            connection = stack.enter_context(attached(self.path, read_only=read_only))
         except duckdb.Error as error:
-            if isinstance(error, duckdb.ConnectionException) or "lock" in str(error).lower().split():
+            if isinstance(error, duckdb.ResourceInUseException) or "lock" in str(error).lower().split():
                 raise StorageError(
                     f"Another program has {self.path} open. Close it, and read {self.snapshot_path.name} instead."
                 ) from error

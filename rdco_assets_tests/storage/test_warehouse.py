@@ -1,5 +1,6 @@
 import errno
 import os
+import resource
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import duckdb
 import pytest
 
 from rdco_assets.core.errors import StorageError
-from rdco_assets.storage import migrations
+from rdco_assets.storage import connections, migrations
 from rdco_assets.storage.files import replacing, write_whole
 from rdco_assets.storage.warehouse import Warehouse
 
@@ -38,9 +39,24 @@ def test_a_reader_of_the_snapshot_blocks_no_writer(warehouse):
     assert read(warehouse) == [(2,)]
 
 
-def test_a_reader_of_the_warehouse_itself_is_pointed_to_the_snapshot(warehouse):
-    with duckdb.connect(warehouse.path, read_only=True), pytest.raises(StorageError, match=r"snapshot\.duckdb"):
+@pytest.mark.parametrize(("read_only", "use"), [(True, add_note), (False, add_note), (False, read)])
+def test_a_notebook_that_opens_the_warehouse_itself_is_pointed_to_the_snapshot(warehouse, read_only, use):
+    with duckdb.connect(warehouse.path, read_only=read_only), pytest.raises(StorageError, match=r"snapshot\.duckdb"):
+        use(warehouse)
+    assert read(warehouse) == [(1,)]
+
+
+def test_a_commit_stands_if_only_its_log_has_room_and_reaches_the_next_snapshot(warehouse):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (8192, limits[1]))
+    try:
         add_note(warehouse)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert warehouse.path.with_suffix(".duckdb.wal").exists()
+    assert read(warehouse) == [(2,)]
+    with warehouse.open_snapshot() as notebook:
+        assert notebook.sql("SELECT count(*) FROM plan_notes").fetchall() == [(2,)]
 
 
 def test_an_older_schema_is_upgraded_and_a_newer_one_refused(warehouse, monkeypatch):
@@ -52,10 +68,10 @@ def test_an_older_schema_is_upgraded_and_a_newer_one_refused(warehouse, monkeypa
 
 
 def test_no_room_to_open_the_warehouse_is_not_called_damage(warehouse, monkeypatch):
-    def connect(*arguments, **options):
+    def attach(*arguments, **options):
         raise duckdb.IOException(f"Could not write file: {os.strerror(errno.ENOSPC)}")
 
-    monkeypatch.setattr(duckdb, "connect", connect)
+    monkeypatch.setattr(connections, "attach", attach)
     with pytest.raises(StorageError, match="unchanged"):
         add_note(warehouse)
 
