@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import timed
 
-LOAD = [sys.executable, "-c", "from rdco_assets.engine import kernel, lots, settlement"]
+LOAD = [sys.executable, "-c", "from rdco_assets.engine import kernel, settlement, wash_sales"]
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:

@@ -1,7 +1,7 @@
 """`vectorbt.Portfolio.from_orders` at its best settings, and the trades on which it and the engine can agree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
@@ -20,10 +20,9 @@ UNTAXED = EngineSettings(tax={"account": "tax-free"})
 
 
 def closes_only(tape: Tape) -> Tape:
-    """With no ranges, gaps, dividends or interest, every order fills at the next close, as vectorbt's do."""
+    """With no ranges, gaps, halts, dividends or interest, every order fills at the next close, as vectorbt's do."""
     close, blank = np.ascontiguousarray(pd.DataFrame(tape.close).ffill().bfill()), np.full(tape.close.shape, np.nan)
-    dividend, cash_rate = np.zeros(close.shape), np.zeros(len(close))
-    return replace(tape, open=blank, high=blank, low=blank, close=close, dividend=dividend, cash_rate=cash_rate)
+    return Tape(tape.dates, tape.symbols, blank, blank, blank, close, np.zeros(close.shape), np.zeros(len(close)))
 
 
 def orders_of(weights: Floats, deciding: NDArray[np.bool_]) -> Floats:
