@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rdco_assets.core.units import Floats, Mask
@@ -98,9 +99,11 @@ class _History:
         """For each wanted bar, the median over the moving bars before it. NaN elsewhere, or with too few of them."""
         medians = np.full(len(values), np.nan)
         if wanted.any():
-            rolling = pl.Series(values[self.moving], nan_to_null=True).rolling_median(USUAL_BARS, min_samples=least)
-            bars = np.flatnonzero(wanted)
-            medians[bars] = np.append(np.nan, rolling.to_numpy())[np.searchsorted(self.moving, bars)]
+            windows = sliding_window_view(np.append(np.full(USUAL_BARS, np.nan), values[self.moving]), USUAL_BARS)
+            ordered = np.sort(windows[np.searchsorted(self.moving, np.flatnonzero(wanted))])  # NaN comes last.
+            known = (~np.isnan(ordered)).sum(axis=1, keepdims=True)
+            middle = np.take_along_axis(ordered, (known - [1, 0]) // 2, axis=1).mean(axis=1)
+            medians[wanted] = np.where(known[:, 0] >= least, middle, np.nan)
         return medians
 
 

@@ -46,6 +46,8 @@ _REPEATABLE = {
 }
 # Arrow's own allocator reserves a gigabyte of the memory limit, and joblib's processes need shared memory.
 _CONFINABLE = {"ARROW_DEFAULT_MEMORY_POOL": "system", "JOBLIB_MULTIPROCESSING": "0", "MPLBACKEND": "agg"}
+# glibc would give each freed array of a wide surface back to the kernel, and fault the next one in page by page.
+_KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
 # A reply holds only these, so that reading one runs no code of the strategy's.
 _REPLY_TYPES = {"ndarray", "dtype", "_reconstruct", "_frombuffer", "NullResult"}
 _REPLY_TYPES |= {"StrategyError", "LookaheadError", "CannotRunError"}
@@ -110,13 +112,14 @@ class Worker:
             self.stop()
             folder = tempfile.mkdtemp(prefix="rdco-worker-")
             inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+            python = {"PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1"}
             popen = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL if self._silent else None,
                 cwd=folder,
-                env=inherited | _REPEATABLE | _CONFINABLE | {"PYTHONUSERBASE": site.getuserbase(), "PYTHONUTF8": "1"},
+                env=inherited | _REPEATABLE | _CONFINABLE | _KEEP_FREED | python,
                 process_group=0 if os.name == "posix" else None,
                 pipesize=PIPE_BYTES,
             )
