@@ -100,10 +100,10 @@ class _History:
         medians = np.full(len(values), np.nan)
         if wanted.any():
             windows = sliding_window_view(np.append(np.full(USUAL_BARS, np.nan), values[self.moving]), USUAL_BARS)
-            ordered = np.sort(windows[np.searchsorted(self.moving, np.flatnonzero(wanted))])  # NaN comes last.
-            known = (~np.isnan(ordered)).sum(axis=1, keepdims=True)
-            middle = np.take_along_axis(ordered, (known - [1, 0]) // 2, axis=1).mean(axis=1)
-            medians[wanted] = np.where(known[:, 0] >= least, middle, np.nan)
+            bars = np.flatnonzero(wanted)
+            before = windows[np.searchsorted(self.moving, bars)]
+            enough = (~np.isnan(before)).sum(axis=1) >= least
+            medians[bars[enough]] = np.nanmedian(before[enough], axis=1)
         return medians
 
 
