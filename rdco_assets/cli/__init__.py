@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from rdco_assets.cli import daily, demo, drafting, holdout, importing, ledger, research, setup, studies, thesis, trading
+from rdco_assets.cli import (
+    daily,
+    demo,
+    drafting,
+    holdout,
+    importing,
+    ledger,
+    reports,
+    research,
+    setup,
+    studies,
+    thesis,
+    trading,
+)
 from rdco_assets.cli.encoding import use_utf8
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
@@ -33,7 +46,7 @@ app.command()(research.ensemble)
 app.command()(drafting.new)
 app.command()(drafting.check)
 app.command()(drafting.add)
-app.command()(research.report)
+app.command()(reports.report)
 app.command()(research.sql)
 app.command()(studies.audit)
 app.command()(studies.calibrate)

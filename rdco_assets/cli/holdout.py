@@ -124,7 +124,7 @@ def refreeze(
 
 @app.command()
 def submit(
-    trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's trial or candidate id.")],
+    trial: Annotated[str, typer.Argument(metavar="ID", help="A survivor's id, or its strategy's name.")],
     adaptive: Annotated[bool, typer.Option("--adaptive", help="Record that an earlier verdict shaped it.")] = False,
     block: Annotated[str | None, typer.Option(help="A symbol block, such as S1. Default: the date block.")] = None,
     preview: Annotated[

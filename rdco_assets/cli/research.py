@@ -1,7 +1,6 @@
 """Commands that run research and read its results."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -86,7 +85,7 @@ def status(as_json: Json = False) -> None:
 
 
 def explain(
-    trial: Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or its start.")],
+    trial: Annotated[str, typer.Argument(metavar="ID", help="An id, or a strategy's name for its best trial.")],
     as_json: Json = False,
     all_steps: Annotated[
         bool, typer.Option("--all-steps", help="Run as_traded even with so many holdings that it takes minutes.")
@@ -102,17 +101,6 @@ def explain(
         print_json(explanation_json(explanation))
     else:
         show_explanation(explanation, workspace.config)
-
-
-def report(
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: report.html in the workspace.")
-    ] = None,
-) -> None:
-    """Write the results as one HTML file that works offline."""
-    from rdco_assets.workflows.views.report import write_report
-
-    say(f"Wrote {write_report(open_workspace(), output)}")
 
 
 def sql(query: str) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rdco_assets.workflows.trading.deploying import Proposal
     from rdco_assets.workspace import Workspace
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A trial or candidate id, or a thesis's name.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or the name of a strategy or thesis.")]
 Broker = Annotated[Literal["simulator", "alpaca"] | None, typer.Option(help="The account, where there are two.")]
 Mandate = Annotated[str, typer.Argument(metavar="ID", help="What `rdco today` calls it, or a trial's id.")]
 Method = Literal["follow", "managed"]

@@ -52,6 +52,12 @@ class SurfaceSettings(Settings):
     synthetic: bool = False
     note: str = ""
 
+    @classmethod
+    def of_members(cls, members: tuple[str, ...]) -> Self:
+        """The plain surface whose `members` are these."""
+        universe = members[0].removeprefix(INDEX_PREFIX) if members[0].startswith(INDEX_PREFIX) else None
+        return cls(symbols=members[1:] if universe else members, universe=universe)
+
     @property
     def members(self) -> tuple[str, ...]:
         """The members as hashed into a candidate's id. An index is its name, so a reseal does not change the id."""

@@ -1,6 +1,6 @@
 """The ledger's record of research: strategies' frozen source, every trial planned, and the lifetime count N."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -11,6 +11,7 @@ from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate, Param, Trial
 from rdco_assets.core.units import Horizon
+from rdco_assets.core.words import suggestion
 
 SHORTEST_ID = 5
 
@@ -126,17 +127,22 @@ class TrialBook:
     def strategy_of(self, trial: Trial) -> StrategyRegistered:
         return self.strategies[trial.candidate.code_id]
 
-    def find(self, typed: str) -> list[Trial]:
-        """All trials of the one candidate meant by a trial id, a candidate id, or the start of either."""
-        typed = typed.strip().lower()
+    def find(self, typed: str, best: Callable[[str], str | None] = lambda name: None) -> list[Trial]:
+        """All trials of the one candidate meant by a trial id, a candidate id, or the start of either.
+
+        If it is none of those, `best` gives the id of the candidate that it names.
+        """
+        key = typed.strip().lower()
         meant = {
             trial.candidate.id
             for trial_id, trial in self.trials.items()
-            if len(typed) >= SHORTEST_ID and (trial_id.startswith(typed) or trial.candidate.id.startswith(typed))
+            if len(key) >= SHORTEST_ID and (trial_id.startswith(key) or trial.candidate.id.startswith(key))
         }
         if len(meant) > 1:
-            raise RefusedError(f"{len(meant)} ids start with {typed}. Give more of the id.")
-        if not meant:
-            where = "`rdco status` and the report list the ids" if self.trials else "nothing is swept before `rdco run`"
-            raise RefusedError(f"No trial has the id {typed!r}: {where}.")
-        return [trial for trial in self.trials.values() if trial.candidate.id in meant]
+            raise RefusedError(f"{len(meant)} ids start with {key}. Give more of the id.")
+        wanted = meant.pop() if meant else best(typed.strip())
+        if found := [trial for trial in self.trials.values() if trial.candidate.id == wanted]:
+            return found
+        where = "`rdco status` and the report list the ids" if self.trials else "nothing is swept before `rdco run`"
+        hint = suggestion(typed.strip(), {trial.candidate.strategy for trial in self.trials.values()})
+        raise RefusedError(f"No trial has the id or name {typed.strip()!r}: {where}.{hint}")

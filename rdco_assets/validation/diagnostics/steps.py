@@ -1,7 +1,7 @@
 """One trial's figures at each step from a paper's backtest to the one that would be traded. None of it is gated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 
@@ -48,13 +48,17 @@ class Figures:
 
 @dataclass(frozen=True)
 class Steps:
-    """`figures` has the steps that apply, in order, over the dates `first` to `last`. `fills` are the judged ones."""
+    """`figures` has the steps that apply, in order, over the dates `first` to `last`. `fills` are the judged ones.
+
+    `as_traded` has that step's daily returns, if it was run.
+    """
 
     first: date
     last: date
     fills: int
     figures: Mapping[Step, Figures]
     notes: tuple[str, ...]
+    as_traded: Floats | None = field(default=None, compare=False)
 
     @classmethod
     def of(
@@ -64,7 +68,8 @@ class Steps:
         found = {step: Figures.of(daily, benchmarks) for step, daily in returns.items()}
         found |= {Step.COSTS: Figures.judged(judged), Step.TAX: Figures.after_tax(judged)}
         ordered = {step: found[step] for step in Step if step in found}
-        return cls(benchmarks.dates[0].item(), benchmarks.dates[-1].item(), judged.fills, ordered, notes)
+        first, last = benchmarks.dates[[0, -1]].tolist()
+        return cls(first, last, judged.fills, ordered, notes, returns.get(Step.AS_TRADED))
 
     def change(self, step: Step) -> float | None:
         """Its growth less that of the step that it starts from, or None if there is no such step."""

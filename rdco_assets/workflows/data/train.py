@@ -66,9 +66,9 @@ def check_symbols(workspace: Workspace, holdout: HoldoutState) -> None:
             )
 
 
-def load_train(state: WorkspaceState) -> Train:
+def load_train(state: WorkspaceState, earlier_end: date = date.max) -> Train:
     """TRAIN, for a workflow's own use. What reaches a user or a strategy goes through `state.serve` first."""
-    workspace, config, train_end = state.workspace, state.workspace.config, state.require_train_end()
+    workspace, config, train_end = state.workspace, state.workspace.config, min(state.require_train_end(), earlier_end)
     check_symbols(workspace, state.holdout)
     feed = read_feed(workspace, state.holdout, train_end, config.listed_symbols, config.universes)
     quality = judge_quality(workspace, feed)

@@ -18,7 +18,7 @@ def resume(state: WorkspaceState, queries: Iterable[Query]) -> None:
 
 
 def propose_abandonment(state: WorkspaceState, typed_id: str) -> QueryAbandoned:
-    candidate = state.book.find(typed_id)[0].candidate
+    candidate = state.find(typed_id)[0].candidate
     query = state.holdout.queries.get(candidate.id)
     if query is None or query.answer or query.block_id is None:
         stands = "has no query" if query is None else "has its verdict" if query.answer else "has not been charged"

@@ -53,7 +53,7 @@ def propose(
     """
     with locked_state(workspace) as state:
         state.require_train_end()
-        trial, holdout = state.book.find(typed_id)[0], state.holdout
+        trial, holdout = state.find(typed_id)[0], state.holdout
         key = trial.candidate.id
         earlier, named = holdout.queries.get(key), block.upper() if block else None
         if earlier and (earlier.debit or earlier.symbol_block or not named):

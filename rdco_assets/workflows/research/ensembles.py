@@ -22,7 +22,7 @@ from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.strategy_files import NO_FILE, registration
-from rdco_assets.workflows.state import locked_state
+from rdco_assets.workflows.state import WorkspaceState, locked_state
 from rdco_assets.workspace import Workspace
 
 
@@ -49,7 +49,7 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
             raise RefusedError(f"The surface {surface!r} has no survivors. {why}")
         swept = SweptTrials.of(state, replace(train, surfaces={surface: train.surfaces[surface]}) if surface else train)
         if typed_ids:
-            gates, parts = _named(swept, {cell.id: cell for typed in typed_ids for cell in _cells(book, typed)})
+            gates, parts = _named(swept, {cell.id: cell for typed in typed_ids for cell in _cells(state, typed)})
         else:
             gates, parts = _best(book, list(map(_finished, swept.all_gates())))
         parts.sort(key=lambda part: HORIZONS.index(part.candidate.horizon))
@@ -84,8 +84,8 @@ def _finished(gates: SurfaceGates) -> SurfaceGates:
     return gates
 
 
-def _cells(book: TrialBook, typed: str) -> tuple[Candidate, ...]:
-    trial = book.find(typed)[0]
+def _cells(state: WorkspaceState, typed: str) -> tuple[Candidate, ...]:
+    trial = state.find(typed)[0]
     if trial.surface == THESIS_SURFACE:
         raise RefusedError(f"{trial.candidate.strategy} is a thesis, and an ensemble takes only swept survivors.")
     return trial.candidate.cells

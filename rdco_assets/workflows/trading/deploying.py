@@ -11,7 +11,7 @@ from rdco_assets.data.settings import INDEX_PREFIX
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.decisions import Deployed, Incubated, MandateGranted
 from rdco_assets.execution.mandates import active_grants, granted_mandate, mandate_name
-from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
+from rdco_assets.holdout.ledger.trials import StrategyRegistered
 from rdco_assets.holdout.ledger.watches import WatchStarted
 from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.wrong_bars import needed_series, removed_symbols
@@ -52,7 +52,7 @@ def propose_deploy(
 ) -> Proposal:
     """It trades exactly what the holdout passed."""
     state = WorkspaceState.read(workspace)
-    candidate, trial_id, strategy = _find(workspace, state.book, typed)
+    candidate, trial_id, strategy = _find(state, typed)
     query = state.holdout.queries.get(candidate.id)
     if query is None or query.verdict != "PASS":
         stands = "has not been submitted" if query is None else "is queued" if query.answer is None else "failed"
@@ -70,7 +70,7 @@ def propose_incubation(
     workspace: Workspace, typed: str, sizing: SizingMethod | None = None, capital: float | None = None
 ) -> Proposal:
     with locked_state(workspace) as state:
-        candidate, trial_id, strategy = _find(workspace, state.book, typed)
+        candidate, trial_id, strategy = _find(state, typed)
         with workspace.warehouse.read() as tables:
             crashed = tables.tuples(f"SELECT 1 FROM {SWEEP_RESULTS} WHERE trial_id = ? AND status != 'ok'", trial_id)
             leaks = leaking_code(tables).keys() & {cell.code_id for cell in (candidate, *candidate.cells)}
@@ -106,13 +106,15 @@ def grant_mandate(workspace: Workspace, proposal: Proposal) -> Account:
         return commit(state.ledger, change)
 
 
-def _find(workspace: Workspace, book: TrialBook, typed: str) -> tuple[Candidate, str | None, StrategyRegistered]:
-    """By an id, or a thesis by its name, which need not have been validated."""
+def _find(state: WorkspaceState, typed: str) -> tuple[Candidate, str | None, StrategyRegistered]:
+    """By an id or a strategy's name. A thesis's name means its file as it is now, validated or not."""
+    book = state.book
+    is_swept = any(row.name == typed.strip() and not row.is_thesis for row in book.strategies.values())
     try:
-        trial = book.find(typed)[-1]
+        trial = (state if is_swept else book).find(typed)[-1]
     except RefusedError as unknown:
         try:
-            found = registry.find(workspace, book, typed)
+            found = registry.find(state.workspace, book, typed)
         except RefusedError:
             raise unknown from None
         tried = [key for key, trial in book.trials.items() if trial.candidate.id == found.candidate.id]

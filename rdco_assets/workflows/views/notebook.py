@@ -36,7 +36,7 @@ def train_market(workspace: Workspace, surface: str | None, end: date | str | No
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
     state = WorkspaceState.read(workspace)
-    trial = state.book.find(typed_id)[0]
+    trial = state.find(typed_id)[0]
     if trial.surface == THESIS_SURFACE:
         raise RefusedError(f"{trial.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
     candidate, swept = trial.candidate, SweptTrials.of(state)

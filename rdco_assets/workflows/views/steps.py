@@ -1,15 +1,15 @@
 """Runs the backtests behind a counted trial's steps. They are on TRAIN, store nothing and add nothing to N."""
 
+from typing import Literal
+
 import numpy as np
 
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.schedule import schedule_of
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.monitor.train_record import takes_minutes
 from rdco_assets.sizing.words import whole_dollars
 from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
@@ -18,11 +18,15 @@ from rdco_assets.validation.gates.thesis import ThesisGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
 from rdco_assets.workflows.research.as_traded import traded_record_on
+from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.theses.validating import PreparedThesis
 from rdco_assets.workflows.state import WorkspaceState
 
+# Whether to run the as-traded backtest, which takes seconds, or with many holdings minutes.
+AsTradedRun = Literal["always", "if quick", "never"]
 
-def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial, *, however_slow: bool) -> Steps:
+
+def swept_steps(swept: SweptTrials, gates: SurfaceGates, scored: ScoredTrial, as_traded: AsTradedRun) -> Steps:
     """For a trial that ran. If its strategy now raises, only the stored steps are given."""
     surface, candidate, engine = gates.replays.surface, scored.candidate, gates.replays.engine
     try:
@@ -37,34 +41,35 @@ def swept_steps(state: WorkspaceState, gates: SurfaceGates, scored: ScoredTrial,
         Step.LIMIT_ORDERS: simulate(tape, weights, horizon, without_costs(engine), start).returns,
     }
     notes = _close_only_notes(surface)
-    if however_slow or not takes_minutes(weights):
-        record = _as_traded(state, surface, scored.trial)
+    is_slow = takes_minutes(weights)
+    if as_traded == "always" or (as_traded == "if quick" and not is_slow):
+        source = swept.book.strategy_of(scored.trial).source
+        record = traded_record_on(swept.workspace.config, swept.holdout, surface, candidate, source)
         returns[Step.AS_TRADED] = record.traded.returns
         if record.capital:
             notes += (
                 f"`as_traded` is on its default capital of {whole_dollars(record.capital)}. {record.constraints}",
             )
-    else:
+    elif is_slow:
         notes += (
             "`as_traded` is left out, as it can take minutes with this many holdings. "
-            f"`rdco explain {scored.trial.id} --all-steps` runs it.",
+            f"`rdco explain {scored.trial.id} --all-steps` runs it, and so does `rdco report --trial` with that flag.",
         )
+    else:
+        notes += (f"`as_traded` is left out, as it takes seconds. `rdco report --trial {scored.trial.id}` runs it.",)
     return Steps.of(scored.measurement, returns, gates.benchmarks, notes)
 
 
 def thesis_steps(state: WorkspaceState, prepared: PreparedThesis, gates: ThesisGates) -> Steps:
     surface, engine = prepared.surface, without_costs(state.workspace.config.engine)
+    source = prepared.found.strategy.source
+    record = traded_record_on(state.workspace.config, state.holdout, surface, prepared.trial.candidate, source)
     returns = {
         Step.LIMIT_ORDERS: thesis_backtest(prepared.found.thesis, prepared.stakes, surface, engine).returns,
-        Step.AS_TRADED: _as_traded(state, surface, prepared.trial).traded.returns,
+        Step.AS_TRADED: record.traded.returns,
     }
     note = "A thesis is never rebalanced to exact weights, so `same_close`, `next_open` and the band do not apply."
     return Steps.of(gates.scored.measurement, returns, gates.benchmarks, (note, *_close_only_notes(surface)))
-
-
-def _as_traded(state: WorkspaceState, surface: Surface, trial: Trial) -> TradedRecord:
-    source = state.book.strategy_of(trial).source
-    return traded_record_on(state.workspace.config, state.holdout, surface, trial.candidate, source)
 
 
 def _close_only_notes(surface: Surface) -> tuple[str, ...]:

@@ -52,7 +52,7 @@ def test_only_a_survivor_may_ask(swept):
     [(idle,)] = swept.sql("SELECT trial_id FROM gate_results WHERE strategy = 'idle'")
     ledger = swept.sql("FROM ledger")
     assert "Only a survivor" in swept.refused("holdout", "submit", idle, "--yes")
-    assert "No trial has the id" in swept.refused("holdout", "submit", "t0000000", "--yes")
+    assert "No trial has the id or name" in swept.refused("holdout", "submit", "t0000000", "--yes")
     assert swept.sql("FROM ledger") == ledger
     assert swept.sql("SELECT type FROM access_log WHERE NOT granted") == [("score",)]
 

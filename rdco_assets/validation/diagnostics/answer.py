@@ -1,0 +1,87 @@
+"""Says in plain words where a trial stopped, by how much, what that means and what to do next."""
+
+from dataclasses import dataclass
+
+from rdco_assets.core.words import listed
+from rdco_assets.validation.gates.report import GateReport
+from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
+
+_NOT_EVIDENCE = "Its backtest is no evidence that it will pay on later dates."
+_MEANINGS = {
+    Stage.SWEEP: "It has no result that can be trusted, and still counts as a trial.",
+    Stage.PRIOR: "With no sign of the cause that it claims, a good backtest is more likely an accident than an edge.",
+    Stage.DSR: "It may have an edge, but this record cannot show one. Trying more variants only raises the threshold.",
+    Stage.PBO: "The best parameters keep changing with the dates, so these are unlikely to stay the best.",
+    Stage.BENCHMARKS: "Whatever edge it has, it was not worth its costs and tax.",
+    Stage.BLACKLIST: "The holdout has already answered for this idea.",
+    Stage.LISTING: "Its figures stand, and listing it again costs no trial.",
+}
+_VERDICTS = {
+    "PASS": (
+        "It passed the holdout.",
+        "Its edge held on bars that no search had seen. That is no promise.",
+    ),
+    "FAIL": ("It failed the holdout.", "Its edge did not show on bars that no search had seen. That is permanent."),
+    "QUEUED": ("It waits for the holdout's answer.", "Until then, all its figures are from the dates that picked it."),
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`lines` give the margin and the meaning. Commands are in backticks."""
+
+    headline: str
+    lines: tuple[str, ...]
+    next_step: str
+
+
+def stop_headline(stored_stage: str | None) -> str:
+    if stored_stage is None:
+        return "It survived every gate."
+    if stored_stage == SUPERSEDED:
+        return "It is superseded."
+    spec = next(stage.spec for stage in Stage if stage == stored_stage)
+    return f"It stopped at {spec.short_name}{f': {spec.plain_reason}' if spec.plain_reason else ''}."
+
+
+def trial_answer(result: GateResult, report: GateReport | None, verdict: str | None, *, is_trading: bool) -> Answer:
+    """`report` is None for a superseded trial, and `verdict` is its candidate's."""
+    headline, lines = stop_headline(result.stage), _gate_lines(result, report)
+    if verdict:
+        said, meaning = _VERDICTS[verdict]
+        on_train = [f"On TRAIN today: {headline[0].lower()}{headline[1:]}", *([] if result.passed else lines[:1])]
+        headline, lines = said, [meaning, " ".join(on_train)]
+    return Answer(headline, tuple(lines), _next_step(result, verdict, is_trading))
+
+
+def _gate_lines(result: GateResult, report: GateReport | None) -> list[str]:
+    if report is None:
+        return [result.reason]
+    if report.stop is None:
+        margin = [report.stages[Stage.DSR].detail] if Stage.DSR in report.stages else []
+        return [*margin, "That earns it one question to the holdout. It was picked on these dates, so expect less."]
+    later = [stage.spec.short_name for stage, found in report.stages.items() if not found.passed][1:]
+    also = [f"It would also stop at {listed(later)}."] if later else []
+    return [result.reason, " ".join([_MEANINGS.get(report.stop, _NOT_EVIDENCE), *also])]
+
+
+def _next_step(result: GateResult, verdict: str | None, is_trading: bool) -> str:
+    key = result.trial_id
+    if verdict == "PASS" and not is_trading:
+        return f"To trade it on paper, `rdco deploy {key}`."
+    if is_trading:
+        return "It is trading on paper. See how it is doing with `rdco today`."
+    if verdict == "QUEUED":
+        return "`rdco status` says what the query waits for."
+    if verdict == "FAIL":
+        return "Try an idea that is unlike it, with `rdco new NAME`."
+    if result.passed:
+        return f"To spend a query on it, `rdco holdout submit {key}`."
+    if result.stage == SUPERSEDED:
+        return "`rdco status` says whether today's bars and settings still need a run."
+    if result.stage == Stage.SWEEP:
+        return "Mend what it names, test the file with `rdco check FILE`, and `rdco run`."
+    if result.stage == Stage.LISTING:
+        return f"To list it again, `rdco add {result.strategy}`, and `rdco run`."
+    return f"Try another idea with `rdco new NAME`, or watch this one on paper, unvalidated: `rdco incubate {key}`."

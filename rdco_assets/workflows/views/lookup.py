@@ -1,0 +1,101 @@
+"""Finds the trial that a user means, the bars and settings that it ran on, and its gates. It changes nothing."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+
+from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError
+from rdco_assets.core.ids import canonical_json
+from rdco_assets.core.trial import Trial
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.surface import Surface
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.stages import THESIS_SURFACE
+from rdco_assets.validation.gates.surface import SurfaceGates
+from rdco_assets.workflows.data.train import load_train
+from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
+from rdco_assets.workflows.research.theses import validating
+from rdco_assets.workflows.research.theses.validating import PreparedThesis
+from rdco_assets.workflows.state import WorkspaceState
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """One surface's trials, on one TRAIN and one set of engine settings."""
+
+    trials: SweptTrials
+    name: str
+
+    @property
+    def surface(self) -> Surface:
+        return self.trials.train.surfaces[self.name]
+
+    @cached_property
+    def ids(self) -> set[str]:
+        return {trial.id for trial in self.trials.by_surface[self.name]}
+
+    @cached_property
+    def gates(self) -> SurfaceGates:
+        return self.trials.gates(self.name)
+
+
+@dataclass(eq=False)
+class TrialLookup:
+    """Each surface is laid out, and its returns read, at most once."""
+
+    state: WorkspaceState
+    _earlier: dict[tuple[date, tuple[str, ...], str], Sweep | None] = field(default_factory=dict)
+
+    @cached_property
+    def swept(self) -> SweptTrials:
+        return SweptTrials.of(self.state)
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        return [Sweep(self.swept, name) for name, trials in self.swept.by_surface.items() if trials]
+
+    def find(self, typed: str) -> Trial:
+        """A trial id means that trial. A candidate id or a name means the current trial, else the last."""
+        self.state.require_epoch()
+        trials = self.state.find(typed)
+        meant = [trial for trial in trials if trial.id.startswith(typed.strip().lower())] or trials
+        return next((trial for trial in reversed(meant) if len(meant) > 1 and self.current(trial)), meant[-1])
+
+    def current(self, trial: Trial) -> Sweep | PreparedThesis | None:
+        """What it ran on, unless it is superseded."""
+        state = self.state
+        if trial.surface != THESIS_SURFACE:
+            return next((sweep for sweep in self.sweeps if trial.id in sweep.ids), None)
+        prepared = validating.current_thesis(state.workspace, state.holdout, state.book, trial.candidate.code_id)
+        return prepared if prepared and prepared.trial == trial else None
+
+    def earlier(self, trial: Trial) -> Sweep | None:
+        """What a superseded trial ran on, if today's bars still give exactly that."""
+        candidate = trial.candidate
+        if trial.surface == THESIS_SURFACE or trial.train_end > self.state.require_train_end():
+            return None
+        if (key := (trial.train_end, candidate.symbols, canonical_json(dict(candidate.engine)))) not in self._earlier:
+            self._earlier[key] = self._laid_out_again(trial)
+        sweep = self._earlier[key]
+        return sweep if sweep and trial.id in sweep.ids else None
+
+    def superseded(self, trial: Trial) -> GateResult:
+        book = self.state.book
+        if trial.surface == THESIS_SURFACE:
+            return validating.superseded(book, trial)
+        return GateResult.superseded(trial, book.strategy_of(trial).family, why_superseded(trial, self.swept.train))
+
+    def _laid_out_again(self, trial: Trial) -> Sweep | None:
+        workspace, members = self.state.workspace, trial.candidate.symbols
+        kept = (settings for settings in workspace.config.surfaces.values() if settings.members == members)
+        then = {
+            "surfaces": {trial.surface: next(kept, None) or SurfaceSettings.of_members(members)},
+            "engine": EngineSettings(**trial.candidate.engine),
+        }
+        state = replace(self.state, workspace=replace(workspace, config=workspace.config.model_copy(update=then)))
+        try:
+            train = load_train(state, trial.train_end)
+        except (ConfigError, DataError, HoldoutAccessError):  # One of its series has been removed or replaced.
+            return None
+        return Sweep(SweptTrials.of(state, train), trial.surface) if train.surfaces else None
