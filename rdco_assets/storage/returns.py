@@ -1,6 +1,8 @@
 """Trials' daily returns, in and out of the warehouse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -8,10 +10,12 @@ import pyarrow as pa
 
 from rdco_assets.core.units import Floats
 from rdco_assets.storage.tables import TRIAL_RETURNS
-from rdco_assets.storage.warehouse import Reader, Writer
+from rdco_assets.storage.warehouse import Reader, Warehouse, Writer
 
 # DuckDB reads and rewrites rows by the thousand. With a whole trial to a row, that would be every trial ever run.
 BARS_PER_ROW = 21
+TRIALS_PER_BATCH = 500
+BATCHES_KEPT = 4
 
 
 def store_returns(tables: Writer, returns: Mapping[str, Floats]) -> None:
@@ -28,13 +32,37 @@ def store_returns(tables: Writer, returns: Mapping[str, Floats]) -> None:
 
 def stored_returns(tables: Reader, trial_ids: Sequence[str]) -> dict[str, Floats]:
     """The daily net returns of those of the trials that ran."""
-    wanted, keys = f"FROM {TRIAL_RETURNS} WHERE trial_id IN (SELECT unnest(?::VARCHAR[]))", list(trial_ids)
-    lengths = tables.tuples(f"SELECT trial_id, max(first_bar + len(returns)) {wanted} GROUP BY 1", keys)
-    found = {key: np.full(bars, np.nan) for key, bars in lengths}
-    for frame in tables.frames(f"SELECT trial_id, first_bar, returns {wanted}", keys):
-        for rows in frame.partition_by("trial_id"):
-            counts = rows["returns"].list.len().to_numpy().astype(np.int64)
-            values = rows["returns"].explode().to_numpy()
-            shifts = rows["first_bar"].to_numpy() - (counts.cumsum() - counts)
-            found[rows.item(0, "trial_id")][np.arange(len(values)) + shifts.repeat(counts)] = values
-    return found
+    query = f"""
+        SELECT trial_id, min(rowid), max(rowid) FROM {TRIAL_RETURNS}
+        WHERE trial_id IN (SELECT unnest(?::VARCHAR[])) GROUP BY 1
+    """
+    if (spans := tables.frame(query, list(trial_ids))).is_empty():
+        return {}
+    # Trials that were swept together lie together. DuckDB skips to a range of rows, but reads all to match ids.
+    query = f"SELECT trial_id, first_bar, returns FROM {TRIAL_RETURNS} WHERE rowid BETWEEN ? AND ?"
+    near = tables.frames(query, spans[:, 1].min(), spans[:, 2].max())
+    parts: dict[str, list[tuple[int, Floats]]] = {key: [] for key in spans["trial_id"]}
+    for rows in near:
+        keys, firsts = rows["trial_id"].rle_id().to_numpy(), rows["first_bar"].to_numpy()
+        starts = np.flatnonzero(np.append(True, (np.diff(keys) != 0) | (np.diff(firsts) != BARS_PER_ROW)))
+        offsets = np.append(0, rows["returns"].list.len().cum_sum())[starts]
+        runs = np.split(rows["returns"].explode().to_numpy(), offsets[1:])
+        for key, first, values in zip(rows["trial_id"].gather(starts), firsts[starts].tolist(), runs, strict=True):
+            if key in parts:
+                parts[key].append((first, values))
+    return {key: np.concatenate([run[1] for run in sorted(runs, key=itemgetter(0))]) for key, runs in parts.items()}
+
+
+def returns_reader(warehouse: Warehouse, trial_ids: Sequence[str], *, keep_all: bool) -> Callable[[str], Floats]:
+    """A function from an id to its returns, which are empty if it has none. They are read a batch at a time.
+
+    Unless it is to `keep_all`, memory does not grow with the trials, and they are best asked for in order.
+    """
+    batch_of = {key: place // TRIALS_PER_BATCH for place, key in enumerate(trial_ids)}
+
+    @lru_cache(maxsize=None if keep_all else BATCHES_KEPT)
+    def batch(number: int) -> dict[str, Floats]:
+        with warehouse.read() as tables:
+            return stored_returns(tables, trial_ids[number * TRIALS_PER_BATCH : (number + 1) * TRIALS_PER_BATCH])
+
+    return lambda key: (batch(batch_of[key]) if key in batch_of else {}).get(key, np.empty(0))

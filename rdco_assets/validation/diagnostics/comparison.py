@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.core.units import Floats
-from rdco_assets.validation.diagnostics.evidence import Range, percentile_interval
+from rdco_assets.validation.diagnostics.evidence import BLOCK_BARS, Range, percentile_interval
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
+from rdco_assets.validation.stats.bootstrap import resampled_sharpes
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
 COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation", "Cell")
@@ -79,14 +79,11 @@ def compare_with_constituents(gates: SurfaceGates, scored: ScoredTrial) -> Compa
     lines = {part: compared(part, part.candidate.label) for part in parts}
     best = max(parts, key=lambda part: part.measurement.ir or 0.0)
     pair = np.column_stack([own.values, gates.residuals(best).values])
+    resampled = resampled_sharpes(pair, BLOCK_BARS)
     return Comparison(
         compared(scored, "the ensemble"),
         list(lines.values()),
         lines[best],
-        _gain(pair),
-        percentile_interval(pair, _gain),
+        (annual_sharpe(pair[:, 0]) or 0.0) - (annual_sharpe(pair[:, 1]) or 0.0),
+        percentile_interval(resampled[:, 0] - resampled[:, 1]),
     )
-
-
-def _gain(pair: Floats) -> float:
-    return (annual_sharpe(pair[:, 0]) or 0.0) - (annual_sharpe(pair[:, 1]) or 0.0)

@@ -1,6 +1,6 @@
 """What else is worth knowing about one trial. None of it is gated, and none of it adds to N."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Param
-from rdco_assets.core.units import BARS_PER_YEAR, Dates, Floats
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.engine.simulate import BASIS_POINT
 from rdco_assets.validation.gates.stress import sharpe_without
@@ -17,13 +17,11 @@ from rdco_assets.validation.measure.benchmarks import own_residuals
 from rdco_assets.validation.measure.episodes import Episode
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.periods import Period, periods, total_returns
-from rdco_assets.validation.measure.walk_forward_steps import monthly_sums
+from rdco_assets.validation.stats.bootstrap import resampled_sharpes
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
-RESAMPLES = 1000
-# The mean length of a resampled run: a month of bars, and a quarter of months.
+# The mean length of a resampled run.
 BLOCK_BARS = 21
-BLOCK_MONTHS = 3
 
 Range = tuple[float, float]
 
@@ -83,13 +81,14 @@ def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str,
         and other.candidate.code_id == candidate.code_id
         and is_neighbour(other.candidate, candidate, grid)
     ]
+    sharpe_interval, ir_interval = bootstrap_intervals(scored.returns - benchmarks.factors.cash, residuals)
     return Evidence(
         trial_id=scored.trial.id,
         label=candidate.label,
         ir=found.ir,
-        sharpe_interval=bootstrap_interval(scored.returns - benchmarks.factors.cash),
-        ir_interval=bootstrap_interval(residuals),
-        spa_p_value=superior_ability([gates.residuals(other).values for other in gates.varying], benchmarks.dates),
+        sharpe_interval=sharpe_interval,
+        ir_interval=ir_interval,
+        spa_p_value=gates.months.spa_p_value,
         cost_bps=cost_bps,
         break_even_bps=break_even_cost(residuals, found.turnover or 0.0, cost_bps),
         delayed_ir=delayed_ir,
@@ -99,37 +98,19 @@ def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str,
     )
 
 
-def bootstrap_interval(excess_returns: Floats) -> Range | None:
-    """For the annual Sharpe ratio. It ignores how the trial was picked, so it is too kind to the best of many."""
-    if annual_sharpe(excess_returns) is None:
-        return None
-    return percentile_interval(excess_returns, lambda sample: annual_sharpe(sample) or 0.0)
+def bootstrap_intervals(*excess_returns: Floats) -> list[Range | None]:
+    """For each annual Sharpe ratio. They ignore how the trial was picked, so they are too kind to the best of many."""
+    sharpes = resampled_sharpes(np.column_stack(excess_returns), BLOCK_BARS).T
+    return [
+        None if annual_sharpe(returns) is None else percentile_interval(resampled)
+        for returns, resampled in zip(excess_returns, sharpes, strict=True)
+    ]
 
 
-def percentile_interval(rows: Floats, statistic: Callable[[Floats], float]) -> Range:
-    """Two-sided, at 95%, by the stationary bootstrap of Politis and Romano (1994). A row's columns stay together."""
-    from arch.bootstrap import StationaryBootstrap  # Takes a second to import.
-
-    samples = StationaryBootstrap(BLOCK_BARS, rows, seed=0).bootstrap(RESAMPLES)
-    low, high = np.quantile([statistic(np.asarray(data[0])) for data, _ in samples], [0.025, 0.975])
+def percentile_interval(resampled: Floats) -> Range:
+    """Two-sided, at 95%."""
+    low, high = np.quantile(resampled, [0.025, 0.975])
     return float(low), float(high)
-
-
-def superior_ability(residuals: Sequence[Floats], dates: Dates) -> float | None:
-    """The p-value of "no trial has a positive mean residual return": Hansen's (2005) SPA test, on monthly sums.
-
-    Unlike DSR it allows for how alike the trials are, but it counts only those that it is given.
-    """
-    from arch.bootstrap import SPA
-
-    months = np.column_stack([monthly_sums(returns, dates) for returns in residuals])
-    months = months[:, months.std(axis=0) > 0]
-    if not months.size:
-        return None
-    # Each trial is scaled to unit variance, so that the most volatile ones do not decide the maximum.
-    test = SPA(np.zeros(len(months)), -months / months.std(axis=0), block_size=BLOCK_MONTHS, reps=RESAMPLES, seed=0)
-    test.compute()
-    return float(test.pvalues["consistent"])
 
 
 def break_even_cost(residuals: Floats, turnover: float, cost_bps: float) -> float | None:

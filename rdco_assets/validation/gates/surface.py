@@ -17,6 +17,7 @@ from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.episodes import Episode, stress_episodes
 from rdco_assets.validation.measure.measurement import ScoredTrial
+from rdco_assets.validation.measure.months import Months
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
@@ -101,6 +102,10 @@ class SurfaceGates:
     def varying(self) -> list[ScoredTrial]:
         """The trials that ran, can be trusted and have a Sharpe ratio."""
         return [cell for cell in self.scored_trials if cell.trial.id not in self._faults and cell.measurement.moments]
+
+    @cached_property
+    def months(self) -> Months:
+        return Months.of(self.varying, self.benchmarks)
 
     def _pools(self, scored: ScoredTrial) -> list[list[ScoredTrial]]:
         """What it was chosen from: its family, or for an ensemble each constituent's family at that horizon."""

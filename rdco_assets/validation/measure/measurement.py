@@ -1,5 +1,6 @@
 """The figures of one trial that do not depend on N, and so are worked out once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -102,14 +103,19 @@ def measure(trial_id: str, backtest: Backtest, null: NullResult, benchmarks: Ben
 
 @dataclass(frozen=True, eq=False)
 class ScoredTrial:
-    """`returns` are its daily net returns, and are empty if it did not run."""
+    """`source` has its `returns`, or gives them by its id, so that thousands of trials' need not be in memory."""
 
     trial: Trial
     family: str
     prior_strength: str
     mode: str
     measurement: Measurement
-    returns: Floats
+    source: Floats | Callable[[str], Floats]
+
+    @property
+    def returns(self) -> Floats:
+        """Daily and net. They are empty if it did not run."""
+        return self.source(self.trial.id) if callable(self.source) else self.source
 
     @property
     def track(self) -> Track:

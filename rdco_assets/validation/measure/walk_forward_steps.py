@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from rdco_assets.core.units import Dates, Floats
@@ -48,7 +49,7 @@ def choose_steps(selector: Selector, benchmarks: Benchmarks, starts: Sequence[in
 
     The winner's own hit rate would not do: picking it inflates that, so even a steady edge would fall short of it.
     """
-    _, month_starts, month = np.unique(benchmarks.dates.astype("datetime64[M]"), return_index=True, return_inverse=True)
+    _, firsts, month = np.unique(benchmarks.dates.astype("datetime64[M]"), return_index=True, return_inverse=True)
     pasts = np.arange(len(month)) < np.array(starts)[:, None]
     # All the months, and then all but each fold.
     months_used = np.vstack([np.ones(len(month), np.bool_), month % FOLDS != np.arange(FOLDS)[:, None]])
@@ -58,7 +59,7 @@ def choose_steps(selector: Selector, benchmarks: Benchmarks, starts: Sequence[in
     for first, end, past, (cell, *by_fold) in zip(
         starts, [*starts[1:], len(month)], pasts, winners.tolist(), strict=True
     ):
-        known, months = benchmarks.where(past), month_starts[month_starts < first]
+        known, months = benchmarks.where(past), firsts[firsts < first]
         sums = {
             best: np.add.reduceat(own_residuals(selector.cells[best][:first], known), months) for best in set(by_fold)
         }
@@ -67,9 +68,14 @@ def choose_steps(selector: Selector, benchmarks: Benchmarks, starts: Sequence[in
     return steps
 
 
+def month_starts(dates: Dates) -> NDArray[np.intp]:
+    """The first bar of each calendar month."""
+    return np.unique(dates.astype("datetime64[M]"), return_index=True)[1]
+
+
 def monthly_sums(returns: Floats, dates: Dates) -> Floats:
     """By calendar month."""
-    return np.add.reduceat(returns, np.unique(dates.astype("datetime64[M]"), return_index=True)[1])
+    return np.add.reduceat(returns, month_starts(dates))
 
 
 def hit_rate(residuals: Floats, dates: Dates, steps: Sequence[Step], confidence: float) -> HitRate:

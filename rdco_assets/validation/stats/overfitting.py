@@ -15,7 +15,7 @@ from rdco_assets.core.units import Floats
 from rdco_assets.validation.stats.sharpe import ROUNDING_NOISE
 
 # Bounds memory: 16 blocks make 12,870 splits.
-SPLITS_AT_ONCE = 256
+SPLITS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)

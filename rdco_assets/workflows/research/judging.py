@@ -11,7 +11,7 @@ from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.storage import tables
-from rdco_assets.storage.returns import stored_returns
+from rdco_assets.storage.returns import returns_reader
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
@@ -23,6 +23,7 @@ from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfo
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.workflows.data.train import Train, current_trials, load_train
+from rdco_assets.workflows.research import stored_families
 from rdco_assets.workflows.research.strategy_files import unlisted_code
 from rdco_assets.workflows.research.sweeping import leaking_code, standing_results
 from rdco_assets.workflows.research.theses import validating
@@ -62,19 +63,20 @@ class SweptTrials:
         weights = config.surfaces[gates.surface].comparison
         return comparison_portfolio(weights, train.feed, train.quarantined, gates.benchmarks, config.engine)
 
-    def gates(self, name: str) -> SurfaceGates:
+    def gates(self, name: str, *, to_show: bool = False) -> SurfaceGates:
+        """Gates that are only `to_show` keep few returns in memory, and start from the last run's work on families."""
         workspace, book, surface, trials = self.workspace, self.book, self.train.surfaces[name], self.by_surface[name]
         with workspace.warehouse.read() as reader:
             measured = standing_results(reader, {name: trials}, self.train)
-            returns, leaks = stored_returns(reader, list(measured)), leaking_code(reader)
+            leaks = leaking_code(reader)
             query = f"SELECT key, returns, tax_drag FROM {tables.REPLAYS} WHERE surface_version = ?"
             replayed = reader.tuples(query, surface.screened_version)
             known = {key: Track(np.array(values), drag) for key, values, drag in replayed}
-        scored = []
+        scored, standing = [], [trial.id for trial in trials if trial.id in measured]
+        returns = returns_reader(workspace.warehouse, standing, keep_all=not to_show)
         for trial in trials:
             rule, result = book.strategy_of(trial), measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT)
-            own = returns.get(trial.id, np.empty(0))
-            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, own))
+            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, returns))
         engine, settings = workspace.config.engine, self.holdout.policy.gates
         replays = Replays(
             surface,
@@ -83,9 +85,11 @@ class SweptTrials:
             known,
         )
         failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
-        return SurfaceGates(
-            name, scored, Benchmarks.of(surface, engine), replays, book.n, settings, failed, leaks, unlisted
-        )
+        benchmarks = Benchmarks.of(surface, engine)
+        gates = SurfaceGates(name, scored, benchmarks, replays, book.n, settings, failed, leaks, unlisted)
+        if to_show:
+            stored_families.recall(workspace.warehouse, gates)
+        return gates
 
 
 def judge(state: WorkspaceState, train: Train) -> None:
@@ -126,7 +130,7 @@ def why_superseded(trial: Trial, train: Train) -> str:
 
 
 def _store_series(writer: Writer, gates: SurfaceGates) -> None:
-    benchmarks, fresh = gates.benchmarks, gates.replays.fresh
+    benchmarks, fresh = gates.benchmarks, gates.replays.fresh | stored_families.proofs(gates)
     holds = {
         "date": benchmarks.dates,
         "cash": benchmarks.factors.cash,

@@ -37,7 +37,7 @@ class Sweep:
 
     @cached_property
     def gates(self) -> SurfaceGates:
-        return self.trials.gates(self.name)
+        return self.trials.gates(self.name, to_show=True)
 
 
 @dataclass(eq=False)

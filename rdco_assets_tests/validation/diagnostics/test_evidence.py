@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.validation.diagnostics.evidence import bootstrap_interval, gather_evidence, superior_ability
+from rdco_assets.validation.diagnostics.evidence import bootstrap_intervals, gather_evidence
 from rdco_assets.validation.diagnostics.evidence_text import episode_cells, evidence_lines
+from rdco_assets.validation.measure.months import Months
+from rdco_assets.validation.measure.walk_forward_steps import monthly_sums
 from rdco_assets_tests.support import DATES, TREND, strategy_source, synthetic_surface
 from rdco_assets_tests.validation.gates.surfaces import gates_of
 
@@ -18,13 +20,18 @@ DAYS = np.array(DATES[:2520], dtype="datetime64[D]")
 def test_the_bootstrap_interval_of_independent_returns_is_the_textbook_one():
     returns = np.random.default_rng(0).normal(5e-4, 0.01, 5040)
     centre, half = returns.mean() / returns.std() * np.sqrt(252), 1.96 * np.sqrt(252 / 5040)
-    assert bootstrap_interval(returns) == pytest.approx((centre - half, centre + half), abs=0.08)
+    assert bootstrap_intervals(returns)[0] == pytest.approx((centre - half, centre + half), abs=0.08)
+
+
+def spa_p_value(residuals, dates):
+    sums = np.array([monthly_sums(own, dates) for own in residuals])
+    return Months([], sums, sums).spa_p_value
 
 
 def test_spa_sees_one_edge_among_noise_and_seldom_one_in_noise_alone():
     searches = [np.random.default_rng(seed).normal(0, 0.01, (30, 2520)) for seed in range(20)]
-    assert sum(superior_ability(search, DAYS) < 0.05 for search in searches) <= 3
-    assert superior_ability([*searches[0], searches[1][0] / 50 + 3e-5], DAYS) < 0.01
+    assert sum(spa_p_value(search, DAYS) < 0.05 for search in searches) <= 3
+    assert spa_p_value([*searches[0], searches[1][0] / 50 + 3e-5], DAYS) < 0.01
 
 
 def test_at_the_break_even_cost_the_edge_is_gone():
