@@ -1,6 +1,6 @@
 """rdco from a notebook. Each function does what its command does, and its trials and queries count just the same.
 
-- Try an idea: `market`, `check`, `add` and `cost`. They are free.
+- Try an idea: `market`, `tape`, `check`, `add` and `cost`. They are free.
 - Spend: `run`, `ensemble` and `declare` raise N, the lifetime count of trials. `submit` spends a holdout query.
 - Read the results: `explain`, `steps`, `portfolio`, `snapshot` and `report`. They are free.
 
@@ -28,6 +28,7 @@ import polars as pl
 
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
+from rdco_assets.core.tape import Tape
 from rdco_assets.pipeline import launch
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
@@ -55,6 +56,7 @@ __all__ = [
     "snapshot",
     "steps",
     "submit",
+    "tape",
 ]
 
 Folder = Path | str | None
@@ -101,6 +103,44 @@ def market(surface: str | None = None, *, end: date | str | None = None, workspa
     rdco_assets.core.errors.HoldoutAccessError: 2010-01-04 is past the wall: this market ends on 2007-06-01.
     """
     return notebook.train_market(Workspace.open(workspace), surface, end)
+
+
+def tape(surface: str | None = None, *, workspace: Folder = None) -> Tape:
+    """Return a surface's TRAIN as a `Tape`: the prices, dividends and cash rate that the engine trades on.
+
+    It has the dates and symbols of `market`, in the same order. It costs no trial or query. Backtests that you run on
+    it by hand are not counted, so `declare` them. The ledger records TRAIN's dates and symbols as served, and they can
+    then never be sealed.
+
+    Parameters
+    ----------
+    surface : str, optional
+        Its name in `rdco.toml`. It may be left out if there is only one.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    Tape
+        From the surface's first bar, warm-up included, to the end of TRAIN. Its price levels are adjusted for splits
+        that came later, so work out weights from `market`.
+
+    Raises
+    ------
+    ConfigError
+        If `surface` is unknown, or is left out when there are several.
+    RefusedError
+        If nothing is sealed yet, or the surface cannot be swept, as when it is too short.
+
+    Examples
+    --------
+    >>> tape = api.tape()
+    >>> tape.symbols, str(tape.dates[0]), str(tape.dates[-1])
+    (('SYN',), '1992-01-02', '2007-06-01')
+    >>> tape.close.shape == api.market().close.shape
+    True
+    """
+    return notebook.train_tape(Workspace.open(workspace), surface)
 
 
 def check(strategy: type | Path | str, *, symbols: Sequence[str] = ()) -> None:

@@ -8,12 +8,14 @@ import polars as pl
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.market import Market
+from rdco_assets.core.tape import Tape
+from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.portfolio import as_portfolio
 from rdco_assets.storage.tables import GATE_FINDINGS, GATE_RESULTS
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
-from rdco_assets.workflows.data.train import load_train
+from rdco_assets.workflows.data.train import Train, load_train
 from rdco_assets.workflows.research import planning
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
@@ -27,11 +29,23 @@ if TYPE_CHECKING:
 def train_market(workspace: Workspace, surface: str | None, end: date | str | None) -> Market:
     with locked_state(workspace) as state:
         train = load_train(state)
-        if (name := workspace.config.surface_name(surface)) in train.refused:
-            raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
-        market = train.surfaces[name].market.until(end or train.feed.end)
+        market = _named_surface(workspace, train, surface).market.until(end or train.feed.end)
         state.serve(train.feed)
         return market
+
+
+def train_tape(workspace: Workspace, surface: str | None) -> Tape:
+    with locked_state(workspace) as state:
+        train = load_train(state)
+        tape = _named_surface(workspace, train, surface).tape
+        state.serve(train.feed)
+        return tape
+
+
+def _named_surface(workspace: Workspace, train: Train, surface: str | None) -> Surface:
+    if (name := workspace.config.surface_name(surface)) in train.refused:
+        raise RefusedError(f"The surface {name!r} is not served. {train.refused[name]}")
+    return train.surfaces[name]
 
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":

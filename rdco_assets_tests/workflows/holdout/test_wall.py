@@ -56,10 +56,11 @@ def test_the_wall_check_fails_on_a_row_past_the_train_end(swept):
     assert "`bars` has 1 rows after" in wall(swept.state)[0]
 
 
-def test_a_seal_can_be_redone_but_never_over_a_served_date(sealed):
+@pytest.mark.parametrize("serve", [api.market, api.tape])
+def test_a_seal_can_be_redone_but_never_over_a_served_date(sealed, serve):
     sealed.run("seal", "--as-of", "2010-06-30", "--yes")
     assert [block["end"] for block in sealed.status()["blocks"]] == ["2010-06-30"]
-    api.market(workspace=sealed.root)
+    serve(workspace=sealed.root)
     assert "already served" in sealed.refused("seal", "--as-of", "2008-06-30", "--yes")
 
 
