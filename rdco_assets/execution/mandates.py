@@ -33,6 +33,11 @@ class MandateGrant:
     retired_on: date | None = None
 
     @property
+    def name(self) -> str:
+        """What it is, and then its id. A thesis or an adopted holding has a name for its id."""
+        return f"{self.label} [{self.mandate}]" if self.frozen and self.frozen.trial_id else self.mandate
+
+    @property
     def sizing(self) -> SizingMethod:
         return self.frozen.sizing if self.frozen else "managed"
 

@@ -12,6 +12,17 @@ from rdco_assets.sizing.capital import capitals
 
 
 @dataclass(frozen=True)
+class Action:
+    """Something that the owner should know before any figure. Commands in `text` are in backticks."""
+
+    text: str
+    command: str | None
+    """What to run about it, without backticks."""
+
+    is_urgent: bool
+
+
+@dataclass(frozen=True)
 class DriftBand:
     mandate: str
     days: Sequence[date]

@@ -1,0 +1,89 @@
+"""What needs the owner, most urgent first. `rdco today` and the report both open with it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rdco_assets.core.words import counted, listed
+from rdco_assets.data.calendar import sessions_after
+from rdco_assets.execution import faults
+from rdco_assets.execution.account import Account
+from rdco_assets.execution.broker import BrokerName
+from rdco_assets.execution.decisions import Halted
+from rdco_assets.execution.mandates import MandateGrant
+from rdco_assets.report.book_content import Action
+from rdco_assets.workflows.state import WorkspaceState, load_accounts
+from rdco_assets.workflows.trading import asset_checks
+from rdco_assets.workflows.trading.daily import lateness
+
+
+def pending_actions(state: WorkspaceState) -> list[Action]:
+    """From stored state alone: it reads no live price, asks no broker and changes nothing."""
+    stored = load_accounts(state.workspace)
+    return actions_for(state, stored, list(stored.values()))
+
+
+def actions_for(
+    state: WorkspaceState,
+    stored: Mapping[BrokerName, Account],
+    accounts: Sequence[Account],
+    unrecorded_halts: Sequence[Halted] = (),
+) -> list[Action]:
+    """`accounts` are the `stored` ones, or those as a daily run would leave them, with the halts that it would make."""
+    if not accounts:
+        return []
+    halts = {row.broker: row for row in (*state.history.of(Halted), *unrecorded_halts)}
+    halted = [
+        Action(
+            f"{fault} {_halt_cause(halts.get(own.broker))}".strip(),
+            "rdco resume" if stored[own.broker].book.halted else "rdco daily",
+            True,
+        )
+        for own in accounts
+        for fault in faults.halt(own)
+    ]
+    stale = (_with_names(line, state.grants) for own in accounts for line in own.stale)
+    unplanned = (_unfinished_round(state, stored[own.broker], own) for own in accounts)
+    return [
+        *halted,
+        *_urgent((fault for own in accounts for fault in faults.trouble(own)), "rdco daily"),
+        *_urgent((fault for own in accounts for fault in faults.breaks(own)), "rdco resolve"),
+        *_urgent([lateness(state.as_of, state.holdout.pin)], "rdco fetch"),
+        *_urgent(stale, "rdco daily" if state.holdout.pin else "rdco fetch"),
+        *_urgent(unplanned, "rdco daily"),
+        *_urgent((fault for own in accounts for fault in faults.passed_caps(own)), "rdco daily --dry-run"),
+        *_urgent((fault for own in accounts for fault in faults.refusals(own)), "rdco doctor"),
+        *_urgent([*asset_checks.within_bands(state), *asset_checks.signals_match(state)], None),
+        *(action for own in accounts for action in _waiting_orders(own)),
+    ]
+
+
+def _urgent(texts: Iterable[str | None], command: str | None) -> list[Action]:
+    return [Action(text, command, True) for text in dict.fromkeys(texts) if text]
+
+
+def _halt_cause(row: Halted | None) -> str:
+    return f"The halt is from {row.on}. {row.reason}" if row else ""
+
+
+def _with_names(line: str, grants: Iterable[MandateGrant]) -> str:
+    """A plan's stored sentence about a strategy starts with its id."""
+    subject, space, rest = line.partition(" ")
+    return next((grant.name for grant in grants if grant.mandate == subject), subject) + space + rest
+
+
+def _unfinished_round(state: WorkspaceState, stored: Account, account: Account) -> str | None:
+    if behind := sum(day > stored.book.settled_on for day in state.sessions):
+        return f"{account.broker}: the book is {counted(behind, 'session')} behind the bars. Run `rdco daily`."
+    if unsent := [ticket.order.symbol for ticket in account.tickets if ticket.report is None]:
+        orders = f"{counted(len(unsent), 'order')} ({listed(unsent)}) {'has' if len(unsent) == 1 else 'have'}"
+        return None if account.passed_caps else f"{account.broker}: {orders} not been sent. Run `rdco daily`."
+    if stored.outdated or stored.book.planned_on != stored.book.settled_on:
+        return f"{account.broker}: the book has changed, and its next orders are not planned. Run `rdco daily`."
+    return None
+
+
+def _waiting_orders(account: Account) -> Iterator[Action]:
+    if waiting := [ticket.order for ticket in account.tickets if ticket.state == "open"]:
+        [session] = sessions_after(waiting[0].decided_on, 1)
+        orders = f"{counted(len(waiting), 'order')} {'waits' if len(waiting) == 1 else 'wait'}"
+        trades = listed(f"{order.side} {order.symbol}" for order in waiting)
+        yield Action(f"{account.broker}: {orders} for the session of {session}: {trades}.", None, False)
