@@ -57,10 +57,11 @@ class Comparison:
     @property
     def summary(self) -> str:
         low, high = self.gain_interval
+        conclusion = "does better than" if low > 0 else "does worse than" if high < 0 else "cannot be told apart from"
         return (
-            f"Its IR is {spell(abs(self.gain))} {'above' if self.gain > 0 else 'below'} that of its best constituent, "
-            f"{self.best.label}. At 95% the difference lies between {spell(low)} and {spell(high)}"
-            f"{', so TRAIN cannot tell them apart' * (low <= 0 <= high)}. All were picked on these same dates."
+            f"It {conclusion} its best constituent, {self.best.label}. Its edge (IR) is {spell(abs(self.gain))} "
+            f"{'higher' if self.gain > 0 else 'lower'}, and at 95% the difference lies between {spell(low)} and "
+            f"{spell(high)}. All were picked on these same dates."
         )
 
 

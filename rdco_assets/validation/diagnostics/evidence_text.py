@@ -19,43 +19,31 @@ EPISODE_HEADER = (
     "Beats both",
 )
 PERIOD_HEADER = ("Period", "Strategy", "Surface", "Index")
+# Only chooses the words for the SPA test, which gates nothing.
+SIGNIFICANT_P = 0.05
 
 
 def evidence_lines(evidence: Evidence, dsr: DsrResult) -> list[tuple[str, str]]:
     """Each test's name, and what it found."""
     own = partial(spell_sharpe, fills=dsr.fills)
-    cost, years = evidence.break_even_bps, dsr.min_track_years
-    if cost is None or cost <= 0:
-        break_even = "It has no edge even at no cost." if cost is not None else "It never trades."
-    else:
-        break_even = f"The IR is zero at {cost:,.1f} bp a side; {evidence.cost_bps:g} bp is assumed."
-    irs = [neighbour.ir for neighbour in evidence.neighbours if neighbour.ir is not None]
-    around = (
-        f"{counted(len(irs), 'trial')} within one grid step: IRs from {spell(min(irs))} to {spell(max(irs))}, with a "
-        f"median of {spell(median(irs))} against its {own(evidence.ir)}."
-        if irs
-        else "No other trial is within one grid step."
-    )
+    years = dsr.min_track_years
     return [
+        ("Bootstrap intervals", _intervals(evidence, dsr.fills)),
+        ("SPA test", _superior_ability(evidence.spa_p_value)),
         (
-            "Bootstrap intervals",
-            f"At 95%, Sharpe {_range(evidence.sharpe_interval, dsr.fills)} and IR "
-            f"{_range(evidence.ir_interval, dsr.fills)}.",
+            "Cross-trial DSR",
+            f"The chance that it beats luck is {spell_probability(dsr.cross_trial_dsr)}, if luck is sized by how far "
+            "this surface's trials differ.",
         ),
-        (
-            "SPA test",
-            f"p = {spell_probability(evidence.spa_p_value)}, against no trial on this surface having an edge.",
-        ),
-        ("Cross-trial DSR", f"{spell_probability(dsr.cross_trial_dsr)}, with the variance taken across trials."),
         (
             "MinTRL",
-            f"{years:,.1f} years would tell this IR from zero."
+            f"It takes {years:,.1f} years to tell this IR from zero: the minimum track record length."
             if years
-            else "No track record would do: the IR is not above zero.",
+            else "No track record would be long enough: the IR is not above zero.",
         ),
-        ("Break-even cost", break_even),
+        ("Break-even cost", _break_even(evidence)),
         ("One-day delay", f"Acting a day late takes the IR from {own(evidence.ir)} to {own(evidence.delayed_ir)}."),
-        ("Neighbourhood", around),
+        ("Neighbourhood", _neighbourhood(evidence, dsr.fills)),
     ]
 
 
@@ -71,6 +59,37 @@ def period_cells(period: Period) -> tuple[str, ...]:
     """A row under `PERIOD_HEADER`."""
     totals = (period.strategy_return, period.surface_return, period.index_return)
     return (f"{period.first} to {period.last}", *(f"{total:+.1%}" for total in totals))
+
+
+def _intervals(evidence: Evidence, fills: int) -> str:
+    return (
+        f"Resampled, its Sharpe ratio is {_range(evidence.sharpe_interval, fills)} and its IR "
+        f"{_range(evidence.ir_interval, fills)}, at 95%. That ignores how it was picked."
+    )
+
+
+def _superior_ability(p_value: float | None) -> str:
+    if p_value is None:
+        return "The test of superior predictive ability cannot be computed."
+    found = "Some trial on this surface seems" if p_value < SIGNIFICANT_P else "No trial on this surface is shown"
+    return f"{found} to have an edge (superior predictive ability, p = {spell_probability(p_value)})."
+
+
+def _break_even(evidence: Evidence) -> str:
+    if (cost := evidence.break_even_bps) is None:
+        return "It never trades."
+    if cost <= 0:
+        return "It has no edge even at no cost."
+    return f"Its edge is gone at a cost of {cost:,.1f} basis points a side; {evidence.cost_bps:g} are assumed."
+
+
+def _neighbourhood(evidence: Evidence, fills: int) -> str:
+    if not (irs := [neighbour.ir for neighbour in evidence.neighbours if neighbour.ir is not None]):
+        return "No other trial is within one grid step."
+    return (
+        f"Similar parameters have a median IR of {spell(median(irs))}, against its {spell_sharpe(evidence.ir, fills)}: "
+        f"{counted(len(irs), 'trial')} within one grid step, from {spell(min(irs))} to {spell(max(irs))}."
+    )
 
 
 def _range(interval: Range | None, fills: int) -> str:

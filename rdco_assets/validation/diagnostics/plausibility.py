@@ -15,7 +15,7 @@ def is_implausible(result: GateResult) -> bool:
 
 def implausible_text(label: str, surface: str, ir: float) -> str:
     return (
-        f"{label} on {surface} has an IR of {ir:.1f}, which is implausible: on real daily bars, over "
-        f"{MAX_PLAUSIBLE_IR:g} is too good to be true. Look for dates, trades or a model that were taken from the "
+        f"{label} on {surface} is too good to be true. Its edge over the market (IR) is {ir:.1f}, and on real daily "
+        f"bars over {MAX_PLAUSIBLE_IR:g} is implausible. Look for dates, trades or a model that were taken from the "
         "whole history, stale or smoothed prices, and a series that was not known on its dates."
     )

@@ -5,7 +5,10 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.diagnostics.steps import Step, Steps
 
 STEP_HEADER = ("Step", "Growth", "Change", "Sharpe", "Drawdown", "What it adds", "Moved by")
-STEP_LEGEND = "The gates judged `costs`. `as_traded` is before tax, so its change is from `costs` too."
+STEP_LEGEND = (
+    "The gates judged `costs`. Growth is a year, and each change is from the row above; `as_traded` is before tax, so "
+    "its change is from `costs`."
+)
 
 
 def step_rows(steps: Steps, engine: EngineSettings, sizing: str) -> list[tuple[str, ...]]:

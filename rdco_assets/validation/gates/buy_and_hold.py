@@ -12,9 +12,9 @@ def check(measured: Measurement, benchmarks: Benchmarks) -> StageResult:
     sharpe, (surface, index) = measured.after_tax_sharpe, benchmarks.hold_sharpes
     passed = benchmarks.is_beaten_by(sharpe)
     detail = (
-        f"Its Sharpe ratio after costs and tax, {spell_sharpe(sharpe, measured.fills)}, "
-        f"{'beats' if passed else 'does not beat'} both buy-and-holds: the surface has {spell(surface)} and the index "
-        f"{spell(index)}."
+        f"It {'beats' if passed else 'does not beat'} both buy-and-holds. Its Sharpe ratio after costs and tax is "
+        f"{spell_sharpe(sharpe, measured.fills)}, against {spell(surface)} for holding the surface's symbols and "
+        f"{spell(index)} for the index."
     )
     return StageResult(passed, detail, sharpe, benchmarks.best_hold)
 
@@ -23,8 +23,8 @@ def check_thesis(measured: Measurement, benchmarks: Benchmarks) -> StageResult:
     """A thesis may tie the buy-and-hold of its own symbols, which its benchmarks allow for."""
     result, (own, index) = check(measured, benchmarks), benchmarks.hold_sharpes
     detail = (
-        f"Its Sharpe ratio after costs and tax, {spell_sharpe(result.figure, measured.fills)}, "
-        f"{'meets' if result.passed else 'falls short of'} its threshold: above the index's {spell(index)}, and not "
-        f"under the {spell(own)} of buying and holding its symbols."
+        f"It {'keeps up with' if result.passed else 'falls short of'} buying and holding. Its Sharpe ratio after costs "
+        f"and tax is {spell_sharpe(result.figure, measured.fills)}, and must be above the index's {spell(index)} and "
+        f"not under the {spell(own)} of holding its symbols."
     )
     return replace(result, detail=detail)

@@ -13,10 +13,14 @@ from rdco_assets.validation.gates.stage_result import StageResult
 def check(search: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
     irs, threshold = search.path_irs, settings.min_positive_paths
     if not irs:
-        return StageResult(False, "CPCV cannot be computed: too few bars are left to choose on.", None, threshold)
+        detail = "The cross-validation (CPCV) cannot be computed: too few bars are left to choose on."
+        return StageResult(False, detail, None, threshold)
     share = search.positive_paths / len(irs)
+    passed = share >= threshold
     detail = (
-        f"With the {search.family} family's cell chosen again in every split, {search.positive_paths} of {len(irs)} "
-        f"paths have an IR above 0 ({threshold:.0%} must), from {spell(min(irs))} to {spell(max(irs))}."
+        f"{'It holds on other splits of the dates' if passed else 'It fails on too many splits of the dates'}. With "
+        f"the {search.family} family's parameters picked on some dates and scored on the rest (CPCV), "
+        f"{search.positive_paths} of {len(irs)} paths have an IR above 0 ({threshold:.0%} must), from "
+        f"{spell(min(irs))} to {spell(max(irs))}."
     )
-    return StageResult(share >= threshold, detail, share, threshold)
+    return StageResult(passed, detail, share, threshold)

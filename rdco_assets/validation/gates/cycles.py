@@ -53,8 +53,9 @@ def check(cycles: Sequence[Cycle]) -> StageResult:
     """All must hold. A thesis that owes everything to one cycle fails only when that one is left out."""
     needed = [f"{cycle.first} to {cycle.last}" for cycle in cycles if not cycle.holds_without]
     held = len(cycles) - len(needed)
+    conclusion = f"It fails without {needed[0]}" if needed else "It rests on no one cycle"
     detail = (
-        f"With one cycle left out at a time, it keeps an IR above 0 and beats the index in {held} of {len(cycles)} "
-        f"(all must).{f' It fails without {needed[0]}.' if needed else ''}"
+        f"{conclusion}. With one cycle left out at a time, it keeps an edge (IR) above 0 and beats the index in "
+        f"{held} of {len(cycles)} (all must)."
     )
     return StageResult(not needed, detail, held, len(cycles))

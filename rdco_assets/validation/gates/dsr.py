@@ -71,13 +71,17 @@ def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, 
 
 def check(result: DsrResult, min_fills: int) -> StageResult:
     if result.dsr is None:
-        detail = "Its residual returns never vary, so it has no Sharpe ratio to deflate."
+        detail = "Nothing to judge. Its returns beyond the market's never vary, so it has no Sharpe ratio to deflate."
     elif result.fills < min_fills:
-        detail = f"It has {counted(result.fills, 'fill')}, and a Sharpe ratio needs {min_fills} to be believed."
-    else:
         detail = (
-            f"DSR {spell_probability(result.dsr)} {'clears' if result.passed else 'is under'} its threshold of "
-            f"{result.bar:g}: its IR is {spell(result.ir)}, the luckiest of {result.n:,} worthless trials would show "
-            f"{spell(result.luck_ir)}, and a pass needs about {spell(result.needed_ir)}."
+            f"Too few trades to judge. It has {counted(result.fills, 'fill')}, and a Sharpe ratio needs {min_fills} to "
+            "be believed."
+        )
+    else:
+        conclusion = "Unlikely to be luck" if result.passed else "Could be luck" if (result.ir or 0) > 0 else "No edge"
+        detail = (
+            f"{conclusion}. Its edge over the market (IR) is {spell(result.ir)}, and the best of {result.n:,} random "
+            f"rules would show {spell(result.luck_ir)}. It needs about {spell(result.needed_ir)}. The chance that it "
+            f"beats luck (DSR) is {spell_probability(result.dsr)} (at least {result.bar:g} passes)."
         )
     return StageResult(result.passed, detail, result.dsr, result.bar)

@@ -59,7 +59,7 @@ def strategy_outcomes(results: Sequence[GateResult]) -> list[StrategyOutcome]:
         else:
             who = f"{'All ' if level > 1 else ''}{trials}" if level == len(own) else f"The best {level:,} of {trials}"
             alike = len({result.reason for result in own[:level]}) == 1
-            closest = "" if alike else f"The closest is {own[0].trial_id}. "
+            closest = "" if alike else f"The closest is {own[0].named}. "
             summary = f"{who} stopped at {stage_name(own[0].stage)}. {closest}{own[0].reason}"
         outcomes.append(StrategyOutcome(strategy, own[0], summary))
     return outcomes

@@ -9,8 +9,10 @@ def check(search: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
     rate, floor = search.hit_rate, search.hit_rate_floor
     if rate is None or floor is None:
         return StageResult(False, "There is no walk-forward to take a hit rate from.")
+    passed = rate >= floor
     detail = (
-        f"The walk-forward won {rate:.1%} of {search.months} months. Its past predicted "
-        f"{search.predicted_hit_rate:.1%}, whose one-sided {settings.hit_rate_confidence:.0%} bound is {floor:.1%}."
+        f"It won {'enough' if passed else 'too few'} months. The walk-forward had an edge in {rate:.1%} of "
+        f"{search.months} months, where its past predicted {search.predicted_hit_rate:.1%} (at least {floor:.1%} "
+        f"passes, the one-sided {settings.hit_rate_confidence:.0%} bound)."
     )
-    return StageResult(rate >= floor, detail, rate, floor)
+    return StageResult(passed, detail, rate, floor)

@@ -36,13 +36,15 @@ def judge_pbo(surface: str, family: str, residuals: Iterable[Floats], settings: 
     pbo = found.pbo if found.distinct_cells >= INFORMATIVE_CELLS else None
     passed = found.loss_share <= settings.max_loss_share and (pbo is None or pbo <= settings.max_pbo)
     rank = (
-        f"PBO is not informative with under {INFORMATIVE_CELLS} distinct cells"
+        f"The chance of overfitting (PBO) is not informative with under {INFORMATIVE_CELLS} distinct cells"
         if pbo is None
-        else f"PBO is {spell(pbo)} (at most {settings.max_pbo:g} passes)"
+        else f"The chance that they rank in the worse half there (PBO) is {spell(pbo)} (at most {settings.max_pbo:g} "
+        "passes)"
     )
     detail = (
-        f"In the {family} family the in-sample winner loses out of sample in {found.loss_share:.1%} of splits "
-        f"(at most {settings.max_loss_share:.0%} passes), and {rank}."
+        f"The pick {'holds' if passed else 'does not hold'} on other dates. The {family} family's best parameters on "
+        f"half of the dates lose on the other half in {found.loss_share:.1%} of splits (at most "
+        f"{settings.max_loss_share:.0%} passes). {rank}."
     )
     return PboResult(surface, family, found.distinct_cells, pbo, found.loss_share, passed, detail)
 

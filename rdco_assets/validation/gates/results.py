@@ -75,6 +75,11 @@ class GateResult(_TrialColumns):
         return f"{self.strategy}({self.params}) {self.horizon}"
 
     @property
+    def named(self) -> str:
+        """Its label, and then the id that commands take."""
+        return f"{self.label} [{self.trial_id}]"
+
+    @property
     def progress(self) -> int:
         """Higher for each stage that it got past."""
         return _ORDER.index(self.stage)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class StageResult:
-    """`detail` gives the figure, and the threshold that it had to clear, in a sentence."""
+    """`detail` opens with the plain conclusion, and then gives the figure and the threshold that it had to clear."""
 
     passed: bool
     detail: str

@@ -68,7 +68,7 @@ class Stage(StrEnum):
     SWEEP = StageSpec(
         "sweep", "Ran, without lookahead", "the sweep",
         "it crashed or looked ahead",
-        swept=lambda gates, scored: StageResult(True, "It ran, and the lookahead check found nothing."),
+        swept=lambda gates, scored: StageResult(True, "It ran, and the check found no use of later data."),
         thesis=lambda gates: StageResult(True, gates.provenance),
     )
     PRIOR = StageSpec(
@@ -77,12 +77,12 @@ class Stage(StrEnum):
         swept=lambda gates, scored: prior.check(scored.family, scored.measurement),
     )
     DSR = StageSpec(
-        "dsr", "Gate 1: deflated Sharpe", "Gate 1",
+        "dsr", "Gate 1: luck (deflated Sharpe)", "Gate 1",
         "its record is too weak to tell from the luckiest of so many tries",
         swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings.min_fills),
     )
     PBO = StageSpec(
-        "pbo", "Gate 2: overfitting (PBO)", "Gate 2",
+        "pbo", "Gate 2: overfitting", "Gate 2",
         "picking the best parameters on some dates does not pay on the others",
         swept=lambda gates, scored: pbo.check(gates.family_pbo(scored), gates.settings),
     )
@@ -102,7 +102,7 @@ class Stage(StrEnum):
         thesis=lambda gates: walk_forward.check_thesis(gates.scored, gates.benchmarks, gates.masks, gates.settings),
     )
     CPCV = StageSpec(
-        "cpcv", "Confirm: CPCV", "CPCV",
+        "cpcv", "Confirm: cross-validation", "the cross-validation",
         "the same search fails on too many splits of the dates", confirms=True,
         swept=lambda gates, scored: cpcv.check(gates.confirmation(scored), gates.settings.confirm),
     )

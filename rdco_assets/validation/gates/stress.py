@@ -24,14 +24,16 @@ def sharpe_without(scored: ScoredTrial, episode: Episode, replays: Replays) -> f
 def check(scored: ScoredTrial, episodes: Sequence[Episode], replays: Replays, settings: ConfirmSettings) -> StageResult:
     held = sum(episode.rest.is_beaten_by(sharpe_without(scored, episode, replays)) for episode in episodes)
     needed = max(settings.min_episodes, math.ceil(settings.min_episode_share * len(episodes)))
+    meaning = f"a fall of {settings.episode_drawdown:.0%} in the index"
     if len(episodes) < needed:
         detail = (
-            f"TRAIN has {counted(len(episodes), 'stress episode')} (a fall of {settings.episode_drawdown:.0%} in the "
-            f"index), and leaving one out at a time needs {needed}. Import a longer history."
+            f"Too few crises to test. TRAIN has {counted(len(episodes), 'stress episode')} ({meaning}), and leaving "
+            f"one out at a time needs {needed}. Import a longer history."
         )
     else:
+        conclusion = "It leads outside crises too" if held >= needed else "It does not lead reliably outside crises"
         detail = (
-            f"With one stress episode left out at a time, it still beats both buy-and-holds in {held} of "
-            f"{len(episodes)} ({needed} must)."
+            f"{conclusion}. With one stress episode ({meaning}) left out at a time, it beats both buy-and-holds in "
+            f"{held} of {len(episodes)} ({needed} must)."
         )
     return StageResult(held >= needed, detail, held, needed)

@@ -21,7 +21,7 @@ def check(search: FamilyConfirmation, settings: ConfirmSettings) -> StageResult:
     if psr is None:
         detail = f"The {search.family} family's walk-forward cannot be computed. {search.fault}"
         return StageResult(False, detail, None, threshold)
-    lead = f"Trading the {search.family} family's best cell so far, over {counted(search.steps, 'step')}, gives"
+    lead = f"Trading the {search.family} family's best parameters so far, over {counted(search.steps, 'step')}, gives"
     return _result(lead, search.walk_forward_ir, psr, threshold)
 
 
@@ -31,7 +31,7 @@ def check_thesis(
     shape = moments(walk_forward_residuals(scored.returns, benchmarks, cycles))
     threshold = settings.confirm.min_walk_forward_psr
     if shape is None:
-        return StageResult(False, "Its residual returns never vary.", None, threshold)
+        return StageResult(False, "Nothing to judge. Its returns beyond the market's never vary.", None, threshold)
     lead = f"Over the {len(cycles) - 1} cycles after its first, each at the index beta of those before, it has"
     return _result(lead, annual(shape.sharpe), probabilistic_sharpe(shape), threshold)
 
@@ -47,5 +47,9 @@ def walk_forward_residuals(returns: Floats, benchmarks: Benchmarks, cycles: Sequ
 
 
 def _result(lead: str, ir: float | None, psr: float, threshold: float) -> StageResult:
-    detail = f"{lead} an IR of {spell(ir)} and a PSR of {spell_probability(psr)} (at least {threshold:g} passes)."
-    return StageResult(psr >= threshold, detail, psr, threshold)
+    passed = psr >= threshold
+    detail = (
+        f"It {'holds' if passed else 'is too weak'} on later dates. {lead} an edge (IR) of {spell(ir)}. The chance "
+        f"that the true edge is above zero (PSR) is {spell_probability(psr)} (at least {threshold:g} passes)."
+    )
+    return StageResult(passed, detail, psr, threshold)
