@@ -23,7 +23,7 @@ def test_sector_funds_give_no_survivor_and_say_why(real_data, tmp_path):
     status = user.status()
     assert (status["trials"], status["survivors"]) == (306, [])
     assert "No survivor. Why:" in out
-    assert "momentum: All 72 trials stopped at Gate 0. The trend prior needs VR(63) > 1" in out
+    assert "momentum: All 72 trials stopped at Gate 0. The effect that it claims is missing." in out
     assert "mean_reversion: All 72 trials stopped at Gate 1" in out
     assert "<h1>Nothing passed." in (tmp_path / "report.html").read_text()
     assert user.sql("SELECT count(DISTINCT symbol), max(date)::VARCHAR FROM bars") == [(10, status["train_end"])]

@@ -44,13 +44,13 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     planted = [survivor.trial_id for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]
     if asked or planted:
         query = submit_candidate(workspace, (asked or planted)[0], adaptive=False, yes=True, aside=False)
-        say(verdict_line(query))
+        say(verdict_line(query, workspace.config))
         _trade(workspace, query, found)
     else:
         say("Nothing survived there, so no query is spent.")
 
     say("\nThe funnel:")
-    show_funnel_table(read_status(workspace))
+    show_funnel_table(read_status(workspace), workspace.config)
     command = "rdco" if shutil.which("rdco") else shlex.quote(str(Path(sys.executable).with_name("rdco")))
     say(f"\nThe report: {write_report(workspace, None)}")
     say(f"The UI:     cd {shlex.quote(str(workspace.root))} && {command} ui")

@@ -34,7 +34,7 @@ def seal(
     pin, spans = arguments.as_of(as_of), [arguments.span(text, "--studied") for text in studied or []]
 
     seal_workspace(open_workspace(), pin, block_bars, spans, yes=yes)
-    say("Next: sweep the listed strategies with `rdco run`.")
+    say("Next: Sweep the listed strategies: `rdco run`.")
 
 
 def seal_workspace(
@@ -45,17 +45,16 @@ def seal_workspace(
     proposal = sealing.propose(workspace, as_of, block_bars, studied)
     block, calendar = proposal.epoch.first_block, proposal.epoch.calendar
     say(
-        f"TRAIN     {proposal.train_start} to {block.train_end}, then a gap of "
+        f"TRAIN     {proposal.train_start} to {block.train_end}, which research may see; then a gap of "
         f"{proposal.epoch.policy.holdout.gap_bars} bars"
     )
     say(
-        f"Holdout   {block.start} to {block.end}: {block.bars:,} bars, with a budget of "
+        f"Holdout   {block.start} to {block.end}, locked away: {block.bars:,} bars, with a budget of "
         f"{counted(block.budget, 'query', 'queries')}"
     )
     say(
-        f"To pass   an IR of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, {sealing.TYPICAL_TRIALS} more "
-        "trials), "
-        f"then at least {proposal.holdout_ir:.2f} on the holdout"
+        f"To pass   an edge over the market (IR) of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, "
+        f"{sealing.TYPICAL_TRIALS} more trials), then at least {proposal.holdout_ir:.2f} on the holdout"
     )
     say(
         f"Reseals   {', '.join(map(str, calendar[:4]))} and so on; there is no fresh budget before "
@@ -137,14 +136,15 @@ def submit(
     arguments.start_workers(past_the_wall=True)
     from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows.holdout.verdicts import VerdictRow
+    from rdco_assets.workflows.views.status import read_status
 
-    query = submit_candidate(
-        open_workspace(), trial, adaptive=adaptive, yes=yes, aside=as_json, block=block, preview=preview
-    )
+    workspace = open_workspace()
+    query = submit_candidate(workspace, trial, adaptive=adaptive, yes=yes, aside=as_json, block=block, preview=preview)
     if as_json:
         print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
     else:
-        say(verdict_line(query))
+        say(verdict_line(query, workspace.config))
+        say(f"Next: {read_status(workspace).next_step}")
 
 
 def submit_candidate(

@@ -34,9 +34,10 @@ def run(
     workspace, names = open_workspace(), arguments.comma_list(only)
     if dry_run:
         plan = planning.dry_run(workspace, names)
-        summary.show_plan(plan)
+        summary.show_plan(plan, workspace.config)
         for note in plan.notes:
             say(f"{'Warning' if note.is_fault else 'Note'}: {note.subject}: {note.detail}")
+        say(f"Next: Nothing was spent. To go ahead, `rdco run{''.join(f' --only {name}' for name in names)}`.")
         return
     after = run_pipeline(workspace, pin, names, ask=at_terminal() and not yes)
     say(f"Next: {after.next_step}")
@@ -49,39 +50,27 @@ def run_pipeline(workspace: "Workspace", as_of: "AsOf", only: list[str], *, ask:
     from rdco_assets.workflows.views.status import status
 
     question = partial(confirm, "Each raises the threshold for good. Go ahead?", yes=False) if ask else None
-    state, failed_checks = run(workspace, launch, as_of, only, tell=say, show=summary.show_plan, confirm=question)
+    show = partial(summary.show_plan, config=workspace.config)
+    state, failed_checks = run(workspace, launch, as_of, only, tell=say, show=show, confirm=question)
     after = status(state)
+    say()
+    summary.show_answer(after, workspace.config)
     summary.show_funnels(after, workspace.config)
-    summary.show_notes(after, failed_checks)
     say(summary.count_line(after))
+    summary.show_notes(after, failed_checks)
     return after
 
 
 def status(as_json: Json = False) -> None:
-    """Show the pipeline date, N, the blocks, the survivors and the next step."""
+    """Show what needs action, what survived, the holdout's blocks, N and the next step."""
     from rdco_assets.cli import summary
     from rdco_assets.workflows.views import status as workflow
 
-    found = workflow.read_status(open_workspace())
+    found = workflow.read_status(workspace := open_workspace())
     if as_json:
         print_json(_status_json(found))
-        return
-    say(
-        "Pipeline date: "
-        f"{found.as_of or 'no bars yet'}{' (pinned; `rdco run --as-of latest` unpins it)' * found.pinned}"
-    )
-    if found.blocks:
-        say(f"TRAIN ends on {found.train_end}. The next reseal is on {found.next_reseal}.")
-        summary.show_blocks(found.blocks)
-    say(summary.count_line(found))
-    if found.survivors:
-        summary.show_survivors(found.survivors)
-    for query in found.queries:
-        say(summary.verdict_line(query))
-    for grant in found.trading:
-        say(f"At {grant.broker} since {grant.since}: {grant.mandate}, {grant.label} ({grant.standing}).")
-    summary.show_notes(found)
-    say(f"Next: {found.next_step}")
+    else:
+        summary.show_status(found, workspace.config)
 
 
 def explain(
@@ -91,8 +80,8 @@ def explain(
         bool, typer.Option("--all-steps", help="Run as_traded even with so many holdings that it takes minutes.")
     ] = False,
 ) -> None:
-    """Show one candidate's gates, why it stopped, and the steps from a paper's figure to the traded one."""
-    from rdco_assets.cli.explanation import explanation_json, show_explanation
+    """Show where a trial stopped and why, each stage, and the steps from a paper's figure to the traded one."""
+    from rdco_assets.cli.explanation import explanation_json, show_explanation, show_next
     from rdco_assets.workflows.views import explain as workflow
 
     workspace = open_workspace()
@@ -101,6 +90,7 @@ def explain(
         print_json(explanation_json(explanation))
     else:
         show_explanation(explanation, workspace.config)
+        show_next(explanation)
 
 
 def sql(query: str) -> None:
@@ -148,16 +138,16 @@ def ensemble(
 ) -> None:
     """Average survivors of different horizons. The ensemble is one more trial in N, and is gated on its own."""
     from rdco_assets.cli import summary
-    from rdco_assets.cli.explanation import show_explanation
+    from rdco_assets.cli.explanation import show_explanation, show_next
     from rdco_assets.workflows.research import ensembles
     from rdco_assets.workflows.views import explain
 
     workspace = open_workspace()
     proposal = ensembles.propose(workspace, ids or (), surface)
     say("The ensemble gives equal weight to:")
-    summary.show_survivors(proposal.constituents)
+    summary.show_survivors(proposal.constituents, workspace.config)
     if proposal.plan.new_trials:
-        summary.show_plan(proposal.plan)
+        summary.show_plan(proposal.plan, workspace.config)
     else:
         say(f"It was counted before, as {proposal.trial.id}, so N is unchanged.")
     if dry_run:
@@ -168,5 +158,4 @@ def ensemble(
     explanation = explain.explain(workspace, proposal.trial.id)
     say()
     show_explanation(explanation, workspace.config)
-    if explanation.result.passed and not explanation.query:
-        say(f"Next: `rdco holdout submit {explanation.result.trial_id}`. A FAIL would blacklist its constituents too.")
+    show_next(explanation, before_a_query="A FAIL would blacklist its constituents too.")

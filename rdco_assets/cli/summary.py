@@ -1,11 +1,13 @@
-"""The funnel, the blocks and the verdicts, as text."""
+"""What `run` and `status` print: the answer, the funnel, the blocks and the verdicts."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted, listed
 from rdco_assets.holdout.ledger.blocks import Block, Query
+from rdco_assets.validation.diagnostics.answer import stop_headline
 from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
@@ -16,20 +18,28 @@ from rdco_assets.workspace import Config
 MOST_SURVIVORS_SHOWN = 5
 
 
-def show_plan(plan: Plan) -> None:
+def surface_title(name: str, config: Config) -> str:
+    settings = config.surfaces.get(name)
+    return f"{name} (synthetic)" if settings and settings.synthetic else name
+
+
+def show_plan(plan: Plan, config: Config) -> None:
     """What a run would cost."""
     if not plan.new_trials:
         say("No new trials: the stored ones are judged again.")
         return
-    n_after = plan.n_before + plan.new_trials
-    say(f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to {n_after:,}.")
+    say(
+        f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to "
+        f"{plan.n_before + plan.new_trials:,}. N counts every trial for life, and the higher it is, the more edge over "
+        "the market (IR) a trial needs to pass."
+    )
     table(
         ("strategy", "surface", "new trials", "prior", "IR needed before", "and after"),
         (
             (
                 cost.strategy,
-                cost.surface,
-                cost.new_trials,
+                surface_title(cost.surface, config),
+                f"{cost.new_trials:,}",
                 cost.prior_strength,
                 spell(cost.ir_before),
                 spell(cost.ir_after),
@@ -41,28 +51,34 @@ def show_plan(plan: Plan) -> None:
         say(f"Warning: {caution}")
 
 
+def show_answer(status: Status, config: Config) -> None:
+    """What survived, and then the best survivors, or else the trial that came closest."""
+    say(status.answer)
+    if status.survivors:
+        show_survivors(status.survivors, config)
+    elif status.standing and not (closest := status.standing[0]).passed:
+        where = surface_title(closest.surface, config)
+        say(f"The closest is {closest.named} on {where}. {stop_headline(closest.stage)}")
+
+
 def show_funnels(status: Status, config: Config) -> None:
+    """Each stops at the first stage that leaves nothing."""
     for name, results in by_surface(status.results).items():
-        settings = config.surfaces.get(name)
-        say()
-        say(
-            f"Surface {name}{' (synthetic)' if settings and settings.synthetic else ''}, TRAIN through "
-            f"{status.train_end}"
-        )
-        if settings and settings.note:
+        say(f"\nSurface {surface_title(name, config)}, on {train_text(status.train_end)}")
+        if (settings := config.surfaces.get(name)) and settings.note:
             say(settings.note, indent=2)
+        say("Left after each stage:", indent=2)
         for step in funnel(results):
             say(f"{step.left:>6,}  {step.title}", indent=2)
-        survivors = [result for result in results if result.passed]
-        say("By strategy:" if survivors else "No survivor. Why:", indent=2)
+            if not step.left:
+                break
+        say("By strategy:" if any(result.passed for result in results) else "No survivor. Why:", indent=2)
         for outcome in strategy_outcomes(results):
             say(f"{outcome.strategy}: {outcome.summary}", indent=4)
-        if survivors:
-            show_survivors(survivors)
     say()
 
 
-def show_funnel_table(status: Status) -> None:
+def show_funnel_table(status: Status, config: Config) -> None:
     """Every surface's funnel side by side, down to the holdout and paper trading."""
     funnels = {name: {s.title: s.left for s in funnel(results)} for name, results in by_surface(status.results).items()}
     surface_of = {query.submission.candidate_id: query.submission.surface for query in status.queries}
@@ -71,7 +87,7 @@ def show_funnel_table(status: Status) -> None:
     titles = [title for title in next(iter(funnels.values()), {}) if all(title in own for own in funnels.values())]
     later = {"Put to the holdout": list(surface_of.values()), "Passed it": passes, "Deployed on paper": deployed}
     table(
-        ("", *funnels),
+        ("", *(surface_title(name, config) for name in funnels)),
         [
             *((title, *(own[title] for own in funnels.values())) for title in titles),
             *((title, *map(surfaces.count, funnels)) for title, surfaces in later.items()),
@@ -79,18 +95,60 @@ def show_funnel_table(status: Status) -> None:
     )
 
 
-def show_survivors(survivors: Sequence[GateResult]) -> None:
-    shown = survivors[:MOST_SURVIVORS_SHOWN]
-    table(
-        ("survivor", "DSR", "IR", "Sharpe", "tax drag", "surface", "cell"),
-        (
-            (s.trial_id, spell_probability(s.dsr), spell(s.ir), sharpe, spell_percent(s.tax_drag), s.surface, s.label)
-            for s in shown
-            for sharpe in [spell_sharpe(s.sharpe, s.fills or 0)]
-        ),
+def show_survivors(survivors: Sequence[GateResult], config: Config) -> None:
+    """The best of each surface, so that one surface's never hide another's."""
+    hidden = 0
+    for surface in dict.fromkeys(survivor.surface for survivor in survivors):
+        own = [survivor for survivor in survivors if survivor.surface == surface]
+        hidden += len(own[MOST_SURVIVORS_SHOWN:])
+        table(
+            (f"survivor on {surface_title(surface, config)}", "IR", "DSR", "Sharpe", "tax drag"),
+            (
+                (
+                    survivor.named,
+                    spell(survivor.ir),
+                    spell_probability(survivor.dsr),
+                    spell_sharpe(survivor.sharpe, survivor.fills or 0),
+                    spell_percent(survivor.tax_drag),
+                )
+                for survivor in own[:MOST_SURVIVORS_SHOWN]
+            ),
+        )
+    if hidden:
+        say(f'and {hidden:,} more: `rdco sql "FROM survivors"`', indent=2)
+    say(
+        "IR is its edge over the market, DSR the chance that this beats luck, and tax drag the growth lost a year.",
+        indent=2,
     )
-    if len(survivors) > len(shown):
-        say(f'and {len(survivors) - len(shown)} more: `rdco sql "FROM survivors"`', indent=2)
+
+
+def show_status(status: Status, config: Config) -> None:
+    """What needs action, the answer, the holdout's verdicts, what trades, the workspace's dates, and the next step."""
+    if status.urgent:
+        say("Needs action:")
+        for action in status.urgent:
+            say(action.text, indent=2)
+        say()
+    show_answer(status, config)
+    for query in status.queries:
+        say(verdict_line(query, config))
+    for grant in status.trading:
+        say(f"On paper: {grant.name}, at {grant.broker} since {grant.since} ({grant.standing}).")
+    say()
+    pinned = " It is pinned; `rdco run --as-of latest` unpins it." * status.pinned
+    if status.as_of:
+        say(f"The pipeline date, which rdco takes as today, is {status.as_of}.{pinned}")
+    if status.blocks:
+        say(f"Trials run on {train_text(status.train_end)}.")
+        say(
+            "The holdout is kept from them, in blocks that each have a budget of queries. The next reseal, which adds "
+            f"new bars to it, is on {status.next_reseal}."
+        )
+        show_blocks(status.blocks)
+    say(count_line(status))
+    show_notes(status)
+    first = next((f"First `{action.command}`, as above. Then: " for action in status.urgent if action.command), "")
+    say(f"Next: {first}{status.next_step}")
 
 
 def show_blocks(blocks: Sequence[Block]) -> None:
@@ -111,19 +169,26 @@ def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> No
             say(f"Warning: {finding}")
 
 
-def verdict_line(query: Query) -> str:
+def verdict_line(query: Query, config: Config) -> str:
     submission, answer = query.submission, query.answer
-    who = f"{submission.candidate.label} on {submission.surface} ({submission.trial_id})"
+    who = f"{submission.candidate.label} [{submission.trial_id}] on {surface_title(submission.surface, config)}"
     if answer is None and query.debit:
         return f"QUEUED: {who}. Block {query.block_id} was charged for it, and has not finished its answer."
     if answer is None:
         return f"QUEUED: {who}. It is frozen, and is answered in turn once a sealed block has budget."
-    line = f"{answer.verdict}: {who}. Block {answer.block_id} gives {answer.interval} at 95%, one-sided."
+    line = (
+        f"{answer.verdict}: {who}. The holdout's block {answer.block_id} gives no score, only a bound on its edge over "
+        f"the market: {answer.interval} at 95%, one-sided."
+    )
     if debit := query.debit:
         shaped = ", and an earlier verdict shaped it" * debit.adaptive
         line += f" It was query {debit.query_number} of this workspace, at N = {debit.cumulative_n:,}{shaped}."
     return line
 
 
+def train_text(end: date | None) -> str:
+    return f"TRAIN (the dates that research may see) through {end}"
+
+
 def count_line(status: Status) -> str:
-    return f"{counted(len(status.survivors), 'survivor')}. N, the lifetime count of trials, is {status.n:,}."
+    return f"N, the lifetime count of trials, is {status.n:,}."

@@ -84,7 +84,7 @@ def show(thesis: ThesisText) -> None:
 @app.command()
 def validate(thesis: ThesisText) -> None:
     """Test a thesis on TRAIN, cycle by cycle. It is one trial in N; repeating it unchanged is free."""
-    from rdco_assets.cli.explanation import show_explanation
+    from rdco_assets.cli.explanation import show_explanation, show_next
     from rdco_assets.core.figures import spell, spell_percent
     from rdco_assets.workflows.research.theses import validating
     from rdco_assets.workflows.views import explain
@@ -107,8 +107,7 @@ def validate(thesis: ThesisText) -> None:
         ),
     )
     say("\nThis added one trial to N." if is_new else "\nThis trial was counted before, so N is unchanged.")
-    if explanation.result.passed and not explanation.query:
-        say(f"Next: `rdco holdout submit {gates.result.trial_id}`. A thesis gets one query, however it is edited.")
+    show_next(explanation, before_a_query="A thesis gets one query, however it is edited.")
 
 
 def _show_recording(done: "Recording") -> None:

@@ -31,7 +31,9 @@ def test_a_wider_grid_pays_for_the_new_cells_and_the_old_are_judged_at_the_new_n
     swept.add_strategy("trend", TREND.replace("84, 100]", "84, *range(100, 150)]"))
     cost = swept.run("run", "--dry-run").out
     assert "adds 49 trials, taking N from 8 to 57" in cost
-    assert cost.split()[-2:] == ["0.82", "0.83"]  # (E(N) + 0.8416) * sqrt(252 / 3,632), at N = 50 and 57
+    *_, row, advice = cost.splitlines()
+    assert advice.endswith("`rdco run`.")
+    assert row.split()[-2:] == ["0.82", "0.83"]  # (E(N) + 0.8416) * sqrt(252 / 3,632), at N = 50 and 57
     assert swept.status()["trials"] == 8
     swept.run("run")
     assert swept.sql("SELECT count(*), min(n), max(n) FROM dsr_gate") == [(57, 57, 57)]

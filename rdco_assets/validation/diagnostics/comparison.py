@@ -12,7 +12,7 @@ from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.stats.bootstrap import resampled_sharpes
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 
-COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation", "Cell")
+COMPARISON_HEADER = ("Trial", "IR", "DSR", "After-tax Sharpe", "Drawdown", "Turnover", "Correlation")
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,13 @@ class Compared:
         """A row under `COMPARISON_HEADER`."""
         found = self.measurement
         return (
-            found.trial_id,
+            f"{self.label} [{found.trial_id}]",
             spell_sharpe(found.ir, found.fills),
             spell_probability(self.dsr),
             spell_sharpe(found.after_tax_sharpe, found.fills),
             spell_percent(found.max_drawdown),
             spell(found.turnover, 1),
             spell(self.correlation),
-            self.label,
         )
 
 

@@ -64,15 +64,16 @@ def _holdout_step(
         _require_runnable(state, is_outdated)
         return "The queue is answered when the next block is sealed. Keep importing bars, and `rdco run`."
     undeployed = holdout.passed - {grant.candidate_id for grant in grants if grant.origin == "deployed"}
-    deployable = (query.submission.trial_id for key, query in holdout.queries.items() if key in undeployed)
-    if passed := [trial_id for trial_id in deployable if trial_id not in blocked]:
-        deploy = f"trade it on paper, `rdco deploy {passed[0]}`."
+    deployable = (query.submission for key, query in holdout.queries.items() if key in undeployed)
+    if passed := next((submission for submission in deployable if submission.trial_id not in blocked), None):
+        has_pass = f"{passed.candidate.label} has a PASS."
+        deploy = f"trade it on paper, `rdco deploy {passed.trial_id}`."
         with suppress(RdcoError):  # What stops research does not stop a PASS from trading.
             if _standing(results) and not is_outdated():
-                return f"Read the evidence in `rdco report`; to {deploy}"
-        return f"{passed[0]} has a PASS. To {deploy}"
+                return f"{has_pass} Read its tear sheet with `rdco report --trial {passed.trial_id}`; to {deploy}"
+        return f"{has_pass} To {deploy}"
     if active_grants(grants):
-        return "`rdco daily` after each close, and `rdco today` in the morning."
+        return "Run `rdco daily` after each close, and `rdco today` in the morning."
     return None
 
 
@@ -93,17 +94,23 @@ def _research_step(
         return "Sweep the listed strategies: `rdco run`."
     open_blocks = {block.id for block in holdout.answering}
     barred = blocked | {query.submission.trial_id for query in holdout.abandoned if query.block_id in open_blocks}
-    unasked = [result.trial_id for result in survivors if result.candidate_id not in holdout.queries]
-    if waiting := [trial_id for trial_id in unasked if trial_id not in barred]:
+    unasked = [result for result in survivors if result.candidate_id not in holdout.queries]
+    if best := next((result for result in unasked if result.trial_id not in barred), None):
         choice = f" --block {holdout.answering[0].id}" if holdout.answering and not holdout.sealed else ""
-        return f"Read `rdco explain {waiting[0]}`; to ask the holdout, `rdco holdout submit {waiting[0]}{choice}`."
+        return (
+            f"Read the tear sheet of {best.label} with `rdco report --trial {best.trial_id}`; to ask the holdout about "
+            f"it, `rdco holdout submit {best.trial_id}{choice}`."
+        )
     if unasked:
         return (
             "The survivors need another block, and the next date block is sealed on "
             f"{next_budget_date(holdout, state.sessions)}. Keep importing bars, and `rdco run`."
         )
     closest = standing[0].trial_id
-    return f"See `rdco report`, or `rdco explain {closest}` for the closest trial. The holdout needs no query."
+    return (
+        f"There is nothing to ask the holdout. See every trial with `rdco report`, the closest one's stages with `rdco "
+        f"explain {closest}`, or its tear sheet with `rdco report --trial {closest}`."
+    )
 
 
 def _standing(results: Sequence[GateResult]) -> list[GateResult]:

@@ -68,7 +68,7 @@ def test_under_ten_fills_none_of_its_ratios_has_decimals():
     evidence = gather_evidence(idle, scored, {})
     told = dict(evidence_lines(evidence, idle.judge(scored).dsr))
     assert scored.measurement.fills == 2
-    assert re.fullmatch(r"At 95%, Sharpe -?\d to -?\d and IR -?\d to -?\d\.", told["Bootstrap intervals"])
+    assert re.search(r"Sharpe ratio is -?\d to -?\d and its IR -?\d to -?\d, ", told["Bootstrap intervals"])
     assert re.search(r"from -?\d to -?\d\.$", told["One-day delay"])
     assert re.fullmatch(r"-?\d", episode_cells(evidence.episodes[0])[4])
     assert re.fullmatch(r"-?\d\.\d\d", episode_cells(EVIDENCE.episodes[0])[4])

@@ -103,7 +103,7 @@ def test_it_is_one_counted_trial_of_the_best_survivors_and_only_when_asked_for(r
     assert ready.state.history.head == before
 
     told = ready.run("ensemble").out
-    assert all(text in told for text in ("Beside its constituents", "It is a survivor"))
+    assert all(text in told for text in ("Beside its constituents", "It survived every gate"))
     trial = the_ensemble(ready)
     assert build(ready, *reversed(best)) == trial
     direct.run(ready)

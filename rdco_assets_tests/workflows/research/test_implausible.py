@@ -41,7 +41,7 @@ def pasted(pasted_original, tmp_path):
 
 @pytest.mark.slow
 def test_run_calls_pasted_trades_implausible_and_the_survivor_stays(pasted):
-    assert "Warning: pasted() daily on main has an IR of" in pasted.run("run").out
+    assert "Warning: pasted() daily on main is too good to be true" in pasted.run("run").out
     with pytest.warns(UserWarning, match="implausible"):
         results = api.run(workspace=pasted.root)
     assert (results["passed"].to_list(), results["ir"][0] > 7) == ([True], True)
