@@ -58,25 +58,29 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool, if_due: bo
 
 def show_orders(workspace: "Workspace", warnings: list[str]) -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
-    from rdco_assets.cli.accounts import account_line, show_fills, show_tickets
-    from rdco_assets.workflows.state import load_accounts
+    from rdco_assets.cli.orders import account_line, show_fills, show_tickets
+    from rdco_assets.execution.mandates import short_names, with_name
+    from rdco_assets.workflows.state import WorkspaceState, load_accounts
     from rdco_assets.workflows.trading import asset_checks, results
 
+    accounts, grants = load_accounts(workspace), WorkspaceState.read(workspace).grants
     for warning in warnings:
-        say(f"Warning: {warning}")
-    accounts = load_accounts(workspace)
+        say(f"Warning: {with_name(warning, grants)}")
     if not accounts:
         say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
     for account in accounts.values():
+        names = short_names([grant for grant in grants if grant.broker == account.broker])
         say(account_line(account))
-        show_fills(results.recent_fills(workspace, account))
-        show_tickets(account, is_draft=False)
+        show_fills(results.recent_fills(workspace, account), names)
+        show_tickets(account, names, is_draft=False)
     if trouble := asset_checks.broker_reachable(workspace):
         raise RdcoError(" ".join(trouble))
+    if accounts:
+        say("Next: `rdco today`.")
 
 
 def today() -> None:
-    """The morning view: regime, holdings, anchors, orders, limits in use and the data's freshness."""
+    """The morning view: what needs you, profit beside the benchmark, weights against targets, and the orders."""
     from rdco_assets.cli.accounts import show_today
     from rdco_assets.workflows.views.today import look_ahead
 
@@ -94,11 +98,20 @@ def doctor() -> None:
         raise RdcoError(f"{counted(problems, 'problem')} found; each is above, with its fix.")
 
 
-def attribution() -> None:
-    """Print profit by strategy as CSV. An account's rows add up to its own profit, to the cent."""
+def attribution(
+    total: Annotated[bool, typer.Option("--total", help="End each account with a row of totals.")] = False,
+) -> None:
+    """Print profit by strategy as CSV. An account's rows add up to its profit and its equity, to the cent."""
     from rdco_assets.monitor.attribution import Attribution
+    from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workflows.trading import results
 
-    totals = results.attribution(open_workspace())
-    rows = ((broker, *astuple(row)) for broker, own in totals.items() for row in own)
-    print_csv(["broker", *(field.name for field in fields(Attribution))], rows)
+    workspace = open_workspace()
+    grants = WorkspaceState.read(workspace).grants
+    described = {(grant.broker, grant.mandate): (grant.label, grant.standing) for grant in grants}
+    rows = (
+        (broker, *astuple(row), *described.get((broker, row.mandate), (None, None)))
+        for broker, performance in results.attribution(workspace).items()
+        for row in (*performance.rows, *[performance.total] * total)
+    )
+    print_csv(["broker", *(field.name for field in fields(Attribution)), "label", "standing"], rows)

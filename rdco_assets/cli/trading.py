@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="An id, or the name of a strategy or thesis.")]
 Broker = Annotated[Literal["simulator", "alpaca"] | None, typer.Option(help="The account, where there are two.")]
-Mandate = Annotated[str, typer.Argument(metavar="ID", help="What `rdco today` calls it, or a trial's id.")]
+Mandate = Annotated[str, typer.Argument(metavar="ID", help="Its name or its id, as `rdco today` shows them.")]
 Method = Literal["follow", "managed"]
 Sizing = Annotated[
     Method | None, typer.Option(help="Hold the judged weights, or trade with stops. Default: `sizing.method`.")
@@ -89,7 +89,7 @@ def capital(
     asked, workspace = _capital(amount, "DOLLARS"), open_workspace()
     proposal = propose_capital(workspace, mandate, asked, broker)
     previous = "an equal part of the account" if proposal.previous is None else dollars(proposal.previous)
-    say(f"This changes the capital of {proposal.grant.mandate} from {previous} to {dollars(asked)}.")
+    say(f"This changes the capital of {proposal.grant.name} from {previous} to {dollars(asked)}.")
     if proposal.record:
         say(proposal.record.summary)
     confirm("Change it?", yes or not at_terminal())
@@ -152,7 +152,7 @@ def retire(
     if at_terminal() and not keep_shares:
         confirm("Its shares will be sold, in the core too. Retire?", yes)
     ended = overrides.retire(workspace, mandate, broker, keep_shares=keep_shares)
-    say(f"Retired {ended.mandate}." + (" Its shares have left the book." if keep_shares else ""))
+    say(f"Retired {ended.name}." + (" Its shares have left the book." if keep_shares else ""))
     _act_now(workspace)
 
 

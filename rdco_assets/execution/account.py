@@ -26,6 +26,11 @@ class Ticket(Stored):
     def state(self) -> str:
         return self.report.state if self.report else "recorded"
 
+    @property
+    def status(self) -> str:
+        """Its state in the broker's own word."""
+        return self.report.detail or self.report.state if self.report else "not sent"
+
 
 class TargetLine(Stored):
     """One mandate's target in one symbol, as in `target_positions`."""
@@ -95,6 +100,10 @@ class Account(Stored):
             if (bought := sum(o.quantity * o.limit for o in buys if limit.kind == "cash" or o.symbol in limit.symbols))
             and limit.used + bought > limit.cap + CENT
         ]
+
+    def lines_behind(self, ticket: Ticket) -> list[TargetLine]:
+        """The mandates' trades that were netted into an order."""
+        return [line for line in self.lines if line.symbol == ticket.order.symbol and line.wanted != line.held]
 
     def has_orders_to_send(self, day: date | None) -> bool:
         """Whether a plan that is still sound, and was made at this day's close, has an order that is not sent."""

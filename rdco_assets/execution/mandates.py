@@ -1,5 +1,6 @@
 """Who may trade where, as the owner's decisions in the ledger have it. No table and no run's tags can add to this."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -42,9 +43,13 @@ class MandateGrant:
         return self.frozen.sizing if self.frozen else "managed"
 
     @property
+    def is_synthetic(self) -> bool:
+        return bool(self.frozen and self.frozen.synthetic)
+
+    @property
     def standing(self) -> str:
         """How far it is to be trusted, in a word or two."""
-        synthetic = ", synthetic" if self.frozen and self.frozen.synthetic else ""
+        synthetic = ", synthetic" if self.is_synthetic else ""
         retired = ", retired" if self.retired_on else ""
         return f"{'incubated, unvalidated' if self.origin == 'incubated' else self.origin}{synthetic}{retired}"
 
@@ -71,6 +76,22 @@ def mandate_grants(decisions: Iterable[tuple[int, Decision]]) -> list[MandateGra
             label = "holdings under a thesis" if row.thesis else "holdings with no signal"
             grants[key] = MandateGrant(*key, row.kind, row.sleeve, label, row.on, seq, row.thesis, None)
     return list(grants.values())
+
+
+def short_names(grants: Sequence[MandateGrant]) -> dict[str, str]:
+    """By id, a name that fits a table: the strategy's, with the id after it only where two mandates share that."""
+    names = {
+        grant.mandate: grant.frozen.candidate.strategy if grant.frozen and grant.frozen.trial_id else grant.mandate
+        for grant in grants
+    }
+    uses = Counter(names.values())
+    return {key: name if uses[name] == 1 or name == key else f"{name} [{key}]" for key, name in names.items()}
+
+
+def with_name(sentence: str, grants: Iterable[MandateGrant]) -> str:
+    """A plan's stored sentence about a strategy starts with its id. This puts its name there."""
+    subject, space, rest = sentence.partition(" ")
+    return next((grant.name for grant in grants if grant.mandate == subject), subject) + space + rest
 
 
 def granted_mandate(row: MandateGranted) -> Mandate:
@@ -140,7 +161,7 @@ def with_adoption(book: Book, active: Sequence[MandateGrant], row: Adopted, pric
     """The book with the adopted lots at `price`. `active` are the grants at its broker."""
     name = row.mandate
     for holding in book.holdings:
-        if holding.symbol == row.symbol and any(lot in holding.lots for lot in row.lots):
+        if holding.symbol == row.symbol and any(lot.but(transfer_price=None) in row.lots for lot in holding.lots):
             raise RefusedError(
                 f"The mandate {holding.mandate} already has that lot of {row.symbol}. Give only lots that the book "
                 f"lacks, or to move it, first run `rdco retire {holding.mandate} --keep-shares`."

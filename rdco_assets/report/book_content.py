@@ -3,12 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
+from typing import ClassVar
 
+from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.account import Account
-from rdco_assets.execution.mandates import MandateGrant
-from rdco_assets.execution.settlement import Profit
-from rdco_assets.monitor.attribution import Attribution, roll_up
-from rdco_assets.sizing.capital import capitals
+from rdco_assets.execution.mandates import MandateGrant, short_names
+from rdco_assets.execution.settlement import CASH, Profit
+from rdco_assets.monitor.attribution import BASIS, TOTAL
+from rdco_assets.monitor.paper_band import EDGE, PaperBand
+from rdco_assets.monitor.performance import Performance
+from rdco_assets.monitor.weights import WEIGHTS, Position, positions
 
 
 @dataclass(frozen=True)
@@ -22,28 +27,29 @@ class Action:
     is_urgent: bool
 
 
-@dataclass(frozen=True)
-class DriftBand:
-    mandate: str
-    days: Sequence[date]
-    cumulative: Sequence[float]
-    expected: Sequence[float]
-    floor: Sequence[float]
-    tripped: bool
-
-
 @dataclass(frozen=True, eq=False)
 class BookContent:
     account: Account
     mandates: Mapping[str, MandateGrant]
     profits: Sequence[Profit]
-    bands: Sequence[DriftBand]
+    performance: Performance
+    bands: Sequence[PaperBand]
+
+    notes: ClassVar = {"profit": BASIS, "weights": WEIGHTS, "edge": EDGE}
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return short_names(list(self.mandates.values())) | {CASH: "Cash", TOTAL: "Total"}
 
     @property
-    def attribution(self) -> list[Attribution]:
-        return roll_up(self.profits, capitals(self.account.book))
+    def positions(self) -> list[Position]:
+        return positions(self.account)
 
     @property
-    def problems(self) -> list[str]:
-        breaks = (mismatch.sentence for mismatch in self.account.breaks)
-        return list(dict.fromkeys(filter(None, [self.account.trouble, *breaks, *self.account.stale])))
+    def is_synthetic(self) -> bool:
+        """Whether the account's figures include a mandate's on invented prices."""
+        return any(grant.is_synthetic for grant in self.mandates.values())
+
+    @property
+    def next_session(self) -> date:
+        return sessions_after(self.account.book.planned_on or self.account.book.settled_on, 1)[0]

@@ -106,6 +106,14 @@ class Lot(Stored):
     quantity: float = Field(gt=0)
     price: float = Field(ge=0)
 
+    transfer_price: float | None = Field(default=None, exclude_if=lambda price: price is None)
+    """What a share was worth when it came into the book without a trade, as by an adoption."""
+
+    @property
+    def basis(self) -> float:
+        """The price from which the book counts its profit. Tax is on `price`."""
+        return self.price if self.transfer_price is None else self.transfer_price
+
 
 class Stop(Stored):
     """`risk` is the first stop's distance from `entry`, and `high` the highest close since."""

@@ -62,9 +62,11 @@ def adopt(book: Book, mandate_id: str, symbol: str, lots: Iterable[Lot], price: 
     old = others.pop((mandate_id, symbol), Holding(mandate=mandate_id, symbol=symbol))
     if old.lots and old.goal == 0:
         raise RefusedError(f"{mandate_id} is selling its {symbol}. Try again once that order has filled.")
+    mark = old.mark if old.lots else float(price)
+    lots = (*old.lots, *(lot.but(transfer_price=mark) for lot in added))
     new = old.but(
-        lots=tuple(sorted(old.lots + added, key=lambda lot: lot.bought_on)),
-        mark=old.mark if old.lots else price,
+        lots=tuple(sorted(lots, key=lambda lot: lot.bought_on)),
+        mark=mark,
         adopted=shares(old.adopted + sum(lot.quantity for lot in added)) if mandate.origin == "adopted" else 0.0,
         stopped_on=None,
         goal=None,
@@ -83,7 +85,10 @@ def split(book: Book, symbol: str, ratio: float) -> Book:
         if holding.symbol == symbol:
             stop = holding.stop
             holding = holding.but(
-                lots=tuple(lot.but(price=lot.price / ratio) for lot in holding.lots),
+                lots=tuple(
+                    lot.but(price=lot.price / ratio, transfer_price=lot.transfer_price and lot.transfer_price / ratio)
+                    for lot in holding.lots
+                ),
                 mark=holding.mark / ratio,
                 adopted=shares(holding.adopted * ratio),
                 goal=holding.goal and shares(holding.goal * ratio),
@@ -100,7 +105,10 @@ def split(book: Book, symbol: str, ratio: float) -> Book:
 
 
 def restate_quantity(book: Book, symbol: str, quantity: float) -> Book:
-    """Takes the broker's count of a symbol's shares, spread over its mandates and lots in proportion."""
+    """Takes the broker's count of a symbol's shares, spread over its mandates and lots in proportion.
+
+    Shares that this adds come in at today's price, and so with no profit.
+    """
     if not 0 <= quantity < math.inf:
         raise RefusedError(f"A count of shares must be zero or more, not {quantity}.")
     if symbol not in book.positions:
@@ -108,7 +116,11 @@ def restate_quantity(book: Book, symbol: str, quantity: float) -> Book:
     _require_settled(symbol, any(leg.symbol == symbol for leg in book.legs))
     ratio = quantity / book.positions[symbol]
     holdings = [
-        holding.but(adopted=shares(holding.adopted * ratio), goal=holding.goal and shares(holding.goal * ratio))
+        holding.but(
+            lots=tuple(_topped_up(lot, holding.mark, ratio) for lot in holding.lots) if ratio > 1 else holding.lots,
+            adopted=shares(holding.adopted * ratio),
+            goal=holding.goal and shares(holding.goal * ratio),
+        )
         if holding.symbol == symbol
         else holding
         for holding in _resized(book, symbol, quantity)
@@ -154,6 +166,11 @@ def _resized(book: Book, symbol: str, quantity: float) -> list[Holding]:
         else holding
         for holding in book.holdings
     ]
+
+
+def _topped_up(lot: Lot, price: float, ratio: float) -> Lot:
+    """A lot that has grown `ratio` times by shares that came in at `price`."""
+    return lot.but(transfer_price=(lot.basis + (ratio - 1) * price) / ratio)
 
 
 def _require_positive(number: float, what: str) -> None:

@@ -15,6 +15,15 @@ def dollars(amount: float | None) -> str:
     return "" if amount is None else f"{'-' * (round(amount, 2) < 0)}${abs(amount):,.2f}"
 
 
+def signed_dollars(amount: float) -> str:
+    return "+" * (round(amount, 2) > 0) + dollars(amount)
+
+
+def signed_percent(share: float | None) -> str:
+    """To a basis point, since a day's return is small."""
+    return "" if share is None else f"{share:+z.2%}"
+
+
 def whole_dollars(amount: float) -> str:
     return f"{'-' * (round(amount) < 0)}${abs(amount):,.0f}"
 

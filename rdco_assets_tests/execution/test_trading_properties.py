@@ -129,8 +129,15 @@ def test_profits_add_up_to_the_brokers_to_the_cent(world):
         assert before.cash == pytest.approx(at_broker.cash, abs=1e-6)
         assert at_broker.cash > -1e-3
         assert sum(profit.pnl for profit in account.profits) == pytest.approx(equity - account.opening_equity, abs=1e-5)
-    total = sum(row.pnl for row in roll_up(account.profits))
-    assert round(total, 2) == round(account.book.equity - account.opening_equity, 2)
+    rows = roll_up(account.profits, account.fills, account.book)
+    assert round(sum(row.pnl for row in rows), 2) == round(account.book.equity - account.opening_equity, 2)
+    assert round(sum(row.value for row in rows), 2) == round(account.book.equity, 2)
+    for row in rows:
+        assert round(row.realised + row.unrealised + row.income - row.fees, 2) == row.pnl
+        # Each lot was adopted at its cost, so the two bases agree.
+        assert (row.realised, row.unrealised) == pytest.approx(
+            (row.realised_over_cost, row.unrealised_over_cost), abs=0.011
+        )
 
 
 @settings(random_days, max_examples=2)

@@ -8,11 +8,13 @@ from rdco_assets.execution import faults
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import Halted
-from rdco_assets.execution.mandates import MandateGrant
+from rdco_assets.execution.mandates import with_name
 from rdco_assets.report.book_content import Action
 from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workflows.trading import asset_checks
 from rdco_assets.workflows.trading.daily import lateness
+
+RESUME = "rdco resume"
 
 
 def pending_actions(state: WorkspaceState) -> list[Action]:
@@ -34,20 +36,23 @@ def actions_for(
     halted = [
         Action(
             f"{fault} {_halt_cause(halts.get(own.broker))}".strip(),
-            "rdco resume" if stored[own.broker].book.halted else "rdco daily",
+            RESUME if stored[own.broker].book.halted else "rdco daily",
             True,
         )
         for own in accounts
         for fault in faults.halt(own)
     ]
-    stale = (_with_names(line, state.grants) for own in accounts for line in own.stale)
+    stale = dict.fromkeys(with_name(line, state.grants) for own in accounts for line in own.stale)
+    known = all(stored[own.broker].breaks for own in accounts if own.breaks)  # Only a stored break can be resolved.
     unplanned = (_unfinished_round(state, stored[own.broker], own) for own in accounts)
     return [
         *halted,
         *_urgent((fault for own in accounts for fault in faults.trouble(own)), "rdco daily"),
-        *_urgent((fault for own in accounts for fault in faults.breaks(own)), "rdco resolve"),
+        *_urgent(
+            (fault for own in accounts for fault in faults.breaks(own)), "rdco resolve" if known else "rdco daily"
+        ),
         *_urgent([lateness(state.as_of, state.holdout.pin)], "rdco fetch"),
-        *_urgent(stale, "rdco daily" if state.holdout.pin else "rdco fetch"),
+        *(Action(line, None if "`" in line else "rdco fetch", True) for line in stale),  # Some name their own fix.
         *_urgent(unplanned, "rdco daily"),
         *_urgent((fault for own in accounts for fault in faults.passed_caps(own)), "rdco daily --dry-run"),
         *_urgent((fault for own in accounts for fault in faults.refusals(own)), "rdco doctor"),
@@ -56,18 +61,17 @@ def actions_for(
     ]
 
 
+def next_command(actions: Iterable[Action]) -> str | None:
+    """The first that mends something. It is never `rdco resume`, which is a choice and calls off a halt's sales."""
+    return next((action.command for action in actions if action.command not in (None, RESUME)), None)
+
+
 def _urgent(texts: Iterable[str | None], command: str | None) -> list[Action]:
     return [Action(text, command, True) for text in dict.fromkeys(texts) if text]
 
 
 def _halt_cause(row: Halted | None) -> str:
     return f"The halt is from {row.on}. {row.reason}" if row else ""
-
-
-def _with_names(line: str, grants: Iterable[MandateGrant]) -> str:
-    """A plan's stored sentence about a strategy starts with its id."""
-    subject, space, rest = line.partition(" ")
-    return next((grant.name for grant in grants if grant.mandate == subject), subject) + space + rest
 
 
 def _unfinished_round(state: WorkspaceState, stored: Account, account: Account) -> str | None:

@@ -1,6 +1,6 @@
 """`rdco today` and the dry run: the accounts as a daily run would leave them. Only the look is recorded."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -10,26 +10,29 @@ import numpy as np
 from rdco_assets.core.errors import RdcoError, StrategyError
 from rdco_assets.data.series import VIX
 from rdco_assets.execution.account import Account
+from rdco_assets.execution.decisions import Halted
 from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.replanning import needs_plan, replace_orders
 from rdco_assets.holdout.ledger.trials import TrialBook
-from rdco_assets.monitor.attribution import Attribution, roll_up
-from rdco_assets.sizing.capital import capitals
+from rdco_assets.monitor.paper_band import PaperBand
+from rdco_assets.monitor.performance import BenchmarkReturns, Performance
+from rdco_assets.report.book_content import Action
 from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.state import load_accounts, locked_state, principal
+from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
 from rdco_assets.workflows.trading.daily import sessions_behind
-from rdco_assets.workflows.trading.drift import Assessment, assess
+from rdco_assets.workflows.trading.drift import assess
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.opening import open_live
 from rdco_assets.workflows.trading.planning import draft
-from rdco_assets.workflows.trading.results import recent_fills, stored_profits
+from rdco_assets.workflows.trading.results import recent_fills, stored_bands, stored_fills, stored_profits
 from rdco_assets.workflows.trading.settling import settle_account
 from rdco_assets.workflows.trading.signals import SignalRunner
+from rdco_assets.workflows.views.actions import actions_for
 from rdco_assets.workspace import Workspace
 
 
@@ -51,8 +54,15 @@ class AccountOutlook:
     is_draft: bool
     mandates: list[MandateGrant]
     fills: list[Fill]
-    profits: list[Attribution]
-    assessments: list[Assessment]
+    performance: Performance
+    benchmark: BenchmarkReturns
+    bands: dict[str, PaperBand]
+
+    kelly_reasons: dict[str, str]
+    """Why each deployed strategy has earned Kelly sizing, or has not."""
+
+    halts: list[Halted]
+    """The kill switch's, if the next daily run will fire it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +71,8 @@ class Outlook:
 
     day: date
     anchor_day: date
+    benchmark: str
+    actions: list[Action]
     pinned: bool
     behind: int
     late: dict[str, date]
@@ -72,17 +84,21 @@ class Outlook:
 def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
     with locked_state(workspace) as state:
         state.record(amend=False)  # What has been seen cannot be unseen, so the date cannot be pinned before it.
-        book, holdout, accounts = state.book, state.holdout, load_accounts(workspace).values()
-        live = open_live(state, accounts, principal(), purpose)
+        book, holdout, stored = state.book, state.holdout, load_accounts(workspace)
+        live = open_live(state, stored.values(), principal(), purpose)
         runner = SignalRunner(live, book, holdout)
+        sections = [_account(state, runner, account) for account in stored.values()]
+        halts = [halt for section in sections for halt in section.halts]
         return Outlook(
             day=live.day,
             anchor_day=registry.present(holdout),
+            benchmark=state.benchmark,
+            actions=actions_for(state, stored, [section.account for section in sections], halts),
             pinned=holdout.pin is not None,
             behind=sessions_behind(live.day),
-            late=_late(live, accounts),
+            late=_late(live, stored.values()),
             regimes=_regimes(workspace, live, book),
-            accounts=[_account(workspace, runner, own, state.grants, state.authorized(own.broker)) for own in accounts],
+            accounts=sections,
             theses={
                 grant.mandate: registry.standing(book, holdout, grant.code_id)
                 for grant in live.active
@@ -91,32 +107,42 @@ def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
         )
 
 
-def _account(
-    workspace: Workspace,
-    runner: SignalRunner,
-    stored: Account,
-    grants: Sequence[MandateGrant],
-    allowed: Collection[str],
-) -> AccountOutlook:
-    live, signals = runner.live, runner.today(stored.broker, stored.book)
+def _account(state: WorkspaceState, runner: SignalRunner, stored: Account) -> AccountOutlook:
+    workspace, live, signals = state.workspace, runner.live, runner.today(stored.broker, stored.book)
     settled = settle_account(live, stored, may_cancel=False)
-    account = settled.account
+    account, halts = settled.account, []
     if needs_plan(account, signals, live.day):
-        planned = draft(workspace, live, account, signals, allowed)
+        planned = draft(workspace, live, account, signals, state.authorized(stored.broker))
         cancelled: dict[str, OrderReport] = {
             ticket.order.client_id: replace(ticket.report, state="done") for ticket in account.tickets if ticket.report
         }
         replace_orders(account, planned, cancelled.get)
-        account = planned.account
+        account, halts = planned.account, [event for event in planned.events if isinstance(event, Halted)]
     ids = [{ticket.order.client_id for ticket in version.tickets} for version in (account, stored)]
+    grants = [grant for grant in state.grants if grant.broker == account.broker]
+    profits = [*stored_profits(workspace, account.broker), *settled.profits]
+    fills = [*stored_fills(workspace, account.broker), *settled.fills]
     return AccountOutlook(
         account=account,
         is_draft=account.book.planned_on != stored.book.planned_on or ids[0] != ids[1],
-        mandates=[grant for grant in grants if grant.broker == account.broker],
+        mandates=grants,
         fills=[*recent_fills(workspace, account), *settled.fills],
-        profits=roll_up([*stored_profits(workspace, account.broker), *settled.profits], capitals(account.book)),
-        assessments=assess(workspace, live, account),
+        performance=Performance.of(profits, fills, account.book),
+        benchmark=BenchmarkReturns.over(profits, _benchmark_returns(live)),
+        bands=stored_bands(workspace, grants),
+        kelly_reasons={
+            found.grant.mandate: found.kelly_reason
+            for found in assess(workspace, live, account)
+            if found.grant.origin == "deployed"
+        },
+        halts=halts,
     )
+
+
+def _benchmark_returns(live: LiveMarket) -> dict[date, float]:
+    """With dividends. Only their products over an account's own sessions leave this module."""
+    returns = live.feed.surface([live.feed.benchmark], 1).market.returns.iloc[:, 0].dropna()
+    return dict(zip(returns.index.to_numpy("datetime64[D]").tolist(), returns.tolist(), strict=True))
 
 
 def _late(live: LiveMarket, accounts: Iterable[Account]) -> dict[str, date]:

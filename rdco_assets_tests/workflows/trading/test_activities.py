@@ -62,9 +62,8 @@ def session(user, fake, number):
 
 
 def totals(user, column):
-    return {
-        row.mandate: total for row in results.attribution(user.workspace)["alpaca"] if (total := getattr(row, column))
-    }
+    rows = results.attribution(user.workspace)["alpaca"].rows
+    return {row.mandate: total for row in rows if (total := getattr(row, column))}
 
 
 def test_a_fee_listed_after_the_round_is_no_break_and_falls_once_on_those_who_sold(user, fake):

@@ -103,7 +103,8 @@ def test_a_lot_is_adopted_in_todays_shares(user, lot):
     said = " ".join(user.run("adopt", "QAAA", "--lot", lot).out.split())
     assert "Adopted 40 " in said
     assert ("4-for-1 split of 2024-02-27" in said) == lot.startswith("10,")
-    assert holding(user).lots == (Lot(bought_on=date(2024, 2, 22), quantity=40, price=50),)
+    [adopted] = holding(user).lots
+    assert (adopted.bought_on, adopted.quantity, adopted.price) == (date(2024, 2, 22), 40, 50)
     assert holding(user).quantity * holding(user).mark == pytest.approx(2008)
 
 

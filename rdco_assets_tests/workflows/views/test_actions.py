@@ -3,7 +3,7 @@
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break
 from rdco_assets.workflows.trading import daily, overrides
-from rdco_assets.workflows.views.actions import actions_for, pending_actions
+from rdco_assets.workflows.views.actions import actions_for, next_command, pending_actions
 from rdco_assets_tests import direct
 from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, account, deploy, trade
 
@@ -35,8 +35,9 @@ def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed)
         stale=(f"{mandate} has no signal: VIX is behind.",),
         tickets=(ticket.but(report=OrderReport(ticket.order.client_id, "rejected", detail="no such asset")),),
     )
-    found = actions_for(passed.state, {"simulator": sent}, [troubled])
-    assert [action.command for action in found] == ["rdco daily", "rdco resolve", "rdco daily", "rdco doctor"]
+    found = actions_for(passed.state, {"simulator": troubled}, [troubled])
+    assert [action.command for action in found] == ["rdco daily", "rdco resolve", "rdco fetch", "rdco doctor"]
+    assert actions_for(passed.state, {"simulator": sent}, [troubled])[1].command == "rdco daily"
     assert found[2].text.startswith("trend(")
     assert found[2].text.endswith(f"[{mandate}] has no signal: VIX is behind.")
 
@@ -46,6 +47,7 @@ def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed)
     halt, behind, _ = found = pending_actions(passed.state)
     assert commands(found) == [("rdco resume", True), ("rdco daily", True), (None, False)]
     assert halt.text.endswith(f"The halt is from {DAYS[ENTRY]}. A bad feeling.")
+    assert next_command(found) == "rdco daily"
     assert "2 sessions behind" in behind.text
     assert before == (account(passed), passed.state.history.head, passed.sql("SELECT count(*) FROM access_log"))
 
