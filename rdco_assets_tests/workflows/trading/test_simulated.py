@@ -313,5 +313,5 @@ def test_a_reversed_edge_trips_the_drift_check_and_revised_bars_the_signal_check
     rows = bar_rows(DATES, falling, np.random.default_rng(0))[: entry + 200]
     importing.import_series(passed.workspace, [Series("SYN", "bars", "total", "revised.csv", rows)], revise=True)
     trade(passed, DAYS[ENTRY + 150], [daily.settlement, daily.drift])
-    assert f"{mandate} has drifted" in asset_checks.within_bands(passed.state)[0]
+    assert f"[{mandate}] has drifted" in asset_checks.within_bands(passed.state)[0]
     assert "is not the backtest's" in asset_checks.signals_match(passed.state)[0]
