@@ -9,7 +9,19 @@ from pathlib import Path
 
 from benchmarks.prices import SOURCE
 
-NAMES = ("compilation", "spy", "stocks", "cscv", "threads", "ledger", "cells", "symbols", "queries", "breakdown")
+NAMES = (
+    "compilation",
+    "spy",
+    "stocks",
+    "cscv",
+    "threads",
+    "ledger",
+    "cells",
+    "symbols",
+    "queries",
+    "report",
+    "breakdown",
+)
 
 
 def processor() -> str:

@@ -1,8 +1,6 @@
 """The whole of `rdco run` on SPY, with 200 and with 2,000 daily cells. One family, the worst case."""
 
-import re
-
-from benchmarks.commands import Profile, run, sealed_workspace
+from benchmarks.commands import Profile, list_momentum, run, sealed_workspace
 from benchmarks.measuring import show
 
 SWEEP = ("Signals", "The engine", "Each trial's statistics", "The gates")
@@ -10,11 +8,7 @@ SWEEP = ("Signals", "The engine", "Each trial's statistics", "The gates")
 
 def run_of(cells: int) -> Profile:
     with sealed_workspace() as root:
-        config, strategy = root / "rdco.toml", root / "strategies" / "momentum.py"
-        listing = 'strategies = ["momentum"]\nhorizons = ["daily"]'
-        config.write_text(re.sub(r"(?m)^strategies = .*", listing, config.read_text()))
-        grid = {"lookback": list(range(50, 250, 2000 // cells)), "margin": [step / 200 for step in range(10)]}
-        strategy.write_text(re.sub(r"param_space = .*", f"param_space = {grid}", strategy.read_text()))
+        list_momentum(root, range(50, 250, 2000 // cells), [step / 200 for step in range(10)], ["daily"])
         profile, trials = run(root)
     if trials != cells:
         raise SystemExit(f"{trials} trials ran, not {cells}.")

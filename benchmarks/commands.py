@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,16 @@ def sealed_workspace(stocks: pl.DataFrame | None = None) -> Iterator[Path]:
         rdco(root, "import", file)
         rdco(root, "seal", "--block-bars", 300, "--yes")
         yield root
+
+
+def list_momentum(root: Path, lookbacks: Iterable[int], margins: list[float], horizons: list[str]) -> None:
+    """Leave `momentum` as the only strategy, with this grid."""
+    config, strategy = root / "rdco.toml", root / "strategies" / "momentum.py"
+    listing = f'strategies = ["momentum"]\nhorizons = {json.dumps(horizons)}'
+    settings = config.read_text().replace("# max_new_trials = 2000", "max_new_trials = 10000")
+    config.write_text(re.sub(r"(?m)^strategies = .*", listing, settings))
+    grid = {"lookback": list(lookbacks), "margin": margins}
+    strategy.write_text(re.sub(r"param_space = .*", f"param_space = {grid}", strategy.read_text()))
 
 
 def run(root: Path) -> tuple[Profile, int]:

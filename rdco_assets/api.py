@@ -2,7 +2,8 @@
 
 - Try an idea: `market`, `tape`, `check`, `add` and `cost`. They are free.
 - Spend: `run`, `ensemble` and `declare` raise N, the lifetime count of trials. `submit` spends a holdout query.
-- Read the results: `explain`, `steps`, `portfolio`, `snapshot` and `report`. They are free.
+- Read the results: `tear_sheet`, `explain`, `steps`, `report`; `returns`, `weights`, `trades`, `portfolio`, `snapshot`.
+  They are free. Wherever an id is taken, a strategy's name means its best trial.
 
 Tables are Polars frames. A refusal raises `RdcoError` or a subclass from `rdco_assets.core.errors`, with the cause and
 the fix. Besides the errors that it lists, a function raises `ConfigError` if `rdco.toml` is missing, is invalid or
@@ -34,8 +35,9 @@ from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
 from rdco_assets.workflows.research import draft_check, drafting, ensembles, implausible, planning
 from rdco_assets.workflows.run import run as run_workflow
-from rdco_assets.workflows.views import notebook
+from rdco_assets.workflows.views import notebook, series
 from rdco_assets.workflows.views.report import write_report
+from rdco_assets.workflows.views.tear_sheet import Page, tear_sheets
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -52,11 +54,15 @@ __all__ = [
     "market",
     "portfolio",
     "report",
+    "returns",
     "run",
     "snapshot",
     "steps",
     "submit",
     "tape",
+    "tear_sheet",
+    "trades",
+    "weights",
 ]
 
 Folder = Path | str | None
@@ -395,7 +401,7 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     Parameters
     ----------
     trial_id : str
-        A trial id, a candidate id, or the first five or more characters of either.
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
         A candidate id means its current trial.
     workspace : Path or str, optional
         Its folder. By default `RDCO_WORKSPACE`, else the current folder.
@@ -448,7 +454,7 @@ def steps(trial_id: str, *, all_steps: bool = False, workspace: Folder = None) -
     Parameters
     ----------
     trial_id : str
-        A trial id, a candidate id, or the first five or more characters of either.
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
         A candidate id means its current trial.
     all_steps : bool, default False
         Runs `as_traded` even for a trial with so many holdings that it can take minutes.
@@ -485,6 +491,146 @@ def steps(trial_id: str, *, all_steps: bool = False, workspace: Folder = None) -
     return table
 
 
+def tear_sheet(trial_ids: str | Sequence[str], *, all_steps: bool = False, workspace: Folder = None) -> Page:
+    """Return a trial's tear sheet, or several side by side, as a page that shows itself inline in a notebook.
+
+    It costs no trial or query, and has no price or score from the holdout. docs/report.md describes it.
+
+    Parameters
+    ----------
+    trial_ids : str or list of str
+        Each is a trial id, a candidate id, the first five or more characters of either, or a strategy's name.
+        At most 12.
+    all_steps : bool, default False
+        Runs `as_traded` even for a trial with so many holdings that it can take minutes.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    Page
+        Its `html` works offline, and `save(path)` writes that to a file. Printed, it says where each trial stopped.
+
+    Raises
+    ------
+    RefusedError
+        If an id matches no candidate or several, or there are too many.
+
+    Examples
+    --------
+    >>> page = api.tear_sheet("trend")
+    >>> page  # doctest: +ELLIPSIS
+    trend(lookback=63) weekly [t...]: It survived every gate.
+    >>> page.save("trend.html").name
+    'trend.html'
+    """
+    return tear_sheets(Workspace.open(workspace), _names(trial_ids), however_slow=all_steps)
+
+
+def returns(trial_ids: str | Sequence[str], *, workspace: Folder = None) -> pl.DataFrame:
+    """Return the daily returns that the gates judged, on TRAIN, after costs and before tax.
+
+    It costs no trial or query.
+
+    Parameters
+    ----------
+    trial_ids : str or list of str
+        Each is a trial id, a candidate id, the first five or more characters of either, or a strategy's name.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        `date`, and a column of fractions for each trial, named by its trial id. It is null outside the trial's dates.
+
+    Raises
+    ------
+    RefusedError
+        If an id matches no candidate or several, its trial crashed or looked ahead, or the bars that it ran on have
+        been revised since.
+
+    Examples
+    --------
+    >>> daily = api.returns(["c925ac", "c2637f"])
+    >>> daily.shape, str(daily["date"][-1])
+    ((3633, 3), '2007-06-01')
+    """
+    return series.returns_table(Workspace.open(workspace), _names(trial_ids))
+
+
+def weights(trial_id: str, *, target: bool = False, workspace: Folder = None) -> pl.DataFrame:
+    """Return each symbol's share of a trial's equity at each close, on the dates of `returns`.
+
+    It costs no trial or query.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
+    target : bool, default False
+        Gives what the strategy asked for at each close instead. The engine reads that only on the horizon's decision
+        days, and trades toward it from the next bar.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        `date`, and a column of fractions for each symbol. What they leave of 1 is cash.
+
+    Raises
+    ------
+    RefusedError
+        For the same causes as `returns`.
+    StrategyError
+        If the strategy no longer runs, or no longer gives the returns that were judged.
+
+    Examples
+    --------
+    >>> held = api.weights("trend")
+    >>> held.columns, round(held["SYN"].mean(), 2)
+    (['date', 'SYN'], 0.68)
+    """
+    return series.weights_table(Workspace.open(workspace), trial_id, target=target)
+
+
+def trades(trial_id: str, *, round_trips: bool = False, workspace: Folder = None) -> pl.DataFrame:
+    """Return the fills of a trial's backtest on TRAIN, for an account that starts with $100,000.
+
+    It costs no trial or query.
+
+    Parameters
+    ----------
+    trial_id : str
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
+    round_trips : bool, default False
+        Gives one row from each first purchase of a symbol to its last sale instead.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder.
+
+    Returns
+    -------
+    polars.DataFrame
+        Oldest first. A fill has `date`, `symbol`, `side` ("buy" or "sell"), `quantity`, and in dollars `price`, `value`
+        and `fee`; shares and prices are split-adjusted. A round trip has `symbol`, `entry`, `exit` (null while open),
+        `bars`, the dollars `bought`, its `profit` with dividends and after fees, and their ratio, `return`.
+
+    Raises
+    ------
+    RefusedError
+        For the same causes as `returns`.
+    StrategyError
+        If the strategy no longer runs, or no longer gives the returns that were judged.
+
+    Examples
+    --------
+    >>> len(api.trades("trend")), len(api.trades("trend", round_trips=True))
+    (29, 15)
+    """
+    return series.trades_table(Workspace.open(workspace), trial_id, round_trips=round_trips)
+
+
 def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
     """Return a trial's TRAIN backtest as a `vectorbt.Portfolio`, for its trades, stats and plots.
 
@@ -494,7 +640,7 @@ def portfolio(trial_id: str, *, workspace: Folder = None) -> "Portfolio":
     Parameters
     ----------
     trial_id : str
-        A trial id, a candidate id, or the first five or more characters of either.
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
         Either means the candidate's current trial.
     workspace : Path or str, optional
         Its folder. By default `RDCO_WORKSPACE`, else the current folder.
@@ -530,7 +676,7 @@ def submit(
     Parameters
     ----------
     trial_id : str
-        A trial id, a candidate id, or the first five or more characters of either.
+        A trial id, a candidate id, the first five or more characters of either, or a strategy's name.
     yes : bool, default False
         Must be true to make a new submission, or to move a queued one to a symbol block.
     adaptive : bool, default False

@@ -3,7 +3,7 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +80,11 @@ class Config(Settings):
     def universes(self) -> set[str]:
         """The indexes that the surfaces follow."""
         return {surface.universe for surface in self.surfaces.values() if surface.universe}
+
+    def is_synthetic(self, surface: str, symbols: Collection[str]) -> bool:
+        """Whether a trial's prices are invented. A thesis has no surface here, so its symbols tell."""
+        settings = self.surfaces.get(surface)
+        return settings.synthetic if settings else not self.invented_symbols.isdisjoint(symbols)
 
     def surface_name(self, typed: str | None) -> str:
         """The surface that is meant. None means the only one."""

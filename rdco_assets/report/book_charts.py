@@ -8,10 +8,9 @@ import plotly.graph_objects as go
 
 from rdco_assets.core.units import Dates
 from rdco_assets.monitor.paper_band import PaperBand
-from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.report.book_content import BookContent
 from rdco_assets.report.charts import blank_figure, label_text
-from rdco_assets.report.palette import COLOURS, GREY, INK
+from rdco_assets.report.palette import COLOURS, GREY
 
 
 def equity_curve(page: BookContent) -> go.Figure:
@@ -74,15 +73,3 @@ def paper_band(band: PaperBand) -> go.Figure:
 
 def _dates(days: Iterable[date]) -> Dates:
     return np.array(list(days), dtype="datetime64[D]")
-
-
-def as_traded_curve(record: TradedRecord) -> go.Figure:
-    figure = blank_figure(height=260)
-    dates = np.datetime_as_string(record.traded.dates, unit="D").tolist()
-    for name, returns, line in (
-        ("As judged", record.judged.returns, {"color": COLOURS[0], "width": 3.5}),
-        ("As traded", record.traded.returns, {"color": INK, "width": 1.2}),
-        ("Cash", record.factors.cash, {"color": GREY, "width": 1.2}),
-    ):
-        figure.add_scatter(x=dates, y=np.cumprod(1 + returns).astype(np.float32), name=name, mode="lines", line=line)
-    return figure.update_yaxes(title="Growth of 1", type="log", hoverformat=".2f").update_layout(hovermode="x unified")

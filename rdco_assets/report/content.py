@@ -4,18 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from rdco_assets.core.trial import Candidate
-from rdco_assets.core.units import Floats, Mask
+from rdco_assets.core.units import Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
-from rdco_assets.monitor.traded_record import TradedRecord
-from rdco_assets.report.book_content import BookContent
-from rdco_assets.validation.diagnostics.comparison import Comparison
-from rdco_assets.validation.diagnostics.evidence import Evidence
+from rdco_assets.report.book_content import Action, BookContent
+from rdco_assets.report.sheet_content import TearSheet
+from rdco_assets.report.trial_list import SurfaceCurves, TrialLine
 from rdco_assets.validation.gates.dsr import DsrResult
 from rdco_assets.validation.gates.family_search import FamilyConfirmation
 from rdco_assets.validation.gates.pbo import PboResult
-from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks
@@ -23,33 +20,19 @@ from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfo
 
 
 @dataclass(frozen=True, eq=False)
-class CloseUp:
-    """One trial in full, and why it is shown."""
-
-    why: str
-    prior: str
-    gate_report: GateReport
-    evidence: Evidence
-    comparison: Comparison | None
-    as_traded: TradedRecord | None
-
-
-@dataclass(frozen=True, eq=False)
 class SurfaceContent:
-    """`results` are ranked. `returns` (by trial id) and `regimes` (by strategy) are of each one's closest trial."""
+    """`results` are ranked. `returns` (by strategy) and `grid_centres` (ids) are of each one's closest trial."""
 
     name: str
     settings: SurfaceSettings
     gates: GateSettings
     results: Sequence[GateResult]
-    candidates: Mapping[str, Candidate]
-    dsr: Mapping[str, DsrResult]
+    dsr: Sequence[DsrResult]
     pbo: Mapping[str, PboResult]
     confirmations: Mapping[str, FamilyConfirmation]
     benchmarks: Benchmarks
     returns: Mapping[str, Floats]
-    close_ups: Sequence[CloseUp]
-    regimes: Mapping[str, Mapping[str, Mask]]
+    grid_centres: Sequence[str]
     coverage: Coverage | None = None
     comparison_portfolio: ComparisonPortfolio | None = None
 
@@ -60,12 +43,6 @@ class SurfaceContent:
     @property
     def survivors(self) -> list[GateResult]:
         return [result for result in self.results if result.passed]
-
-
-@dataclass(frozen=True, eq=False)
-class ThesisContent:
-    gate_report: GateReport
-    as_traded: TradedRecord
 
 
 @dataclass(frozen=True)
@@ -81,6 +58,20 @@ class BlockLine:
     spent: int
     symbols: Sequence[str]
     length: int
+    burned: bool
+
+
+@dataclass(frozen=True)
+class LookLine:
+    """A look at the holdout, in words."""
+
+    at: str
+    block: str
+    who: str
+    seen: str
+    why: str
+    cost: str
+    sign_off: str
 
 
 @dataclass(frozen=True)
@@ -88,6 +79,7 @@ class VerdictLine:
     trial_id: str
     label: str
     surface: str
+    synthetic: bool
     verdict: str
     block: str | None
     interval: str | None
@@ -110,6 +102,8 @@ class TrialCount:
 
 @dataclass(frozen=True, eq=False)
 class ReportContent:
+    """`trials` are all that the ledger has, best first, and `sheets` those that the page holds in full."""
+
     workspace: str
     benchmark: str
     as_of: date | None
@@ -117,12 +111,26 @@ class ReportContent:
     train_end: date | None
     next_reseal: date | None
     count: TrialCount
+    actions: Sequence[Action]
+    next_step: str
     surfaces: Sequence[SurfaceContent]
+    theses: Sequence[GateResult]
+    trials: Sequence[TrialLine]
+    curves: Mapping[str, SurfaceCurves]
+    sheets: Sequence[TearSheet]
     blocks: Sequence[BlockLine]
+    looks: Sequence[LookLine]
     verdicts: Sequence[VerdictLine]
     verdict_rule: str
     caveats: Sequence[str]
     ledger_head: str
-    books: Sequence[BookContent] = ()
-    theses: Sequence[ThesisContent] = ()
-    implausible: Sequence[str] = ()
+    books: Sequence[BookContent]
+    implausible: Sequence[str]
+
+    @property
+    def lead(self) -> TearSheet | None:
+        """The trial whose figures open the page."""
+        return next((sheet for sheet in self.sheets if sheet.backtest), None)
+
+    def survivors(self, *, synthetic: bool) -> int:
+        return sum(len(surface.survivors) for surface in self.surfaces if surface.synthetic == synthetic)

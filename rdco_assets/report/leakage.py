@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, blank_figure, label_text
-from rdco_assets.report.pages import embed, fill
-from rdco_assets.report.palette import COLOURS, GREY, INK
+from rdco_assets.report.pages import fill
+from rdco_assets.report.palette import COLOURS, GREY, INK, PAPER
 from rdco_assets.validation.leakage.result import LOCKED, Audit, spell_points
 from rdco_assets.validation.leakage.settings import AuditSettings
 
@@ -45,7 +45,7 @@ def audit_chart(audit: Audit, settings: AuditSettings) -> go.Figure:
 
 
 def render_audit(audit: Audit, settings: AuditSettings) -> str:
-    chart, readouts = embed(audit_chart(audit, settings), "audit"), dict(audit.readouts())
+    chart, readouts = audit_chart(audit, settings), dict(audit.readouts())
     return fill("leakage.html", spell_points, audit=audit, settings=settings, readouts=readouts, chart=chart)
 
 
@@ -89,7 +89,7 @@ def _draw_dashboard(figure: go.Figure, audit: Audit, settings: AuditSettings) ->
         yanchor=vertical,
         align="left",
         font={"size": font},
-        bgcolor="white",
+        bgcolor=PAPER,
         bordercolor=COLOURS[1] if audit.alerts else GREY,
         borderpad=6,
         showarrow=False,

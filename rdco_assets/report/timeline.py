@@ -7,9 +7,15 @@ import plotly.graph_objects as go
 from rdco_assets.core.words import counted
 from rdco_assets.report.charts import blank_figure, label_text
 from rdco_assets.report.content import BlockLine, ReportContent
-from rdco_assets.report.palette import COLOURS, INK
+from rdco_assets.report.palette import COLOURS, GREY, INK
 
-STATE_COLOURS = {"TRAIN": "#c9ced8", "RETIRED": COLOURS[4], "SEALED": COLOURS[0], "ACCRUING": COLOURS[5]}
+STATE_COLOURS = {
+    "TRAIN": GREY,
+    "BURNED": COLOURS[1],
+    "RETIRED": COLOURS[4],
+    "SEALED": COLOURS[0],
+    "ACCRUING": COLOURS[5],
+}
 # Unless a block starts earlier, only this much of TRAIN is drawn, so that the blocks have room.
 TRAIN_SHOWN = timedelta(days=4 * 365)
 
@@ -25,6 +31,7 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
             x=[(end - start) / timedelta(milliseconds=1)],
             orientation="h",
             marker_color=STATE_COLOURS[state],
+            marker_line_width=0,
             text=[text],
             textangle=0,
             insidetextanchor="middle",
@@ -38,7 +45,7 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
         first = report.train_start or start
         draw("TRAIN", max(start, first), report.train_end, "TRAIN", f"open, from {first}")
     for block in report.blocks:
-        draw(block.id, block.start, block.end, block.state, _block_status(block))
+        draw(block.id, block.start, block.end, "BURNED" if block.burned else block.state, _block_status(block))
     for name, day, dash in (("Pipeline date", report.as_of, "dot"), ("Next reseal", report.next_reseal, "dash")):
         if day:
             line = {"color": INK if dash == "dot" else COLOURS[1], "dash": dash, "width": 1.5}
@@ -49,6 +56,8 @@ def holdout_timeline(report: ReportContent) -> go.Figure:
 
 
 def _block_status(block: BlockLine) -> str:
+    if block.burned:
+        return "burned"
     if block.state == "ACCRUING":
         return f"accruing: {block.bars:,} bars"
     state = "now in TRAIN" if block.state == "TRAIN" else block.state.lower()

@@ -23,8 +23,9 @@ def page(tmp_path):
     ):
         page = browser.new_page(viewport={"width": 1500, "height": 900})
         page.set_default_timeout(PATIENCE_MS)
-        page.strays, page.errors = [], []
+        page.strays, page.errors, page.console_errors = [], [], []
         page.on("pageerror", lambda error: page.errors.append(error.message))
+        page.on("console", lambda message: message.type == "error" and page.console_errors.append(message.text))
         page.on("request", lambda request: request.url.startswith(LOCAL) or page.strays.append(request.url))
         yield page
         page.screenshot(path=tmp_path / "last.png")

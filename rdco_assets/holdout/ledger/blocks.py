@@ -31,6 +31,8 @@ class Block:
     revised: frozenset[str] = frozenset()
     symbols: tuple[str, ...] = ()
     effective_bars: int | None = None
+    # It was retired because it was seen, or may have been, and not by its queries or the calendar.
+    burned: bool = False
 
     @property
     def length(self) -> int:

@@ -261,8 +261,8 @@ class HoldoutState:
                 self._burn(block)
 
     def _burn(self, block: Block) -> None:
-        if block.state != "TRAIN":
-            self._put(replace(block, state="RETIRED"))
+        if block.state not in ("RETIRED", "TRAIN"):
+            self._put(replace(block, state="RETIRED", burned=True))
 
     def _reserve(self, entry: Entry, event: rows.SymbolsReserved) -> None:
         self.reservations[event.block_id] = entry.seq, event
@@ -293,7 +293,7 @@ class HoldoutState:
         block = self.blocks.get(event.block_id) or Block(event.block_id, "ACCRUING", event.start, event.on, 0)
         self._put(replace(block, end=event.on, bars=event.bars))
         for promoted in (*event.promoted, *event.released):
-            self._put(replace(self.all_blocks[promoted], state="TRAIN"))
+            self._put(replace(self.all_blocks[promoted], state="TRAIN", burned=False))
 
     def _view(self, entry: Entry, event: rows.Viewed) -> None:
         self.views[entry.seq] = event
@@ -316,7 +316,7 @@ class HoldoutState:
         for block in self.answering:
             burned = not block.symbols and self.burned_through is not None and block.start <= self.burned_through
             if burned or block.spent >= block.budget:
-                self._put(replace(block, state="RETIRED", budget=max(block.budget, block.spent)))
+                self._put(replace(block, state="RETIRED", budget=max(block.budget, block.spent), burned=burned))
 
     def _put(self, block: Block) -> None:
         (self.symbol_blocks if block.symbols else self.blocks)[block.id] = block

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rdco_assets.core.words import listed
+from rdco_assets.core.words import counted, listed
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
@@ -62,7 +62,7 @@ def _gate_lines(result: GateResult, report: GateReport | None) -> list[str]:
         margin = [report.stages[Stage.DSR].detail] if Stage.DSR in report.stages else []
         return [*margin, "That earns it one question to the holdout. It was picked on these dates, so expect less."]
     later = [stage.spec.short_name for stage, found in report.stages.items() if not found.passed][1:]
-    also = [f"It would also stop at {listed(later)}."] if later else []
+    also = [f"It also fails {counted(len(later), 'later stage')}: {listed(later)}."] if later else []
     return [result.reason, " ".join([_MEANINGS.get(report.stop, _NOT_EVIDENCE), *also])]
 
 
@@ -84,4 +84,4 @@ def _next_step(result: GateResult, verdict: str | None, is_trading: bool) -> str
         return "Mend what it names, test the file with `rdco check FILE`, and `rdco run`."
     if result.stage == Stage.LISTING:
         return f"To list it again, `rdco add {result.strategy}`, and `rdco run`."
-    return f"Try another idea with `rdco new NAME`, or watch this one on paper, unvalidated: `rdco incubate {key}`."
+    return f"Try another idea with `rdco new NAME`, or watch it on paper, unvalidated: `rdco incubate {key}`."

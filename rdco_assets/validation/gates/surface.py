@@ -44,7 +44,7 @@ class SurfaceGates:
 
     def judge(self, scored: ScoredTrial, *, go_on: bool = True) -> GateReport:
         """With `go_on`, the stages after a failure are judged too, so that each can be explained."""
-        if fault := self._faults.get(scored.trial.id):
+        if fault := self.faults.get(scored.trial.id):
             return GateReport(scored, {Stage.SWEEP: StageResult(False, fault)}, None)
         results, has_failed = {}, False
         for stage in Stage:
@@ -99,9 +99,22 @@ class SurfaceGates:
         return stress_episodes(self.benchmarks, self.settings.confirm.episode_drawdown)
 
     @cached_property
+    def faults(self) -> Mapping[str, str | None]:
+        """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
+        leaks = dict(self.leaks) | {
+            e.candidate.code_id: e.measurement.fault for e in self.scored_trials if e.measurement.status == "lookahead"
+        }
+        return {
+            e.trial.id: fault
+            for e in self.scored_trials
+            for cell in e.candidate.cells
+            if (fault := e.measurement.fault or leaks.get(cell.code_id))
+        }
+
+    @cached_property
     def varying(self) -> list[ScoredTrial]:
         """The trials that ran, can be trusted and have a Sharpe ratio."""
-        return [cell for cell in self.scored_trials if cell.trial.id not in self._faults and cell.measurement.moments]
+        return [cell for cell in self.scored_trials if cell.trial.id not in self.faults and cell.measurement.moments]
 
     @cached_property
     def months(self) -> Months:
@@ -121,16 +134,3 @@ class SurfaceGates:
     def _trial_variance(self) -> float | None:
         ratios = [shape.sharpe for scored in self.varying if (shape := scored.measurement.moments)]
         return float(np.var(ratios, ddof=1)) if len(ratios) > 1 else None
-
-    @cached_property
-    def _faults(self) -> Mapping[str, str | None]:
-        """Why each trial that cannot be judged cannot. Code that looks ahead in one cell is trusted in none."""
-        leaks = dict(self.leaks) | {
-            e.candidate.code_id: e.measurement.fault for e in self.scored_trials if e.measurement.status == "lookahead"
-        }
-        return {
-            e.trial.id: fault
-            for e in self.scored_trials
-            for cell in e.candidate.cells
-            if (fault := e.measurement.fault or leaks.get(cell.code_id))
-        }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rdco_assets.core.tape import Tape
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import STARTING_CASH, Backtest, Statement, simulate, statement
@@ -19,6 +19,13 @@ _NO_BAND = 1e-9
 
 def thesis_backtest(thesis: Thesis, stakes: Floats, surface: Surface, engine: EngineSettings) -> Backtest:
     """`stakes` has one for each bar. A rise buys up to the new weights, as far as cash allows; zero sells all."""
+    return simulate(surface.tape, *thesis_decisions(thesis, stakes, surface, engine)[1], surface.start)
+
+
+def thesis_decisions(
+    thesis: Thesis, stakes: Floats, surface: Surface, engine: EngineSettings
+) -> tuple[Floats, tuple[Floats, Mask, EngineSettings]]:
+    """The weights that its stakes stand for; and the weights, decision days and settings that the engine is given."""
     tape, start, engine = surface.tape, surface.start, engine.model_copy(update={"band": _NO_BAND})
     mix = np.array([thesis.mix[symbol] for symbol in tape.symbols])
     targets = stakes[:, None] * mix * np.maximum.accumulate(np.isfinite(tape.close), axis=0)
@@ -31,7 +38,7 @@ def thesis_backtest(thesis: Thesis, stakes: Floats, surface: Surface, engine: En
             wanted = np.maximum(targets[bar] - held, 0.0)
             weights[bar] = held + wanted * min(1.0, max(0.0, 1 - held.sum()) / max(wanted.sum(), _NO_BAND))
         deciding[bar] = True
-    return simulate(tape, weights, deciding, engine, start)
+    return targets, (weights, deciding, engine)
 
 
 def thesis_benchmarks(thesis: Thesis, stakes: Floats, surface: Surface, engine: EngineSettings) -> Benchmarks:

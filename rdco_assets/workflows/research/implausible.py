@@ -8,20 +8,13 @@ from rdco_assets.workspace import Config
 
 
 def result_warning(config: Config, result: GateResult, candidate: Candidate) -> str | None:
-    if result.ir and is_implausible(result) and _is_real(config, result.surface, candidate):
+    if result.ir and is_implausible(result) and not config.is_synthetic(result.surface, candidate.symbols):
         return implausible_text(result.label, result.surface, result.ir)
     return None
 
 
 def submission_warning(config: Config, submission: Submitted) -> str | None:
     surface, candidate, ir = submission.surface, submission.candidate, submission.train.ir
-    if ir > MAX_PLAUSIBLE_IR and _is_real(config, surface, candidate):
+    if ir > MAX_PLAUSIBLE_IR and not config.is_synthetic(surface, candidate.symbols):
         return f"{implausible_text(candidate.label, surface, ir)} A PASS would not rule those out."
     return None
-
-
-def _is_real(config: Config, surface: str, candidate: Candidate) -> bool:
-    """A thesis has no surface in `rdco.toml`, so its symbols tell."""
-    if settings := config.surfaces.get(surface):
-        return not settings.synthetic
-    return config.invented_symbols.isdisjoint(candidate.symbols)

@@ -14,6 +14,7 @@ from rdco_assets.validation.diagnostics.evidence import Evidence, gather_evidenc
 from rdco_assets.validation.diagnostics.steps import Steps
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.research.implausible import result_warning
@@ -35,6 +36,7 @@ class Explanation:
     query: Query | None
     is_trading: bool
     gate_report: GateReport | None = None
+    benchmarks: Benchmarks | None = None
     evidence: Evidence | None = None
     comparison: Comparison | None = None
     steps: Steps | None = None
@@ -80,6 +82,7 @@ def explanation_of(
             thesis.result,
             measurement=thesis.scored.measurement,
             gate_report=thesis.report,
+            benchmarks=thesis.benchmarks,
             steps=thesis_steps(state, ran_on, thesis) if as_traded else None,
             implausible=result_warning(workspace.config, thesis.result, candidate),
         )
@@ -89,6 +92,7 @@ def explanation_of(
         result := gates.result(report),
         measurement=scored.measurement,
         gate_report=report,
+        benchmarks=gates.benchmarks,
         evidence=gather_evidence(gates, scored, book.grids[trial.id]) if scored in gates.varying else None,
         comparison=compare_with_constituents(gates, scored),
         steps=swept_steps(ran_on.trials, gates, scored, as_traded) if as_traded and report.dsr else None,

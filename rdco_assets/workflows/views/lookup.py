@@ -1,10 +1,11 @@
 """Finds the trial that a user means, the bars and settings that it ran on, and its gates. It changes nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
-from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError
+from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError, RefusedError
 from rdco_assets.core.ids import canonical_json
 from rdco_assets.core.trial import Trial
 from rdco_assets.data.settings import SurfaceSettings
@@ -62,6 +63,13 @@ class TrialLookup:
         meant = [trial for trial in trials if trial.id.startswith(typed.strip().lower())] or trials
         return next((trial for trial in reversed(meant) if len(meant) > 1 and self.current(trial)), meant[-1])
 
+    def find_all(self, typed_ids: Sequence[str]) -> list[Trial]:
+        """A trial that is meant twice counts once."""
+        return list({trial.id: trial for trial in map(self.find, split_ids(typed_ids))}.values())
+
+    def ran_on(self, trial: Trial) -> Sweep | PreparedThesis | None:
+        return self.current(trial) or self._earlier_sweep(trial)
+
     def current(self, trial: Trial) -> Sweep | PreparedThesis | None:
         """What it ran on, unless it is superseded."""
         state = self.state
@@ -70,7 +78,13 @@ class TrialLookup:
         prepared = validating.current_thesis(state.workspace, state.holdout, state.book, trial.candidate.code_id)
         return prepared if prepared and prepared.trial == trial else None
 
-    def earlier(self, trial: Trial) -> Sweep | None:
+    def superseded(self, trial: Trial) -> GateResult:
+        book = self.state.book
+        if trial.surface == THESIS_SURFACE:
+            return validating.superseded(book, trial)
+        return GateResult.superseded(trial, book.strategy_of(trial).family, why_superseded(trial, self.swept.train))
+
+    def _earlier_sweep(self, trial: Trial) -> Sweep | None:
         """What a superseded trial ran on, if today's bars still give exactly that."""
         candidate = trial.candidate
         if trial.surface == THESIS_SURFACE or trial.train_end > self.state.require_train_end():
@@ -79,12 +93,6 @@ class TrialLookup:
             self._earlier[key] = self._laid_out_again(trial)
         sweep = self._earlier[key]
         return sweep if sweep and trial.id in sweep.ids else None
-
-    def superseded(self, trial: Trial) -> GateResult:
-        book = self.state.book
-        if trial.surface == THESIS_SURFACE:
-            return validating.superseded(book, trial)
-        return GateResult.superseded(trial, book.strategy_of(trial).family, why_superseded(trial, self.swept.train))
 
     def _laid_out_again(self, trial: Trial) -> Sweep | None:
         workspace, members = self.state.workspace, trial.candidate.symbols
@@ -99,3 +107,10 @@ class TrialLookup:
         except (ConfigError, DataError, HoldoutAccessError):  # One of its series has been removed or replaced.
             return None
         return Sweep(SweptTrials.of(state, train), trial.surface) if train.surfaces else None
+
+
+def split_ids(typed_ids: Sequence[str]) -> list[str]:
+    """Each may hold several, with commas between them."""
+    if names := [name.strip() for typed in typed_ids for name in typed.split(",") if name.strip()]:
+        return names
+    raise RefusedError("Give at least one id, or a strategy's name.")

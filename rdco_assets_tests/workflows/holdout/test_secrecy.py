@@ -31,9 +31,11 @@ def everything_shown(user, candidate):
         ["ledger", "export"],
         ["ledger", "verify"],
         ["report"],
+        ["report", "--trial", candidate, "--output", user.root / "sheet.html"],
+        *([export, candidate] for export in ("returns", "weights", "trades")),
         *(["sql", f"FROM {table}"] for (table,) in user.sql("SHOW TABLES")),
     ]
-    return {" ".join(command): (result := user.run(*command)).out + result.err for command in commands}
+    return {" ".join(map(str, command)): (result := user.run(*command)).out + result.err for command in commands}
 
 
 def spellings(value):
@@ -69,7 +71,8 @@ def test_two_scores_with_one_verdict_look_the_same_however_they_are_rounded(swep
         user = User(shutil.copytree(start, swept.root))
         monkeypatch.setattr(rule, "score_holdout", with_bonus(score, bonus))
         texts = {"answer": user.run("holdout", "submit", best, "--yes").out} | everything_shown(user, best)
-        texts |= {"report.html": (user.root / "report.html").read_text(), "dagster": dagster_metadata(user)}
+        texts |= {path.name: path.read_text() for path in user.root.glob("*.html")}
+        texts |= {"dagster": dagster_metadata(user)}
         scores = direct.state(user).queries[best].answer.scores_object
         texts = {name: INCIDENTAL.sub("", text) for name, text in texts.items()}
         seen.append((texts, user.workspace.stores.vault.get(scores)["scores"][0]))
