@@ -8,10 +8,11 @@ from rdco_assets.execution.mandates import MandateGrant
 from rdco_assets.monitor.attribution import BASIS, Attribution
 from rdco_assets.monitor.paper_band import EDGE
 from rdco_assets.monitor.performance import Performance
-from rdco_assets.monitor.sizing_preview import NAMES
 from rdco_assets.sizing.targets import scaled_text
 from rdco_assets.sizing.words import dollars, signed_dollars, signed_percent
 from rdco_assets.workflows.views.today import AccountOutlook
+
+_METHODS = {"follow": "follows the weights that were judged", "managed": "is managed with sizes and stops"}
 
 
 def show_returns(section: AccountOutlook, benchmark: str) -> None:
@@ -26,8 +27,8 @@ def show_returns(section: AccountOutlook, benchmark: str) -> None:
     rows = [(title, signed_dollars(pnl), *map(signed_percent, returns)) for title, pnl, *returns in periods]
     figure_table(("", "profit", "return", benchmark), rows)
     book = section.account.book
-    cash = f", and the account is {book.cash / book.equity:z.0%} cash" if book.equity > 0 else ""
-    say(f"Adoptions and deposits are no return. {benchmark} includes dividends{cash}.", indent=2)
+    cash = f" The account is {book.cash / book.equity:z.0%} cash." if book.equity > 0 else ""
+    say(f"Adoptions and deposits are no return. {benchmark} counts any dividends in its bars.{cash}", indent=2)
     if any(grant.is_synthetic for grant in section.mandates):
         say("These figures include synthetic prices, which say nothing of any real market.", indent=2)
 
@@ -58,9 +59,9 @@ def show_profit_table(performance: Performance, names: Mapping[str, str]) -> Non
 
 def _mandate_sentences(section: AccountOutlook, grant: MandateGrant, benchmark: str) -> Iterator[str]:
     book, row = section.account.book, section.performance.row(grant.mandate)
-    capital = f", with capital of {dollars(row.capital)}" if row and row.capital is not None else ""
-    sizing = f", {NAMES[grant.sizing]}" if grant.frozen else ""
-    yield f"It is {grant.standing}: in the {grant.sleeve} sleeve{sizing}{capital}."
+    yield f"It is {grant.standing}, in the {grant.sleeve} sleeve."
+    if row and row.capital is not None:
+        yield f"It {_METHODS[grant.sizing]}, on capital of {dollars(row.capital)}."
     if row and row.time_weighted_return is not None:
         market = section.benchmark.by_mandate.get(grant.mandate)
         yield (
@@ -68,7 +69,7 @@ def _mandate_sentences(section: AccountOutlook, grant: MandateGrant, benchmark: 
             f"{signed_percent(row.time_weighted_return)}, against {signed_percent(market)} for {benchmark}."
         )
     if row and row.value and abs(row.unrealised_over_cost - row.unrealised) >= 1:
-        yield f"Over what its lots cost you, its shares stand at {signed_dollars(row.unrealised_over_cost)}."
+        yield f"Gain on its shares since you bought them: {signed_dollars(row.unrealised_over_cost)}."
     if band := section.bands.get(grant.mandate):
         yield band.sentence
     following = book.mandate(grant.mandate).following
