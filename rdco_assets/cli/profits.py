@@ -69,7 +69,7 @@ def _mandate_sentences(section: AccountOutlook, grant: MandateGrant, benchmark: 
             f"{signed_percent(row.time_weighted_return)}, against {signed_percent(market)} for {benchmark}."
         )
     if row and row.value and abs(row.unrealised_over_cost - row.unrealised) >= 1:
-        yield f"Gain on its shares since you bought them: {signed_dollars(row.unrealised_over_cost)}."
+        yield f"Gain on its shares over what you paid: {signed_dollars(row.unrealised_over_cost)}."
     if band := section.bands.get(grant.mandate):
         yield band.sentence
     following = book.mandate(grant.mandate).following

@@ -132,3 +132,13 @@ def test_a_strategy_goes_by_its_name_and_a_halt_comes_first(passed):
     [named] = [line for line in out if mandate in line]
     assert re.fullmatch(rf"trend\(lookback=\d+\) \w+ \[{mandate}\]", named)
     assert any(line.startswith("Its edge over 3 sessions") for line in out)
+
+
+def test_a_kill_switch_that_the_next_run_will_fire_comes_first(holder):
+    land(holder, "R", quiet_rows(85))
+    holder.run("adopt", "R", "--lot", "800,60,2011-03-01")
+    direct.set_date(holder, DAYS[1])
+    out = lines(holder.run("today").out)
+    # $400 - $12,000, on $100,000.
+    assert out[1].endswith(f"The halt is from {DAYS[1]}. The kill switch fired: equity is 11.6% under its peak.")
+    assert (out[-1], holder.events("halted")) == ("Next: `rdco daily`.", [])
