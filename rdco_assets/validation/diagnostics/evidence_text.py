@@ -30,11 +30,7 @@ def evidence_lines(evidence: Evidence, dsr: DsrResult) -> list[tuple[str, str]]:
     return [
         ("Bootstrap intervals", _intervals(evidence, dsr.fills)),
         ("SPA test", _superior_ability(evidence.spa_p_value)),
-        (
-            "Cross-trial DSR",
-            f"The chance that it beats luck is {spell_probability(dsr.cross_trial_dsr)}, if luck is sized by how far "
-            "this surface's trials differ.",
-        ),
+        ("Cross-trial DSR", _cross_trial(dsr.cross_trial_dsr)),
         (
             "MinTRL",
             f"It takes {years:,.1f} years to tell this IR from zero: the minimum track record length."
@@ -73,6 +69,15 @@ def _superior_ability(p_value: float | None) -> str:
         return "The test of superior predictive ability cannot be computed."
     found = "Some trial on this surface seems" if p_value < SIGNIFICANT_P else "No trial on this surface is shown"
     return f"{found} to have an edge (superior predictive ability, p = {spell_probability(p_value)})."
+
+
+def _cross_trial(dsr: float | None) -> str:
+    if dsr is None:
+        return "It cannot be computed: it sizes luck by how far this surface's trials differ, and needs several."
+    return (
+        f"The chance that it beats luck is {spell_probability(dsr)}, if luck is sized by how far this surface's trials "
+        "differ."
+    )
 
 
 def _break_even(evidence: Evidence) -> str:

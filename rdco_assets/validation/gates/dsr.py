@@ -69,7 +69,8 @@ def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, 
     )
 
 
-def check(result: DsrResult, min_fills: int) -> StageResult:
+def check(result: DsrResult, settings: GateSettings) -> StageResult:
+    min_fills = settings.min_fills
     if result.dsr is None:
         detail = "Nothing to judge. Its returns beyond the market's never vary, so it has no Sharpe ratio to deflate."
     elif result.fills < min_fills:
@@ -79,9 +80,10 @@ def check(result: DsrResult, min_fills: int) -> StageResult:
         )
     else:
         conclusion = "Unlikely to be luck" if result.passed else "Could be luck" if (result.ir or 0) > 0 else "No edge"
+        floor = f" (N is taken as at least {result.n:,})" if result.n == settings.min_trials else ""
         detail = (
             f"{conclusion}. Its edge over the market (IR) is {spell(result.ir)}, and the best of {result.n:,} random "
-            f"rules would show {spell(result.luck_ir)}. It needs about {spell(result.needed_ir)}. The chance that it "
-            f"beats luck (DSR) is {spell_probability(result.dsr)} (at least {result.bar:g} passes)."
+            f"rules would show {spell(result.luck_ir)}{floor}. It needs about {spell(result.needed_ir)}. The chance "
+            f"that it beats luck (DSR) is {spell_probability(result.dsr)} (at least {result.bar:g} passes)."
         )
     return StageResult(result.passed, detail, result.dsr, result.bar)

@@ -79,7 +79,7 @@ class Stage(StrEnum):
     DSR = StageSpec(
         "dsr", "Gate 1: luck (deflated Sharpe)", "Gate 1",
         "its record is too weak to tell from the luckiest of so many tries",
-        swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings.min_fills),
+        swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings),
     )
     PBO = StageSpec(
         "pbo", "Gate 2: overfitting", "Gate 2",

@@ -106,7 +106,7 @@ def _answer(state: WorkspaceState, standing: Sequence[GateResult], survivors: Se
 def _survival_text(survivors: int, trials: int, where: str) -> str:
     if survivors:
         return f"{survivors:,} of {counted(trials, 'trial')}{where} survived every gate."
-    return f"Nothing passed{where}: the gates stopped {'all ' * (trials > 1)}{counted(trials, 'trial')}."
+    return f"Nothing passed{where}: the gates stopped {f'all {trials:,} trials' if trials > 1 else 'the one trial'}."
 
 
 def _is_synthetic(state: WorkspaceState, result: GateResult) -> bool:
