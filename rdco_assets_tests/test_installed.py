@@ -15,7 +15,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from rdco_assets_tests.manual import blocks
+from rdco_assets_tests.manual import assert_shows, blocks, transcript
 from rdco_assets_tests.support import CHECKOUT, DATES, User, planted_rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
@@ -43,12 +43,40 @@ def installed():
     shutil.rmtree(folder)
 
 
+def shell_in(installed, home):
+    """Runs a script in a folder under this home."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
+    environment = kept | {"HOME": str(home), "PATH": os.pathsep.join([str(installed), os.defpath])}
+    return lambda script, folder=".": call("bash", "-ec", script, cwd=home / folder, env=environment)
+
+
 @pytest.fixture
 def shell(installed, tmp_path):
-    """Runs a script in a folder under the test's own home."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VIRTUAL_ENV"))}
-    environment = kept | {"HOME": str(tmp_path), "PATH": os.pathsep.join([str(installed), os.defpath])}
-    return lambda script, folder=".": call("bash", "-ec", script, cwd=tmp_path / folder, env=environment)
+    return shell_in(installed, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def first_demo(installed, tmp_path_factory):
+    """Its folder, and what it printed. It may open no connection."""
+    home = tmp_path_factory.mktemp("demo")
+    (home / "sitecustomize.py").write_text(OFFLINE)
+    return home / "rdco-demo", shell_in(installed, home)("PYTHONPATH=~ rdco demo")
+
+
+@pytest.fixture
+def demo(first_demo, tmp_path):
+    """The test's own copy of the demo's workspace."""
+    return User(shutil.copytree(first_demo[0], tmp_path / "rdco-demo"))
+
+
+def follow(page, shell, folder="."):
+    """Types a page's commands, and compares what they print with what it shows."""
+    assert transcript(page)
+    for command, shown in transcript(page):
+        if command.startswith("cd "):
+            folder = command.removeprefix("cd ")
+        else:
+            assert_shows(shown, shell(command, folder))
 
 
 def write_prices(path, first, **irs):
@@ -62,9 +90,8 @@ def test_the_wheel_installs_one_package(shell):
     assert [name for name in shell(f'python -c "{code}"').split() if "dist-info" not in name] == ["..", "rdco_assets"]
 
 
-def test_the_demo_prints_what_the_readme_shows_and_is_safe_to_run_twice(shell, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(OFFLINE)
-    out, user = shell("PYTHONPATH=~ rdco demo"), User(tmp_path / "rdco-demo")
+def test_the_demo_prints_what_the_readme_shows_and_is_safe_to_run_twice(shell, first_demo, demo):
+    out, user = first_demo[1], demo
     status = user.status()
     [verdict] = status["verdicts"].values()
     assert f"\n{verdict}: " in out
@@ -78,10 +105,24 @@ def test_the_demo_prints_what_the_readme_shows_and_is_safe_to_run_twice(shell, t
     ending = [line.split() for line in out.rpartition("The funnel:")[2].splitlines()]
     assert ["Put", "to", "the", "holdout", "0", "1"] in ending
     [shown] = blocks("README.md", "text")
-    for excerpt in shown.split("..."):
-        assert " ".join(excerpt.split()) in " ".join(out.split())
+    assert_shows(f"...{shown}", out)
     shell("rdco demo")
     assert user.status() == status
+
+
+def test_the_gates_page_shows_what_the_demo_explains(shell, demo):
+    follow("docs/gates.md", shell, demo.root)
+
+
+def test_the_strategies_page_sweeps_its_example_in_the_demo(shell, demo):
+    demo.add_strategy("above_average", blocks("docs/strategies.md", "python")[0])
+    follow("docs/strategies.md", shell, demo.root)
+
+
+def test_the_engine_page_backtests_by_hand_in_the_demo(shell, demo, tmp_path):
+    [example] = blocks("docs/engine.md", "pycon")
+    (tmp_path / "example.txt").write_text(example)
+    assert shell("python -m doctest -v ~/example.txt", demo.root).endswith("Test passed.\n")
 
 
 def test_the_readmes_commands(shell, tmp_path):
@@ -95,15 +136,11 @@ def test_the_readmes_commands(shell, tmp_path):
 
 def test_the_quick_start_ends_in_a_paper_trade(shell, tmp_path):
     write_prices(tmp_path / "prices.csv", DATES[0], QQQ=1.5, SPY=0)
-    first, *rest = blocks("docs/quick-start.md", "sh")
-    shell(first)
-    user, best = User(tmp_path / "research"), None
-    for script in rest:
-        if " ID" in script:
-            best = best or user.sql("SELECT trial_id FROM survivors WHERE strategy = 'above_average' LIMIT 1")[0][0]
-        out = shell(script.replace(" ID", f" {best}"), "research")
+    follow("docs/quick-start.md", shell)
+    user = User(tmp_path / "research")
+    [(best,)] = user.sql("SELECT trial_id FROM survivors WHERE strategy = 'above_average' LIMIT 1")
     assert (user.status()["verdicts"], user.status()["deployed"]) == ({best: "PASS"}, [best])
-    assert best in out
+    assert best in shell("rdco today", "research")
 
 
 def test_the_examples_ship_in_the_wheel(shell):

@@ -5,7 +5,7 @@ import typer
 
 from rdco_assets.cli import app
 from rdco_assets.strategy.plugin import load
-from rdco_assets_tests.manual import blocks
+from rdco_assets_tests.manual import assert_shows, blocks
 from rdco_assets_tests.support import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
@@ -35,3 +35,11 @@ def test_the_readme_lists_every_page_and_the_manual_every_command():
 def test_the_example_strategy_loads_and_is_under_30_lines():
     source = blocks("docs/strategies.md", "python")[0]
     assert (load(source).size, len(source.splitlines()) < 30) == (3, True)
+
+
+@pytest.mark.parametrize("shown", ["IR 0.61 ...", "... of 540", "... 540 ... IR ...", "IR 0.60", "0.60 ..."])
+def test_output_that_a_page_misquotes_is_noticed(shown):
+    out = "IR 0.60,\n  the best of 540 trials"
+    assert_shows("IR 0.60, the ... trials", out)
+    with pytest.raises(AssertionError):
+        assert_shows(shown, out)
