@@ -1,6 +1,6 @@
 """What `run` and `status` print: the answer, the funnel, the blocks and the verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from rdco_assets.cli.terminal import say, table
@@ -18,9 +18,9 @@ from rdco_assets.workspace import Config
 MOST_SURVIVORS_SHOWN = 5
 
 
-def surface_title(name: str, config: Config) -> str:
-    settings = config.surfaces.get(name)
-    return f"{name} (synthetic)" if settings and settings.synthetic else name
+def surface_title(name: str, config: Config, symbols: Collection[str] = ()) -> str:
+    """A thesis has no surface in `rdco.toml`, so only its `symbols` can tell that it is synthetic."""
+    return f"{name} (synthetic)" if config.is_synthetic(name, symbols) else name
 
 
 def show_plan(plan: Plan, config: Config) -> None:
@@ -157,6 +157,8 @@ def show_blocks(blocks: Sequence[Block]) -> None:
         ((b.id, b.state, b.start, b.end, f"{b.bars:,}", b.budget, b.spent) for b in blocks),
     )
     for block in blocks:
+        if block.burned:
+            say(f"{block.id} is burned: its bars may have been seen, so it answers no more queries.")
         if block.symbols and block.state != "TRAIN":
             say(f"{block.id} holds {listed(block.symbols, most=50)}. Its bars are worth {block.length:,}.")
 
@@ -171,7 +173,8 @@ def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> No
 
 def verdict_line(query: Query, config: Config) -> str:
     submission, answer = query.submission, query.answer
-    who = f"{submission.candidate.label} [{submission.trial_id}] on {surface_title(submission.surface, config)}"
+    where = surface_title(submission.surface, config, submission.candidate.symbols)
+    who = f"{submission.candidate.label} [{submission.trial_id}] on {where}"
     if answer is None and query.debit:
         return f"QUEUED: {who}. Block {query.block_id} was charged for it, and has not finished its answer."
     if answer is None:

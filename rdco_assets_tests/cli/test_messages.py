@@ -68,6 +68,12 @@ def test_before_a_search_the_status_says_so(sealed):
     assert (answer, advice) == ("Nothing has been searched yet.", "Next: Sweep the listed strategies: `rdco run`.")
 
 
+def test_a_burned_block_is_said_to_be(sealed):
+    assert "burned" not in sealed.run("status").out
+    direct.view(sealed)
+    assert "\nB1 is burned" in sealed.run("status").out
+
+
 def test_every_built_in_claim_is_explained():
     market = synthetic_surface().market
     assert {test(market).claim for test in FAMILY_TESTS.values()} == set(PLAIN_CLAIMS)

@@ -110,12 +110,8 @@ def _survival_text(survivors: int, trials: int, where: str) -> str:
 
 
 def _is_synthetic(state: WorkspaceState, result: GateResult) -> bool:
-    """A thesis has no surface in `rdco.toml`, so its symbols tell."""
-    config = state.workspace.config
-    if settings := config.surfaces.get(result.surface):
-        return settings.synthetic
     trial = state.book.trials.get(result.trial_id)
-    return trial is not None and not config.invented_symbols.isdisjoint(trial.candidate.symbols)
+    return state.workspace.config.is_synthetic(result.surface, trial.candidate.symbols if trial else ())
 
 
 def _notes(
