@@ -16,10 +16,12 @@ LOG_GROWTH_AXIS = {
     "title": "Growth of 1 (log scale)",
     "minorloglabels": "complete",
     "hoverformat": ".2f",
+    "tickformat": ".3~r",
+    "nticks": 8,
 }
 _LINES = {
     "trial": {"color": COLOURS[0], "width": 1.8},
-    "traded": {"color": COLOURS[4], "width": 1},
+    "traded": {"color": "rgba(230, 159, 0, 0.55)", "width": 5},
     "surface": {"color": INK, "width": 1},
     "index": {"color": GREY, "width": 1},
     "portfolio": {"color": GREY, "width": 1, "dash": "dot"},
@@ -64,8 +66,9 @@ def numbered_style(number: int) -> dict[str, object]:
 
 def growth_chart(dates: Dates, curves: Sequence[Curve]) -> go.Figure:
     figure = time_figure(height=400)
-    for curve in curves:
-        add_line(figure, curve.name, dates, np.cumprod(1 + curve.returns), **curve_style(curve))
+    # The as-traded curve mostly lies on the judged one, so it is drawn wide and under it.
+    for rank, curve in sorted(enumerate(curves), key=lambda ranked: ranked[1].role != "traded"):
+        add_line(figure, curve.name, dates, np.cumprod(1 + curve.returns), legendrank=rank + 1, **curve_style(curve))
     return figure.update_yaxes(LOG_GROWTH_AXIS)
 
 
