@@ -124,7 +124,8 @@ def backtest_as_traded(
             broker.send(order)
         if plan.killed:
             halted_at.append(bar)
-        bounds.update(list(plan.scales.get(MANDATE, ())))
+        if bar + 1 < len(tape.dates):  # The last plan is for a day after TRAIN.
+            bounds.update(list(plan.scales.get(MANDATE, ())))
         for target in plan.targets:
             if target.cause and target.bound and not following:
                 bounds[target.bound] += 1

@@ -77,6 +77,13 @@ def test_caps_bind_and_later_bars_change_nothing():
     assert 0 < whole.exposure.max() < 0.13
 
 
+def test_a_limit_that_always_binds_does_so_on_each_day_of_train_and_no_more():
+    rules = Following(band=0.2, limit_offset_bps=0)
+    arguments = surface_of(walk(3)), np.ones((200, 1)), "daily", "satellite", SizingSettings(), ENGINE
+    traded = backtest_as_traded(*arguments, capital=90_000, following=rules)
+    assert traded.bounds["name"] == len(traded.returns)
+
+
 def test_prices_adjusted_to_pennies_trade_like_dollars():
     dollars, pennies = (
         backtest_as_traded(surface_of(close), np.ones((200, 1)), "daily", "satellite", SizingSettings(), ENGINE)
