@@ -1,6 +1,7 @@
 """Decides whether two candidates are neighbours in a parameter grid."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from rdco_assets.core.trial import Candidate, Param
 from rdco_assets.core.units import HOLDING_BARS
@@ -34,16 +35,17 @@ def _is_near(candidate: Candidate, centre: Candidate, grid: Steps) -> bool:
     return (
         (candidate.strategy == centre.strategy or candidate.code_id == centre.code_id)
         and candidate.symbols == centre.symbols
-        and _within_a_step(HOLDING_BARS[candidate.horizon], HOLDING_BARS[centre.horizon], list(HOLDING_BARS.values()))
+        and _within_a_step(HOLDING_BARS[candidate.horizon], HOLDING_BARS[centre.horizon], tuple(HOLDING_BARS.values()))
         and all(
-            _within_a_step(candidate.params[name], value, grid[name])
+            _within_a_step(candidate.params[name], value, tuple(grid[name]))
             for name, value in centre.params.items()
             if name in candidate.params
         )
     )
 
 
-def _within_a_step(value: Param, centre: Param, steps: Sequence[Param]) -> bool:
+@lru_cache(maxsize=4096)
+def _within_a_step(value: Param, centre: Param, steps: tuple[Param, ...]) -> bool:
     numbers = [step for step in steps if isinstance(step, int | float)]
     if isinstance(value, int | float) and isinstance(centre, int | float):
         below = max((step for step in numbers if step < centre), default=centre)

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from rdco_assets.core.units import Dates
-from rdco_assets.report.palette import COLOURS, GREY, INK, PAPER, RULE
+from rdco_assets.report.palette import BLUE, COLOURS, GREY, INK, PAPER, RULE
 from rdco_assets.report.sheet_content import Curve
 
 LOG_GROWTH_AXIS = {
@@ -17,10 +17,10 @@ LOG_GROWTH_AXIS = {
     "minorloglabels": "complete",
     "hoverformat": ".2f",
     "tickformat": ".3~r",
-    "nticks": 8,
+    "nticks": 4,
 }
 _LINES = {
-    "trial": {"color": COLOURS[0], "width": 1.8},
+    "trial": {"color": BLUE, "width": 1.8},
     "traded": {"color": "rgba(230, 159, 0, 0.55)", "width": 5},
     "surface": {"color": INK, "width": 1},
     "index": {"color": GREY, "width": 1},

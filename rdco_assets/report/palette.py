@@ -7,7 +7,7 @@ import numpy as np
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#8a93a3"
-INK, RULE, PAPER = "var(--ink)", "var(--line)", "var(--paper)"
+INK, BLUE, RULE, PAPER = "var(--ink)", "var(--blue)", "var(--line)", "var(--paper)"
 AREA_COLOURS = (*COLOURS, "#8c6d31", "#6b4fbb", "#b5bd2f", GREY)
 # From calm to stressed, as red, green, blue and opacity.
 REGIME_COLOURS = ((86, 180, 233, 0.2), (240, 228, 66, 0.2), (230, 159, 0, 0.45), (213, 94, 0, 0.7))

@@ -30,7 +30,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        return f"{self.number + 1}. {self.sheet.result.label}{' (synthetic)' * self.sheet.synthetic}"
+        return f"{self.number + 1}. {self.sheet.result.strategy}{' (synthetic)' * self.sheet.synthetic}"
 
 
 @dataclass(frozen=True, eq=False)

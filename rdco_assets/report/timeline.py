@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 from rdco_assets.core.words import counted
 from rdco_assets.report.charts import blank_figure, label_text
 from rdco_assets.report.content import BlockLine, ReportContent
-from rdco_assets.report.palette import COLOURS, GREY, INK
+from rdco_assets.report.palette import COLOURS, INK
 
 STATE_COLOURS = {
-    "TRAIN": GREY,
+    "TRAIN": "#5b6475",
     "BURNED": COLOURS[1],
     "RETIRED": COLOURS[4],
     "SEALED": COLOURS[0],

@@ -125,7 +125,7 @@ def test_the_table_sorts_filters_opens_and_compares(user, page, width, theme):
 def test_a_comparison_draws_and_opens_each_sheet(user, page, width, theme):
     visit(page, user.root / "two.html", width, theme)
     expect(page.locator("h1")).to_have_text("2 trials side by side")
-    expect(page.locator(".chart").first.locator(".legendtext", has_text=HOSTILE)).to_have_count(2)
+    expect(page.locator(".chart").first.locator(".legendtext")).to_contain_text([f"1. {HOSTILE}", f"2. {HOSTILE}"])
     page.locator(".reasons a").nth(1).click()
     expect(page.locator(f"#{cells(user, 'ir DESC')[1]} .answer")).to_be_in_viewport()
     assert page.locator(".chart:visible").count() == 8

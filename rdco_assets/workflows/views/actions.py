@@ -8,7 +8,7 @@ from rdco_assets.execution import faults
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import Halted
-from rdco_assets.execution.mandates import with_name
+from rdco_assets.execution.mandates import active_grants, with_name
 from rdco_assets.report.book_content import Action
 from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workflows.trading import asset_checks
@@ -51,7 +51,7 @@ def actions_for(
         *_urgent(
             (fault for own in accounts for fault in faults.breaks(own)), "rdco resolve" if known else "rdco daily"
         ),
-        *_urgent([lateness(state.as_of, state.holdout.pin)], "rdco fetch"),
+        *_old_bars(state),
         *(Action(line, None if "`" in line else "rdco fetch", True) for line in stale),  # Some name their own fix.
         *_urgent(unplanned, "rdco daily"),
         *_urgent((fault for own in accounts for fault in faults.passed_caps(own)), "rdco daily --dry-run"),
@@ -68,6 +68,17 @@ def next_command(actions: Iterable[Action]) -> str | None:
 
 def _urgent(texts: Iterable[str | None], command: str | None) -> list[Action]:
     return [Action(text, command, True) for text in dict.fromkeys(texts) if text]
+
+
+def _old_bars(state: WorkspaceState) -> list[Action]:
+    late, active = lateness(state.as_of, state.holdout.pin), active_grants(state.grants)
+    if late and active and all(grant.frozen and grant.frozen.synthetic for grant in active):
+        return [
+            Action(
+                f"The bars end on {state.as_of}. Only synthetic prices are traded, which no vendor has.", None, False
+            )
+        ]
+    return _urgent([late], "rdco fetch")
 
 
 def _halt_cause(row: Halted | None) -> str:

@@ -24,7 +24,7 @@ from rdco_assets.workflows.research.sweeping import leaking_code
 from rdco_assets.workflows.research.theses.validating import current_gates
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state
 from rdco_assets.workflows.trading.results import book_page
-from rdco_assets.workflows.views.actions import pending_actions
+from rdco_assets.workflows.views.actions import next_command, pending_actions
 from rdco_assets.workflows.views.caveats import gather_caveats
 from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 from rdco_assets.workflows.views.status import Status, status
@@ -179,8 +179,10 @@ def _sheets(lookup: TrialLookup, trials: Sequence[TrialLine]) -> list[TearSheet]
 
 
 def _next_step(found: Status, actions: Sequence[Action], sheets: Sequence[TearSheet]) -> str:
-    if command := next((action.command for action in actions if action.is_urgent and action.command), None):
-        return f"See to the first notice above: `{command}`."
+    if command := next_command(actions):
+        return f"See to the notices above, starting with `{command}`."
+    if any(action.is_urgent for action in actions):
+        return "Decide on the notices above. `rdco today` shows where the account stands."
     if sheets and "`rdco report`" in found.next_step:
         return f"Read the tear sheet of {sheets[0].result.label}, below. {sheets[0].answer.next_step}"
     return found.next_step
