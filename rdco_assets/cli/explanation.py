@@ -25,7 +25,7 @@ MODES = {"A": "a fixed rule", "B": "refitted each year"}
 def show_explanation(explanation: Explanation, config: Config) -> None:
     """The answer, and then the evidence. `show_next` ends it."""
     result, gate_report, answer = explanation.result, explanation.gate_report, explanation.answer
-    say(f"{result.named} on {surface_title(result.surface, config)}")
+    say(f"{result.named} on {surface_title(result.surface, config, explanation.symbols)}")
     say(answer.headline)
     for line in answer.lines:
         say(line, indent=2)

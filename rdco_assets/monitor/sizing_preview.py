@@ -90,7 +90,7 @@ class SizingPreview:
                 f"TRAIN. It is set by {LIMITS[bound]}: raise {_SETTINGS[bound]} to lift it."
             )
             if others:
-                default += f" Next: {', '.join(f'{LIMITS[key]} at {whole_dollars(at)}' for key, at in others)}."
+                default += f" After it come {', '.join(f'{LIMITS[key]} at {whole_dollars(at)}' for key, at in others)}."
         else:
             default = "The whole account would have met every limit on TRAIN."
         is_all_left = not self.asked and self.free < self.train.default_capital

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from rdco_assets.core.errors import ConfigError, RefusedError, StorageError
 from rdco_assets.core.events import Event
+from rdco_assets.core.text import sound_text
 from rdco_assets.core.trial import Trial
 from rdco_assets.data.feed import Feed
 from rdco_assets.execution.account import Account
@@ -99,7 +100,7 @@ class WorkspaceState:
     def _best_of(self, strategy: str) -> str | None:
         """One with a PASS comes first and one with a FAIL last. Otherwise they rank as in the last run."""
         with self.workspace.warehouse.read() as tables:
-            results = ranked(tables.rows(GATE_RESULTS, GateResult, "strategy = ?", strategy))
+            results = ranked(tables.rows(GATE_RESULTS, GateResult, "strategy = ?", sound_text(strategy)))
         newest = (t.candidate.id for t in [*self.book.trials.values()][::-1] if t.candidate.strategy == strategy)
         keys = [*(result.candidate_id for result in results if result.stage != SUPERSEDED), *newest]
         passed, failed = self.history.holdout.passed, self.history.holdout.failed

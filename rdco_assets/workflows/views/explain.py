@@ -31,6 +31,7 @@ class Explanation:
     """A superseded trial has no gate report. Only one that ran has steps, and evidence too if its returns vary."""
 
     result: GateResult
+    symbols: tuple[str, ...]
     strategy: StrategyRegistered
     measurement: Measurement | None
     query: Query | None
@@ -71,7 +72,9 @@ def explanation_of(
     workspace, book = state.workspace, state.book
     is_trading = any(grant.candidate_id == candidate.id for grant in active_grants(state.grants))
     query = state.holdout.queries.get(candidate.id)
-    explained = partial(Explanation, strategy=book.strategy_of(trial), query=query, is_trading=is_trading)
+    explained = partial(
+        Explanation, symbols=candidate.symbols, strategy=book.strategy_of(trial), query=query, is_trading=is_trading
+    )
     if ran_on is None:
         with workspace.warehouse.read() as reader:
             measured = reader.rows(tables.SWEEP_RESULTS, Measurement, "trial_id = ?", trial.id)

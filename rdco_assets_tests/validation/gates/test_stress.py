@@ -26,7 +26,7 @@ def test_one_lucky_escape_holds_in_every_episode_but_its_own():
     returns = np.where(escaped.others, better.returns - 1e-6, 0.01)
     lucky = replace(
         GATES.scored_trials[0],
-        returns=returns,
+        source=returns,
         measurement=replace(GATES.scored_trials[0].measurement, tax_drag=better.tax_drag),
     )
     assert stress.check(lucky, GATES.episodes, GATES.replays, ConfirmSettings()).figure == len(GATES.episodes) - 1
