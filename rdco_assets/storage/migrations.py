@@ -41,8 +41,15 @@ def _to_format_2(connection: duckdb.DuckDBPyConnection) -> None:
     _add_screening(connection)
 
 
-# STEPS[n - 1] takes a warehouse from version n to n + 1. A change to any table needs a step.
-STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_to_format_2]
+def _to_format_3(connection: duckdb.DuckDBPyConnection) -> None:
+    """An account's lots may now have a `transfer_price`, which an earlier rdco would take for damage.
+
+    No row changes, since attribution works out a price for lots that have none.
+    """
+
+
+# STEPS[n - 1] takes a warehouse from version n to n + 1. A change to a table, or to an account's JSON, needs a step.
+STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_to_format_2, _to_format_3]
 
 
 def latest_version() -> int:
