@@ -520,7 +520,7 @@ def tear_sheet(trial_ids: str | Sequence[str], *, all_steps: bool = False, works
     --------
     >>> page = api.tear_sheet("trend")
     >>> page  # doctest: +ELLIPSIS
-    trend(lookback=63) weekly [t...]: It survived every gate.
+    trend(lookback=63) weekly [t...] on main: It survived every gate.
     >>> page.save("trend.html").name
     'trend.html'
     """

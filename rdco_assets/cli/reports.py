@@ -48,7 +48,7 @@ def returns(
     """Print trials' daily returns on TRAIN as CSV: the date, and a column for each. After costs and before tax."""
     from rdco_assets.workflows.views.series import returns_table
 
-    _print(returns_table(open_workspace(), trials))
+    _print(returns_table(open_workspace(), trials, _aside))
 
 
 def weights(
@@ -58,7 +58,7 @@ def weights(
     """Print each symbol's share of a trial's equity at each close of TRAIN, as CSV."""
     from rdco_assets.workflows.views.series import weights_table
 
-    _print(weights_table(open_workspace(), trial, target=target))
+    _print(weights_table(open_workspace(), trial, target=target, tell=_aside))
 
 
 def trades(
@@ -70,7 +70,11 @@ def trades(
     """Print the fills of a trial's backtest on TRAIN as CSV, for an account of $100,000."""
     from rdco_assets.workflows.views.series import trades_table
 
-    _print(trades_table(open_workspace(), trial, round_trips=round_trips))
+    _print(trades_table(open_workspace(), trial, round_trips=round_trips, tell=_aside))
+
+
+def _aside(text: str) -> None:
+    say(text, aside=True)
 
 
 def _print(table: "pl.DataFrame") -> None:

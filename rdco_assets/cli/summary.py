@@ -58,7 +58,7 @@ def show_answer(status: Status, config: Config) -> None:
         show_survivors(status.survivors, config)
     elif status.standing and not (closest := status.standing[0]).passed:
         where = surface_title(closest.surface, config)
-        say(f"The closest is {closest.named} on {where}. {stop_headline(closest.stage)}")
+        say(f"The closest is {closest.named} on {where}. {stop_headline(closest)}")
 
 
 def show_funnels(status: Status, config: Config) -> None:

@@ -12,8 +12,8 @@ from rdco_assets.core.words import counted
 # A normal variable is within this many standard deviations of its mean 19 times in 20.
 USUAL_DEVIATIONS = 1.96
 EDGE = (
-    "A strategy's edge is its return at full size, less what cash and its exposure to the market explain. The usual "
-    "range would hold 19 in 20 results if the backtest were right."
+    "A strategy's edge is its return at full size, less what cash and its exposure to the market explain, so "
+    "staying out of a fall counts too. The usual range would hold 19 in 20 results if the backtest were right."
 )
 
 

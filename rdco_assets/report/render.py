@@ -50,6 +50,8 @@ def answer(content: ReportContent) -> str:
     trials = counted(sum(len(surface.results) for surface in content.surfaces), "trial")
     if not (content.surfaces or content.theses or passes):
         return "Nothing has been swept on today's TRAIN."
+    if unswept := sum(result.is_unswept for surface in content.surfaces for result in surface.results):
+        return f"The sweep is unfinished, with {unswept:,} of {trials} to go."
     if passes:
         sentence = f"{counted(len(passes), 'candidate')} passed the holdout{_of_which(sum(passes), len(passes))}."
     elif real or invented:
@@ -58,9 +60,10 @@ def answer(content: ReportContent) -> str:
             "passed the holdout."
         )
     elif any(thesis.passed for thesis in content.theses):
-        return f"A thesis is validated, and has not passed the holdout. None of {trials} survived the sweep's gates."
+        swept = f" None of {trials} survived the sweep's gates." * bool(content.surfaces)
+        return f"A thesis is validated, and has not passed the holdout.{swept}"
     else:
-        return f"Nothing passed. None of {trials} survived the gates."
+        return "Nothing passed." + f" None of {trials} survived the gates." * bool(content.surfaces)
     has_real = not all(surface.synthetic for surface in content.surfaces)
     return sentence + " Nothing survived on real prices." * (has_real and all(passes) and not real)
 
@@ -68,6 +71,8 @@ def answer(content: ReportContent) -> str:
 def reason(surface: SurfaceContent) -> str:
     """A surface's result in a line, for a reader who knows none of the gates."""
     best, trials = surface.results[0], counted(len(surface.results), "trial")
+    if unswept := sum(result.is_unswept for result in surface.results):
+        return f"{unswept:,} of {trials} are not swept yet, and so far {len(surface.survivors):,} survived."
     if best.passed:
         return f"{len(surface.survivors):,} of {trials} survived every gate. The best is {best.label}."
     why = (

@@ -90,7 +90,7 @@ class TearSheet:
 
     @property
     def name(self) -> str:
-        return f"{self.result.label} [{self.result.trial_id}]"
+        return f"{self.result.named} on {self.result.surface}{' (synthetic)' * self.synthetic}"
 
 
 def hold_curves(benchmarks: Benchmarks, index_symbol: str, portfolio: ComparisonPortfolio | None) -> list[Curve]:

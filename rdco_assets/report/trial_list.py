@@ -37,6 +37,7 @@ class TrialLine:
     measurement: Measurement | None
     dsr: DsrResult | None
     verdict: str | None
+    is_earlier_version: bool
 
     @property
     def grid(self) -> str:
@@ -75,7 +76,7 @@ def trial_data(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves]) 
         rows.append(
             [
                 *(result.trial_id, result.params, [repr(cell.params[name]) for name in sorted(cell.params)]),
-                *(int(result.passed), int(line.synthetic), packed.get(result.trial_id)),
+                *(int(result.passed), int(line.synthetic), int(line.is_earlier_version), packed.get(result.trial_id)),
                 *(texts.setdefault(text, len(texts)) for text in own.values()),
                 *(None if figure is None else float(f"{figure:.6g}") for figure in figures),
             ]
@@ -88,6 +89,7 @@ def trial_data(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves]) 
             "values",
             "passed",
             "synthetic",
+            "earlier",
             "curve",
             *names,
             "needed",
@@ -105,6 +107,7 @@ def trial_data(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves]) 
 def _texts(line: TrialLine) -> dict[str, str]:
     result = line.result
     outcome = "Superseded" if result.stage == SUPERSEDED else f"Stopped at {stage_name(result.stage)}"
+    outcome = "Not swept yet" if result.is_unswept else outcome
     return {
         "strategy": result.strategy,
         "horizon": result.horizon,
@@ -113,7 +116,7 @@ def _texts(line: TrialLine) -> dict[str, str]:
         "names": " ".join(sorted(line.candidate.params)),
         "outcome": "Survivor" if result.passed else outcome,
         "verdict": line.verdict or "",
-        "headline": stop_headline(result.stage),
+        "headline": stop_headline(result),
         "reason": result.reason,
     }
 

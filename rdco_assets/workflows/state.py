@@ -12,8 +12,6 @@ from pydantic import ValidationError
 
 from rdco_assets.core.errors import ConfigError, RefusedError, StorageError
 from rdco_assets.core.events import Event
-from rdco_assets.core.text import sound_text
-from rdco_assets.core.trial import Trial
 from rdco_assets.data.feed import Feed
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
@@ -25,12 +23,9 @@ from rdco_assets.holdout.ledger.storage import Ledger, now
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.holdout.store.landing import landed_dates
-from rdco_assets.storage.tables import GATE_RESULTS, SURVIVORS
+from rdco_assets.storage.tables import SURVIVORS
 from rdco_assets.storage.trading_tables import DESKS
 from rdco_assets.storage.warehouse import Reader
-from rdco_assets.validation.gates.funnel import ranked
-from rdco_assets.validation.gates.results import GateResult
-from rdco_assets.validation.gates.stages import SUPERSEDED
 from rdco_assets.workspace import Workspace
 
 # A pipeline date to pin, or "latest" to unpin. None leaves the pin as it is.
@@ -92,19 +87,6 @@ class WorkspaceState:
         if (symbol := symbol or self.benchmark) not in self._dates:
             self._dates[symbol] = landed_dates(self.workspace.stores, [symbol]).get(symbol, [])
         return self._dates[symbol][: bisect_right(self._dates[symbol], min(pin or date.max, date.today()))]
-
-    def find(self, typed: str) -> list[Trial]:
-        """All trials of the candidate that is meant by an id, or by a strategy's name, which stands for its best."""
-        return self.book.find(typed, self._best_of)
-
-    def _best_of(self, strategy: str) -> str | None:
-        """One with a PASS comes first and one with a FAIL last. Otherwise they rank as in the last run."""
-        with self.workspace.warehouse.read() as tables:
-            results = ranked(tables.rows(GATE_RESULTS, GateResult, "strategy = ?", sound_text(strategy)))
-        newest = (t.candidate.id for t in [*self.book.trials.values()][::-1] if t.candidate.strategy == strategy)
-        keys = [*(result.candidate_id for result in results if result.stage != SUPERSEDED), *newest]
-        passed, failed = self.history.holdout.passed, self.history.holdout.failed
-        return min(keys, key=lambda key: (key not in passed, key in failed), default=None)
 
     def authorized(self, broker: BrokerName) -> dict[str, MandateGrant]:
         return authorized(self.grants, self.history.holdout.passed, broker)

@@ -72,6 +72,7 @@ def test_it_runs_with_no_new_trial_and_goes_on_trading_querying_and_resealing(sa
     assert direct.submit(user, ensemble, block="S1") in ("PASS", "FAIL")
     user.run("report")
     assert "tested on other symbols and not on later dates" in (user.root / "report.html").read_text()
+    assert "not tested on later dates" in user.run("explain", ensemble).out
     direct.run(user, "latest")
     assert direct.state(user).blocks["B1"].state == "TRAIN"
     assert user.sql("SELECT count(sharpe) FROM holdout_verdicts WHERE block = 'B1'") == [(2,)]

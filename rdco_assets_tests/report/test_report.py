@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from rdco_assets import api
+from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.report.pages import report_of
 from rdco_assets_tests.support import TREND, strategy_source
@@ -97,3 +98,16 @@ def test_users_text_stays_text_and_synthetic_results_are_labelled_where_counted(
     assert f"{survivors} of 8 trials survived the gates, on synthetic prices" in page.texts("//h1")[0]
     assert f"0survivors on real prices, and {survivors} synthetic" in page.text
     assert {row["synthetic"] for row in page.trials.values()} == {1}
+
+
+def test_a_sweep_that_was_only_planned_is_called_unfinished_and_not_a_crash(sealed):
+    direct.step(lambda state, train: planning.register(state, train, []), sealed)
+    page = report_of(sealed)
+    assert page.first_screen[1:3] == [
+        "The sweep is unfinished, with 8 of 8 trials to go.",
+        "Next: Finish the sweep: rdco run.",
+    ]
+    assert {(row["outcome"], row["headline"]) for row in page.trials.values()} == {
+        ("Not swept yet", "It is not swept yet.")
+    }
+    assert "crashed" not in page.text

@@ -205,6 +205,9 @@ def test_a_superseded_trial_opens_on_what_it_ran_on(swept, monkeypatch):
     assert f"Next: For its current trial, rdco report --trial {both.columns[2]}." in page.first_screen
     assert page.traces("Growth")["As judged"]["x"][-1] == "2007-06-01"
 
+    swept.configure(symbols=["IDX"])
+    assert "There it survived every gate." in report_of(swept, "--trial", old).text
+
     swept.configure(more="start = 2000-01-03")
     with pytest.raises(RefusedError, match="what it ran on has changed"):
         api.returns(old, workspace=swept.root)

@@ -14,6 +14,7 @@ from rdco_assets.core.units import Horizon
 from rdco_assets.core.words import suggestion
 
 SHORTEST_ID = 5
+NO_TRIALS = "there is none before `rdco run`, or for a thesis `rdco thesis validate`"
 
 
 class Counted(Event):
@@ -143,6 +144,6 @@ class TrialBook:
         wanted = meant.pop() if meant else best(typed.strip())
         if found := [trial for trial in self.trials.values() if trial.candidate.id == wanted]:
             return found
-        where = "`rdco status` and the report list the ids" if self.trials else "nothing is swept before `rdco run`"
+        where = "`rdco status` and the report list the ids" if self.trials else NO_TRIALS
         hint = suggestion(typed.strip(), {trial.candidate.strategy for trial in self.trials.values()})
         raise RefusedError(f"No trial has the id or name {typed.strip()!r}: {where}.{hint}")

@@ -25,8 +25,8 @@ function showSummary(shown) {
   const dialog = document.getElementById("summary");
   const isOne = shown.length === 1;
   const stories = shown.flatMap((trial, place) => [
-    make("h3", {}, isOne ? "" : `${place + 1}. `, trial.label, " ", make("code", {}, trial.id), ` on ${trial.surface}`, syntheticTag(trial)),
-    make("p", { className: isOne ? "answer" : "" }, trial.verdict && `The holdout says ${trial.verdict}. On TRAIN: `, trial.headline),
+    make("h3", {}, isOne ? "" : `${place + 1}. `, trial.label, " ", make("code", {}, trial.id), ` on ${trial.surface}`, tagsOf(trial)),
+    make("p", { className: isOne ? "answer" : "" }, trial.verdict && `Its holdout query: ${trial.verdict}. On TRAIN: `, trial.headline),
     isOne && !trial.passed && make("p", {}, prose(trial.reason)),
   ]);
   const measured = Object.keys(FIGURES).filter((name) => shown.some((trial) => trial[name] !== null));

@@ -37,7 +37,7 @@ function trialTable(holder) {
     return make("tr", {},
       make("td", { className: "pick" }, box),
       make("td", { className: "name" }, make("a", { href: `#${trial.id}` }, trial.label), trial.isHeld ? " ● " : " ",
-        make("span", { className: "soft" }, make("code", {}, trial.id), ` on ${trial.surface}`, syntheticTag(trial))),
+        make("span", { className: "soft" }, make("code", {}, trial.id), ` on ${trial.surface}`, tagsOf(trial))),
       make("td", { className: trial.passed ? "pass" : "" }, trial.outcome, trial.verdict && make("span", { className: trial.verdict.toLowerCase() }, `, ${trial.verdict}`)),
       TABLE_FIGURES.map((name) => make("td", { className: "number" }, spelled(trial, name))));
   }

@@ -39,7 +39,8 @@ function make(tag, properties, ...children) {
 }
 
 const prose = (text) => text.split("`").map((part, place) => (place % 2 ? make("code", {}, part) : part));
-const syntheticTag = (trial) => (trial.synthetic ? [" ", make("span", { className: "tag" }, "synthetic")] : []);
+const tagsOf = (trial) =>
+  [trial.synthetic && "synthetic", trial.earlier && "earlier version"].filter(Boolean).flatMap((tag) => [" ", make("span", { className: "tag" }, tag)]);
 const scrolling = (table) => make("div", { className: "scroll" }, table);
 
 // `options` are pairs of a value and its text.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rdco_assets.core.words import counted, listed
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
-from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
+from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE, Stage
 
 _NOT_EVIDENCE = "Its backtest is no evidence that it will pay on later dates."
 _MEANINGS = {
@@ -17,12 +17,13 @@ _MEANINGS = {
     Stage.BLACKLIST: "The holdout has already answered for this idea.",
     Stage.LISTING: "Its figures stand, and listing it again costs no trial.",
 }
+_OTHER_SYMBOLS = "Those bars are of other symbols, so it is not tested on later dates."
 _VERDICTS = {
     "PASS": (
         "It passed the holdout.",
-        "Its edge held on bars that no search had seen. That is no promise.",
+        "That is no promise, but its edge held on bars that no search had seen.",
     ),
-    "FAIL": ("It failed the holdout.", "Its edge did not show on bars that no search had seen. That is permanent."),
+    "FAIL": ("It failed the holdout.", "That is permanent. Its edge did not show on bars that no search had seen."),
     "QUEUED": ("It waits for the holdout's answer.", "Until then, all its figures are from the dates that picked it."),
 }
 
@@ -36,31 +37,40 @@ class Answer:
     next_step: str
 
 
-def stop_headline(stored_stage: str | None) -> str:
-    if stored_stage is None:
+def stop_headline(result: GateResult) -> str:
+    if result.stage is None:
         return "It survived every gate."
-    if stored_stage == SUPERSEDED:
+    if result.stage == SUPERSEDED:
         return "It is superseded."
-    spec = next(stage.spec for stage in Stage if stage == stored_stage)
+    if result.is_unswept:
+        return "It is not swept yet."
+    spec = next(stage.spec for stage in Stage if stage == result.stage)
     return f"It stopped at {spec.short_name}{f': {spec.plain_reason}' if spec.plain_reason else ''}."
 
 
-def trial_answer(result: GateResult, report: GateReport | None, verdict: str | None, *, is_trading: bool) -> Answer:
-    """`report` is None for a superseded trial, and `verdict` is its candidate's."""
-    headline, lines = stop_headline(result.stage), _gate_lines(result, report)
+def trial_answer(
+    result: GateResult, report: GateReport | None, verdict: str | None, *, on_other_symbols: bool, is_trading: bool
+) -> Answer:
+    """`report` is None for a superseded trial. `verdict` is its candidate's, perhaps from a symbol block."""
+    headline, lines = stop_headline(result), _gate_lines(result, report)
     if verdict:
-        said, meaning = _VERDICTS[verdict]
         on_train = [f"On TRAIN today: {headline[0].lower()}{headline[1:]}", *([] if result.passed else lines[:1])]
-        headline, lines = said, [meaning, " ".join(on_train)]
+        headline, meaning = _VERDICTS[verdict]
+        lines = [f"{meaning} {_OTHER_SYMBOLS}" if on_other_symbols else meaning]
+        lines += [" ".join(on_train)] * (verdict != "FAIL")  # A FAIL blacklists itself, which says nothing more.
+    if report and result.surface == THESIS_SURFACE:
+        lines.insert(0, report.stages[Stage.SWEEP].detail)  # Whether its anchors hold hindsight.
     return Answer(headline, tuple(lines), _next_step(result, verdict, is_trading))
 
 
 def _gate_lines(result: GateResult, report: GateReport | None) -> list[str]:
-    if report is None:
+    if report is None or result.is_unswept:
         return [result.reason]
     if report.stop is None:
         margin = [report.stages[Stage.DSR].detail] if Stage.DSR in report.stages else []
         return [*margin, "That earns it one question to the holdout. It was picked on these dates, so expect less."]
+    if result.fills == 0:
+        return [result.reason, "It never traded, so there is nothing to judge. Check that its rule can be met."]
     later = [stage.spec.short_name for stage, found in report.stages.items() if not found.passed][1:]
     also = [f"It also fails {counted(len(later), 'later stage')}: {listed(later)}."] if later else []
     return [result.reason, " ".join([_MEANINGS.get(report.stop, _NOT_EVIDENCE), *also])]
@@ -80,6 +90,8 @@ def _next_step(result: GateResult, verdict: str | None, is_trading: bool) -> str
         return f"To spend a query on it, `rdco holdout submit {key}`."
     if result.stage == SUPERSEDED:
         return "`rdco status` says whether today's bars and settings still need a run."
+    if result.is_unswept:
+        return "Finish the sweep: `rdco run`."
     if result.stage == Stage.SWEEP:
         return "Mend what it names, test the file with `rdco check FILE`, and `rdco run`."
     if result.stage == Stage.LISTING:

@@ -8,6 +8,7 @@ from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
 
+UNSWEPT = "It is planned but not swept yet, or its result is outdated. Run `rdco run`."
 _ORDER: list[str | None] = [SUPERSEDED, *Stage, None]
 
 
@@ -78,6 +79,10 @@ class GateResult(_TrialColumns):
     def named(self) -> str:
         """Its label, and then the id that commands take."""
         return f"{self.label} [{self.trial_id}]"
+
+    @property
+    def is_unswept(self) -> bool:
+        return self.reason == UNSWEPT
 
     @property
     def progress(self) -> int:

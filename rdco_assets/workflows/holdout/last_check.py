@@ -12,11 +12,12 @@ from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.reproduction import replayed_returns, require_same
 from rdco_assets.strategy.lookahead import THOROUGH_DATES
 from rdco_assets.validation.gates.report import GateReport
+from rdco_assets.validation.gates.results import UNSWEPT
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.verdict.blacklist import Residuals
-from rdco_assets.workflows.research.judging import UNSWEPT, SweptTrials
+from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.sweeping import record_leak
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.state import WorkspaceState

@@ -7,6 +7,7 @@ from rdco_assets.holdout.ledger.blocks import Query
 from rdco_assets.holdout.ledger.rows import QueryAbandoned, QueryResumed
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import verdicts
+from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
@@ -18,7 +19,9 @@ def resume(state: WorkspaceState, queries: Iterable[Query]) -> None:
 
 
 def propose_abandonment(state: WorkspaceState, typed_id: str) -> QueryAbandoned:
-    candidate = state.find(typed_id)[0].candidate
+    candidate = find_trials(state, typed_id, [query.submission.candidate_id for query in state.holdout.charged])[
+        0
+    ].candidate
     query = state.holdout.queries.get(candidate.id)
     if query is None or query.answer or query.block_id is None:
         stands = "has no query" if query is None else "has its verdict" if query.answer else "has not been charged"

@@ -25,6 +25,7 @@ from rdco_assets.workflows.holdout.job import launch_if_due
 from rdco_assets.workflows.holdout.last_check import require_survivor
 from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.research.as_traded import train_record
+from rdco_assets.workflows.research.names import find_to_submit
 from rdco_assets.workflows.state import WorkspaceState, locked_state, principal
 from rdco_assets.workspace import Workspace
 
@@ -53,7 +54,7 @@ def propose(
     """
     with locked_state(workspace) as state:
         state.require_train_end()
-        trial, holdout = state.find(typed_id)[0], state.holdout
+        trial, holdout = find_to_submit(state, typed_id), state.holdout
         key = trial.candidate.id
         earlier, named = holdout.queries.get(key), block.upper() if block else None
         if earlier and (earlier.debit or earlier.symbol_block or not named):

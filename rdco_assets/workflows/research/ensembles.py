@@ -14,13 +14,14 @@ from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.storage.tables import PLAN_NOTES
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
-from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.results import UNSWEPT, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.research.judging import SweptTrials
+from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.research.strategy_files import NO_FILE, registration
 from rdco_assets.workflows.state import WorkspaceState, locked_state
 from rdco_assets.workspace import Workspace
@@ -79,13 +80,13 @@ def carry_out(workspace: Workspace, proposal: Proposal, tell: Callable[[str], No
 
 
 def _finished(gates: SurfaceGates) -> SurfaceGates:
-    if any(cell.measurement.fault == judging.UNSWEPT and not gates.constituents(cell) for cell in gates.scored_trials):
+    if any(cell.measurement.fault == UNSWEPT and not gates.constituents(cell) for cell in gates.scored_trials):
         raise RefusedError(f"The sweep of {gates.surface} is unfinished. Run `rdco run` first.")
     return gates
 
 
 def _cells(state: WorkspaceState, typed: str) -> tuple[Candidate, ...]:
-    trial = state.find(typed)[0]
+    trial = find_trials(state, typed)[0]
     if trial.surface == THESIS_SURFACE:
         raise RefusedError(f"{trial.candidate.strategy} is a thesis, and an ensemble takes only swept survivors.")
     return trial.candidate.cells

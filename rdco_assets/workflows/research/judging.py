@@ -15,7 +15,7 @@ from rdco_assets.storage.returns import returns_reader
 from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
-from rdco_assets.validation.gates.results import Confirmation, GateResult
+from rdco_assets.validation.gates.results import UNSWEPT, Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
@@ -29,8 +29,6 @@ from rdco_assets.workflows.research.sweeping import leaking_code, standing_resul
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
-
-UNSWEPT = "It is planned but not swept yet, or its result is outdated. Run `rdco run`."
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,8 @@ from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Track
 
+# Change it when the way in which these rows are computed changes.
+METHOD = "family 1"
 _COLUMNS = [column.name for column in FAMILY_CONFIRMATIONS.columns]
 
 
@@ -40,4 +42,4 @@ def recall(warehouse: Warehouse, gates: SurfaceGates) -> None:
 
 def _key(gates: SurfaceGates, pbo: PboResult, search: FamilyConfirmation) -> str:
     figures = [*(getattr(pbo, field.name) for field in fields(pbo)), *(getattr(search, name) for name in _COLUMNS)]
-    return content_id("family", [scored.trial.id for scored in gates.varying], gates.settings.model_dump(), figures)
+    return content_id(METHOD, [scored.trial.id for scored in gates.varying], gates.settings.model_dump(), figures)

@@ -96,6 +96,12 @@ def edited_files(workspace: Workspace, book: TrialBook) -> list[str]:
     return [file for file in files if present_code_id(workspace.root / file) not in book.strategies]
 
 
+def replaced_code(workspace: Workspace, book: TrialBook) -> set[str]:
+    """The registered code whose file now holds another version that is registered too."""
+    present = {file: present_code_id(workspace.root / file) for file in {row.file for row in _written(book)}}
+    return {row.code_id for row in _written(book) if present[row.file] in book.strategies.keys() - {row.code_id}}
+
+
 def unlisted_code(workspace: Workspace, surface: str, book: TrialBook) -> set[str]:
     """The registered code that a surface lists neither under its own file name nor under a new one."""
     files = set(map(file_name, workspace.config.surfaces[surface].strategies))

@@ -23,6 +23,7 @@ from rdco_assets.storage.tables import SWEEP_RESULTS
 from rdco_assets.strategy.plugin import load
 from rdco_assets.workflows.data.train import judge_quality, read_feed
 from rdco_assets.workflows.research.as_traded import train_record
+from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.research.sweeping import leaking_code
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal, trading_state
@@ -111,7 +112,7 @@ def _find(state: WorkspaceState, typed: str) -> tuple[Candidate, str | None, Str
     book = state.book
     is_swept = any(row.name == typed.strip() and not row.is_thesis for row in book.strategies.values())
     try:
-        trial = (state if is_swept else book).find(typed)[-1]
+        trial = (find_trials(state, typed) if is_swept else book.find(typed))[-1]
     except RefusedError as unknown:
         try:
             found = registry.find(state.workspace, book, typed)

@@ -47,7 +47,10 @@ class Explanation:
     @property
     def answer(self) -> Answer:
         verdict = self.query.verdict if self.query else None
-        return trial_answer(self.result, self.gate_report, verdict, is_trading=self.is_trading)
+        on_symbols = bool(self.query and self.query.answer and self.query.symbol_block)
+        return trial_answer(
+            self.result, self.gate_report, verdict, on_other_symbols=on_symbols, is_trading=self.is_trading
+        )
 
 
 def explain(

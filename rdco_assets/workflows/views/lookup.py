@@ -16,6 +16,8 @@ from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
+from rdco_assets.workflows.research.names import find_trials
+from rdco_assets.workflows.research.strategy_files import replaced_code
 from rdco_assets.workflows.research.theses import validating
 from rdco_assets.workflows.research.theses.validating import PreparedThesis
 from rdco_assets.workflows.state import WorkspaceState
@@ -27,6 +29,7 @@ class Sweep:
 
     trials: SweptTrials
     name: str
+    is_current: bool = True
 
     @property
     def surface(self) -> Surface:
@@ -38,7 +41,8 @@ class Sweep:
 
     @cached_property
     def gates(self) -> SurfaceGates:
-        return self.trials.gates(self.name, to_show=True)
+        gates = self.trials.gates(self.name, to_show=True)
+        return gates if self.is_current else replace(gates, unlisted=())  # It was listed when it ran.
 
 
 @dataclass(eq=False)
@@ -56,10 +60,14 @@ class TrialLookup:
     def sweeps(self) -> list[Sweep]:
         return [Sweep(self.swept, name) for name, trials in self.swept.by_surface.items() if trials]
 
+    @cached_property
+    def replaced(self) -> set[str]:
+        return replaced_code(self.state.workspace, self.state.book)
+
     def find(self, typed: str) -> Trial:
         """A trial id means that trial. A candidate id or a name means the current trial, else the last."""
         self.state.require_epoch()
-        trials = self.state.find(typed)
+        trials = find_trials(self.state, typed)
         meant = [trial for trial in trials if trial.id.startswith(typed.strip().lower())] or trials
         return next((trial for trial in reversed(meant) if len(meant) > 1 and self.current(trial)), meant[-1])
 
@@ -106,7 +114,7 @@ class TrialLookup:
             train = load_train(state, trial.train_end)
         except (ConfigError, DataError, HoldoutAccessError):  # One of its series has been removed or replaced.
             return None
-        return Sweep(SweptTrials.of(state, train), trial.surface) if train.surfaces else None
+        return Sweep(SweptTrials.of(state, train), trial.surface, is_current=False) if train.surfaces else None
 
 
 def split_ids(typed_ids: Sequence[str]) -> list[str]:

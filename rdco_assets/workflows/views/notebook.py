@@ -18,6 +18,7 @@ from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
 from rdco_assets.workflows.data.train import Train, load_train
 from rdco_assets.workflows.research import planning
 from rdco_assets.workflows.research.judging import SweptTrials
+from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
 from rdco_assets.workflows.views.explain import explain
 from rdco_assets.workspace import Workspace
@@ -50,7 +51,7 @@ def _named_surface(workspace: Workspace, train: Train, surface: str | None) -> S
 
 def trial_portfolio(workspace: Workspace, typed_id: str) -> "Portfolio":
     state = WorkspaceState.read(workspace)
-    trial = state.find(typed_id)[0]
+    trial = find_trials(state, typed_id)[0]
     if trial.surface == THESIS_SURFACE:
         raise RefusedError(f"{trial.candidate.strategy} is a thesis. `rdco thesis validate` shows its cycles.")
     candidate, swept = trial.candidate, SweptTrials.of(state)

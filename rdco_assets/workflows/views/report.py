@@ -53,7 +53,7 @@ def gather(state: WorkspaceState) -> ReportContent:
     sweeps = {sweep: swept_lines(sweep) for sweep in lookup.sweeps} if book.trials or not books else {}
     surfaces = [_surface(sweep, lines) for sweep, lines in sweeps.items()]
     theses = [
-        bare_line(state, gates.scored.trial, gates.result, gates.scored.measurement)
+        bare_line(lookup, gates.scored.trial, gates.result, gates.scored.measurement)
         for gates in current_gates(workspace, holdout, book)
     ]
     if not (surfaces or theses or books):
@@ -69,7 +69,7 @@ def gather(state: WorkspaceState) -> ReportContent:
         next_reseal=found.next_reseal,
         count=TrialCount(book.n, len(book.trials), len(state.history.of(QueryDebited)), book.declared),
         actions=actions,
-        next_step=_next_step(found, actions, sheets),
+        next_step=_next_step(found, actions, sheets, any(line.result.is_unswept for line in trials)),
         surfaces=surfaces,
         theses=[line.result for line in theses],
         trials=trials,
@@ -134,7 +134,7 @@ def _ranked(lookup: TrialLookup, current: Sequence[TrialLine]) -> list[TrialLine
     for trial in old:
         is_sound = leaks.keys().isdisjoint(cell.code_id for cell in trial.candidate.cells)
         lines[trial.id] = bare_line(
-            state, trial, lookup.superseded(trial), measured.get(trial.id) if is_sound else None
+            lookup, trial, lookup.superseded(trial), measured.get(trial.id) if is_sound else None
         )
     in_order = (lines[result.trial_id] for result in ranked([line.result for line in lines.values()]))
     return sorted(in_order, key=lambda line: (line.result.stage == SUPERSEDED, line.synthetic))
@@ -178,11 +178,13 @@ def _sheets(lookup: TrialLookup, trials: Sequence[TrialLine]) -> list[TearSheet]
     ]
 
 
-def _next_step(found: Status, actions: Sequence[Action], sheets: Sequence[TearSheet]) -> str:
+def _next_step(found: Status, actions: Sequence[Action], sheets: Sequence[TearSheet], is_unfinished: bool) -> str:
     if command := next_command(actions):
         return f"See to the notices above, starting with `{command}`."
     if any(action.is_urgent for action in actions):
         return "Decide on the notices above. `rdco today` shows where the account stands."
+    if is_unfinished:
+        return "Finish the sweep: `rdco run`."
     if sheets and "`rdco report`" in found.next_step:
         return f"Read the tear sheet of {sheets[0].result.label}, below. {sheets[0].answer.next_step}"
     return found.next_step

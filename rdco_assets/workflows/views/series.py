@@ -1,6 +1,6 @@
 """A counted trial's returns, weights and trades on TRAIN, with their dates. Nothing is stored, and N does not move."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 import numpy as np
@@ -22,26 +22,33 @@ from rdco_assets.workspace import Workspace
 # The most by which a day's return may differ from the stored one, for the backtest to be the same.
 SAME_RETURN = 1e-8
 
+# It is told which trial an id or a name means.
+Tell = Callable[[str], None]
 
-def returns_table(workspace: Workspace, typed_ids: Sequence[str]) -> pl.DataFrame:
+
+def _ignore(text: str) -> None:
+    return None
+
+
+def returns_table(workspace: Workspace, typed_ids: Sequence[str], tell: Tell = _ignore) -> pl.DataFrame:
     """`date`, and a column for each trial, which is null outside its scored dates."""
     lookup, frames = TrialLookup(WorkspaceState.read(workspace)), []
     for trial in lookup.find_all(typed_ids):
-        ran_on = _ran_on(lookup, trial)
+        ran_on = _ran_on(lookup, trial, tell)
         frames.append(pl.DataFrame({"date": ran_on.surface.scored_dates, trial.id: _judged_returns(trial, ran_on)}))
     dates = pl.concat(frame.select("date") for frame in frames).unique().sort("date")
     return reduce(lambda table, own: table.join(own, "date", "left", maintain_order="left"), frames, dates)
 
 
-def weights_table(workspace: Workspace, typed_id: str, *, target: bool) -> pl.DataFrame:
+def weights_table(workspace: Workspace, typed_id: str, *, target: bool, tell: Tell = _ignore) -> pl.DataFrame:
     """`date`, and a column for each symbol: what it held at that close, or what its strategy asked for there."""
-    holdings, targets = _rerun_typed(workspace, typed_id)
+    holdings, targets = _rerun_typed(workspace, typed_id, tell)
     weights = np.nan_to_num(targets[holdings.start :]) if target else holdings.weights
     return pl.DataFrame({"date": holdings.dates, **dict(zip(holdings.tape.symbols, weights.T, strict=True))})
 
 
-def trades_table(workspace: Workspace, typed_id: str, *, round_trips: bool) -> pl.DataFrame:
-    holdings, _ = _rerun_typed(workspace, typed_id)
+def trades_table(workspace: Workspace, typed_id: str, *, round_trips: bool, tell: Tell = _ignore) -> pl.DataFrame:
+    holdings, _ = _rerun_typed(workspace, typed_id, tell)
     return holdings.round_trips() if round_trips else holdings.fills()
 
 
@@ -64,14 +71,16 @@ def rerun(trial: Trial, ran_on: Sweep | PreparedThesis) -> tuple[Holdings, Float
     return holdings, targets
 
 
-def _rerun_typed(workspace: Workspace, typed_id: str) -> tuple[Holdings, Floats]:
+def _rerun_typed(workspace: Workspace, typed_id: str, tell: Tell) -> tuple[Holdings, Floats]:
     lookup = TrialLookup(WorkspaceState.read(workspace))
     trial = lookup.find(typed_id)
-    return rerun(trial, _ran_on(lookup, trial))
+    return rerun(trial, _ran_on(lookup, trial, tell))
 
 
-def _ran_on(lookup: TrialLookup, trial: Trial) -> Sweep | PreparedThesis:
+def _ran_on(lookup: TrialLookup, trial: Trial, tell: Tell) -> Sweep | PreparedThesis:
     if ran_on := lookup.ran_on(trial):
+        is_synthetic = lookup.state.workspace.config.is_synthetic(trial.surface, trial.candidate.symbols)
+        tell(f"{trial.candidate.label} [{trial.id}] on {trial.surface}{' (synthetic)' * is_synthetic}")
         return ran_on
     raise RefusedError(
         f"{trial.candidate.label} [{trial.id}] is superseded, and what it ran on has changed since. Its candidate id, "

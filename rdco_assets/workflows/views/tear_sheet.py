@@ -36,7 +36,7 @@ class Page:
     html : str
         The whole page, which works offline.
     answers : dict
-        For each trial's name and id, where it stopped.
+        By each trial's name, id and surface, where it stopped.
     """
 
     html: str
@@ -69,7 +69,7 @@ def tear_sheets(workspace: Workspace, typed_ids: Sequence[str], *, however_slow:
     codes = {trial.candidate.code_id for trial in trials}
     lines = {line.result.trial_id: line for sweep in dict.fromkeys(sweeps) for line in swept_lines(sweep, codes)}
     for trial, sheet in zip(trials, sheets, strict=True):
-        lines.setdefault(trial.id, bare_line(lookup.state, trial, sheet.result, None))
+        lines.setdefault(trial.id, bare_line(lookup, trial, sheet.result, None))
     curves = surface_curves(sweep for sweep in lookup.sweeps if sweep in sweeps)
     html = render_sheets(workspace.root.name, lookup.state.book.n, sheets, list(lines.values()), curves)
     answers = {sheet.name: sheet.answer for sheet in sheets}
@@ -81,6 +81,8 @@ def tear_sheet(lookup: TrialLookup, trial: Trial, as_traded: AsTradedRun, why: s
     ran_on, config = lookup.ran_on(trial), lookup.state.workspace.config
     found = explanation_of(lookup, trial, ran_on, as_traded)
     warnings = [found.implausible] if found.implausible else []
+    if trial.candidate.code_id in lookup.replaced:
+        warnings.append(f"This is an earlier version of {found.strategy.file}, which has been edited since.")
     backtest = _backtest(lookup, trial, ran_on, found, warnings) if ran_on else None
     return TearSheet(
         result=found.result,
@@ -138,7 +140,7 @@ def _regimes(trial: Trial, sweep: Sweep) -> dict[str, Mask]:
 
 def _superseded_answer(lookup: TrialLookup, trial: Trial, found: Explanation) -> Answer:
     answer = replace(found, result=lookup.superseded(trial), gate_report=None).answer
-    then = stop_headline(found.result.stage).removeprefix("It")
+    then = stop_headline(found.result).removeprefix("It")
     lines: Iterable[str] = (
         [f"Below, it is judged on what it ran on, at today's N. There it{then}"]
         if found.gate_report

@@ -11,6 +11,7 @@ from rdco_assets.workflows.research.theses.anchors import AnchorInput
 from rdco_assets.workflows.views import notebook
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
+from rdco_assets_tests.report.pages import report_of
 from rdco_assets_tests.support import TREND, imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE, cyclical_rows, turns
 
@@ -103,6 +104,17 @@ def test_no_trial_is_spent_on_it_over_a_reseal_that_is_due(owner):
     with pytest.raises(RefusedError, match="is due"):
         validate(owner)
     assert n(owner) == 1
+
+
+def test_its_tear_sheet_opens_with_its_hindsight_and_its_name_means_its_present_file(owner):
+    first = validate(owner)
+    page = report_of(owner, "--trial", "cycle")
+    assert "these figures hold hindsight" in page.first_screen[3]
+    assert len(owner.run("trades", "cycle").out.splitlines()) == first.fills + 1
+    owner.add_strategy("cycle", f"{SOURCE}    first_stake = 0.6\n")
+    second = validate(owner)
+    assert owner.run("returns", "cycle").out.startswith(f"date,{second.trial_id}\n")
+    assert report_of(owner).texts("//h1") == ["A thesis is validated, and has not passed the holdout."]
 
 
 def test_a_swept_strategy_cannot_take_its_name_and_so_lock_its_anchors(owner):
