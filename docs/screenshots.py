@@ -21,6 +21,6 @@ if __name__ == "__main__":
         }
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, path in pages.items():
-            page = browser.new_page(viewport={"width": 1130, "height": 1090 if name == "tear-sheet" else 860})
+            page = browser.new_page(viewport={"width": 1130, "height": 1075 if name == "tear-sheet" else 860})
             page.goto(path.as_uri())
             page.screenshot(path=IMAGES / f"{name}.png")

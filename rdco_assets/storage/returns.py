@@ -15,7 +15,7 @@ from rdco_assets.storage.warehouse import Reader, Warehouse, Writer
 # DuckDB reads and rewrites rows by the thousand. With a whole trial to a row, that would be every trial ever run.
 BARS_PER_ROW = 21
 TRIALS_PER_BATCH = 500
-BATCHES_KEPT = 4
+BATCHES_KEPT = 2
 
 
 def store_returns(tables: Writer, returns: Mapping[str, Floats]) -> None:
