@@ -54,10 +54,11 @@ def trial_answer(
     """`report` is None for a superseded trial. `verdict` is its candidate's, perhaps from a symbol block."""
     headline, lines = stop_headline(result), _gate_lines(result, report)
     if verdict:
-        on_train = [f"On TRAIN today: {headline[0].lower()}{headline[1:]}", *([] if result.passed else lines[:1])]
+        on_train = [f"On TRAIN today: {headline}", *([] if result.passed else lines[:1])]
         headline, meaning = _VERDICTS[verdict]
         lines = [f"{meaning} {_OTHER_SYMBOLS}" if on_other_symbols else meaning]
-        lines += [" ".join(on_train)] * (verdict != "FAIL")  # A FAIL blacklists itself, which says nothing more.
+        if (verdict, result.stage) != ("FAIL", Stage.BLACKLIST):  # A FAIL blacklists itself, which says nothing more.
+            lines.append(" ".join(on_train))
     if report and result.surface == THESIS_SURFACE:
         lines.insert(0, report.stages[Stage.SWEEP].detail)  # Whether its anchors hold hindsight.
     return Answer(headline, tuple(lines), _next_step(result, verdict, is_trading))
@@ -79,6 +80,8 @@ def _gate_lines(result: GateResult, report: GateReport | None) -> list[str]:
 def _next_step(result: GateResult, verdict: str | None, is_trading: bool) -> str:
     key = result.trial_id
     if verdict == "PASS" and not is_trading:
+        if result.stage == SUPERSEDED:
+            return "`rdco status` says whether it can still be deployed, which needs the series that it passed on."
         return f"To trade it on paper, `rdco deploy {key}`."
     if is_trading:
         return "It is trading on paper. See how it is doing with `rdco today`."

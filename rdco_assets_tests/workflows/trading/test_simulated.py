@@ -77,7 +77,7 @@ def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_br
     assert passed.status()["deployed"] == [mandate]
     passed.run("report")
     page = (passed.root / "report.html").read_text()
-    assert all(title in page for title in ("As it would be traded", "Profit by strategy", "Limits in use", "Drift of"))
+    assert all(title in page for title in ("As traded", "Profit by strategy", "Limits in use", "Drift of"))
 
 
 def test_only_a_pass_is_deployed_and_only_with_the_owners_word(passed):
