@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from rdco_assets.cli.terminal import say
-from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.netting import Fill
 from rdco_assets.sizing.words import dollars, share_count
@@ -27,8 +26,7 @@ def show_fills(fills: Sequence[Fill], names: Mapping[str, str]) -> None:
 
 
 def show_tickets(account: Account, names: Mapping[str, str], *, is_draft: bool) -> None:
-    book = account.book
-    [session] = sessions_after(book.planned_on or book.settled_on, 1)
+    book, session = account.book, account.next_session
     if not account.tickets:
         say(f"No orders for {session}." if book.planned_on == book.settled_on else "No plan has been made.")
         return

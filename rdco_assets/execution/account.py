@@ -6,6 +6,7 @@ from datetime import date
 from pydantic import Field
 
 from rdco_assets.core.events import Event
+from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.broker import Activity, BrokerName, SimulatedAccount
 from rdco_assets.execution.netting import Fill
 from rdco_assets.execution.orders import Order, OrderReport
@@ -100,6 +101,11 @@ class Account(Stored):
             if (bought := sum(o.quantity * o.limit for o in buys if limit.kind == "cash" or o.symbol in limit.symbols))
             and limit.used + bought > limit.cap + CENT
         ]
+
+    @property
+    def next_session(self) -> date:
+        """The one that its orders are for."""
+        return sessions_after(self.book.planned_on or self.book.settled_on, 1)[0]
 
     def lines_behind(self, ticket: Ticket) -> list[TargetLine]:
         """The mandates' trades that were netted into an order."""

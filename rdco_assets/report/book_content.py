@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import ClassVar
 
-from rdco_assets.data.calendar import sessions_after
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.mandates import MandateGrant, short_names
 from rdco_assets.execution.settlement import CASH, Profit
@@ -49,7 +47,3 @@ class BookContent:
     def is_synthetic(self) -> bool:
         """Whether the account's figures include a mandate's on invented prices."""
         return any(grant.is_synthetic for grant in self.mandates.values())
-
-    @property
-    def next_session(self) -> date:
-        return sessions_after(self.account.book.planned_on or self.account.book.settled_on, 1)[0]

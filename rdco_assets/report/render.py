@@ -12,7 +12,7 @@ from rdco_assets.report.sheet_content import TearSheet
 from rdco_assets.report.side_by_side import MOST_COMPARED, SideBySide
 from rdco_assets.report.timeline import holdout_timeline
 from rdco_assets.report.trial_list import SurfaceCurves, TrialLine, trial_data
-from rdco_assets.sizing.words import dollars, limit_title, share_count
+from rdco_assets.sizing.words import dollars, limit_title, share_count, signed_percent
 from rdco_assets.validation.diagnostics import evidence_text, steps_text
 from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
 from rdco_assets.validation.diagnostics.performance import drawdowns, period_returns
@@ -22,7 +22,7 @@ from rdco_assets.validation.stats.sharpe import annual_standard_error
 
 
 def render(content: ReportContent) -> str:
-    helpers = (strategy_outcomes, holdout_timeline, funnel, reason, dollars, limit_title, share_count)
+    helpers = (strategy_outcomes, holdout_timeline, funnel, reason, dollars, limit_title, share_count, signed_percent)
     return fill(
         "report.html",
         *helpers,

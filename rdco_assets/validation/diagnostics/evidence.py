@@ -52,8 +52,6 @@ class Neighbour:
 class Evidence:
     """The intervals are two-sided, at 95%. `break_even_bps` is the cost a side at which the IR would be zero."""
 
-    trial_id: str
-    label: str
     ir: float | None
     sharpe_interval: Range | None
     ir_interval: Range | None
@@ -83,8 +81,6 @@ def gather_evidence(gates: SurfaceGates, scored: ScoredTrial, grid: Mapping[str,
     ]
     sharpe_interval, ir_interval = bootstrap_intervals(scored.returns - benchmarks.factors.cash, residuals)
     return Evidence(
-        trial_id=scored.trial.id,
-        label=candidate.label,
         ir=found.ir,
         sharpe_interval=sharpe_interval,
         ir_interval=ir_interval,

@@ -19,9 +19,8 @@ def resume(state: WorkspaceState, queries: Iterable[Query]) -> None:
 
 
 def propose_abandonment(state: WorkspaceState, typed_id: str) -> QueryAbandoned:
-    candidate = find_trials(state, typed_id, [query.submission.candidate_id for query in state.holdout.charged])[
-        0
-    ].candidate
+    charged = [query.submission.candidate_id for query in state.holdout.charged]
+    candidate = find_trials(state, typed_id, charged)[0].candidate
     query = state.holdout.queries.get(candidate.id)
     if query is None or query.answer or query.block_id is None:
         stands = "has no query" if query is None else "has its verdict" if query.answer else "has not been charged"

@@ -20,12 +20,13 @@ def find_trials(state: WorkspaceState, typed: str, first: Collection[str] = ()) 
 
 def find_to_submit(state: WorkspaceState, typed: str) -> Trial:
     """Once a strategy has had a query, its name may mean another trial. A repeated command must not spend a second."""
-    trial, queries = find_trials(state, typed)[0], state.history.holdout.queries
+    trials, queries = find_trials(state, typed), state.history.holdout.queries
+    trial = trials[0]
     asked = [query for query in queries.values() if query.submission.candidate.strategy == typed.strip()]
     if asked and trial.candidate.id not in queries:
         raise RefusedError(
             f"{asked[-1].submission.candidate.label} has been put to the holdout already ({asked[-1].verdict}). To "
-            f"spend another query on {trial.candidate.label}, give its id: {find_trials(state, typed)[-1].id}."
+            f"spend another query on {trial.candidate.label}, give its id: {trials[-1].id}."
         )
     return trial
 

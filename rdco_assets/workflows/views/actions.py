@@ -72,7 +72,7 @@ def _urgent(texts: Iterable[str | None], command: str | None) -> list[Action]:
 
 def _old_bars(state: WorkspaceState) -> list[Action]:
     late, active = lateness(state.as_of, state.holdout.pin), active_grants(state.grants)
-    if late and active and all(grant.frozen and grant.frozen.synthetic for grant in active):
+    if late and active and all(grant.is_synthetic for grant in active):
         return [
             Action(
                 f"The bars end on {state.as_of}. Only synthetic prices are traded, which no vendor has.", None, False

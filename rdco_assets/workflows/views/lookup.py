@@ -47,9 +47,10 @@ class Sweep:
 
 @dataclass(eq=False)
 class TrialLookup:
-    """Each surface is laid out, and its returns read, at most once."""
+    """Each surface and each thesis is laid out at most once."""
 
     state: WorkspaceState
+    _theses: dict[str, PreparedThesis | None] = field(default_factory=dict)
     _earlier: dict[tuple[date, tuple[str, ...], str], Sweep | None] = field(default_factory=dict)
 
     @cached_property
@@ -83,7 +84,9 @@ class TrialLookup:
         state = self.state
         if trial.surface != THESIS_SURFACE:
             return next((sweep for sweep in self.sweeps if trial.id in sweep.ids), None)
-        prepared = validating.current_thesis(state.workspace, state.holdout, state.book, trial.candidate.code_id)
+        if (code_id := trial.candidate.code_id) not in self._theses:
+            self._theses[code_id] = validating.current_thesis(state.workspace, state.holdout, state.book, code_id)
+        prepared = self._theses[code_id]
         return prepared if prepared and prepared.trial == trial else None
 
     def superseded(self, trial: Trial) -> GateResult:

@@ -9,7 +9,6 @@ from rdco_assets.core.words import listed
 from rdco_assets.execution.mandates import active_grants
 from rdco_assets.holdout.ledger.headlines import consequence_text
 from rdco_assets.holdout.ledger.rows import QueryDebited, Recovered, Viewed
-from rdco_assets.report.book_content import Action
 from rdco_assets.report.content import BlockLine, LookLine, ReportContent, SurfaceContent, TrialCount, VerdictLine
 from rdco_assets.report.render import render
 from rdco_assets.report.sheet_content import TearSheet
@@ -24,7 +23,7 @@ from rdco_assets.workflows.research.sweeping import leaking_code
 from rdco_assets.workflows.research.theses.validating import current_gates
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state
 from rdco_assets.workflows.trading.results import book_page
-from rdco_assets.workflows.views.actions import next_command, pending_actions
+from rdco_assets.workflows.views.actions import next_command
 from rdco_assets.workflows.views.caveats import gather_caveats
 from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 from rdco_assets.workflows.views.status import Status, status
@@ -50,7 +49,7 @@ def gather(state: WorkspaceState) -> ReportContent:
     workspace, holdout, book, found = state.workspace, state.holdout, state.book, status(state)
     books = [book_page(workspace, account, state.grants) for account in load_accounts(workspace).values()]
     lookup = TrialLookup(state)
-    sweeps = {sweep: swept_lines(sweep) for sweep in lookup.sweeps} if book.trials or not books else {}
+    sweeps = {sweep: swept_lines(lookup, sweep) for sweep in lookup.sweeps} if book.trials or not books else {}
     surfaces = [_surface(sweep, lines) for sweep, lines in sweeps.items()]
     theses = [
         bare_line(lookup, gates.scored.trial, gates.result, gates.scored.measurement)
@@ -59,7 +58,7 @@ def gather(state: WorkspaceState) -> ReportContent:
     if not (surfaces or theses or books):
         raise RefusedError("There are no trials on today's TRAIN and settings to report. Run `rdco run` first.")
     trials = _ranked(lookup, [*(line for lines in sweeps.values() for line in lines), *theses])
-    sheets, actions = _sheets(lookup, trials), pending_actions(state)
+    sheets = _sheets(lookup, trials)
     return ReportContent(
         workspace=workspace.root.name,
         benchmark=state.benchmark,
@@ -68,8 +67,8 @@ def gather(state: WorkspaceState) -> ReportContent:
         train_end=found.train_end,
         next_reseal=found.next_reseal,
         count=TrialCount(book.n, len(book.trials), len(state.history.of(QueryDebited)), book.declared),
-        actions=actions,
-        next_step=_next_step(found, actions, sheets, any(line.result.is_unswept for line in trials)),
+        actions=found.actions,
+        next_step=_next_step(found, sheets, any(line.result.is_unswept for line in trials)),
         surfaces=surfaces,
         theses=[line.result for line in theses],
         trials=trials,
@@ -178,10 +177,10 @@ def _sheets(lookup: TrialLookup, trials: Sequence[TrialLine]) -> list[TearSheet]
     ]
 
 
-def _next_step(found: Status, actions: Sequence[Action], sheets: Sequence[TearSheet], is_unfinished: bool) -> str:
-    if command := next_command(actions):
+def _next_step(found: Status, sheets: Sequence[TearSheet], is_unfinished: bool) -> str:
+    if command := next_command(found.actions):
         return f"See to the notices above, starting with `{command}`."
-    if any(action.is_urgent for action in actions):
+    if found.urgent:
         return "Decide on the notices above. `rdco today` shows where the account stands."
     if is_unfinished:
         return "Finish the sweep: `rdco run`."

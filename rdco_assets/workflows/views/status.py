@@ -42,7 +42,7 @@ class Status:
     next_reseal: date | None
     blocks: list[Block]
     answer: str
-    urgent: list[Action]
+    actions: list[Action]
     results: list[GateResult]
     standing: list[GateResult]
     survivors: list[GateResult]
@@ -51,6 +51,10 @@ class Status:
     edited: list[str]
     notes: list[str]
     next_step: str
+
+    @property
+    def urgent(self) -> list[Action]:
+        return [action for action in self.actions if action.is_urgent]
 
 
 def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
@@ -70,7 +74,7 @@ def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
         next_reseal=next_reseal_date(holdout, sessions),
         blocks=list(holdout.all_blocks.values()),
         answer=_answer(state, standing, survivors),
-        urgent=[action for action in pending_actions(state) if action.is_urgent],
+        actions=pending_actions(state),
         results=results,
         standing=standing,
         survivors=survivors,

@@ -67,7 +67,9 @@ def tear_sheets(workspace: Workspace, typed_ids: Sequence[str], *, however_slow:
     sheets = [tear_sheet(lookup, trial, "always" if however_slow else "if quick") for trial in trials]
     sweeps = [sweep for trial in trials if isinstance(sweep := lookup.ran_on(trial), Sweep)]
     codes = {trial.candidate.code_id for trial in trials}
-    lines = {line.result.trial_id: line for sweep in dict.fromkeys(sweeps) for line in swept_lines(sweep, codes)}
+    lines = {
+        line.result.trial_id: line for sweep in dict.fromkeys(sweeps) for line in swept_lines(lookup, sweep, codes)
+    }
     for trial, sheet in zip(trials, sheets, strict=True):
         lines.setdefault(trial.id, bare_line(lookup, trial, sheet.result, None))
     curves = surface_curves(sweep for sweep in lookup.sweeps if sweep in sweeps)

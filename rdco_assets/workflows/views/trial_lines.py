@@ -6,22 +6,20 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.report.trial_list import SurfaceCurves, TrialLine
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.measure.measurement import Measurement
-from rdco_assets.workflows.research.strategy_files import replaced_code
 from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 
 
-def swept_lines(sweep: Sweep, codes: Collection[str] | None = None) -> list[TrialLine]:
+def swept_lines(lookup: TrialLookup, sweep: Sweep, codes: Collection[str] | None = None) -> list[TrialLine]:
     """A surface's trials, or those of some code ids, judged now, so that every figure on a page is at the same N."""
     gates, trials = sweep.gates, sweep.trials
     is_synthetic, lines = trials.workspace.config.surfaces[sweep.name].synthetic, []
-    replaced = replaced_code(trials.workspace, trials.book)
     for scored in gates.scored_trials:
         if codes is None or scored.candidate.code_id in codes:
             report, query = gates.judge(scored, go_on=False), trials.holdout.queries.get(scored.candidate.id)
             if report.dsr:
                 gates.family_pbo(scored)  # Its row has the family's PBO, however early it stopped.
             measured, verdict = scored.measurement if report.dsr else None, query.verdict if query else None
-            is_old = scored.candidate.code_id in replaced
+            is_old = scored.candidate.code_id in lookup.replaced
             lines.append(
                 TrialLine(gates.result(report), scored.candidate, is_synthetic, measured, report.dsr, verdict, is_old)
             )
