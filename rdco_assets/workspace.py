@@ -15,7 +15,7 @@ from pydantic_core import ErrorDetails
 from rdco_assets.core.errors import ConfigError
 from rdco_assets.core.settings import Settings
 from rdco_assets.core.text import decode
-from rdco_assets.core.words import listed, suggestion
+from rdco_assets.core.words import listed, marked, suggestion
 from rdco_assets.data.settings import DataSettings, SurfaceSettings
 from rdco_assets.data.vendors.settings import FetchSettings
 from rdco_assets.discovery.settings import DaskSettings, SweepSettings
@@ -85,6 +85,10 @@ class Config(Settings):
         """Whether a trial's prices are invented. A thesis has no surface here, so its symbols tell."""
         settings = self.surfaces.get(surface)
         return settings.synthetic if settings else not self.invented_symbols.isdisjoint(symbols)
+
+    def surface_title(self, surface: str, symbols: Collection[str] = ()) -> str:
+        """Its name, marked if its prices are invented."""
+        return marked(surface, self.is_synthetic(surface, symbols))
 
     def surface_name(self, typed: str | None) -> str:
         """The surface that is meant. None means the only one."""

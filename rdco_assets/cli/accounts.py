@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from rdco_assets.cli.holdings import show_holdings, show_limits
-from rdco_assets.cli.orders import account_line, show_fills, show_tickets
+from rdco_assets.cli.orders import show_fills, show_tickets
 from rdco_assets.cli.profits import show_mandates, show_profit_table, show_returns
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.words import counted, listed
@@ -13,6 +13,7 @@ from rdco_assets.execution.mandates import short_names
 from rdco_assets.monitor.sizing_preview import PREVIEW_HEADER, SizingPreview
 from rdco_assets.report.book_content import Action
 from rdco_assets.strategy.thesis import TWO_QUARTERS, Standing
+from rdco_assets.workflows.views.account_text import account_line
 from rdco_assets.workflows.views.actions import next_command
 from rdco_assets.workflows.views.today import AccountOutlook, Outlook
 

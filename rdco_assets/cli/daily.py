@@ -58,16 +58,17 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool, if_due: bo
 
 def show_orders(workspace: "Workspace", warnings: list[str]) -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
-    from rdco_assets.cli.orders import account_line, show_fills, show_tickets
+    from rdco_assets.cli.orders import show_fills, show_tickets
     from rdco_assets.execution.mandates import short_names, with_name
     from rdco_assets.workflows.state import WorkspaceState, load_accounts
     from rdco_assets.workflows.trading import asset_checks, results
+    from rdco_assets.workflows.views.account_text import NOTHING_TO_TRADE, account_line
 
     accounts, grants = load_accounts(workspace), WorkspaceState.read(workspace).grants
     for warning in warnings:
         say(f"Warning: {with_name(warning, grants)}")
     if not accounts:
-        say("Nothing is deployed, incubated or adopted, so there is nothing to trade.")
+        say(NOTHING_TO_TRADE)
     for account in accounts.values():
         names = short_names([grant for grant in grants if grant.broker == account.broker])
         say(account_line(account))

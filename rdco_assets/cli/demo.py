@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
     """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
-    from rdco_assets.cli.summary import show_funnel_table, verdict_line
+    from rdco_assets.cli.summary import show_funnel_table
     from rdco_assets.workflows.admin import demo as workflow
+    from rdco_assets.workflows.views.holdout_text import verdict_line
     from rdco_assets.workflows.views.report import write_report
     from rdco_assets.workflows.views.status import read_status
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from rdco_assets.cli.summary import surface_title, train_text, verdict_line
+from rdco_assets.cli.summary import train_text
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.figures import spell, spell_sharpe
 from rdco_assets.core.words import counted
@@ -17,6 +17,7 @@ from rdco_assets.validation.diagnostics.evidence_text import (
 from rdco_assets.validation.diagnostics.steps import Figures, Step, Steps
 from rdco_assets.validation.diagnostics.steps_text import STEP_HEADER, STEP_LEGEND, step_rows
 from rdco_assets.workflows.views.explain import Explanation
+from rdco_assets.workflows.views.holdout_text import verdict_line
 from rdco_assets.workspace import Config
 
 MODES = {"A": "a fixed rule", "B": "refitted each year"}
@@ -25,7 +26,7 @@ MODES = {"A": "a fixed rule", "B": "refitted each year"}
 def show_explanation(explanation: Explanation, config: Config) -> None:
     """The answer, and then the evidence. `show_next` ends it."""
     result, gate_report, answer = explanation.result, explanation.gate_report, explanation.answer
-    say(f"{result.named} on {surface_title(result.surface, config, explanation.symbols)}")
+    say(f"{result.named} on {config.surface_title(result.surface, explanation.symbols)}")
     say(answer.headline)
     for line in answer.lines:
         say(line, indent=2)

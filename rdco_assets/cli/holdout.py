@@ -134,8 +134,8 @@ def submit(
 ) -> None:
     """Spend one query on a survivor, for a PASS or a FAIL. Asking again returns the stored answer."""
     arguments.start_workers(past_the_wall=True)
-    from rdco_assets.cli.summary import verdict_line
     from rdco_assets.workflows.holdout.verdicts import VerdictRow
+    from rdco_assets.workflows.views.holdout_text import verdict_line
     from rdco_assets.workflows.views.status import read_status
 
     workspace = open_workspace()

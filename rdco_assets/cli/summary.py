@@ -1,26 +1,22 @@
 """What `run` and `status` print: the answer, the funnel, the blocks and the verdicts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date
 
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.core.words import counted, listed
-from rdco_assets.holdout.ledger.blocks import Block, Query
-from rdco_assets.validation.diagnostics.answer import stop_headline
+from rdco_assets.core.words import counted
+from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.research.planning import Plan
+from rdco_assets.workflows.views.holdout_text import block_standing, block_symbols_text, verdict_line
+from rdco_assets.workflows.views.last_run import closest_text
 from rdco_assets.workflows.views.status import Status
 from rdco_assets.workspace import Config
 
 MOST_SURVIVORS_SHOWN = 5
-
-
-def surface_title(name: str, config: Config, symbols: Collection[str] = ()) -> str:
-    """A thesis has no surface in `rdco.toml`, so only its `symbols` can tell that it is synthetic."""
-    return f"{name} (synthetic)" if config.is_synthetic(name, symbols) else name
 
 
 def show_plan(plan: Plan, config: Config) -> None:
@@ -38,7 +34,7 @@ def show_plan(plan: Plan, config: Config) -> None:
         (
             (
                 cost.strategy,
-                surface_title(cost.surface, config),
+                config.surface_title(cost.surface),
                 f"{cost.new_trials:,}",
                 cost.prior_strength,
                 spell(cost.ir_before),
@@ -56,15 +52,14 @@ def show_answer(status: Status, config: Config) -> None:
     say(status.answer)
     if status.survivors:
         show_survivors(status.survivors, config)
-    elif status.standing and not (closest := status.standing[0]).passed:
-        where = surface_title(closest.surface, config)
-        say(f"The closest is {closest.named} on {where}. {stop_headline(closest)}")
+    elif closest := closest_text(status.standing, config):
+        say(closest)
 
 
 def show_funnels(status: Status, config: Config) -> None:
     """Each stops at the first stage that leaves nothing."""
     for name, results in by_surface(status.results).items():
-        say(f"\nSurface {surface_title(name, config)}, on {train_text(status.train_end)}")
+        say(f"\nSurface {config.surface_title(name)}, on {train_text(status.train_end)}")
         if (settings := config.surfaces.get(name)) and settings.note:
             say(settings.note, indent=2)
         say("Left after each stage:", indent=2)
@@ -87,7 +82,7 @@ def show_funnel_table(status: Status, config: Config) -> None:
     titles = [title for title in next(iter(funnels.values()), {}) if all(title in own for own in funnels.values())]
     later = {"Put to the holdout": list(surface_of.values()), "Passed it": passes, "Deployed on paper": deployed}
     table(
-        ("", *(surface_title(name, config) for name in funnels)),
+        ("", *(config.surface_title(name) for name in funnels)),
         [
             *((title, *(own[title] for own in funnels.values())) for title in titles),
             *((title, *map(surfaces.count, funnels)) for title, surfaces in later.items()),
@@ -102,7 +97,7 @@ def show_survivors(survivors: Sequence[GateResult], config: Config) -> None:
         own = [survivor for survivor in survivors if survivor.surface == surface]
         hidden += len(own[MOST_SURVIVORS_SHOWN:])
         table(
-            (f"survivor on {surface_title(surface, config)}", "IR", "DSR", "Sharpe", "tax drag"),
+            (f"survivor on {config.surface_title(surface)}", "IR", "DSR", "Sharpe", "tax drag"),
             (
                 (
                     survivor.named,
@@ -158,9 +153,9 @@ def show_blocks(blocks: Sequence[Block]) -> None:
     )
     for block in blocks:
         if block.burned:
-            say(f"{block.id} is burned: its bars may have been seen, so it answers no more queries.")
+            say(block_standing(block))
         if block.symbols and block.state != "TRAIN":
-            say(f"{block.id} holds {listed(block.symbols, most=50)}. Its bars are worth {block.length:,}.")
+            say(block_symbols_text(block))
 
 
 def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> None:
@@ -169,24 +164,6 @@ def show_notes(status: Status, failed_checks: Sequence[CheckOutcome] = ()) -> No
     for check in failed_checks:
         for finding in check.description.splitlines():
             say(f"Warning: {finding}")
-
-
-def verdict_line(query: Query, config: Config) -> str:
-    submission, answer = query.submission, query.answer
-    where = surface_title(submission.surface, config, submission.candidate.symbols)
-    who = f"{submission.candidate.label} [{submission.trial_id}] on {where}"
-    if answer is None and query.debit:
-        return f"QUEUED: {who}. Block {query.block_id} was charged for it, and has not finished its answer."
-    if answer is None:
-        return f"QUEUED: {who}. It is frozen, and is answered in turn once a sealed block has budget."
-    line = (
-        f"{answer.verdict}: {who}. The holdout's block {answer.block_id} gives no score, only a bound on its edge over "
-        f"the market: {answer.interval} at 95%, one-sided."
-    )
-    if debit := query.debit:
-        shaped = ", and an earlier verdict shaped it" * debit.adaptive
-        line += f" It was query {debit.query_number} of this workspace, at N = {debit.cumulative_n:,}{shaped}."
-    return line
 
 
 def train_text(end: date | None) -> str:

@@ -15,6 +15,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
+def marked(name: str, is_synthetic: bool) -> str:
+    """A name, which says so if the prices behind it are invented."""
+    return f"{name} (synthetic)" if is_synthetic else name
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A question to append to a message, or nothing if no known word is close."""
     close = get_close_matches(typed, list(known), n=1)

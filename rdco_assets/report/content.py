@@ -7,6 +7,7 @@ from datetime import date
 from rdco_assets.core.units import Floats
 from rdco_assets.data.coverage import Coverage
 from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.report.block_spans import BlockLine
 from rdco_assets.report.book_content import Action, BookContent
 from rdco_assets.report.sheet_content import TearSheet
 from rdco_assets.report.trial_list import SurfaceCurves, TrialLine
@@ -43,22 +44,6 @@ class SurfaceContent:
     @property
     def survivors(self) -> list[GateResult]:
         return [result for result in self.results if result.passed]
-
-
-@dataclass(frozen=True)
-class BlockLine:
-    """`symbols` are a symbol block's, and `length` the bars that it is worth."""
-
-    id: str
-    state: str
-    start: date
-    end: date
-    bars: int
-    budget: int
-    spent: int
-    symbols: Sequence[str]
-    length: int
-    burned: bool
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from rdco_assets.core.words import counted
+from rdco_assets.core.words import counted, marked
 from rdco_assets.report import book_charts, sheet_charts, surface_charts
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, time_figure
 from rdco_assets.report.content import ReportContent, SurfaceContent
@@ -90,7 +90,7 @@ def _contents(content: ReportContent) -> list[tuple[str, str]]:
     return [
         *((f"book-{page.account.broker}", f"The book ({page.account.broker})") for page in content.books),
         *(
-            (f"surface-{number}", f"Surface {surface.name}{' (synthetic)' * surface.synthetic}")
+            (f"surface-{number}", f"Surface {marked(surface.name, surface.synthetic)}")
             for number, surface in enumerate(content.surfaces, 1)
         ),
         *([("trials", "Every trial"), ("sheets", "Tear sheets")] if content.trials else []),

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rdco_assets.core.units import Dates, Floats, Mask
+from rdco_assets.core.words import marked
 from rdco_assets.report.trading_summary import TradingSummary
 from rdco_assets.validation.diagnostics.answer import Answer
 from rdco_assets.validation.diagnostics.comparison import Comparison
@@ -90,7 +91,7 @@ class TearSheet:
 
     @property
     def name(self) -> str:
-        return f"{self.result.named} on {self.result.surface}{' (synthetic)' * self.synthetic}"
+        return f"{self.result.named} on {marked(self.result.surface, self.synthetic)}"
 
 
 def hold_curves(benchmarks: Benchmarks, index_symbol: str, portfolio: ComparisonPortfolio | None) -> list[Curve]:

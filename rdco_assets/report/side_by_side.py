@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from rdco_assets.core.units import Dates, Floats
+from rdco_assets.core.words import marked
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, add_line, curve_style, numbered_style, time_figure
 from rdco_assets.report.sheet_content import TearSheet
 from rdco_assets.validation.diagnostics.performance import FLAT, Performance, underwater
@@ -30,7 +31,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        return f"{self.number + 1}. {self.sheet.result.strategy}{' (synthetic)' * self.sheet.synthetic}"
+        return f"{self.number + 1}. {marked(self.sheet.result.strategy, self.sheet.synthetic)}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rdco_assets.report.block_spans import Span
 from rdco_assets.report.palette import COLOURS, GREY
 
 if TYPE_CHECKING:
@@ -40,6 +41,20 @@ def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
     axes.set_yscale("log" if log else "linear")
     axes.tick_params(axis="x", labelrotation=20)
     axes.legend(drawn, map(_escaped, curves), frameon=False, fontsize="small")
+    return _png(axes)
+
+
+def timeline(title: str, spans: Sequence[Span], marks: Mapping[str, date]) -> bytes:
+    axes = _axes(title, left=0.34)
+    starts, ends = np.array([(span.start, span.end) for span in spans], "datetime64[D]").T
+    names, colours = [f"{span.name}, {span.text}" for span in spans], [span.colour for span in spans]
+    axes.barh(names, ends - starts, left=starts, height=0.6, color=colours)
+    for name, day in marks.items():
+        axes.plot(np.array([day, day]), [-0.5, len(spans) - 0.5], "k--", linewidth=1.1, label=f"{name}, {day}")
+    axes.invert_yaxis()
+    axes.tick_params(labelsize="small")
+    axes.tick_params(axis="x", labelrotation=20)
+    axes.legend(frameon=False, fontsize="small", loc="lower right", bbox_to_anchor=(1, 1))
     return _png(axes)
 
 

@@ -44,7 +44,7 @@ def actions_for(
     ]
     stale = dict.fromkeys(with_name(line, state.grants) for own in accounts for line in own.stale)
     known = all(stored[own.broker].breaks for own in accounts if own.breaks)  # Only a stored break can be resolved.
-    unplanned = (_unfinished_round(state, stored[own.broker], own) for own in accounts)
+    unplanned = (unfinished_round(state, stored[own.broker], own) for own in accounts)
     return [
         *halted,
         *_urgent((fault for own in accounts for fault in faults.trouble(own)), "rdco daily"),
@@ -85,7 +85,7 @@ def _halt_cause(row: Halted | None) -> str:
     return f"The halt is from {row.on}. {row.reason}" if row else ""
 
 
-def _unfinished_round(state: WorkspaceState, stored: Account, account: Account) -> str | None:
+def unfinished_round(state: WorkspaceState, stored: Account, account: Account) -> str | None:
     if behind := sum(day > stored.book.settled_on for day in state.sessions):
         return f"{account.broker}: the book is {counted(behind, 'session')} behind the bars. Run `rdco daily`."
     if unsent := [ticket.order.symbol for ticket in account.tickets if ticket.report is None]:

@@ -1,7 +1,6 @@
 """`rdco report`: judges the stored trials, and writes the page."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 
 from rdco_assets.core.errors import RefusedError
@@ -9,7 +8,7 @@ from rdco_assets.core.words import listed
 from rdco_assets.execution.mandates import active_grants
 from rdco_assets.holdout.ledger.headlines import consequence_text
 from rdco_assets.holdout.ledger.rows import QueryDebited, Recovered, Viewed
-from rdco_assets.report.content import BlockLine, LookLine, ReportContent, SurfaceContent, TrialCount, VerdictLine
+from rdco_assets.report.content import LookLine, ReportContent, SurfaceContent, TrialCount, VerdictLine
 from rdco_assets.report.render import render
 from rdco_assets.report.sheet_content import TearSheet
 from rdco_assets.report.trial_list import TrialLine
@@ -25,6 +24,7 @@ from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_st
 from rdco_assets.workflows.trading.results import book_page
 from rdco_assets.workflows.views.actions import next_command
 from rdco_assets.workflows.views.caveats import gather_caveats
+from rdco_assets.workflows.views.holdout_text import block_line
 from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 from rdco_assets.workflows.views.status import Status, status
 from rdco_assets.workflows.views.tear_sheet import tear_sheet
@@ -74,7 +74,7 @@ def gather(state: WorkspaceState) -> ReportContent:
         trials=trials,
         curves=surface_curves(sweeps),
         sheets=sheets,
-        blocks=[BlockLine(*(getattr(block, key.name) for key in fields(BlockLine))) for block in found.blocks],
+        blocks=[block_line(block) for block in found.blocks],
         looks=_looks(state),
         verdicts=[
             VerdictLine(

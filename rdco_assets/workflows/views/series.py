@@ -79,8 +79,8 @@ def _rerun_typed(workspace: Workspace, typed_id: str, tell: Tell) -> tuple[Holdi
 
 def _ran_on(lookup: TrialLookup, trial: Trial, tell: Tell) -> Sweep | PreparedThesis:
     if ran_on := lookup.ran_on(trial):
-        is_synthetic = lookup.state.workspace.config.is_synthetic(trial.surface, trial.candidate.symbols)
-        tell(f"{trial.candidate.label} [{trial.id}] on {trial.surface}{' (synthetic)' * is_synthetic}")
+        where = lookup.state.workspace.config.surface_title(trial.surface, trial.candidate.symbols)
+        tell(f"{trial.candidate.label} [{trial.id}] on {where}")
         return ran_on
     raise RefusedError(
         f"{trial.candidate.label} [{trial.id}] is superseded, and what it ran on has changed since. Its candidate id, "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import product
 
-from rdco_assets.core.words import counted, listed
+from rdco_assets.core.words import listed
 from rdco_assets.execution.mandates import MandateGrant, active_grants
 from rdco_assets.holdout.ledger.blocks import Block, Query
 from rdco_assets.holdout.ledger.headlines import amendment_text, open_query_text
@@ -14,16 +14,15 @@ from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.seal.reseal_calendar import next_budget_date, next_reseal_date
 from rdco_assets.holdout.store.lists import read_lists
 from rdco_assets.report.book_content import Action
-from rdco_assets.storage.tables import GATE_RESULTS, PLAN_NOTES
-from rdco_assets.validation.gates.funnel import ranked
+from rdco_assets.storage.tables import PLAN_NOTES
 from rdco_assets.validation.gates.results import GateResult
-from rdco_assets.validation.gates.stages import SUPERSEDED
 from rdco_assets.workflows.holdout.sealing import studied_warnings
 from rdco_assets.workflows.research.planning import Note
 from rdco_assets.workflows.research.strategy_files import edited_files
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.actions import pending_actions
 from rdco_assets.workflows.views.corrections import corrections
+from rdco_assets.workflows.views.last_run import LastRun
 from rdco_assets.workflows.views.next_step import next_step
 from rdco_assets.workspace import Workspace
 
@@ -60,12 +59,10 @@ class Status:
 def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
     workspace, holdout, sessions = state.workspace, state.holdout, state.sessions
     with workspace.warehouse.read() as tables:
-        results = ranked(tables.rows(GATE_RESULTS, GateResult, "train_end = ?", holdout.train_end))
+        last = LastRun.read(state, tables)
         notes = [f"{note.subject}: {note.detail}" for note in tables.rows(PLAN_NOTES, Note, "NOT is_fault")]
-    survivors = [result for result in results if result.passed and result.candidate_id not in holdout.failed]
-    standing = [result for result in results if result.stage != SUPERSEDED]
     edited = edited_files(workspace, state.book)
-    wrong = corrections(state, survivors)
+    wrong = corrections(state, last.survivors)
     return Status(
         as_of=state.as_of,
         pinned=holdout.pin is not None,
@@ -73,11 +70,11 @@ def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
         n=state.book.n,
         next_reseal=next_reseal_date(holdout, sessions),
         blocks=list(holdout.all_blocks.values()),
-        answer=_answer(state, standing, survivors),
+        answer=last.answer,
         actions=pending_actions(state),
-        results=results,
-        standing=standing,
-        survivors=survivors,
+        results=last.results,
+        standing=last.standing,
+        survivors=last.survivors,
         queries=list(holdout.queries.values()),
         trading=active_grants(state.grants),
         edited=edited,
@@ -88,34 +85,12 @@ def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
             *_members_held_back(workspace, holdout),
             *map(_fresh_start_note, state.history.of(StartedAfresh)),
         ],
-        next_step=wrong.step or next_step(state, results, survivors, wrong.blocked, recheck=recheck),
+        next_step=wrong.step or next_step(state, last.results, last.survivors, wrong.blocked, recheck=recheck),
     )
 
 
 def read_status(workspace: Workspace) -> Status:
     return status(WorkspaceState.read(workspace), recheck=True)
-
-
-def _answer(state: WorkspaceState, standing: Sequence[GateResult], survivors: Sequence[GateResult]) -> str:
-    """Trials on synthetic prices are never counted together with those on real ones."""
-    if not standing:
-        return "No trial has a current result." if state.book.trials else "Nothing has been searched yet."
-    synthetic = {result.trial_id for result in standing if _is_synthetic(state, result)}
-    real = {result.trial_id for result in standing} - synthetic
-    passed = {survivor.trial_id for survivor in survivors}
-    groups = {" on real prices" if synthetic else "": real, " on synthetic prices": synthetic}
-    return " ".join(_survival_text(len(own & passed), len(own), where) for where, own in groups.items() if own)
-
-
-def _survival_text(survivors: int, trials: int, where: str) -> str:
-    if survivors:
-        return f"{survivors:,} of {counted(trials, 'trial')}{where} survived every gate."
-    return f"Nothing passed{where}: the gates stopped {f'all {trials:,} trials' if trials > 1 else 'the one trial'}."
-
-
-def _is_synthetic(state: WorkspaceState, result: GateResult) -> bool:
-    trial = state.book.trials.get(result.trial_id)
-    return state.workspace.config.is_synthetic(result.surface, trial.candidate.symbols if trial else ())
 
 
 def _notes(
