@@ -29,7 +29,7 @@ class LastRun:
         results = ranked(tables.rows(GATE_RESULTS, GateResult, "train_end = ?", holdout.train_end))
         standing = [result for result in results if result.stage != SUPERSEDED]
         survivors = [result for result in results if result.passed and result.candidate_id not in holdout.failed]
-        return cls(results, standing, survivors, _answer(state, standing, survivors))
+        return cls(results, standing, survivors, answer_text(state, standing, survivors))
 
 
 def closest_text(standing: Sequence[GateResult], config: Config) -> str:
@@ -39,11 +39,11 @@ def closest_text(standing: Sequence[GateResult], config: Config) -> str:
     return f"The closest is {closest.named} on {config.surface_title(closest.surface)}. {stop_headline(closest)}"
 
 
-def _answer(state: WorkspaceState, standing: Sequence[GateResult], survivors: Sequence[GateResult]) -> str:
+def answer_text(state: WorkspaceState, standing: Sequence[GateResult], survivors: Sequence[GateResult]) -> str:
     """Trials on synthetic prices are never counted together with those on real ones."""
     if not standing:
         return "No trial has a current result." if state.book.trials else "Nothing has been searched yet."
-    synthetic = {result.trial_id for result in standing if _is_synthetic(state, result)}
+    synthetic = {result.trial_id for result in standing if is_synthetic(state, result)}
     real = {result.trial_id for result in standing} - synthetic
     passed = {survivor.trial_id for survivor in survivors}
     groups = {" on real prices" if synthetic else "": real, " on synthetic prices": synthetic}
@@ -56,6 +56,6 @@ def _survival_text(survivors: int, trials: int, where: str) -> str:
     return f"Nothing passed{where}: the gates stopped {f'all {trials:,} trials' if trials > 1 else 'the one trial'}."
 
 
-def _is_synthetic(state: WorkspaceState, result: GateResult) -> bool:
+def is_synthetic(state: WorkspaceState, result: GateResult) -> bool:
     trial = state.book.trials.get(result.trial_id)
     return state.workspace.config.is_synthetic(result.surface, trial.candidate.symbols if trial else ())

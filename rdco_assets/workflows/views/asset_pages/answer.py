@@ -1,6 +1,7 @@
 """The pages that give a run's answer: what survived, and where the rest stopped."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,11 +11,12 @@ from rdco_assets.report import thumbnails
 from rdco_assets.storage.returns import stored_returns
 from rdco_assets.storage.tables import BENCHMARK_RETURNS, GATE_RESULTS, SURVIVORS
 from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, stage_name
 from rdco_assets.workflows.views.asset_page import AssetPage
 from rdco_assets.workflows.views.asset_pages.layout import MOST_CHARTS, PREVIEW, Details, page, text_table
 from rdco_assets.workflows.views.asset_pages.sources import Sources
-from rdco_assets.workflows.views.last_run import closest_text
+from rdco_assets.workflows.views.last_run import answer_text, closest_text, is_synthetic
 
 
 def gate_results(sources: Sources) -> AssetPage:
@@ -58,21 +60,31 @@ def survivors(sources: Sources) -> AssetPage:
 
 
 def _answer_page(sources: Sources, details: Callable[[], Details]) -> AssetPage:
-    progress = sources.progress
-    last = progress.last
-    if not progress.has_answer:
-        return page(progress.why_empty(last.answer), details)
-    best = f"The best is {sources.trial_name(last.survivors[0].trial_id)}." if last.survivors else ""
-    sentences = [last.answer, best or closest_text(last.standing, sources.config), *(progress.lags or [_step(sources)])]
-    train_end = str(sources.holdout.train_end)
-    return page(sentences, details, survivors=len(last.survivors), judged=len(last.standing), train_end=train_end)
+    """A trial on real prices comes before any on synthetic ones."""
+    state, progress = sources.state, sources.progress
+    if not progress.judged:
+        return page(progress.why_empty(progress.last.answer), details)
+    judged, passed = (
+        sorted(results, key=partial(is_synthetic, state)) for results in (progress.judged, progress.last.survivors)
+    )
+    step = _survivor_step(sources, passed[0]) if passed else f"See why with `rdco explain {judged[0].trial_id}`."
+    sentences = [
+        answer_text(state, judged, passed),
+        closest_text(judged, sources.config),
+        f"The best survivor is {sources.trial_name(passed[0].trial_id)}." if passed else "",
+        *(progress.lags or [step]),
+    ]
+    return page(
+        sentences,
+        details,
+        survivors=len(passed),
+        of_them_synthetic=sum(is_synthetic(state, survivor) for survivor in passed) or None,
+        judged=len(judged),
+        train_end=str(sources.holdout.train_end),
+    )
 
 
-def _step(sources: Sources) -> str:
-    last = sources.progress.last
-    if not last.survivors:
-        return f"See why with `rdco explain {last.standing[0].trial_id}`, or every trial with `rdco report`."
-    best = last.survivors[0]
+def _survivor_step(sources: Sources, best: GateResult) -> str:
     if not sources.query(f"SELECT 1 FROM {SURVIVORS} WHERE trial_id = ?", best.trial_id):
         return "The gates have been tightened since. Judge the trials again with `rdco run`."
     read = f"Read its tear sheet with `rdco report --trial {best.trial_id}`"

@@ -95,7 +95,7 @@ def _gate_page(
 ) -> AssetPage:
     """`counts` give, by surface, how many passed and out of what."""
     progress = sources.progress
-    if not (counts and progress.has_answer) or progress.earlier_end:
+    if not (counts and progress.judged) or progress.earlier_end:
         return page(progress.why_empty(_NOT_REACHED), details)
     each = (
         f"{passed:,} of {total} on {sources.config.surface_title(name)}" for name, (passed, total) in counts.items()

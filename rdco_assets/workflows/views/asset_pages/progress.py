@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from rdco_assets.core.words import counted, listed
 from rdco_assets.storage.tables import GATE_RESULTS, SWEEP_RESULTS
+from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.last_run import LastRun
@@ -37,9 +39,10 @@ class Progress:
         }
         return cls(state, last, len(current - superseded - swept), len(current - judged), earlier_end)
 
-    @property
-    def has_answer(self) -> bool:
-        return any(not result.is_unswept for result in self.last.standing)
+    @cached_property
+    def judged(self) -> list[GateResult]:
+        """The standing results, less those of trials that have not run."""
+        return [result for result in self.last.standing if not result.is_unswept]
 
     @property
     def lags(self) -> list[str]:
@@ -48,7 +51,7 @@ class Progress:
         gone = sorted(surfaces.difference(self.state.workspace.config.surfaces))
         lags = []
         if self.earlier_end:
-            whose = "The other stored results" if self.has_answer else "The stored results"
+            whose = "The other stored results" if self.judged else "The stored results"
             lags.append(f"{whose} are {earlier_train_text(self.state, self.earlier_end)}")
         if self.unjudged:
             lags.append(f"The gates have yet to judge {counted(self.unjudged, 'planned trial')}.")
@@ -60,7 +63,7 @@ class Progress:
         """For a gate's page with nothing to show. `otherwise` is the reason if research is up to date."""
         if not self.state.book.trials:
             return ["Nothing has been searched yet.", first_step(self.state)]
-        if self.lags or self.has_answer:
+        if self.lags or self.judged:
             return self.lags or [otherwise]
         return [self.last.answer, first_step(self.state)]
 
