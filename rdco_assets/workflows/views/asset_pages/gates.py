@@ -36,7 +36,7 @@ def dsr_gate(sources: Sources) -> AssetPage:
         )
 
     counts = _trial_counts(sources, DSR_GATE)
-    return _gate_page(sources, "Gate 1, luck", counts, remark, details, judged_at_n=best[0][-1] if best else None)
+    return _gate_page(sources, "Gate 1, luck", counts, remark, details, deflated_for_n=best[0][-1] if best else None)
 
 
 def pbo_gate(sources: Sources) -> AssetPage:

@@ -26,7 +26,6 @@ def holdout_blocks(sources: Sources) -> AssetPage:
         step = "Finish the seal with `rdco run`." if holdout.epoch else first_step(sources.state)
         return AssetPage(f"Nothing is sealed yet. {step}", {"budget_left": 0})
     left, is_due = sum(map(_budget_left, blocks)), due_reseal(holdout, sessions) is not None
-    fresh = None if holdout.sealed else next_budget_date(holdout, sessions)
     joined = [block.id for block in blocks if block.state == "TRAIN"]
     sentences = [
         f"The holdout can answer {counted(left, 'more query', 'more queries')}."
@@ -35,7 +34,7 @@ def holdout_blocks(sources: Sources) -> AssetPage:
         *(block_standing(block) for block in blocks if block.state != "TRAIN"),
         f"Retired, and now in TRAIN: {listed(joined)}." if joined else "",
         f"The reseal of {reseal} is due: `rdco run` makes it." if is_due else f"The next reseal is on {reseal}.",
-        f"New dates bring no budget until the reseal of {fresh}." if fresh else "",
+        _fresh_budget_text(None if holdout.sealed else next_budget_date(holdout, sessions), reseal),
         "Spend a query on a survivor with `rdco holdout submit ID`." if left and not is_due else "",
         "" if left or is_due else "To ask sooner, seal unused symbols with `rdco holdout seal-symbols A,B`.",
     ]
@@ -102,6 +101,12 @@ def _verdict_step(sources: Sources) -> str:
     if not holdout.epoch:
         return first_step(sources.state)
     return "" if holdout.queries else "Only a survivor may ask it, with `rdco holdout submit ID`."
+
+
+def _fresh_budget_text(day: date | None, next_reseal: date) -> str:
+    if day == next_reseal:
+        return "It seals a block with a fresh budget."
+    return f"New dates bring no budget until the reseal of {day}." if day else ""
 
 
 def _budget_left(block: Block) -> int:

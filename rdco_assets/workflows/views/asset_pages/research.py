@@ -5,6 +5,7 @@ from itertools import islice
 
 from rdco_assets.core.figures import spell, spell_percent, spell_sharpe
 from rdco_assets.core.words import counted, listed
+from rdco_assets.holdout.ledger.rows import QueryDebited
 from rdco_assets.report import thumbnails
 from rdco_assets.storage.tables import LEAKAGE_AUDIT, PLAN_NOTES, SWEEP_RESULTS, TRIALS
 from rdco_assets.validation.leakage.result import spell_points
@@ -34,9 +35,10 @@ def trials(sources: Sources) -> AssetPage:
         yield PREVIEW, text_table(("trial", "family", "TRAIN through"), rows)
 
     strategies = {trial.candidate.strategy for trial in book.trials.values()}
+    queries = len(sources.state.history.of(QueryDebited))
     parts = {
         f"{counted(len(book.trials), 'trial')} of {counted(len(strategies), 'strategy', 'strategies')}": book.trials,
-        counted(queries := book.n - len(book.trials) - book.declared, "holdout query", "holdout queries"): queries,
+        counted(queries, "holdout query", "holdout queries"): queries,
         f"{book.declared:,} declared from other tools": book.declared,
     }
     made_of = ", ".join(text for text, count in parts.items() if count)
