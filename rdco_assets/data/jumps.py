@@ -23,34 +23,39 @@ AFTERMATH_BARS = 5
 OUTSIZED = 20
 
 
-def count_spikes(rows: pl.DataFrame) -> int:
-    return int(_is_spike(_moves(rows)).sum())
+def spikes(rows: pl.DataFrame) -> list[int]:
+    """The bars whose close is a huge move that the next bar takes back."""
+    return _bars_after(_is_spike(_moves(rows)))
 
 
 def lone_spikes(rows: pl.DataFrame) -> list[int]:
     """The bars whose close is a spike among calm days, which no real panic is."""
     moves = _moves(rows)
-    return [bar for bar in (np.flatnonzero(_is_spike(moves)) + 1).tolist() if _stands_alone(moves, bar, bar + 1)]
+    return [bar for bar in _bars_after(_is_spike(moves)) if _stands_alone(moves, bar, bar + 1)]
 
 
-def count_leaps(rows: pl.DataFrame) -> int:
-    """Counts one-day rises over `LARGEST_RISE`-fold, which mean a reverse split, a new currency or another company."""
-    return int((_growth(rows) > LARGEST_RISE).sum())
+def leaps(rows: pl.DataFrame) -> list[int]:
+    """The bars that rise over `LARGEST_RISE`-fold, which means a reverse split, a new currency or another company."""
+    return _bars_after(_growth(rows) > LARGEST_RISE)
 
 
-def count_plunges(rows: pl.DataFrame) -> int:
-    """Counts lasting falls among calm days that are larger than any split's, such as one from cents to dollars."""
+def plunges(rows: pl.DataFrame) -> list[int]:
+    """The bars with a lasting fall among calm days that is larger than any split's, such as from cents to dollars."""
     moves = _moves(rows)
-    bars = np.flatnonzero(moves < -np.log(SPLIT_RATIOS[-1])) + 1
-    return sum(_stands_alone(moves, bar, bar) for bar in bars.tolist())
+    return [bar for bar in _bars_after(moves < -np.log(SPLIT_RATIOS[-1])) if _stands_alone(moves, bar, bar)]
 
 
-def count_false_jumps(rows: pl.DataFrame) -> int:
-    """Counts lasting jumps that look like an unadjusted split or spin-off, and not like a crash."""
+def false_jumps(rows: pl.DataFrame) -> list[int]:
+    """The bars with a lasting jump that looks like an unadjusted split or spin-off, and not like a crash."""
     moves = _moves(rows)
     spike = _is_spike(moves)
     lasting = (np.abs(moves) > np.log(JUMP_FACTOR)) & ~spike & ~np.roll(spike, 1)
-    return sum(_looks_like_split(rows, moves, int(bar) + 1) for bar in np.flatnonzero(lasting))
+    return [bar for bar in _bars_after(lasting) if _looks_like_split(rows, moves, bar)]
+
+
+def _bars_after(is_chosen_move: Mask) -> list[int]:
+    bars: list[int] = (np.flatnonzero(is_chosen_move) + 1).tolist()
+    return bars
 
 
 def _growth(rows: pl.DataFrame) -> Floats:

@@ -34,5 +34,5 @@ def test_a_bad_benchmark_stops_the_run_before_any_trial(sealed, tmp_path):
     spike = pl.when(pl.int_range(pl.len()).is_in([500, 600, 700])).then(100).otherwise(1)
     rows = planted_rows(0.0, 1).with_columns(pl.col("open", "high", "low", "close") * spike)
     sealed.run("import", "--revise", write_bars(tmp_path / "bad.parquet", IDX=rows))
-    assert "The benchmark IDX cannot be trusted: 3 huge price spikes" in sealed.refused("run")
+    assert "IDX cannot be trusted: 3 huge price spikes reverse on the next bar (first on 19" in sealed.refused("run")
     assert sealed.status()["trials"] == 0

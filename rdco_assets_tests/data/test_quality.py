@@ -70,10 +70,6 @@ def test_a_crash_on_heavy_trading_is_no_fault():
 
 
 def test_stale_bars_are_a_fault_if_many_or_long():
-    def frozen(stale):
-        held = pl.when(pl.Series(~stale)).then("close").forward_fill()
-        return bars().with_columns(close=held, volume=np.where(stale, 0.0, 1000.0))
-
     assert faults(frozen(BAR % 50 == 1)) == ()
     assert faults(frozen(BAR % 10 == 1)) == ("25 of 250 bars are stale",)
     month = frozen((BAR > 100) & (BAR < 131)).with_columns(volume=1000.0)
@@ -84,6 +80,38 @@ def test_missing_sessions_are_a_fault_if_many_or_for_a_quarter():
     assert inspect("A", bars(dates=YEAR[:100] + YEAR[125:])) == Quality("A", 225, 25, 0, ())
     assert faults(bars(dates=YEAR[:100] + YEAR[126:])) == ("26 of 250 exchange sessions are missing",)
     assert faults(bars(dates=DATES[:900] + DATES[964:2000])) == ("64 sessions in a row are missing",)
+
+
+def frozen(stale):
+    held = pl.when(pl.Series(~stale)).then("close").forward_fill()
+    return bars().with_columns(close=held, volume=np.where(stale, 0.0, 1000.0))
+
+
+def from_bar_100(**factors):
+    return bars().with_columns(pl.col(name) * np.where(BAR < 100, 1, factor) for name, factor in factors.items())
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (but({100: 0.0, 120: -1.0}), "zero or negative"),
+        (from_bar_100(high=0.5), "outside the day's range"),
+        (but({100: 3.0, 150: 0.4, 190: 2.0}), "spikes reverse"),
+        (but({5: 0.0, 100: 100.0}), "rises more than"),
+        (bars(np.where(BAR < 100, 2.0, 1.0)), "unadjusted split"),
+        (from_bar_100(open=2), "opens are absurd"),
+        (closes_only(bars(np.where(BAR < 100, 100.0, 1.0))), "as from cents"),
+        (closes_only(but({100: 3.0})), "could fill at a price spike"),
+        (bars(dates=YEAR[:100] + YEAR[101:150] + YEAR[180:]), "exchange sessions are missing"),
+        (bars(dates=DATES[:9] + DATES[10 : DATES.index(YEAR[100])] + YEAR[170:]), "in a row are missing"),
+        (frozen((BAR >= 100) & (BAR % 5 == 0)), "bars are stale"),
+        (frozen((BAR == 7) | ((BAR > 100) & (BAR < 131))).with_columns(volume=1000.0), "close is stale"),
+    ],
+)
+def test_a_fault_gives_its_first_date_only_when_asked(rows, words):
+    plain = faults(rows)[-1]
+    assert (words in plain, "2023" in plain) == (True, False)
+    assert inspect("A", rows, dated=True).faults[-1] == f"{plain} (first on {YEAR[100]})"
 
 
 def test_the_demo_prices_have_no_fault():

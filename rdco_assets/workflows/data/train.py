@@ -1,6 +1,6 @@
 """TRAIN as research gets it: the feed, less what is quarantined, laid out as the configured surfaces."""
 
-from collections.abc import Callable, Collection, Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import astuple, dataclass, replace
 from datetime import date
 
@@ -10,7 +10,7 @@ from rdco_assets.core.errors import ConfigError, DataError, RefusedError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.data.feed import Feed
-from rdco_assets.data.quality import Quality, format_1_price_faults, inspect, price_faults
+from rdco_assets.data.quality import Fault, PriceRule, Quality, false_prices, format_1_false_prices, inspect
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.plan import surface_refusal
@@ -90,15 +90,13 @@ def read_feed(
     return train_feed(workspace.stores, holdout, end, symbols, workspace.config.data.cash_rate_percent, universes)
 
 
-def judge_quality(
-    workspace: Workspace, feed: Feed, judge_prices: Callable[[pl.DataFrame], list[str]] = price_faults
-) -> list[Quality]:
-    """Each symbol's faults as they were known at the feed's end, less those of symbols that the owner trusts."""
-    quality = {symbol: inspect(symbol, rows, judge_prices) for symbol, rows in feed.bars.items()}
+def judge_quality(workspace: Workspace, feed: Feed, judge_prices: PriceRule = false_prices) -> list[Quality]:
+    """Each symbol's faults in a feed of TRAIN, with their dates, less those of symbols that the owner trusts."""
+    quality = {symbol: inspect(symbol, rows, judge_prices, dated=True) for symbol, rows in feed.bars.items()}
     for check in disputes(workspace.stores):
         if check.symbol in quality and check.binding and check.comparison.contradicts(feed.end):
-            found, fault = quality[check.symbol], f"{check.source} and {check.against} contradict each other"
-            quality[check.symbol] = replace(found, faults=(*found.faults, fault))
+            fault = Fault(f"{check.source} and {check.against} contradict each other", min(check.far_apart))
+            quality[check.symbol] = replace(quality[check.symbol], faults=(*quality[check.symbol].faults, fault.dated))
     return [
         replace(inspected, faults=()) if symbol in workspace.config.data.trusted else inspected
         for symbol, inspected in quality.items()
@@ -116,12 +114,12 @@ def _surface(feed: Feed, settings: SurfaceSettings, barred: Collection[str], swe
         scored_bars = int(surface.market.members.iloc[surface.start :].any(axis=1).sum())
     else:
         if not members:
-            return "All of its symbols are quarantined. The `data_quality` table says why."
+            return 'All of its symbols are quarantined. `rdco sql "FROM data_quality"` says why. Import sound bars.'
         history_bars = feed.history_bars(members)
         if refusal := surface_refusal(settings, max(0, history_bars - sweep.warmup_bars), sweep):
             return refusal
         if settings.start == "all-listed" and (unborn := [s for s in members if feed.bars[s].is_empty()]):
-            return f'Its `start` is "all-listed", and TRAIN has no bars of {listed(unborn)}.'
+            return f'Its `start` is "all-listed", and TRAIN has no bars of {listed(unborn)}. Give a date instead.'
         surface = feed.surface(members, sweep.warmup_bars).starting(settings.start, sweep.warmup_bars)
         scored_bars = max(0, history_bars - surface.start)
     if refusal := surface_refusal(settings, scored_bars, sweep):
@@ -140,7 +138,7 @@ def _counted_before(
         return any(surface.data_version(book.strategies[code].features) == version for code, version in versions)
 
     untried = [name for name, surface in surfaces.items() if versions and not has_trials(surface)]
-    quality = judge_quality(state.workspace, feed, format_1_price_faults) if untried else []
+    quality = judge_quality(state.workspace, feed, format_1_false_prices) if untried else []
     once_barred = {found.symbol for found in quality if found.faults}
     return {
         name: replace(surfaces[name], counted_as=old, screening=surfaces[name].screened_version)
