@@ -5,11 +5,10 @@ import pytest
 from rdco_assets.core.errors import ConfigError
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.workflows.admin.init import config_text
-from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
 from rdco_assets.workspace import Config, parse_config
 from rdco_assets_tests.support import CHECKOUT
 
-TEMPLATE = config_text("SPY", {"main": SurfaceSettings(symbols=("SPY",), strategies=BUILT_IN_STRATEGIES)})
+TEMPLATE = config_text("SPY", {"main": SurfaceSettings(symbols=("SPY",))})
 
 
 @pytest.mark.parametrize(

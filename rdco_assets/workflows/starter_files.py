@@ -3,6 +3,8 @@
 from pathlib import Path
 
 BUILT_IN_STRATEGIES = ("momentum", "cross_sectional_momentum", "mean_reversion", "breakout", "markov")
+# The `min_symbols` of those that need more than one. They are known here so that `rdco init` runs no strategy code.
+MIN_SYMBOLS = {"cross_sectional_momentum": 4}
 TEMPLATES = Path(__file__).with_name("templates")
 
 

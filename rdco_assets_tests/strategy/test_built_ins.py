@@ -11,7 +11,7 @@ from rdco_assets.strategy.evaluate import regime_labels, target_weights
 from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.source import read_source
 from rdco_assets.workflows.research.draft_check import check_draft
-from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, MIN_SYMBOLS
 from rdco_assets_tests.support import CHECKOUT, synthetic_surface
 
 PLUGINS = {name: execute(read_source(CHECKOUT / "strategies" / f"{name}.py")) for name in BUILT_IN_STRATEGIES}
@@ -26,6 +26,11 @@ def market_of(returns, **features):
 
 def weights(name, market, **params):
     return target_weights(PLUGINS[name].cell(params), market)
+
+
+def test_init_knows_how_many_symbols_each_needs():
+    needs = {name: plugin.strategy.min_symbols for name, plugin in PLUGINS.items()}
+    assert needs == dict.fromkeys(PLUGINS, 1) | MIN_SYMBOLS
 
 
 @pytest.mark.parametrize("name", BUILT_IN_STRATEGIES)

@@ -13,7 +13,6 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.synthetic import reference_rows
 from rdco_assets.workflows.admin.init import config_text, create
 from rdco_assets.workflows.data.importing import import_series
-from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
 BENCHMARK = "SP500"
@@ -48,12 +47,10 @@ def prepare(folder: Path) -> tuple[Workspace, date]:
     series = demo_series()
     stocks = SurfaceSettings(
         symbols=tuple(download.symbol for download in series if download.symbol not in (BENCHMARK, PLANTED_SYMBOL)),
-        strategies=BUILT_IN_STRATEGIES,
         note="Real closes of 20 stocks that were all still listed in 2022: survivors only. The index has no dividends.",
     )
     planted = SurfaceSettings(
         symbols=(PLANTED_SYMBOL,),
-        strategies=tuple(name for name in BUILT_IN_STRATEGIES if name != "cross_sectional_momentum"),
         synthetic=True,
         note=f"Invented prices with a planted trend edge of true IR {PLANTED_IR}. Nothing found here can be traded.",
     )

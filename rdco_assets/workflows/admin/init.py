@@ -9,7 +9,7 @@ from rdco_assets.core.errors import ConfigError
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.storage.files import write_whole
-from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, TEMPLATES, template
+from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, MIN_SYMBOLS, TEMPLATES, template
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
 _IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/trial-*.html", "/audit-*.html")
@@ -18,7 +18,7 @@ _IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/trial-*.html", "/audit-*
 def initialise(folder: Path, benchmark: str, symbols: Sequence[str], universe: str | None = None) -> Workspace:
     """A workspace with one surface: this index, else these symbols, else the benchmark."""
     members = () if universe else tuple(normal_symbol(symbol) for symbol in symbols or [benchmark])
-    surface = SurfaceSettings(symbols=members, universe=universe or None, strategies=BUILT_IN_STRATEGIES)
+    surface = SurfaceSettings(symbols=members, universe=universe or None)
     return create(folder, config_text(benchmark, {"main": surface}))
 
 
@@ -43,15 +43,24 @@ def create(folder: Path, config: str) -> Workspace:
 
 
 def config_text(benchmark: str, surfaces: Mapping[str, SurfaceSettings]) -> str:
-    """A commented `rdco.toml`."""
-    sections = [
-        f"[surfaces.{name}]\n"
-        + "".join(f"{key} = {_toml(value)}\n" for key, value in surface.model_dump(exclude_defaults=True).items())
-        + '# horizons = ["daily", "weekly", "monthly"]\n'
-        for name, surface in surfaces.items()
-    ]
+    """A commented `rdco.toml`, in which each surface lists the built-in strategies that can run on it."""
+    sections = [_surface_section(name, surface, is_alone=len(surfaces) == 1) for name, surface in surfaces.items()]
     text = Template((TEMPLATES / CONFIG_NAME).read_text(encoding="utf-8"))
     return text.substitute(benchmark=_toml(normal_symbol(benchmark)), surfaces="\n".join(sections))
+
+
+def _surface_section(name: str, surface: SurfaceSettings, *, is_alone: bool) -> str:
+    needs = {} if surface.universe else {s: least for s, least in MIN_SYMBOLS.items() if len(surface.symbols) < least}
+    surface = surface.model_copy(update={"strategies": tuple(s for s in BUILT_IN_STRATEGIES if s not in needs)})
+    where = "" if is_alone else f" --surface {name}"
+    return (
+        f"[surfaces.{name}]\n"
+        + "".join(f"{key} = {_toml(value)}\n" for key, value in surface.model_dump(exclude_defaults=True).items())
+        + "".join(
+            f"# With {least} symbols or more, list one more: `rdco add {s}{where}`.\n" for s, least in needs.items()
+        )
+        + '# horizons = ["daily", "weekly", "monthly"]\n'
+    )
 
 
 def _toml(value: object) -> str:
