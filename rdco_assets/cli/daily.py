@@ -59,14 +59,14 @@ def run_daily(workspace: "Workspace", as_of: "AsOf", *, replay: bool, if_due: bo
 def show_orders(workspace: "Workspace", warnings: list[str]) -> None:
     """Each account's orders. A broker that could not be used is a failure, so that cron takes notice."""
     from rdco_assets.cli.orders import show_fills, show_tickets
-    from rdco_assets.execution.mandates import short_names, with_name
+    from rdco_assets.execution.mandates import short_names
     from rdco_assets.workflows.state import WorkspaceState, load_accounts
     from rdco_assets.workflows.trading import asset_checks, results
     from rdco_assets.workflows.views.account_text import NOTHING_TO_TRADE, account_line
 
     accounts, grants = load_accounts(workspace), WorkspaceState.read(workspace).grants
     for warning in warnings:
-        say(f"Warning: {with_name(warning, grants)}")
+        say(f"Warning: {warning}")
     if not accounts:
         say(NOTHING_TO_TRADE)
     for account in accounts.values():

@@ -11,6 +11,7 @@ from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_out
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.research.planning import Plan
+from rdco_assets.workflows.views.actions import next_command
 from rdco_assets.workflows.views.holdout_text import block_standing, block_symbols_text, verdict_line
 from rdco_assets.workflows.views.last_run import closest_text
 from rdco_assets.workflows.views.status import Status
@@ -142,7 +143,7 @@ def show_status(status: Status, config: Config) -> None:
         show_blocks(status.blocks)
     say(count_line(status))
     show_notes(status)
-    first = next((f"First `{action.command}`, as above. Then: " for action in status.urgent if action.command), "")
+    first = f"First `{command}`, as above. Then: " if (command := next_command(status.urgent)) else ""
     say(f"Next: {first}{status.next_step}")
 
 

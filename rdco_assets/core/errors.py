@@ -51,12 +51,14 @@ class RefusedError(RdcoError):
 class IntegrityError(RdcoError):
     """The ledger, the vault, the key or the warehouse is missing, damaged or altered."""
 
+    REMEDY = "Put the right files back, or run `rdco ledger recover` to record the loss."
+
     def __init__(self, finding: str) -> None:
         super().__init__(finding)
         self.finding = finding
 
     def __str__(self) -> str:
-        return f"{self.finding} Put the right files back, or run `rdco ledger recover` to record the loss."
+        return f"{self.finding} {self.REMEDY}"
 
 
 class StorageError(RdcoError):

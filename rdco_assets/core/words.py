@@ -20,6 +20,11 @@ def marked(name: str, is_synthetic: bool) -> str:
     return f"{name} (synthetic)" if is_synthetic else name
 
 
+def with_remedy(fault: str, remedy: str) -> str:
+    """The fault, and then the remedy unless the fault names a command of its own."""
+    return fault if "`rdco " in fault else f"{fault} {remedy}"
+
+
 def suggestion(typed: str, known: Iterable[str]) -> str:
     """A question to append to a message, or nothing if no known word is close."""
     close = get_close_matches(typed, list(known), n=1)

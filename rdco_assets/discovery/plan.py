@@ -17,12 +17,15 @@ from rdco_assets.strategy.plugin import Plugin
 def surface_refusal(settings: SurfaceSettings, scored_bars: int, sweep: SweepSettings) -> str | None:
     """Why a surface may not be swept, if there is a reason."""
     if settings.rare_state:
-        return "It is marked `rare_state`: a search over a handful of episodes finds only luck."
+        return (
+            "It is marked `rare_state`: a search over a handful of episodes finds only luck. Empty its `strategies` "
+            "in rdco.toml, and test the idea with `rdco thesis validate`."
+        )
     if scored_bars < sweep.min_scored_bars:
         earlier = ", or give an earlier `start`" if settings.start else ""
         return (
             f"It has {counted(scored_bars, 'scored bar')} in TRAIN after the warm-up, and a sweep needs "
-            f"{sweep.min_scored_bars}. Import a longer history{earlier}."
+            f"{sweep.min_scored_bars}. Add a longer history with `rdco import FILE`{earlier}."
         )
     return None
 
@@ -43,15 +46,28 @@ def staggered_start(name: str, settings: SurfaceSettings, surface: Surface) -> s
     )
 
 
+def symbol_shortage(plugin: Plugin, name: str, surface: Surface) -> str | None:
+    """Says so if a surface has fewer symbols than a strategy needs."""
+    if (count := len(surface.tape.symbols)) >= plugin.min_symbols:
+        return None
+    return (
+        f"It needs {plugin.min_symbols} symbols or more, and the surface has {count} with sound bars. Under "
+        f"`[surfaces.{name}]` in rdco.toml, add to `symbols`, or take it off `strategies`."
+    )
+
+
 def strategy_refusal(plugin: Plugin, surface: Surface, sweep: SweepSettings) -> str | None:
     """Why a strategy may not be registered on a surface, if there is a reason."""
     core = [symbol for symbol in surface.tape.symbols if symbol in sweep.core_symbols]
     if core and plugin.exit_class == "mechanical":
         return f"It exits mechanically, and {listed(core)} is in `core_symbols`. Take it off this surface."
     if plugin.metadata.sleeve == "conviction-core":
-        return "It is a conviction thesis, and theses are not swept."
+        return (
+            "It is a conviction thesis, and theses are not swept. Take it off this surface's `strategies`, and use "
+            "`rdco thesis validate`."
+        )
     if missing := [name for name in plugin.required_features if name not in surface.market.inputs.features]:
-        return f"It needs {listed(missing)}, which TRAIN lacks. Import that series."
+        return f"It needs {listed(missing)}, which TRAIN lacks. Add that series with `rdco import FILE`."
     try:
         plugin.horizons_on(())
     except StrategyError as error:

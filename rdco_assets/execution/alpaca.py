@@ -84,10 +84,13 @@ class AlpacaBroker(Broker):
     def require_session_after(self, day: date) -> None:
         coming, [meant] = self.clock().next_close.astimezone(NEW_YORK).date(), sessions_after(day, 1)
         if coming != meant:
-            cure = "Bring the bars up to date and unpin the date" if coming > meant else "Wait for the close"
+            fault = (
+                "is over. Bring the bars up to date and unpin the date"
+                if coming > meant
+                else "is not Alpaca's next. Wait for the close"
+            )
             raise BrokerError(
-                f"No order was sent: they are priced for the session of {meant}, and Alpaca's next is {coming}. "
-                f"{cure}, then run `rdco daily`."
+                f"No order was sent: they are priced for the session of {meant}, which {fault}, then run `rdco daily`."
             )
 
     def account(self) -> BrokerAccount:

@@ -88,10 +88,15 @@ def short_names(grants: Sequence[MandateGrant]) -> dict[str, str]:
     return {key: name if uses[name] == 1 or name == key else f"{name} [{key}]" for key, name in names.items()}
 
 
+def full_names(grants: Iterable[MandateGrant]) -> dict[str, str]:
+    """By id, the name that a sentence gives a mandate."""
+    return {grant.mandate: grant.name for grant in grants}
+
+
 def with_name(sentence: str, grants: Iterable[MandateGrant]) -> str:
     """A plan's stored sentence about a strategy starts with its id. This puts its name there."""
     subject, space, rest = sentence.partition(" ")
-    return next((grant.name for grant in grants if grant.mandate == subject), subject) + space + rest
+    return full_names(grants).get(subject, subject) + space + rest
 
 
 def granted_mandate(row: MandateGranted) -> Mandate:

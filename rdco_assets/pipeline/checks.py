@@ -45,6 +45,7 @@ CHECKS = [
     _check(tables.FEATURES, data.wall, blocking=True, ledger=True),
     _check(tables.LEAKAGE_AUDIT, research.leakage),
     _check(tables.TRIALS, research.strategy_contract),
+    _check(tables.TRIALS, research.strategies_swept),
     _check(tables.SWEEP_RESULTS, research.lookahead, ledger=True),
     _check(tables.SWEEP_RESULTS, research.strategies_run, ledger=True),
     _check(tables.SURVIVORS, research.few_survivors),

@@ -52,7 +52,7 @@ def test_survivors_on_synthetic_prices_are_counted_apart(swept):
         assert header.startswith("  survivor on main (synthetic)")
 
 
-def test_a_halt_comes_before_the_answer_and_heads_the_advice(swept):
+def test_a_halt_comes_before_the_answer_and_resuming_is_not_advised(swept):
     swept.run("incubate", "trend")
     swept.run("daily")
     calm = swept.run("status").out
@@ -60,7 +60,8 @@ def test_a_halt_comes_before_the_answer_and_heads_the_advice(swept):
     swept.run("halt")
     heading, halt, *_, advice = swept.run("status").out.splitlines()
     assert (heading, "is halted" in halt) == ("Needs action:", True)
-    assert advice.startswith("Next: First `rdco resume`")
+    assert advice.startswith("Next: ")
+    assert "rdco resume" not in advice
 
 
 def test_before_a_search_the_status_says_so(sealed):

@@ -127,9 +127,13 @@ def test_what_may_not_be_swept_costs_nothing(sealed, tmp_path):
         "rare_state",
         "CORE is in `core_symbols`",
         "BAD is quarantined",
-        "needs 4 symbols",
+        "Warning: strategies/cross_sectional_momentum.py on main: Not swept. It needs 4 symbols",
+        "Warning: strategies/trend.py on young: Not swept.",
+        "Warning: strategies/trend.py on rare: Not swept.",
+        "Warning: strategies/trend.py on bad: Not swept.",
     ):
         assert cause in out
+    assert out.count("Not swept.") == 4
     assert sealed.status()["trials"] == 0
 
 

@@ -1,6 +1,6 @@
 """Checks that what the ledger says was allowed, and that the vault and the access log have what it refers to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import takewhile
 
 from rdco_assets.core.errors import IntegrityError
@@ -15,6 +15,7 @@ from rdco_assets.holdout.ledger.rows import (
     QueryDebited,
     Recovered,
     ScoresOpened,
+    Submitted,
     Viewed,
 )
 from rdco_assets.holdout.ledger.state import HoldoutState
@@ -26,20 +27,34 @@ from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.storage.tables import ACCESS_LOG
 from rdco_assets.storage.warehouse import Reader
 
+# For what is wrong in rows that are never rewritten, which `rdco ledger recover` would keep.
+RESTORE = "Only an earlier backup is free of this: `rdco restore FILE DIR` opens one, without the work done since."
+_ACCESS_TYPES: dict[type, AccessType] = {
+    BlockSealed: "seal",
+    BlockRefrozen: "seal",
+    QueryDebited: "score",
+    Viewed: "raw view",
+}
+
 
 def budget_faults(history: History) -> list[str]:
     """Blocks that answered more queries than they were sealed with, and candidates charged twice for an answer."""
-    debits = history.of(QueryDebited)
-    budgets = {sealed.block_id: sealed.budget for sealed in history.of(BlockSealed)}
-    charged = {block: sum(debit.block_id == block for debit in debits) for block in {d.block_id for d in debits}}
-    faults = [
-        f"Block {block} answered {count} queries on a budget of {budgets.get(block, 0)}."
-        for block, count in sorted(charged.items())
-        if count > budgets.get(block, 0)
-    ]
-    charges = [(debit.block_id, debit.candidate_id) for debit in debits]
-    return faults + [
-        f"{key} was charged twice on block {block}." for block, key in set(charges) if charges.count((block, key)) > 1
+    budgets = defaultdict(int, {sealed.block_id: sealed.budget for sealed in history.of(BlockSealed)})
+    labels = {row.candidate_id: row.candidate.label for row in history.of(Submitted)}
+    by_block, by_candidate = defaultdict(list), defaultdict(list)
+    for row in history.rows:
+        if isinstance(debit := row.event, QueryDebited):
+            by_block[debit.block_id].append(row.day)
+            by_candidate[debit.block_id, debit.candidate_id].append(row.day)
+    return [
+        f"Block {block} answered {len(days)} queries on a budget of {budgets[block]}, and went over it on "
+        f"{days[budgets[block]]}. {RESTORE}"
+        for block, days in by_block.items()
+        if len(days) > budgets[block]
+    ] + [
+        f"{labels.get(key, 'A candidate')} [{key}] was charged twice on block {block}, again on {days[1]}. {RESTORE}"
+        for (block, key), days in by_candidate.items()
+        if len(days) > 1
     ]
 
 
@@ -49,7 +64,7 @@ def record_faults(history: History) -> list[str]:
     for row in history.rows:
         if isinstance(row.event, Counted):
             if row.event.cumulative_n < n:
-                faults.append(f"N falls from {n} to {row.event.cumulative_n} in row {row.seq}.")
+                faults.append(f"N falls from {n} to {row.event.cumulative_n} in row {row.seq}, of {row.day}.")
             n = row.event.cumulative_n
         if isinstance(debit := row.event, QueryDebited):
             source = history.rows[debit.bar_row - 1] if 0 < debit.bar_row < row.seq else row
@@ -57,12 +72,12 @@ def record_faults(history: History) -> list[str]:
                 source.event.bar if isinstance(source.event, EpochOpened | PolicyAmended | BlockSealed) else None
             )
             if not (registered == debit.bar and source.at == debit.bar_registered_at <= row.at):
-                faults.append(f"The rule of query {debit.query_number} was not registered before it.")
+                faults.append(f"The rule of query {debit.query_number}, of {row.day}, was not registered before it.")
     for opened in history.of(ScoresOpened):
         answer = history.holdout.queries[opened.candidate_id].answer
         if not answer or salted_hash(opened.salt, opened.scores) != answer.scores_hash:
             faults.append(f"The opened scores of query {opened.query_number} are not the ones that were pledged.")
-    return faults
+    return [f"{fault} {RESTORE}" for fault in faults]
 
 
 def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
@@ -110,20 +125,23 @@ def damaged_series(stores: Stores) -> tuple[dict[str, str], list[str]]:
 
 def access_log_faults(tables: Reader, history: History) -> list[str]:
     """Rows that were taken from among the others, and seals, queries and looks that have lost their row."""
-    [(absent,)] = tables.tuples(f"SELECT coalesce(max(seq), 0) - count(DISTINCT seq) FROM {ACCESS_LOG}")
-    faults = [f"The access log lacks {counted(absent, 'row')}, by its numbering."] if absent else []
+    [(absent, first, day)] = tables.tuples(f"""
+        SELECT sum(seq - last - 1), min(last) + 1, arg_min("at", seq)[:10]
+        FROM (SELECT seq, "at", lag(seq, 1, 0) OVER (ORDER BY seq) AS last FROM {ACCESS_LOG}) WHERE seq > last + 1
+    """)
+    faults = [f"The access log lacks {counted(absent, 'row')}, from number {first}, made by {day}."] if absent else []
 
+    days: dict[tuple[str | None, AccessType], list[str]] = defaultdict(list)
     # A recorded loss may have taken the log with it.
-    newest = takewhile(lambda entry: entry.kind != Recovered.kind, reversed(history.rows))
-    since = History(tuple(newest)[::-1])
-    unlogged = Counter[tuple[str | None, AccessType]]()
-    unlogged.update((row.block_id, "seal") for row in since.of(BlockSealed))
-    unlogged.update((row.block_id, "seal") for row in since.of(BlockRefrozen))
-    unlogged.update((row.block_id, "score") for row in since.of(QueryDebited))
-    unlogged.update((row.block_id, "raw view") for row in since.of(Viewed))
+    for row in takewhile(lambda entry: entry.kind != Recovered.kind, reversed(history.rows)):
+        if isinstance(event := row.event, BlockSealed | BlockRefrozen | QueryDebited | Viewed):
+            days[event.block_id, _ACCESS_TYPES[type(event)]].append(row.day)
+    logged = Counter[tuple[str | None, AccessType]]()
     for tally in tallies(tables):
-        unlogged[tally.block, tally.type] -= tally.granted
-    return faults + [
-        f"The ledger has {counted(count, kind)} of block {block} that the access log lacks."
-        for (block, kind), count in (+unlogged).items()
+        logged[tally.block, tally.type] += tally.granted
+    faults += [
+        f"The ledger has {counted(count, kind)} of block {block}, from {min(own)} on, that the access log lacks."
+        for (block, kind), own in reversed(days.items())
+        if (count := len(own) - logged[block, kind]) > 0
     ]
+    return [f"{fault} {RESTORE}" for fault in faults]

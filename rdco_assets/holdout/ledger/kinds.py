@@ -53,6 +53,11 @@ class Row(Entry):
         return KINDS[self.kind].model_validate(sound_strings(fields) if "\\ud" in self.body else fields)
 
     @property
+    def day(self) -> str:
+        """The date on which it was written, in UTC."""
+        return self.at[:10]
+
+    @property
     def fault(self) -> str | None:
         """Why its body cannot be read, if it cannot."""
         try:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.core.ids import content_id
+from rdco_assets.core.words import with_remedy
 from rdco_assets.data.vendors.timing import Clock
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.holdout.ledger.history import History
@@ -60,4 +61,5 @@ def announce_once(workspace: Workspace, subject: str, lines: Mapping[str, str]) 
 
 def announce_damage(workspace: Workspace, error: IntegrityError) -> None:
     """Damage stops a command before any asset check can run, so it is sent as that check's failure."""
-    announce_checks(workspace, [CheckOutcome("ledger_integrity", False, error.finding, time.time())])
+    finding = with_remedy(error.finding, error.REMEDY)
+    announce_checks(workspace, [CheckOutcome("ledger_integrity", False, finding, time.time())])

@@ -2,6 +2,8 @@
 
 from datetime import date, timedelta
 
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.words import with_remedy
 from rdco_assets.holdout.integrity.ledger_audit import access_log_faults, budget_faults
 from rdco_assets.holdout.integrity.recovery import survey
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal, next_reseal_date
@@ -15,7 +17,7 @@ GRACE = timedelta(days=7)
 def ledger_integrity(workspace: Workspace) -> list[str]:
     """The ledger's chain matches its checkpoint, the key is right, and no vault file was altered."""
     with workspace.lock():
-        return survey(workspace.stores).faults
+        return [with_remedy(fault, IntegrityError.REMEDY) for fault in survey(workspace.stores).faults]
 
 
 def access_log_complete(state: WorkspaceState) -> list[str]:
@@ -36,14 +38,17 @@ def reseal_calendar(state: WorkspaceState) -> list[str]:
         return [f"The reseal of {due.on} is due. Run `rdco run`, or leave it to the sensor."]
     day = next_reseal_date(holdout, state.sessions)
     if day and holdout.pin is None and date.today() > day + GRACE:
-        return [f"The reseal of {day} waits for data: {state.benchmark} ends on {state.as_of}. Import newer bars."]
+        return [
+            f"The reseal of {day} waits for data: {state.benchmark} ends on {state.as_of}. Get newer bars with "
+            "`rdco fetch` or `rdco import FILE`, then `rdco run`."
+        ]
     return []
 
 
 def exceptions_signed_off(state: WorkspaceState) -> list[str]:
     """Every human look at the holdout has been signed off."""
     return [
-        f"Exception {row} is open: {look.owner}'s look at block {look.block_id}. Close it with `rdco holdout "
-        f"sign-off {row}`."
+        f"Exception {row} is open: {look.owner}'s look at block {look.block_id} on {state.history.rows[row - 1].day}. "
+        f"Once it is reviewed, close it with `rdco holdout sign-off {row} --by NAME`."
         for row, look in state.holdout.open_exceptions.items()
     ]

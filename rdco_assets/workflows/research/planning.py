@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Trial
-from rdco_assets.core.words import counted
-from rdco_assets.discovery.plan import grid_trials, staggered_start, strategy_refusal
+from rdco_assets.core.words import counted, listed
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.plan import grid_trials, staggered_start, strategy_refusal, symbol_shortage
+from rdco_assets.discovery.settings import SweepSettings
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.storage import Transaction
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook, TrialsPlanned
@@ -24,6 +27,9 @@ from rdco_assets.workflows.research.clones import without_clones
 from rdco_assets.workflows.research.strategy_files import file_name, load_listed, registration
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
+
+# Starts the detail of a note on sound strategies that get no trial on a surface.
+NOT_SWEPT = "Not swept. "
 
 
 @dataclass(frozen=True)
@@ -116,14 +122,18 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
     config, strategies = workspace.config, load_listed(workspace)
     plan, chosen = Plan(book.n), strategies.chosen(only)
     plan.notes += [Note(file, True, fault) for file, fault in strategies.broken.items()]
-    plan.notes += [Note(f"surface {name}", False, f"Not swept. {reason}") for name, reason in train.refused.items()]
+    plan.notes += [_unswept_surface(name, config.surfaces[name], reason) for name, reason in train.refused.items()]
     for file, plugin in strategies.plugins.items():
         strategy = registration(plugin, file, book)
         if strategy.prior_strength != plugin.metadata.prior_strength:
             detail = f"Its prior stays {strategy.prior_strength}: the strength is frozen at the first sweep."
             plan.notes.append(Note(file, False, detail))
         for name in train.surfaces:
-            if file in chosen and file in map(file_name, config.surfaces[name].strategies):
+            if file not in map(file_name, config.surfaces[name].strategies):
+                continue
+            if refusal := _refusal(plugin, name, train.surfaces[name], config.sweep, book):
+                plan.notes.append(Note(f"{file} on {name}", True, refusal))
+            elif file in chosen:
                 trials, note = _new_trials(workspace, holdout, book, train, name, file, plugin)
                 plan.notes += [note] if note else []
                 plan.batches += [Batch(strategy, plugin.grid, trials)] if trials else []
@@ -134,21 +144,36 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
     return plan
 
 
+def _unswept_surface(name: str, settings: SurfaceSettings, reason: str) -> Note:
+    """It needs mending only if it lists a strategy."""
+    files = dict.fromkeys(map(file_name, settings.strategies))
+    subject = f"{listed(files, len(files))} on {name}" if files else f"surface {name}"
+    return Note(subject, bool(files), f"{NOT_SWEPT}The surface is refused. {reason}")
+
+
+def _refusal(plugin: Plugin, name: str, surface: Surface, sweep: SweepSettings, book: TrialBook) -> str | None:
+    if shortage := symbol_shortage(plugin, name, surface):
+        return NOT_SWEPT + shortage
+    return strategy_refusal(plugin, surface, sweep) or _name_refusal(plugin, book)
+
+
 def _new_trials(
     workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: Train, name: str, file: str, plugin: Plugin
 ) -> tuple[list[Trial], Note | None]:
     """A strategy's new trials on a surface, and why any are left out."""
     config, surface, subject = workspace.config, train.surfaces[name], f"{file} on {name}"
-    if len(surface.tape.symbols) < plugin.min_symbols:
-        return [], Note(subject, False, f"Skipped, as it needs {plugin.min_symbols} symbols or more.")
-    if refusal := strategy_refusal(plugin, surface, config.sweep) or _name_refusal(plugin, book):
-        return [], Note(subject, True, refusal)
     if plugin.size > config.sweep.max_new_trials + len(book.trials):  # Refused without listing a vast grid.
         raise _over_cap(f"The grid of {file} has {plugin.size:,} cells", config.sweep.max_new_trials)
-    every = grid_trials(plugin, name, config.surfaces[name], surface, config.engine, train.feed.end)
+    every = list(grid_trials(plugin, name, config.surfaces[name], surface, config.engine, train.feed.end))
     new, failed = [trial for trial in every if trial.id not in book.trials], failures(workspace.stores, holdout)
     allowed = [trial for trial in new if not blacklisting(trial.candidate, None, failed, 1.0)]
     allowed = without_clones(workspace, book, surface, allowed, failed, holdout.policy.gates.clone_correlation)
+    if not allowed and len(new) == len(every):
+        detail = (
+            "Every cell is at, next to or a clone of a holdout FAIL. Move its `param_space` away from that, or take "
+            f"it off `strategies` under `[surfaces.{name}]` in rdco.toml."
+        )
+        return [], Note(subject, True, NOT_SWEPT + detail)
     detail = f"{counted(len(new) - len(allowed), 'cell')} skipped, for being at, next to or a clone of a holdout FAIL."
     return allowed, Note(subject, False, detail) if len(allowed) < len(new) else None
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from datetime import date
 
 from rdco_assets.execution.account import Account
+from rdco_assets.execution.mandates import full_names
 from rdco_assets.holdout.ledger.storage import now
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.trading_tables import TARGET_POSITIONS
 from rdco_assets.workflows.alerts import announcing
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
 STATE_FILE = "daily.json"
@@ -38,13 +40,16 @@ def announce(workspace: Workspace, accounts: Sequence[Account]) -> None:
     """
     for account in accounts:
         under_way = set(workspace.warehouse.query(query, account.broker, account.book.planned_on))
-        new_orders = {
-            f"{ticket.order.client_id} {line.mandate}": f"{ticket.order.terms}, for {line.mandate}. {line.why}"
+        started = [
+            (ticket.order, line)
             for ticket in account.tickets
             if ticket.report and ticket.report.state != "rejected"
-            for line in account.lines
-            if line.symbol == ticket.order.symbol and line.wanted != line.held
+            for line in account.lines_behind(ticket)
             if (line.mandate, line.symbol, line.cause) not in under_way
-        }
+        ]
+        names, new_orders = full_names(WorkspaceState.read(workspace).grants) if started else {}, {}
+        for order, line in started:
+            name = names.get(line.mandate, line.mandate)
+            new_orders[f"{order.client_id} {line.mandate}"] = f"{order.terms}, for {name}. {line.why}"
         warnings = {f"{account.book.planned_on} {warning}": warning for warning in account.warnings if new_orders}
         announcing.announce_once(workspace, f"orders at {account.broker}", new_orders | warnings)

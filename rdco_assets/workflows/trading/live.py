@@ -25,6 +25,8 @@ from rdco_assets.workspace import Config
 DAILY_JOB = "daily_job"
 # The bars in which a false jump would upset a stop or a size.
 RECENT_BARS = 30
+GET_NEWER = "Run `rdco fetch` or `rdco import FILE`, then `rdco daily`"
+GET_NEWER_BARS = f"{GET_NEWER}; a symbol that has stopped trading belongs in `data.delisted`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +81,15 @@ class LiveMarket:
 
     def unfit(self, symbol: str, broker: BrokerName) -> str | None:
         """Why its bars cannot price an order today, if they cannot."""
-        if self.last_bar(symbol) != self.day:
-            return "its bars are not up to date"
+        if (last := self.last_bar(symbol)) != self.day:
+            return f"{f'its bars end on {last}' if last else 'it has no bars'}. {GET_NEWER_BARS}"
         if broker == "alpaca" and self.served.sources[symbol] == RESEARCH_ONLY_SOURCE:
             return (
                 f"its newest bar is from {RESEARCH_ONLY_SOURCE}, which never prices an Alpaca order. "
                 "Unless the date is pinned, `rdco daily` fetches Alpaca's own"
             )
         fault = self.price_fault(symbol, self.day)
-        return fault and f"in its recent bars, {fault}. Correct them with --revise, or list it in `data.trusted`"
+        return fault and (
+            f"in its recent bars, {fault}. Correct them with `rdco import FILE --symbol {symbol} --revise`, or if "
+            "they are right, add it to `data.trusted`"
+        )

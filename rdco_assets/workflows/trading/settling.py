@@ -25,9 +25,8 @@ OTHER_ACCOUNT = (
 def settle_account(live: LiveMarket, account: Account, *, may_cancel: bool = True) -> AccountChange:
     """Nothing is stored. If the broker fails, the account comes back as it was, with its `trouble`."""
     if live.day < account.book.settled_on:
-        return AccountChange(
-            account.but(trouble=f"The book has reached {account.book.settled_on}, past the pipeline date.")
-        )
+        trouble = f"The book has reached {account.book.settled_on}, past the pipeline date."
+        return AccountChange(account.but(trouble=f"{trouble} Run `rdco daily --as-of {account.book.settled_on}`."))
     try:
         with connected(live.config, account) as broker:
             if broker.account_id() != account.account_id:

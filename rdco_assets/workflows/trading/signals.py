@@ -23,7 +23,7 @@ from rdco_assets.sizing.signal import Signal, Signals, starts_period
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
 from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.workflows.research.theses import registry
-from rdco_assets.workflows.trading.live import LiveMarket
+from rdco_assets.workflows.trading.live import GET_NEWER, GET_NEWER_BARS, LiveMarket
 from rdco_assets.workspace import Workspace
 
 # A member whose bars ended this long before a strategy began was already gone. An index drops one within this time.
@@ -75,10 +75,13 @@ class SignalRunner:
         try:
             return cell.weights(market, first_bar)[first_bar:]
         except CannotRunError as error:
-            raise StrategyError(f"its code could not run. {error}".removesuffix(".")) from None
+            raise StrategyError(f"its code could not run. {error} Then run `rdco daily`") from None
         except StrategyError:
             # Its own message could quote a price from the sealed block.
-            raise StrategyError("its code fails on the live bars; `rdco check` on its file may show why") from None
+            raise StrategyError(
+                "its code fails on the live bars. `rdco check` on its file may show why, but the code that trades is "
+                f"frozen: `rdco retire {frozen.mandate}` ends it"
+            ) from None
 
     def _thesis_signal(self, grant: MandateGrant, code_id: str) -> Signal:
         """An anchor that is recorded after the close acts at once. Over adopted holdings, a thesis can only sell."""
@@ -104,10 +107,10 @@ class SignalRunner:
         """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
         surface, last_dates = self.live.surface(frozen), self.live.served.last_dates
         if surface is None or not surface.market.until(day).inputs.members[-1].any():
-            raise StrategyError("none of its symbols has recent bars")
+            raise StrategyError(f"none of its symbols has recent bars. {GET_NEWER}")
         needed = [VIX if name == "vix" else name for name in frozen.features]
         if late := [name for name in needed if name not in last_dates or (name == VIX and last_dates[name] < day)]:
-            raise StrategyError(f"{listed(late)} is not up to date")
+            raise StrategyError(f"{_ends(late, last_dates)}. {GET_NEWER}")
         members = surface.market.until(day).members
         recent = members.loc[str((day if frozen.universe else frozen.on) - GONE) :].any()
         late = [
@@ -115,8 +118,12 @@ class SignalRunner:
         ]
         is_added_late = frozen.universe and set(late) & set(frozen.named_symbols)
         if is_added_late or len(late) > self.holdout.policy.holdout.max_missing_members * recent.sum():
-            raise StrategyError(f"the bars of {listed(late)} are not up to date")
+            raise StrategyError(f"{_ends(late, last_dates)}. {GET_NEWER_BARS}")
         return surface
+
+
+def _ends(late: Sequence[str], last_dates: Mapping[str, date]) -> str:
+    return listed(f"{name} ends on {last_dates[name]}" if name in last_dates else f"{name} is missing" for name in late)
 
 
 def record_signals(workspace: Workspace, runner: SignalRunner, sessions: Sequence[date]) -> None:

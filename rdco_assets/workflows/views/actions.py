@@ -32,30 +32,25 @@ def actions_for(
     """`accounts` are the `stored` ones, or those as a daily run would leave them, with the halts that it would make."""
     if not accounts:
         return []
-    halts = {row.broker: row for row in (*state.history.of(Halted), *unrecorded_halts)}
+    halts = [*state.history.of(Halted), *unrecorded_halts]
     halted = [
-        Action(
-            f"{fault} {_halt_cause(halts.get(own.broker))}".strip(),
-            RESUME if stored[own.broker].book.halted else "rdco daily",
-            True,
-        )
+        Action(fault, RESUME if stored[own.broker].book.halted else "rdco daily", True)
         for own in accounts
-        for fault in faults.halt(own)
+        for fault in asset_checks.halt_findings(halts, own)
     ]
     stale = dict.fromkeys(with_name(line, state.grants) for own in accounts for line in own.stale)
+    breaks = (fault for own in accounts for fault in asset_checks.break_findings(state.workspace, own))
     known = all(stored[own.broker].breaks for own in accounts if own.breaks)  # Only a stored break can be resolved.
     unplanned = (unfinished_round(state, stored[own.broker], own) for own in accounts)
     return [
         *halted,
         *_urgent((fault for own in accounts for fault in faults.trouble(own)), "rdco daily"),
-        *_urgent(
-            (fault for own in accounts for fault in faults.breaks(own)), "rdco resolve" if known else "rdco daily"
-        ),
+        *_urgent(breaks, "rdco resolve" if known else "rdco daily"),
         *_old_bars(state),
-        *(Action(line, None if "`" in line else "rdco fetch", True) for line in stale),  # Some name their own fix.
+        *(Action(line, "rdco fetch" if "`rdco fetch`" in line else None, True) for line in stale),
         *_urgent(unplanned, "rdco daily"),
         *_urgent((fault for own in accounts for fault in faults.passed_caps(own)), "rdco daily --dry-run"),
-        *_urgent((fault for own in accounts for fault in faults.refusals(own)), "rdco doctor"),
+        *_urgent((fault for own in accounts for fault in asset_checks.refusal_findings(state, own)), "rdco doctor"),
         *_urgent([*asset_checks.within_bands(state), *asset_checks.signals_match(state)], None),
         *(action for own in accounts for action in _waiting_orders(own)),
     ]
@@ -79,10 +74,6 @@ def _old_bars(state: WorkspaceState) -> list[Action]:
             )
         ]
     return _urgent([late], "rdco fetch")
-
-
-def _halt_cause(row: Halted | None) -> str:
-    return f"The halt is from {row.on}. {row.reason}" if row else ""
 
 
 def unfinished_round(state: WorkspaceState, stored: Account, account: Account) -> str | None:

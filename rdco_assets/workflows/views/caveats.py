@@ -10,7 +10,7 @@ from rdco_assets.report.content import SurfaceContent
 from rdco_assets.storage import tables
 from rdco_assets.workflows.data.asset_checks import data_quality, vendors_agree
 from rdco_assets.workflows.holdout.asset_checks import access_log_complete, exceptions_signed_off
-from rdco_assets.workflows.research.asset_checks import few_survivors, leakage, strategy_contract
+from rdco_assets.workflows.research.asset_checks import few_survivors, leakage, strategies_swept, strategy_contract
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
 
@@ -21,7 +21,8 @@ STALE_LIST_DAYS = 366
 
 def gather_caveats(state: WorkspaceState, notes: Sequence[str], surfaces: Sequence[SurfaceContent]) -> list[str]:
     workspace, train_end = state.workspace, state.require_train_end()
-    caveats = strategy_contract(workspace) + data_quality(workspace) + vendors_agree(workspace)
+    caveats = strategy_contract(workspace) + strategies_swept(workspace)
+    caveats += data_quality(workspace) + vendors_agree(workspace)
     caveats += exceptions_signed_off(state) + access_log_complete(state)
     caveats += [*few_survivors(workspace), *leakage(workspace), *notes]
     caveats += [

@@ -93,7 +93,7 @@ def test_an_added_symbol_is_always_a_member_and_the_holdout_and_trading_need_its
     assert "BOND" in required_symbols.traded_symbols(imported.workspace, Lists(), imported.state.grants)
     [mandate] = signals_today(imported).by_mandate
     direct.set_date(imported, DATES[DATES.index(direct.day(SEAL_DATE)) + 1])
-    assert signals_today(imported).silent == {mandate: "the bars of BOND are not up to date"}
+    assert signals_today(imported).silent[mandate].startswith("BOND ends on ")
 
 
 def test_an_index_is_scored_and_its_coverage_counted_from_its_start(imported):
@@ -172,6 +172,7 @@ def test_a_contradiction_after_the_sweep_is_reported_and_leaves_train_alone(swep
     assert quarantined(swept) == []
     [finding] = vendors_agree(swept.workspace)
     assert finding.startswith("SYN: other.csv and bars.parquet are over a point apart on")
+    assert "returns in TRAIN (first on 1992-01-" in finding
 
 
 def test_one_bad_print_is_counted_and_a_trusted_symbol_is_never_quarantined(sealed):

@@ -1,4 +1,4 @@
-from rdco_assets.holdout.integrity.ledger_audit import record_faults
+from rdco_assets.holdout.integrity.ledger_audit import RESTORE, record_faults
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.ledger.rows import QueryDebited
 from rdco_assets_tests import direct
@@ -60,7 +60,9 @@ def test_each_query_quotes_a_bar_from_an_earlier_row(swept):
     before = History(history.rows[: sources[1].seq + 1])
     for change in ({"bar": "anything goes"}, {"bar_row": len(before) + 1}, {"bar_registered_at": "2000"}):
         forged = before.extended(debits[1].model_copy(update=change), "")
-        assert record_faults(forged) == ["The rule of query 2 was not registered before it."]
+        [fault] = record_faults(forged)
+        assert fault.startswith("The rule of query 2, of 20")
+        assert fault.endswith(f"was not registered before it. {RESTORE}")
 
 
 def test_the_benchmark_is_fixed_at_the_seal(sealed):

@@ -108,8 +108,12 @@ def test_an_exception_stays_open_until_it_is_signed_off(sealed):
     [exception] = sealed.run("holdout", "log", "--json").json["open_exceptions"]
     assert (exception["owner"], exception["reason"]) == ("owner", "a bad tick")
     assert f"sign-off {exception['id']}" in sealed.run("holdout", "log").out
-    assert len(exceptions_signed_off(sealed.state)) == 1
-    sealed.run("holdout", "sign-off", exception["id"], "--by", "signer")
+    [finding], [(at,)] = (
+        exceptions_signed_off(sealed.state),
+        sealed.sql("SELECT \"at\" FROM ledger WHERE kind = 'viewed'"),
+    )
+    assert f"owner's look at block B1 on {at[:10]}." in finding
+    sealed.run(*finding.split("`")[1].split()[1:])
     assert exceptions_signed_off(sealed.state) == []
     assert "no open exception" in sealed.refused("holdout", "sign-off", exception["id"], "--by", "signer")
     assert direct.blocks(sealed) == [("B1", "RETIRED")]

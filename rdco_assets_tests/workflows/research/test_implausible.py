@@ -57,12 +57,20 @@ def test_submit_says_so_before_it_asks(pasted):
 
 
 def test_explain_and_the_report_say_so(pasted):
-    [best], [warning] = direct.survivors(pasted), plausible_results(pasted.state)
+    [best], [finding] = direct.survivors(pasted), plausible_results(pasted.state)
+    warning = finding.partition(" If the bars are at fault")[0]
     assert f"Warning: {warning}" in pasted.run("explain", best).out
     assert pasted.run("explain", best, "--json").json["implausible"] == warning
     with pytest.warns(UserWarning, match="implausible"):
         api.explain(best, workspace=pasted.root)
     assert warning in report.write_report(pasted.workspace, None).read_text().partition("<h2")[0]
+
+
+def test_taking_the_file_off_the_list_ends_the_warning(pasted):
+    assert "take strategies/pasted.py off the surface's `strategies`" in plausible_results(pasted.state)[0]
+    pasted.configure([])
+    direct.run(pasted)
+    assert plausible_results(pasted.state) == []
 
 
 def test_invented_prices_and_an_ordinary_edge_are_left_alone(pasted, swept_original):

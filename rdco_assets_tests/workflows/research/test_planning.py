@@ -7,6 +7,7 @@ from rdco_assets.core.units import HORIZONS
 from rdco_assets.discovery.neighbourhood import is_neighbour
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.research.asset_checks import lookahead
 from rdco_assets.workflows.trading import deploying
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, NULL_HOLDS, planted_rows, strategy_source
@@ -70,6 +71,9 @@ def test_the_lookahead_check_accepts_the_schedule_and_not_the_next_bars_date(sea
     direct.run(sealed)
     query = "SELECT strategy, status FROM trials JOIN sweep_results USING (trial_id) ORDER BY 1"
     assert sealed.sql(query) == [("peeking", "lookahead"), ("scheduled", "ok")]
+    [finding] = lookahead(sealed.state)
+    assert finding.startswith("strategies/peeking.py failed in 1 trial on main. ")
+    assert finding.endswith("`rdco check strategies/peeking.py`, then `rdco run`.")
 
 
 def with_young(user, first_bar, start=""):

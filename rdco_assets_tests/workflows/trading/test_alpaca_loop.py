@@ -183,7 +183,12 @@ def test_a_split_that_paper_ignores_is_a_break_until_it_is_resolved(passed, fake
     land(passed, "Q", rows[240:].with_columns(pl.col("open", "high", "low", "close") / 4))
     found = trade(passed, DAYS[1])
     assert ([mismatch.kind for mismatch in found.breaks], found.tickets, found.book.halted) == (["split"], (), False)
-    assert "Q split 4-for-1" in asset_checks.reconciliation(passed.workspace)[0]
+    [finding] = asset_checks.reconciliation(passed.workspace)
+    assert finding.startswith("alpaca: Q split 4-for-1")
+    assert (f"first seen on {DAYS[1]}" in finding, finding.endswith("`rdco resolve Q`.")) == (True, True)
+    fake.run_session({"Q": 100}, day=DAYS[2])
+    assert trade(passed, DAYS[2]).reconciled_on == DAYS[2]
+    assert asset_checks.reconciliation(passed.workspace) == [finding]
 
     passed.run("resolve", "q", "--yes")
     found = trade(passed)

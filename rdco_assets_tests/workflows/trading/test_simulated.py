@@ -120,8 +120,11 @@ def test_stale_bars_stop_orders_and_a_late_dividend_is_still_paid(sealed):
     land(sealed, "Q", rows[:251], basis="split")
     adopt(sealed, "Q", "100,80,2011-03-01", "--sleeve", "satellite")
     trade(sealed)
+    trade(sealed, DAYS[1])
+    [finding] = asset_checks.fresh_data(sealed.workspace)
+    assert finding.startswith(f"Q is not traded: its bars end on {DAYS[0]}. Run `rdco fetch` or `rdco import FILE`")
     assert orders_of(trade(sealed, DAYS[2])) == []
-    assert asset_checks.fresh_data(sealed.workspace) == ["Q is not traded: its bars are not up to date."]
+    assert asset_checks.fresh_data(sealed.workspace) == [finding]
     land(sealed, "Q", rows, basis="split")
     assert orders_of(trade(sealed)) == [("sell", "Q", "open")]
     assert trade(sealed, DAYS[3]).book.positions == {}
@@ -151,7 +154,8 @@ def test_the_kill_switch_closes_satellites_spares_the_core_and_is_announced_once
     out = sealed.run("daily", "--as-of", DAYS[1]).out
     assert "The kill switch fired: equity is 12.4% under its peak" in out
     assert orders_of(account(sealed)) == [("sell", "SAT", "open")]
-    assert sum("kill switch fired" in alert for alert in inbox.received) == 1
+    causes = [alert for alert in inbox.received if "kill switch fired" in alert]
+    assert sorted("check kill_switch failed" in alert for alert in causes) == [False, True]
     assert sum("Sell 10 SAT, limit $95.00, for SAT" in alert for alert in inbox.take()) == 1
     assert f"On {DAYS[2]}, SAT sold 10 SAT at $100.00." in sealed.run("daily", "--as-of", DAYS[2]).out
     assert (account(sealed).book.positions, inbox.take()) == ({"CORE": 1000}, [])

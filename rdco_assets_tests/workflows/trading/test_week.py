@@ -206,4 +206,4 @@ def test_vix_that_never_comes_holds_up_nothing_else_and_is_one_alert_at_the_last
     assert services.user.sql("SELECT max(date) FROM attribution") == [(mon,)]
     assert services.orders_sent(services.from_cron, at(tue, 9), at(tue, 9, 30)) == []
     [alert] = failures(inbox)
-    assert "^VIX is not up to date" in alert
+    assert "] has no signal: ^VIX ends on 20" in alert

@@ -2,7 +2,8 @@
 
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break
-from rdco_assets.workflows.trading import daily, overrides
+from rdco_assets.workflows.trading import asset_checks, daily, overrides
+from rdco_assets.workflows.trading.live import GET_NEWER
 from rdco_assets.workflows.views.actions import actions_for, next_command, pending_actions
 from rdco_assets_tests import direct
 from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, account, deploy, trade
@@ -32,21 +33,26 @@ def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed)
     troubled = sent.but(
         trouble="It is down.",
         breaks=(Break("cash", None, 100, 90, ""),),
-        stale=(f"{mandate} has no signal: VIX is behind.",),
+        stale=(f"{mandate} has no signal: VIX is behind. {GET_NEWER}.",),
         tickets=(ticket.but(report=OrderReport(ticket.order.client_id, "rejected", detail="no such asset")),),
     )
     found = actions_for(passed.state, {"simulator": troubled}, [troubled])
     assert [action.command for action in found] == ["rdco daily", "rdco resolve", "rdco fetch", "rdco doctor"]
     assert actions_for(passed.state, {"simulator": sent}, [troubled])[1].command == "rdco daily"
+    assert found[0].text == "simulator: It is down. `rdco daily` tries again."
+    assert found[1].text.endswith("take the broker's figure with `rdco resolve cash`.")
     assert found[2].text.startswith("trend(")
-    assert found[2].text.endswith(f"[{mandate}] has no signal: VIX is behind.")
+    assert f"[{mandate}] has no signal: VIX is behind." in found[2].text
+    assert found[3].text.startswith("simulator refused to buy SYN for trend(")
+    assert f"[{mandate}], first on {DAYS[ENTRY]}: no such asset. `rdco doctor`" in found[3].text
 
     overrides.halt(passed.workspace, "A bad feeling.")
     direct.set_date(passed, DAYS[ENTRY + 2])
     before = account(passed), passed.state.history.head, passed.sql("SELECT count(*) FROM access_log")
     halt, behind, _ = found = pending_actions(passed.state)
     assert commands(found) == [("rdco resume", True), ("rdco daily", True), (None, False)]
-    assert halt.text.endswith(f"The halt is from {DAYS[ENTRY]}. A bad feeling.")
+    assert f"The halt is from {DAYS[ENTRY]}. A bad feeling. `rdco daily`" in halt.text
+    assert asset_checks.kill_switch(passed.workspace) == [halt.text]
     assert next_command(found) == "rdco daily"
     assert "2 sessions behind" in behind.text
     assert before == (account(passed), passed.state.history.head, passed.sql("SELECT count(*) FROM access_log"))

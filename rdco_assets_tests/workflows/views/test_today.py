@@ -140,5 +140,5 @@ def test_a_kill_switch_that_the_next_run_will_fire_comes_first(holder):
     direct.set_date(holder, DAYS[1])
     out = lines(holder.run("today").out)
     # $400 - $12,000, on $100,000.
-    assert out[1].endswith(f"The halt is from {DAYS[1]}. The kill switch fired: equity is 11.6% under its peak.")
+    assert f"The halt is from {DAYS[1]}. The kill switch fired: equity is 11.6% under its peak." in out[1]
     assert (out[-1], holder.events("halted")) == ("Next: `rdco daily`.", [])
