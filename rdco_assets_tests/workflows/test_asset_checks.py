@@ -13,7 +13,7 @@ from rdco_assets.storage import tables
 from rdco_assets.workflows.data import train
 from rdco_assets.workflows.data.asset_checks import data_quality, index_coverage, vendors_agree, wall
 from rdco_assets.workflows.holdout.asset_checks import access_log_complete, ledger_integrity
-from rdco_assets.workflows.research import asset_checks, planning
+from rdco_assets.workflows.research import asset_checks, leakage_audit, planning
 from rdco_assets.workflows.views import report
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, TREND, User, planted_rows, write_bars
@@ -80,6 +80,17 @@ def test_poor_coverage_gives_its_first_year_and_its_worst(sealed):
     direct.tamper(sealed, f"INSERT INTO coverage (surface, year, missing_share) VALUES {years}")
     [finding] = index_coverage(sealed.workspace)
     assert "over 5% of the index first in 2001, and at worst 30%, in 2002." in finding
+
+
+def test_a_leakage_alert_names_the_audit_and_the_limit_that_accepts_it(sealed):
+    sealed.configure(more="[audit]\nleakage_alert_pp = 0.0\ngeneralization_alert_pp = 0.0\nneighbours = 3")
+    direct.step(leakage_audit.publish, sealed)
+    finding = asset_checks.leakage(sealed.workspace)[0]
+    assert "`generalization_alert_pp` under `[audit]`" in finding
+    assert "generalization gap" in follow(sealed, finding).out.lower()
+    sealed.configure(more="[audit]\nleakage_alert_pp = 50.0\ngeneralization_alert_pp = 50.0\nneighbours = 3")
+    direct.step(leakage_audit.publish, sealed)
+    assert asset_checks.leakage(sealed.workspace) == []
 
 
 def test_damage_names_the_command_that_records_it(sealed):

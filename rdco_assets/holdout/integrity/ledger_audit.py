@@ -129,7 +129,9 @@ def access_log_faults(tables: Reader, history: History) -> list[str]:
         SELECT sum(seq - last - 1), min(last) + 1, arg_min("at", seq)[:10]
         FROM (SELECT seq, "at", lag(seq, 1, 0) OVER (ORDER BY seq) AS last FROM {ACCESS_LOG}) WHERE seq > last + 1
     """)
-    faults = [f"The access log lacks {counted(absent, 'row')}, from number {first}, made by {day}."] if absent else []
+    faults = (
+        [f"The access log lacks {counted(absent, 'row')}, from number {first}, written by {day}."] if absent else []
+    )
 
     days: dict[tuple[str | None, AccessType], list[str]] = defaultdict(list)
     # A recorded loss may have taken the log with it.

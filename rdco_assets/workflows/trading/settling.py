@@ -14,7 +14,7 @@ from rdco_assets.execution.reconciliation import Break
 from rdco_assets.execution.settlement import settle
 from rdco_assets.sizing import changes
 from rdco_assets.workflows.trading.accounts import TROUBLE, connected
-from rdco_assets.workflows.trading.live import LiveMarket
+from rdco_assets.workflows.trading.live import GET_NEWER, LiveMarket
 
 OTHER_ACCOUNT = (
     "The keys open another paper account than the book's, or it was reset. Export the right keys, or run "
@@ -26,7 +26,7 @@ def settle_account(live: LiveMarket, account: Account, *, may_cancel: bool = Tru
     """Nothing is stored. If the broker fails, the account comes back as it was, with its `trouble`."""
     if live.day < account.book.settled_on:
         trouble = f"The book has reached {account.book.settled_on}, past the pipeline date."
-        return AccountChange(account.but(trouble=f"{trouble} Run `rdco daily --as-of {account.book.settled_on}`."))
+        return AccountChange(account.but(trouble=f"{trouble} {GET_NEWER}."))
     try:
         with connected(live.config, account) as broker:
             if broker.account_id() != account.account_id:

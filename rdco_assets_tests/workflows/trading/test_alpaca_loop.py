@@ -171,6 +171,22 @@ def test_nothing_reaches_alpaca_without_a_pass_and_a_deploy_even_by_the_orders_a
     assert len(asset_checks.orders_accepted(passed.workspace)) == 4
 
 
+def test_a_refusal_keeps_its_first_day_until_the_order_is_taken(passed, fake):
+    mandate, fake.unlisted = at_entry(passed, fake), {"SYN"}
+    name = f"{passed.state.grants[0].label} [{mandate}]"
+    trade(passed)
+    [finding] = asset_checks.orders_accepted(passed.workspace)
+    assert finding.startswith(f"alpaca refused to buy SYN for {name}, first on {DAYS[ENTRY]}: ")
+    fake.run_session({}, day=DAYS[ENTRY + 1])
+    trade(passed, DAYS[ENTRY + 1])
+    assert asset_checks.orders_accepted(passed.workspace) == [finding]
+
+    fake.unlisted = set()
+    fake.run_session({}, day=DAYS[ENTRY + 2])
+    assert orders_of(trade(passed, DAYS[ENTRY + 2])) == [("buy", "SYN", "open")]
+    assert asset_checks.orders_accepted(passed.workspace) == []
+
+
 def test_a_split_that_paper_ignores_is_a_break_until_it_is_resolved(passed, fake):
     rows = quiet_rows(100, 100).with_columns(pl.col("open", "high", "low", "close") * 4)
     land(passed, "Q", rows[:251])

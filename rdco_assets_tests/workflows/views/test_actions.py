@@ -2,7 +2,7 @@
 
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.reconciliation import Break
-from rdco_assets.workflows.trading import asset_checks, daily, overrides
+from rdco_assets.workflows.trading import alerts, asset_checks, daily, overrides
 from rdco_assets.workflows.trading.live import GET_NEWER
 from rdco_assets.workflows.views.actions import actions_for, next_command, pending_actions
 from rdco_assets_tests import direct
@@ -13,7 +13,7 @@ def commands(actions):
     return [(action.command, action.is_urgent) for action in actions]
 
 
-def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed):
+def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed, inbox):
     assert pending_actions(passed.state) == []
     direct.set_date(passed, DAYS[ENTRY])
     mandate = deploy(passed)
@@ -28,6 +28,9 @@ def test_an_order_is_urgent_until_it_is_sent_and_a_halt_comes_before_all(passed)
     [waiting] = pending_actions(passed.state)
     assert not waiting.is_urgent
     assert waiting.text == f"simulator: 1 order waits for the session of {DAYS[ENTRY + 1]}: buy SYN."
+
+    alerts.announce(passed.workspace, [sent])
+    assert f", for {passed.state.grants[0].label} [{mandate}]. Buy" in inbox.take()[-1]
 
     [ticket] = sent.tickets
     troubled = sent.but(
