@@ -10,6 +10,10 @@ compute_logs:
   module: dagster.core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
+# The terminal is spared each step's start and end. The UI still lists them.
+python_logs:
+  python_log_level: INFO
+
 # Runs share one warehouse, so they take turns.
 concurrency:
   runs:

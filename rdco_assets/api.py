@@ -31,10 +31,12 @@ from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
 from rdco_assets.core.tape import Tape
 from rdco_assets.pipeline import launch
+from rdco_assets.pipeline.reporting import reported
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
 from rdco_assets.workflows.research import draft_check, drafting, ensembles, implausible, planning
 from rdco_assets.workflows.run import run as run_workflow
+from rdco_assets.workflows.run import run_ensemble
 from rdco_assets.workflows.views import notebook, series
 from rdco_assets.workflows.views.report import write_report
 from rdco_assets.workflows.views.tear_sheet import Page, tear_sheets
@@ -234,7 +236,8 @@ def add(strategy: type | Path | str, surface: str | None = None, *, workspace: F
     >>> api.add("breakout").name
     'breakout.py'
     """
-    return drafting.add_strategy(Workspace.open(workspace), strategy, surface).path
+    with reported(Workspace.open(workspace)) as opened:
+        return drafting.add_strategy(opened, strategy, surface).path
 
 
 def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.DataFrame:
@@ -346,7 +349,8 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
     │ mean_reversion ┆ false  ┆ prior ┆ 48  │
     └────────────────┴────────┴───────┴─────┘
     """
-    state, failed_checks = run_workflow(Workspace.open(workspace), launch, notebook.as_of_date(as_of), _names(only))
+    with reported(Workspace.open(workspace)) as opened:
+        state, failed_checks = run_workflow(opened, launch, notebook.as_of_date(as_of), _names(only))
     for outcome in failed_checks:
         warnings.warn(outcome.description, stacklevel=2)
     return notebook.current_results(state.workspace)
@@ -389,7 +393,8 @@ def ensemble(trial_ids: Sequence[str] = (), surface: str | None = None, *, works
     """
     opened = Workspace.open(workspace)
     proposal = ensembles.propose(opened, _names(trial_ids), surface)
-    ensembles.carry_out(opened, proposal)
+    with reported(opened):
+        run_ensemble(opened, launch, proposal)
     return proposal.trial.id
 
 
@@ -722,7 +727,8 @@ def submit(
                 f"This spends a query on {proposal.submission.candidate.label}, and a FAIL is permanent, for it and "
                 "for its neighbours. Pass yes=True to go ahead."
             )
-    return submission.submit(opened, launch, proposal).verdict
+    with reported(opened):
+        return submission.submit(opened, launch, proposal).verdict
 
 
 def declare(count: int, note: str, *, workspace: Folder = None) -> int:
@@ -755,7 +761,8 @@ def declare(count: int, note: str, *, workspace: Folder = None) -> int:
     >>> api.declare(40, "Moving-average crosses, tried in a spreadsheet")
     56
     """
-    return ledger_upkeep.declare(Workspace.open(workspace), count, note)
+    with reported(Workspace.open(workspace)) as opened:
+        return ledger_upkeep.declare(opened, count, note)
 
 
 def snapshot(*, workspace: Folder = None) -> duckdb.DuckDBPyConnection:

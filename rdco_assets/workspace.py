@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from rdco_assets.core.errors import ConfigError
+from rdco_assets.core.ids import content_id
 from rdco_assets.core.settings import Settings
 from rdco_assets.core.text import decode
 from rdco_assets.core.words import listed, marked, suggestion
@@ -149,6 +150,16 @@ class Workspace:
         return self.warehouse.folder / "dagster"
 
     @property
+    def lineage_path(self) -> Path:
+        return self.warehouse.folder / "lineage.json"
+
+    def fingerprint(self) -> str:
+        """It changes whenever the tables, the settings or a strategy may have. No file is opened."""
+        paths = (self.warehouse.path, self.lineage_path, self.root / CONFIG_NAME, *self.strategies_folder.rglob("*.py"))
+        stats = {str(path): path.stat() for path in paths if path.exists()}
+        return content_id({path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()})
+
+    @property
     def stores(self) -> Stores:
         warehouse, private = self.warehouse, self.private_folder
         vault = Vault(warehouse.folder / "vault", private / "key")
@@ -157,6 +168,9 @@ class Workspace:
     def lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
         """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
         return self.warehouse.lock("workspace", wait=wait)
+
+    def is_in_use(self) -> bool:
+        return is_held_elsewhere(self.warehouse.lock_path("workspace"))
 
     def accounts_lock(self) -> AbstractContextManager[None]:
         """Held, after `lock`, only while an account or the pipeline date is changed. A halt needs no other."""

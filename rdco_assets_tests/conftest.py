@@ -36,6 +36,13 @@ def _no_settings_from_the_environment():
         yield
 
 
+@pytest.fixture(autouse=True)
+def _dagster_hears_only_of_runs(request, monkeypatch):
+    """Reporting takes half a second a command, so it is left to the tests that are marked `reported` or `slow`."""
+    if not any(map(request.node.get_closest_marker, ("reported", "slow"))):
+        monkeypatch.setattr("rdco_assets.pipeline.reporting.report", lambda state: None)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("RDCO_REAL_DATA"):
@@ -114,7 +121,7 @@ def passed(passed_original, tmp_path):
 @pytest.fixture
 def without_dagster(monkeypatch):
     """Commands run their jobs' steps directly."""
-    for name in ("run_holdout", "run_research", "run_judging"):
+    for name in ("run_holdout", "run_research", "run_sweep", "run_judging"):
         monkeypatch.setattr(f"rdco_assets.pipeline.launch.{name}", getattr(direct.Jobs(), name))
 
 

@@ -114,10 +114,13 @@ class Jobs:
         loaded = loaded or train.load_train(state)
         train.publish(state, loaded)
         planning.register(state, loaded, only)
-        sweeping.sweep(state.workspace, state.book, loaded, lambda progress: None)
-        judging.judge(state, loaded)
+        self.run_sweep(state, loaded)
         verdicts.publish(state.workspace, state.holdout)
         return []
+
+    def run_sweep(self, state, loaded=None):
+        sweeping.sweep(state.workspace, state.book, loaded := loaded or train.load_train(state), lambda progress: None)
+        judging.judge(state, loaded)
 
     def run_judging(self, state):
         pass
@@ -135,6 +138,7 @@ def without_dagster():
         launch,
         run_holdout=jobs.run_holdout,
         run_research=jobs.run_research,
+        run_sweep=jobs.run_sweep,
         run_judging=lambda state: judging.judge(state, train.load_train(state)),
         run_daily=jobs.run_daily,
     )

@@ -20,6 +20,7 @@ from rdco_assets.cli import (
     thesis,
     trading,
 )
+from rdco_assets.cli.arguments import AT_EXIT
 from rdco_assets.cli.encoding import use_utf8
 from rdco_assets.core.errors import IntegrityError, RdcoError
 
@@ -81,7 +82,8 @@ def main() -> None:
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False
     progress.setLevel(logging.INFO)
     try:
-        app(prog_name="rdco")
+        with AT_EXIT:
+            app(prog_name="rdco")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except RdcoError as error:

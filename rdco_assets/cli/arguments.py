@@ -1,5 +1,6 @@
 """Options that several commands share. A value that cannot be parsed is bad usage."""
 
+from contextlib import ExitStack
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,6 +8,9 @@ import typer
 
 if TYPE_CHECKING:
     from rdco_assets.workspace import Workspace
+
+# `main` closes it when the command ends.
+AT_EXIT = ExitStack()
 
 AsOfText = Annotated[
     str | None,
@@ -44,7 +48,14 @@ def comma_list(texts: list[str] | None) -> list[str]:
 def open_workspace() -> "Workspace":
     from rdco_assets.workspace import Workspace  # Slow to import, and `--help` needs none of it.
 
-    return Workspace.open()
+    return report_at_exit(Workspace.open())
+
+
+def report_at_exit(workspace: "Workspace") -> "Workspace":
+    """Have Dagster told of what the command changes from now on."""
+    from rdco_assets.pipeline.reporting import reported
+
+    return AT_EXIT.enter_context(reported(workspace))
 
 
 def start_workers(*, past_the_wall: bool = False) -> None:

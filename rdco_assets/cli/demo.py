@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rdco_assets.cli.arguments import report_at_exit
 from rdco_assets.cli.daily import run_daily
 from rdco_assets.cli.holdout import seal_workspace, submit_candidate
 from rdco_assets.cli.research import run_pipeline
@@ -30,6 +31,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
 
     say("1. Import: 20 real stocks and the S&P 500 index, and one synthetic series with a planted edge.")
     workspace, seal_date = workflow.prepare(folder)
+    report_at_exit(workspace)
 
     say("\n2. Seal the holdout, before any search.")
     if read_status(workspace).blocks:

@@ -122,7 +122,7 @@ def _status_json(found: "Status") -> dict[str, object]:
         ],
         "verdicts": {query.submission.trial_id: query.verdict for query in found.queries},
         "edited": found.edited,
-        "notes": found.notes,
+        "notes": [*found.left_out, *found.notes],
         "next_step": found.next_step,
     }
 
@@ -154,7 +154,10 @@ def ensemble(
         return
     if proposal.plan.new_trials:
         confirm("It raises the threshold for good. Go ahead?", yes=yes or not at_terminal())
-    ensembles.carry_out(workspace, proposal)
+    from rdco_assets.pipeline import launch
+    from rdco_assets.workflows.run import run_ensemble
+
+    run_ensemble(workspace, launch, proposal)
     explanation = explain.explain(workspace, proposal.trial.id)
     say()
     show_explanation(explanation, workspace.config)

@@ -39,11 +39,11 @@ def init(
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     """Serve the Dagster UI and run its sensors, on this machine only."""
-    from rdco_assets.pipeline import server
+    from rdco_assets.pipeline import report_server, server
 
     workspace = open_workspace()
     server.check_port(port)
-    say(f"Starting the UI at http://{server.HOST}:{port}. Stop it with Ctrl-C.")
+    say(f"Starting the UI at http://{report_server.HOST}:{port}. Stop it with Ctrl-C.")
     server.serve(workspace, port)
 
 

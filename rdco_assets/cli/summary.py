@@ -5,12 +5,12 @@ from datetime import date
 
 from rdco_assets.cli.terminal import say, table
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
-from rdco_assets.core.words import counted
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.validation.gates.funnel import by_surface, funnel, strategy_outcomes
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
-from rdco_assets.workflows.research.planning import Plan
+from rdco_assets.workflows.research.planning import Plan, cost_text
+from rdco_assets.workflows.views.account_text import grant_line
 from rdco_assets.workflows.views.actions import next_command
 from rdco_assets.workflows.views.holdout_text import block_standing, block_symbols_text, verdict_line
 from rdco_assets.workflows.views.last_run import closest_text
@@ -22,14 +22,9 @@ MOST_SURVIVORS_SHOWN = 5
 
 def show_plan(plan: Plan, config: Config) -> None:
     """What a run would cost."""
+    say(cost_text(plan.n_before, plan.new_trials))
     if not plan.new_trials:
-        say("No new trials: the stored ones are judged again.")
         return
-    say(
-        f"This run adds {counted(plan.new_trials, 'trial')}, taking N from {plan.n_before:,} to "
-        f"{plan.n_before + plan.new_trials:,}. N counts every trial for life, and the higher it is, the more edge over "
-        "the market (IR) a trial needs to pass."
-    )
     table(
         ("strategy", "surface", "new trials", "prior", "IR needed before", "and after"),
         (
@@ -129,7 +124,7 @@ def show_status(status: Status, config: Config) -> None:
     for query in status.queries:
         say(verdict_line(query, config))
     for grant in status.trading:
-        say(f"On paper: {grant.name}, at {grant.broker} since {grant.since} ({grant.standing}).")
+        say(grant_line(grant))
     say()
     pinned = " It is pinned; `rdco run --as-of latest` unpins it." * status.pinned
     if status.as_of:
@@ -143,6 +138,8 @@ def show_status(status: Status, config: Config) -> None:
         show_blocks(status.blocks)
     say(count_line(status))
     show_notes(status)
+    for text in status.left_out:
+        say(f"Warning: {text}")
     first = f"First `{command}`, as above. Then: " if (command := next_command(status.urgent)) else ""
     say(f"Next: {first}{status.next_step}")
 

@@ -56,17 +56,25 @@ def partitions(state: HoldoutState) -> list[str]:
     return list(dict.fromkeys([*state.all_blocks, state.growing_id])) if state.epoch else []
 
 
+def nothing_due(state: HoldoutState, sessions: Sequence[date]) -> str:
+    return f"Nothing is due: no query can be answered, and the next reseal is on {next_reseal_date(state, sessions)}."
+
+
 def authorize(
-    stores: Stores, state: HoldoutState, sessions: Sequence[date], block_id: str | None, principal: str
+    stores: Stores,
+    state: HoldoutState,
+    sessions: Sequence[date],
+    block_id: str | None,
+    principal: str,
+    false_tag: str | None = None,
 ) -> None:
-    """Refuse a run, and log it, unless it names a real block and something is due."""
+    """Refuse a run, and log it, unless it names a real block. One with a `false_tag` must find work due as well."""
     if state.epoch is None:
         reason = "Nothing is sealed, and no seal is registered. Run `rdco seal`."
     elif block_id not in partitions(state):
-        reason = f"There is no block {block_id!r}. Blocks are made by the calendar or a seal, not by naming them."
-    elif next_task(state, sessions) is None:
-        day = next_reseal_date(state, sessions)
-        reason = f"Nothing is due: no query can be answered, and the next reseal is on {day}."
+        reason = f"There is no block {block_id!r}: blocks are made by the calendar or a seal, not by naming them."
+    elif false_tag and next_task(state, sessions) is None:
+        reason = f"Nothing is due, and the run's tag {false_tag!r} is not true: tags authorize nothing."
     else:
         return
     known = block_id if block_id in partitions(state) else None

@@ -1,12 +1,15 @@
-"""The data assets: `landed_bars`, with the fetch, and TRAIN's `bars` and `features`."""
+"""The data assets: `landed_bars`, with the fetch, and `train`, with its copies `bars` and `features`."""
 
 import dagster as dg
 from pydantic import Field
 
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.pipeline.messages import plain_refusals
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
-from rdco_assets.storage.tables import BARS, FEATURES, LANDED_BARS
-from rdco_assets.workflows.data import fetching, train
+from rdco_assets.pipeline.specs import asset_spec
+from rdco_assets.pipeline.steps import Results, materialized, step
+from rdco_assets.workflows.data import fetching
+from rdco_assets.workflows.data.train import publish
 from rdco_assets.workflows.trading import daily
 
 
@@ -16,29 +19,41 @@ class LandingConfig(dg.Config):
     if_due: bool = Field(default=False, description="Skip the round if it must wait, as `rdco daily --if-due` does.")
 
 
-@dg.multi_asset(specs=[table_spec(LANDED_BARS, "data", skippable=True)])
+@dg.multi_asset(specs=[asset_spec("landed_bars", "data", skippable=True)])
 def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource, config: LandingConfig) -> Results:
     """Imports and fetches keep the manifest. Unless told to download, this only reports it and uses no network."""
-    opened = workspace.open()
-    if config.if_due and (reason := daily.reason_to_skip(opened)):  # It may have been queued behind an earlier try.
-        context.log.info(reason)
-        return
-    outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
-    outcomes += daily.refresh(workspace.read(), context.log.info) if config.live else []
-    sources = {outcome.label: dg.MetadataValue.text(outcome.report) for outcome in outcomes}
-    metadata = {**table_metadata(opened, LANDED_BARS, "symbol"), **sources}
-    if config.if_due and (reason := daily.reason_to_wait(opened, outcomes)):
-        context.log.info(reason)
-        context.log_event(dg.AssetObservation(LANDED_BARS.name, reason, metadata))
-    else:
-        yield dg.MaterializeResult(asset_key=LANDED_BARS.name, metadata=metadata)
+    with plain_refusals(context.instance, context.run):
+        opened = workspace.open()
+        if config.if_due and (reason := daily.reason_to_skip(opened)):  # It may have been queued behind an earlier try.
+            context.log.info(reason)
+            return
+        outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
+        outcomes += daily.refresh(workspace.read(), context.log.info) if config.live else []
+        sources = {outcome.label: outcome.report for outcome in outcomes}
+        if config.if_due and (reason := daily.reason_to_wait(opened, outcomes)):
+            context.log.info(reason)
+            context.log_event(dg.AssetObservation("landed_bars", reason, sources))
+            return
+        try:
+            state = workspace.read()
+        except IntegrityError as damage:  # Its check, `ledger_integrity`, stops the run and sends the alert.
+            yield dg.MaterializeResult(asset_key="landed_bars", metadata={"summary": str(damage)})
+        else:
+            yield from materialized(context, workspace, state, sources)
 
 
-@dg.multi_asset(specs=[table_spec(BARS, "data", [LANDED_BARS]), table_spec(FEATURES, "data", [BARS])], can_subset=True)
+@dg.multi_asset(
+    specs=[asset_spec("train", "data", "The bars up to the wall, in the vault. Research reads its data from there.")]
+)
+def train(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    """It writes nothing. Its version changes only if a value that research may see does."""
+    yield from step(context, workspace, lambda state: None)
+
+
+@dg.multi_asset(specs=[asset_spec(name, "data") for name in ("bars", "features")], can_subset=True)
 def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        train.publish(state, workspace.train(state))
-    yield from materialized(context, state.workspace, {BARS: "date DESC, symbol", FEATURES: "date DESC"})
+    chosen = [key.path[0] for key in context.selected_asset_keys]
+    yield from step(context, workspace, lambda state: publish(state, workspace.train(state), chosen))
 
 
 fetch_job = dg.define_asset_job(

@@ -7,6 +7,7 @@ import dagster as dg
 
 from rdco_assets.pipeline import data, holdout, research, schedules, trading
 from rdco_assets.pipeline.checks import CHECKS
+from rdco_assets.pipeline.inputs import INPUTS
 from rdco_assets.pipeline.resources import HeldWorkspace, WorkspaceResource
 from rdco_assets.pipeline.sensors import SENSORS
 
@@ -20,6 +21,11 @@ research_job = dg.define_asset_job(
     dg.AssetSelection.all() - dg.AssetSelection.assets(*trading.DAILY_ASSETS),
     description="Publishes TRAIN, counts and sweeps new trials, and judges all of them. `rdco run` launches it.",
 )
+sweep_job = dg.define_asset_job(
+    "sweep_job",
+    dg.AssetSelection.assets(research.sweep_results, research.gates),
+    description="Sweeps the trials that are already counted, and judges all of them. `rdco ensemble` launches it.",
+)
 judging_job = dg.define_asset_job(
     "judging_job",
     dg.AssetSelection.assets(research.gates, holdout.holdout_verdicts),
@@ -30,9 +36,12 @@ judging_job = dg.define_asset_job(
 def build_definitions(root: Path | None = None, held: HeldWorkspace | None = None) -> dg.Definitions:
     return dg.Definitions(
         assets=[
+            *INPUTS,
             data.landed_bars,
+            data.train,
             data.train_slice,
             research.leakage_audit,
+            research.sweep_plan,
             research.trials,
             research.sweep_results,
             research.gates,
@@ -42,7 +51,7 @@ def build_definitions(root: Path | None = None, held: HeldWorkspace | None = Non
             *trading.DAILY_ASSETS,
         ],
         asset_checks=CHECKS,
-        jobs=[research_job, judging_job, holdout.holdout_job, data.fetch_job, trading.daily_job],
+        jobs=[research_job, sweep_job, judging_job, holdout.holdout_job, data.fetch_job, trading.daily_job],
         schedules=[schedules.fetch_schedule, schedules.daily_schedule],
         sensors=SENSORS,
         resources={"workspace": held or WorkspaceResource(root=str(root) if root else None)},

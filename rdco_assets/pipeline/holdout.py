@@ -3,50 +3,44 @@
 import dagster as dg
 
 from rdco_assets.holdout.guard import partitions
+from rdco_assets.pipeline import events
+from rdco_assets.pipeline.dead_runs import COMMAND_TAGS
+from rdco_assets.pipeline.messages import RESULT, label_run, plain_refusals
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import Results, materialized, table_metadata, table_spec
-from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS, LANDED_BARS, SURVIVORS
+from rdco_assets.pipeline.specs import asset_spec
+from rdco_assets.pipeline.steps import Results, step
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.holdout import job, verdicts
+from rdco_assets.workflows.lineage.dependencies import ALWAYS_CURRENT
+from rdco_assets.workflows.views.asset_states import asset_states
+from rdco_assets.workspace import Workspace
 
-PARTITIONS_NAME = "holdout_blocks"
-block_partitions = dg.DynamicPartitionsDefinition(name=PARTITIONS_NAME)
+block_partitions = dg.DynamicPartitionsDefinition(name=events.PARTITIONS_NAME)
 
 # A spec with no function: "Materialize all" skips it, and nothing but `holdout_job` can write it.
-holdout_blocks = table_spec(HOLDOUT_BLOCKS, "holdout", [LANDED_BARS]).replace_attributes(
-    partitions_def=block_partitions
-)
+holdout_blocks = asset_spec("holdout_blocks", "data").replace_attributes(partitions_def=block_partitions)
 
 
-@dg.multi_asset(specs=[table_spec(HOLDOUT_VERDICTS, "holdout", [HOLDOUT_BLOCKS, SURVIVORS])])
+@dg.multi_asset(specs=[asset_spec("holdout_verdicts", "holdout")])
 def holdout_verdicts(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        verdicts.publish(state.workspace, state.holdout)
-    yield from materialized(context, state.workspace, {HOLDOUT_VERDICTS: "rowid DESC"})
+    yield from step(context, workspace, lambda state: verdicts.publish(state.workspace, state.holdout))
 
 
 @dg.op(description="Seals, reseals and answers what the ledger and the calendar make due, and refuses anything else.")
 def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource) -> None:
-    tags = context.run.tags
+    instance, run, tags = context.instance, context.run, context.run.tags
     # Tags can be forged. They say which block is meant and who seems to ask, and they authorize nothing.
     how = "backfill" if "dagster/backfill" in tags else "sensor" if "dagster/sensor_name" in tags else "launch"
-    with workspace.locked() as state:
-        done = job.do_due_work(state, tags.get("dagster/partition"), f"dagster:{how}")
+    with plain_refusals(instance, run), workspace.locked() as state:
+        forged = _false_tag(instance, state.workspace, run)
+        result = job.do_due_work(state, tags.get("dagster/partition"), f"dagster:{how}", forged)
+        context.log.info(result)
+        label_run(instance, run, RESULT, result)
+        instance.add_dynamic_partitions(events.PARTITIONS_NAME, partitions(state.holdout))
+        events.report_changes(instance, state, asset_states(state, ["holdout_blocks"]), context.log_event)
+        if workspace.reports_each_step:
+            events.report_changes(instance, state, asset_states(state, ALWAYS_CURRENT))
     announce_events(state.workspace, state.history)
-    context.instance.add_dynamic_partitions(PARTITIONS_NAME, partitions(state.holdout))
-    table = table_metadata(state.workspace, HOLDOUT_BLOCKS, "start DESC")
-    for block_id, steps in done.items():
-        block = state.holdout.all_blocks[block_id]
-        figures = {"state": block.state, "bars": block.bars, "budget": block.budget, "spent": block.spent}
-        held = {"symbols": ", ".join(block.symbols)} if block.symbols else {}
-        context.log_event(
-            dg.AssetMaterialization(
-                HOLDOUT_BLOCKS.name,
-                description="; ".join(steps),
-                partition=block.id,
-                metadata={**table, **figures, **held, "dates": f"{block.start} to {block.end}"},
-            )
-        )
 
 
 @dg.job(
@@ -55,3 +49,19 @@ def guarded_holdout(context: dg.OpExecutionContext, workspace: WorkspaceResource
 )
 def holdout_job() -> None:
     guarded_holdout()
+
+
+def sensor_tags(workspace: Workspace) -> dict[str, str]:
+    """They tell the sensor's runs from those that only name it."""
+    return {events.SIGNATURE_TAG: workspace.stores.sign("holdout_sensor")}
+
+
+def _false_tag(instance: dg.DagsterInstance, workspace: Workspace, run: dg.DagsterRun) -> str | None:
+    """One that names a launcher which did not launch the run, or that poses as rdco's."""
+    tags = run.tags
+    if "dagster/backfill" in tags and instance.get_backfill(tags["dagster/backfill"]) is None:
+        return "dagster/backfill"
+    if "dagster/sensor_name" in tags and not sensor_tags(workspace).items() <= tags.items():
+        return "dagster/sensor_name"
+    claims = {key for key in tags if key == "dagster/schedule_name" or key.startswith("rdco/")}
+    return min(claims - {*COMMAND_TAGS, RESULT, events.SIGNATURE_TAG}, default=None)

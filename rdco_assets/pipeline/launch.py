@@ -16,6 +16,10 @@ def run_research(state: WorkspaceState, only: Collection[str], train: Train | No
     return _run("research_job", state, train=train, ops={"trials": {"config": {"only": list(only)}}})
 
 
+def run_sweep(state: WorkspaceState) -> list[CheckOutcome]:
+    return _run("sweep_job", state)
+
+
 def run_judging(state: WorkspaceState) -> list[CheckOutcome]:
     return _run("judging_job", state)
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rdco_assets.workspace import Workspace
 
 HOST = "127.0.0.1"
+# `rdco ui` sets it to the report's address, for the assets' pages.
+REPORT_VARIABLE = "RDCO_REPORT_URL"
 _PAGE = re.compile(r"/(?:report\.html|trials/(?P<trial>\w[\w-]*))(?:\?.*)?")
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
 

@@ -1,25 +1,20 @@
-"""The research assets: trials are counted, then computed, then judged. The leakage audit runs beside them."""
+"""The research assets: trials are priced, counted, computed and then judged. The leakage audit runs beside them."""
 
 import logging
 
 import dagster as dg
 
+from rdco_assets.core.errors import RefusedError
+from rdco_assets.pipeline.messages import NEW_TRIALS, label_run
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
-from rdco_assets.storage.tables import (
-    BARS,
-    CONFIRMATIONS,
-    DSR_GATE,
-    FEATURES,
-    GATE_RESULTS,
-    LEAKAGE_AUDIT,
-    PBO_GATE,
-    SURVIVORS,
-    SWEEP_RESULTS,
-    TRIALS,
-)
+from rdco_assets.pipeline.specs import asset_spec
+from rdco_assets.pipeline.steps import Figures, Results, step
+from rdco_assets.workflows.data.asset_checks import wall
+from rdco_assets.workflows.lineage import pricing
+from rdco_assets.workflows.lineage.dependencies import GATES
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.research.leakage_audit import publish as publish_audit
+from rdco_assets.workflows.state import WorkspaceState
 
 
 class TrialsConfig(dg.Config):
@@ -28,52 +23,55 @@ class TrialsConfig(dg.Config):
     only: list[str] = []
 
 
-@dg.multi_asset(specs=[table_spec(TRIALS, "discovery", [FEATURES])])
+@dg.multi_asset(
+    specs=[asset_spec("sweep_plan", "discovery", "What the next run would cost in trials. Pricing it spends nothing.")]
+)
+def sweep_plan(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    def work(state: WorkspaceState) -> None:
+        pricing.price(state, workspace.train)
+
+    yield from step(context, workspace, work)
+
+
+@dg.multi_asset(specs=[asset_spec("trials", "discovery")])
 def trials(context: dg.AssetExecutionContext, config: TrialsConfig, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        plan = planning.register(state, workspace.train(state), config.only)
-    yield from materialized(
-        context, state.workspace, {TRIALS: "rowid DESC"}, new_trials=plan.new_trials, lifetime_n=state.book.n
-    )
+    behind = set[str]()
+
+    def announce(plan: planning.Plan) -> None:
+        say = context.log.warning if plan.new_trials else context.log.info
+        say(planning.cost_text(plan.n_before, plan.new_trials))
+        label_run(context.instance, context.run, NEW_TRIALS, f"{plan.new_trials:,}" if plan.new_trials else None)
+
+    def work(state: WorkspaceState) -> Figures:
+        if breaches := wall(state):  # The check itself blocks only the run that it is in.
+            raise RefusedError(f"No trial is counted while the wall is breached. {breaches[0]}")
+        whole = pricing.price(state, workspace.train) if config.only else None
+        plan = planning.register(state, workspace.train(state), config.only, announce)
+        if whole and (whole.refusal or whole.new_trials > plan.new_trials):
+            behind.add("sweep_plan")
+        return {"new_trials": plan.new_trials}
+
+    yield from step(context, workspace, work, behind)
 
 
-@dg.multi_asset(specs=[table_spec(SWEEP_RESULTS, "discovery", [TRIALS])])
+@dg.multi_asset(specs=[asset_spec("sweep_results", "discovery")])
 def sweep_results(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     def tell(progress: str) -> None:
         context.log.info(progress)
         logging.getLogger("rdco").info(progress)
 
-    with workspace.locked() as state:
-        computed = sweeping.sweep(state.workspace, state.book, workspace.train(state), tell)
-    yield from materialized(context, state.workspace, {SWEEP_RESULTS: "ir DESC NULLS LAST"}, trials_computed=computed)
+    def work(state: WorkspaceState) -> Figures:
+        return {"trials_computed": sweeping.sweep(state.workspace, state.book, workspace.train(state), tell)}
+
+    yield from step(context, workspace, work)
 
 
-@dg.multi_asset(specs=[table_spec(LEAKAGE_AUDIT, "audit", [BARS])])
+@dg.multi_asset(specs=[asset_spec("leakage_audit", "audit")])
 def leakage_audit(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        publish_audit(state, workspace.train(state))
-    yield from materialized(context, state.workspace, {LEAKAGE_AUDIT: "rowid"})
+    yield from step(context, workspace, lambda state: publish_audit(state, workspace.train(state)))
 
 
-@dg.multi_asset(
-    specs=[
-        table_spec(DSR_GATE, "gates", [SWEEP_RESULTS]),
-        table_spec(PBO_GATE, "gates", [SWEEP_RESULTS]),
-        table_spec(CONFIRMATIONS, "gates", [DSR_GATE, PBO_GATE]),
-        table_spec(GATE_RESULTS, "gates", [CONFIRMATIONS]),
-        table_spec(SURVIVORS, "gates", [GATE_RESULTS]),
-    ],
-    can_subset=True,
-)
+@dg.multi_asset(specs=[asset_spec(name, "gates") for name in GATES])
 def gates(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    # One step writes all the gates' tables, at one N, so that they cannot disagree.
-    with workspace.locked() as state:
-        judging.judge(state, workspace.train(state))
-    orders = {
-        DSR_GATE: "dsr DESC NULLS LAST",
-        PBO_GATE: "surface, family",
-        CONFIRMATIONS: "passed DESC, after_tax_sharpe DESC NULLS LAST",
-        GATE_RESULTS: "rowid",
-        SURVIVORS: "rowid",
-    }
-    yield from materialized(context, state.workspace, orders)
+    """One step writes all the gates' tables, at one N, so that they cannot disagree."""
+    yield from step(context, workspace, lambda state: judging.judge(state, workspace.train(state)))

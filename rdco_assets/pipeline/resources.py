@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import ClassVar
 
 import dagster as dg
 
@@ -12,6 +13,9 @@ from rdco_assets.workspace import Workspace
 
 class WorkspaceResource(dg.ConfigurableResource[None]):
     """The workspace's folder; if unset, `RDCO_WORKSPACE`, else the current folder."""
+
+    # Whether a step also reports what it changed of other assets. A command does that once, when it ends.
+    reports_each_step: ClassVar[bool] = True
 
     root: str | None = None
 
@@ -33,6 +37,8 @@ class WorkspaceResource(dg.ConfigurableResource[None]):
 @dataclass
 class HeldWorkspace:
     """Takes the place of `WorkspaceResource` in a command's run, whose steps all work under the command's lock."""
+
+    reports_each_step: ClassVar[bool] = False
 
     state: WorkspaceState
     loaded: Train | None = None

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.pipeline.in_process import close_earlier_runs, prepare_home
+from rdco_assets.pipeline import report_server
+from rdco_assets.pipeline.instance import close_earlier_runs, prepare_home
+from rdco_assets.pipeline.report_server import HOST, REPORT_VARIABLE
 from rdco_assets.workspace import ROOT_VARIABLE, Workspace
-
-HOST = "127.0.0.1"
 
 
 def check_port(port: int) -> None:
@@ -24,7 +24,7 @@ def check_port(port: int) -> None:
 
 
 def serve(workspace: Workspace, port: int) -> NoReturn:
-    """Become `dagster dev`."""
+    """Start the server of the report, and become `dagster dev`."""
     prepare_home(workspace)
     close_earlier_runs(workspace)
     os.chdir(workspace.dagster_home)  # Anywhere else, Dagster warns that it ignores the workspace's dagster.yaml.
@@ -32,6 +32,7 @@ def serve(workspace: Workspace, port: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     environment = os.environ | {
         "DAGSTER_HOME": str(workspace.dagster_home),
+        REPORT_VARIABLE: f"{report_server.start(workspace, port)}/report.html",
         ROOT_VARIABLE: str(workspace.root),
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
     }

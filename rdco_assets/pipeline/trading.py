@@ -1,75 +1,77 @@
-"""Paper trading, from the owner's decisions to drift, with the daily job and its schedule."""
+"""Paper trading, from the owner's decisions to drift, with the daily job."""
 
 import dagster as dg
 
+from rdco_assets.execution.account import Account
 from rdco_assets.pipeline.data import landed_bars
 from rdco_assets.pipeline.resources import WorkspaceResource
-from rdco_assets.pipeline.table_assets import Results, materialized, table_spec
-from rdco_assets.storage import trading_tables as tables
-from rdco_assets.storage.tables import HOLDOUT_VERDICTS, LANDED_BARS
+from rdco_assets.pipeline.specs import asset_spec
+from rdco_assets.pipeline.steps import Results, step
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import alerts, daily, round_schedule
 
-NEWEST = "date DESC, rowid"
 
-
-@dg.multi_asset(specs=[table_spec(tables.DEPLOYMENTS, "trading", [HOLDOUT_VERDICTS])])
+@dg.multi_asset(specs=[asset_spec("deployments", "trading")])
 def deployments(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        daily.publish_deployments(state)
-    yield from materialized(context, state.workspace, {tables.DEPLOYMENTS: "ledger_row DESC"})
+    yield from step(context, workspace, daily.publish_deployments)
 
 
-@dg.multi_asset(specs=[table_spec(tables.LIVE_SIGNALS, "trading", [LANDED_BARS, tables.DEPLOYMENTS])])
+@dg.multi_asset(
+    specs=[asset_spec("live_feed", "trading", "The bars through the pipeline date, in the vault, of what is traded.")]
+)
+def live_feed(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
+    """It writes nothing, and reads no price. Each step of the round does that for itself, and is logged."""
+    yield from step(context, workspace, lambda state: None)
+
+
+@dg.multi_asset(specs=[asset_spec("live_signals", "trading")])
 def live_signals(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        daily.run_steps(state, [daily.signals])
-    yield from materialized(context, state.workspace, {tables.LIVE_SIGNALS: NEWEST})
+    yield from step(context, workspace, lambda state: daily.run_steps(state, [daily.signals]))
 
 
 @dg.multi_asset(
     specs=[
-        table_spec(tables.BROKER_STATE, "trading", [LANDED_BARS]),
-        table_spec(tables.FILLS, "monitoring", [tables.BROKER_STATE]),
-        table_spec(tables.ATTRIBUTION, "monitoring", [tables.FILLS]),
-    ],
-    can_subset=True,
+        asset_spec("broker_state", "trading"),
+        asset_spec("fills", "monitoring"),
+        asset_spec("attribution", "monitoring"),
+    ]
 )
 def settlement(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     """One step writes all three with the book, so that no fill is counted twice or left out."""
-    with workspace.locked() as state:
-        daily.run_steps(state, [daily.settlement])
-    yield from materialized(
-        context, state.workspace, dict.fromkeys((tables.BROKER_STATE, tables.FILLS, tables.ATTRIBUTION), NEWEST)
-    )
+    yield from step(context, workspace, lambda state: daily.run_steps(state, [daily.settlement]))
 
 
-@dg.multi_asset(specs=[table_spec(tables.TARGET_POSITIONS, "trading", [tables.LIVE_SIGNALS, tables.BROKER_STATE])])
+@dg.multi_asset(specs=[asset_spec("target_positions", "trading")])
 def target_positions(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
-        daily.run_steps(state, [daily.plan])
-    yield from materialized(context, state.workspace, {tables.TARGET_POSITIONS: NEWEST})
+    yield from step(context, workspace, lambda state: daily.run_steps(state, [daily.plan]))
 
 
-@dg.multi_asset(specs=[table_spec(tables.ORDERS, "trading", [tables.TARGET_POSITIONS])])
+@dg.multi_asset(specs=[asset_spec("orders", "trading")])
 def orders(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
+    accounts: list[Account] = []
+
+    def work(state: WorkspaceState) -> None:
         daily.orders(state)
-        accounts = daily.close_day(state)
+        accounts.extend(daily.close_day(state))
         round_schedule.end_try(state.workspace, accounts)
-    alerts.announce(state.workspace, accounts)
-    yield from materialized(context, state.workspace, {tables.ORDERS: NEWEST})
+
+    yield from step(context, workspace, work)
+    alerts.announce(workspace.open(), accounts)
 
 
-@dg.multi_asset(specs=[table_spec(tables.DRIFT, "monitoring", [tables.ATTRIBUTION, tables.LIVE_SIGNALS])])
+@dg.multi_asset(specs=[asset_spec("drift", "monitoring")])
 def drift(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    with workspace.locked() as state:
+    accounts: list[Account] = []
+
+    def work(state: WorkspaceState) -> None:
         daily.run_steps(state, [daily.drift])
-        accounts = daily.close_day(state)
-    alerts.announce(state.workspace, accounts)
-    yield from materialized(context, state.workspace, {tables.DRIFT: NEWEST})
+        accounts.extend(daily.close_day(state))
+
+    yield from step(context, workspace, work)
+    alerts.announce(workspace.open(), accounts)
 
 
-DAILY_ASSETS = [live_signals, settlement, target_positions, orders, drift]
+DAILY_ASSETS = [live_feed, live_signals, settlement, target_positions, orders, drift]
 
 daily_job = dg.define_asset_job(
     "daily_job",

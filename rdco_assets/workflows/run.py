@@ -8,7 +8,7 @@ from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
 from rdco_assets.workflows.holdout import job, open_queries
 from rdco_assets.workflows.jobs import Jobs
-from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.research import ensembles, planning
 from rdco_assets.workflows.research.planning import Plan
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
@@ -44,6 +44,14 @@ def run(
     confirm()  # The lock is not held while a person thinks.
     with locked_state(workspace) as state:
         return state, jobs.run_research(state, only, None)
+
+
+def run_ensemble(workspace: Workspace, jobs: Jobs, proposal: ensembles.Proposal) -> None:
+    """Count its trial, then sweep it and judge everything at the new N. Any run finishes an interrupted one."""
+    with locked_state(workspace, proposal.ledger_head) as state:
+        ensembles.count(state, proposal)
+        jobs.run_sweep(state)
+        workspace.warehouse.publish_snapshot()
 
 
 def reseal(state: WorkspaceState, jobs: Jobs, as_of: AsOf = None, only: Collection[str] = ()) -> None:

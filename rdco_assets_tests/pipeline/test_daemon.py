@@ -36,11 +36,14 @@ def test_the_daemon_does_what_is_due_and_nothing_else(sealed):
             assetKey: {path: ["holdout_blocks"]}, partitionKeys: ["B2"]}) { __typename } }"""
         assert ui.ask(report)["__typename"] == "ReportRunlessAssetEventsSuccess"
 
-        assert [ui.outcome(tags) for tags in (early, made_up, forged)] == ["FAILURE"] * 3
-        eventually(lambda: len(refusals(sealed)) >= 4)
+        assert [ui.outcome(tags) for tags in (early, made_up, forged)] == ["SUCCESS", "FAILURE", "FAILURE"]
+        assert ui.finished(early)["tags"]["rdco/result"].endswith("the next reseal is on 2013-07-03.")
+        [error] = [event["error"] for event in ui.log(ui.finished(made_up)) if event.get("error")]
+        sentence = "There is no block 'B9': blocks are made by the calendar or a seal, not by naming them."
+        assert error == {"message": f"rdco.RefusedError: {sentence}\n", "stack": [], "causes": []}
+        eventually(lambda: len(refusals(sealed)) >= 3)
         assert sorted((principal, scope, reason[:14]) for principal, scope, reason in refusals(sealed)) == [
             ("dagster", "direct materialization of holdout_blocks for 'B2'", "Only holdout_j"),
-            ("dagster:backfill", "holdout_job for 'B2'", "Nothing is due"),
             ("dagster:backfill", "holdout_job for 'B9'", "There is no bl"),
             ("dagster:sensor", "holdout_job for 'B1'", "Nothing is due"),
         ]
@@ -50,6 +53,7 @@ def test_the_daemon_does_what_is_due_and_nothing_else(sealed):
         direct.set_date(sealed, date(2013, 12, 31))
         assert ui.outcome({"dagster/sensor_name": "holdout_sensor", "dagster/partition": "B2"}) == "SUCCESS"
         assert direct.state(sealed).reseals == 1
+    assert "DEBUG" not in (sealed.root.parent / "ui.log").read_text()
     assert sealed.status()["trials"] == 0
     sealed.run("ledger", "verify")
 

@@ -248,6 +248,7 @@ def test_a_sweep_tells_its_progress_and_an_interrupt_loses_no_finished_trial(sea
     assert sealed.sql("SELECT count(*), count(DISTINCT trial_id) FROM trial_returns WHERE first_bar = 0") == [(8, 8)]
 
 
+@pytest.mark.reported
 def test_a_run_reads_the_ledger_and_train_once_and_its_integrity_check_reads_the_ledger_again(swept):
     with (
         mock.patch.object(storage, "first_break", wraps=storage.first_break) as verified,

@@ -25,6 +25,9 @@ class Stores:
             self.check_never_used()
         return Ledger(self.ledger, history)
 
+    def sign(self, text: str) -> str:
+        return self.vault.sign(text)
+
     def check_never_used(self) -> None:
         """Raise if an empty ledger stands beside a vault in use. The checkpoint is older than any vault file."""
         if self.ledger.checkpoint() is None and self.vault.names():

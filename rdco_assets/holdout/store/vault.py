@@ -65,6 +65,10 @@ class Vault:
         """SHA-256 of the encrypted file, which shows a change without reading a value."""
         return hashlib.sha256(self._content(name)).hexdigest()
 
+    def sign(self, text: str) -> str:
+        """A hash that nobody can make, or test a guess against, without the key."""
+        return hmac.digest(self._key(), f"signature {text}".encode(), "sha256").hex()[:24]
+
     def altered(self, name: str) -> IntegrityError:
         return IntegrityError(f"The vault file {self._path(name).name} was altered or damaged.")
 

@@ -40,6 +40,8 @@ def announce_checks(workspace: Workspace, outcomes: Sequence[CheckOutcome]) -> N
             if last and last.at >= outcome.at:
                 continue  # Both the command and the sensor report a run, and the sensor can be late.
             outbox.checks[outcome.name] = outcome
+            since = outbox.failing_since.pop(outcome.name, outcome.at)
+            outbox.failing_since |= {} if outcome.passed else {outcome.name: since}
             if not outcome.passed and (not last or last.passed or last.description != outcome.description):
                 post(outbox, workspace, f"check {outcome.name} failed", outcome.description)
 

@@ -15,6 +15,7 @@ from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
 URLS_VARIABLE = "RDCO_ALERT_URLS"
+FILE_NAME = "alerts.json"
 
 
 log = logging.getLogger("rdco")
@@ -43,19 +44,24 @@ class Outbox(BaseModel):
 
     announced_rows: set[str] = set()
     checks: dict[str, CheckOutcome] = {}
+    failing_since: dict[str, float] = {}
     waiting: list[_Waiting] = []
     data_awaited_until: AwareDatetime | None = None
+
+
+def read_outbox(workspace: Workspace) -> Outbox:
+    try:
+        return Outbox.model_validate_json((workspace.warehouse.folder / FILE_NAME).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return Outbox()
 
 
 @contextmanager
 def open_outbox(workspace: Workspace) -> Iterator[Outbox]:
     """Yield the outbox, then deliver what waits in it. A failure here never undoes the work that it reports."""
-    path = workspace.warehouse.folder / "alerts.json"
+    path = workspace.warehouse.folder / FILE_NAME
     with workspace.warehouse.lock("alerts"):
-        try:
-            outbox = Outbox.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            outbox = Outbox()
+        outbox = read_outbox(workspace)
         before = outbox.model_copy(deep=True)
         yield outbox
         if outbox != before:

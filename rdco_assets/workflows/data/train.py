@@ -165,8 +165,8 @@ def current_trials(config: Config, book: TrialBook, train: Train) -> dict[str, l
     return current
 
 
-def publish(state: WorkspaceState, train: Train) -> None:
-    """Write `bars` and `features`, with the tables that say what is missing from them."""
+def publish(state: WorkspaceState, train: Train, assets: Collection[str] = (BARS.name, FEATURES.name)) -> None:
+    """Write `bars`, `features` or both, with the tables that say what is missing from them."""
     state.serve(train.feed)
     sound = [found.symbol for found in train.quality if not found.faults]
     covered = {name: surface.coverage for name, surface in train.surfaces.items() if surface.coverage}
@@ -174,15 +174,16 @@ def publish(state: WorkspaceState, train: Train) -> None:
         DATA_QUALITY: [_quality_row(found) for found in train.quality],
         COVERAGE: [(name, *astuple(y), y.missing_share) for name, own in covered.items() for y in own.years],
         MISSING_MEMBERS: [(name, *astuple(member)) for name, own in covered.items() for member in own.missing],
-        CUSTOM_FEATURES: [
-            (name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()
-        ],
     }
+    custom = [(name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()]
     with state.workspace.warehouse.write() as tables:
-        tables.replace(BARS, pl.concat(train.feed.bars[symbol].with_columns(symbol=pl.lit(symbol)) for symbol in sound))
-        tables.replace(FEATURES, train.feed.features)
-        for table, values in rows.items():
-            tables.replace(table, table.frame(values))
+        if BARS.name in assets:
+            tables.replace(BARS, pl.concat(train.feed.bars[s].with_columns(symbol=pl.lit(s)) for s in sound))
+            for table, values in rows.items():
+                tables.replace(table, table.frame(values))
+        if FEATURES.name in assets:
+            tables.replace(FEATURES, train.feed.features)
+            tables.replace(CUSTOM_FEATURES, CUSTOM_FEATURES.frame(custom))
 
 
 def _quality_row(found: Quality) -> tuple[object, ...]:

@@ -18,19 +18,21 @@ def launch_if_due(state: WorkspaceState, jobs: Jobs) -> None:
         jobs.run_holdout(state, block_id)
 
 
-def do_due_work(state: WorkspaceState, block_id: str | None, launcher: str) -> dict[str, list[str]]:
-    """Do all that the ledger and the calendar make due, in order, and say by block what was done.
+def do_due_work(state: WorkspaceState, block_id: str | None, launcher: str, false_tag: str | None = None) -> str:
+    """Do all that the ledger and the calendar make due, in order, and say what was done.
 
     The run's own claims authorize nothing.
     """
-    workspace, steps = state.workspace, dict[str, list[str]]()
-    guard.authorize(workspace.stores, state.holdout, state.sessions, block_id, launcher)
+    workspace, steps = state.workspace, []
+    guard.authorize(workspace.stores, state.holdout, state.sessions, block_id, launcher, false_tag)
+    if due_block(state) is None:
+        return guard.nothing_due(state.holdout, state.sessions)
     state.record()
     while task := guard.next_task(state.holdout, state.sessions, workspace.config.sweep):
         task.perform(workspace.stores, state.ledger, workspace.config.access)
-        steps.setdefault(task.block_id, []).append(task.description)
+        steps.append(f"{task.block_id}: {task.description}.")
     verdicts.publish(workspace, state.holdout)
-    return steps
+    return " ".join(steps)
 
 
 def log_stray_materialization(workspace: Workspace, partition: str | None) -> None:

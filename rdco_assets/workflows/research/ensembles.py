@@ -1,7 +1,7 @@
 """`rdco ensemble`: averages survivors of different horizons, as one new trial."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rdco_assets.core.errors import RefusedError
@@ -19,7 +19,7 @@ from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.workflows.data.train import load_train
-from rdco_assets.workflows.research import judging, planning, sweeping
+from rdco_assets.workflows.research import planning
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.research.strategy_files import NO_FILE, registration
@@ -66,17 +66,12 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
         )
 
 
-def carry_out(workspace: Workspace, proposal: Proposal, tell: Callable[[str], None] = lambda progress: None) -> None:
-    """Count the trial, then sweep it and judge everything at the new N. Any run finishes an interrupted one."""
-    with locked_state(workspace, proposal.ledger_head) as state:
-        state.require_no_reseal_due()
-        state.record()
-        with state.ledger.transaction() as transaction:
-            planning.enter(transaction, proposal.plan)
-            transaction.tables.delete(PLAN_NOTES, "subject", [proposal.trial.candidate.id])
-        sweeping.sweep(workspace, state.book, train := load_train(state), tell)
-        judging.judge(state, train)
-        workspace.warehouse.publish_snapshot()
+def count(state: WorkspaceState, proposal: Proposal) -> None:
+    state.require_no_reseal_due()
+    state.record()
+    with state.ledger.transaction() as transaction:
+        planning.enter(transaction, proposal.plan)
+        transaction.tables.delete(PLAN_NOTES, "subject", [proposal.trial.candidate.id])
 
 
 def _finished(gates: SurfaceGates) -> SurfaceGates:

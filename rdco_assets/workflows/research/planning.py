@@ -1,6 +1,6 @@
 """Works out which trials are new, and puts them in the ledger before any is computed."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from rdco_assets.core.errors import RefusedError
@@ -92,11 +92,23 @@ def preview(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> 
     return plan
 
 
-def register(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
-    """Count the new trials, and write `trials` and `plan_notes`."""
+def cost_text(n: int, new_trials: int, run: str = "This run") -> str:
+    if not new_trials:
+        return "No new trials: the stored ones are judged again."
+    return (
+        f"{run} adds {counted(new_trials, 'trial')}, taking N from {n:,} to {n + new_trials:,}. N counts every trial "
+        "for life, and the higher it is, the more edge over the market (IR) a trial needs to pass."
+    )
+
+
+def register(
+    state: WorkspaceState, train: Train, only: Collection[str] = (), announce: Callable[[Plan], None] = lambda _: None
+) -> Plan:
+    """Count the new trials, once `announce` has been given them, and write `trials` and `plan_notes`."""
     plan = _plan(state.workspace, state.holdout, state.book, train, only)
     if plan.new_trials:
         state.require_no_reseal_due()
+    announce(plan)
     state.serve(train.feed)
     with state.ledger.transaction() as transaction:
         enter(transaction, plan)

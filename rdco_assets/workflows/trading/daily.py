@@ -25,6 +25,8 @@ from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.required_symbols import traded_symbols
 from rdco_assets.workflows.holdout import job
 from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.lineage.dependencies import SETTLEMENT
+from rdco_assets.workflows.lineage.provenance import computing
 from rdco_assets.workflows.state import (
     AsOf,
     WorkspaceState,
@@ -154,7 +156,9 @@ def act_now(workspace: Workspace, *, halting: bool = False) -> list[str]:
     A halt waits for no other work, and leaves the record of signals and drift to the next daily run.
     """
     with (halting_state if halting else locked_state)(workspace) as state:
-        run_steps(state, (settlement, plan, orders) if halting else STEPS)
+        written = [*SETTLEMENT, "target_positions", "orders", *(() if halting else ("live_signals", "drift"))]
+        with computing(state, written):
+            run_steps(state, (settlement, plan, orders) if halting else STEPS)
         accounts = close_day(state)
     announce_events(workspace, state.history)
     alerts.announce(workspace, accounts)

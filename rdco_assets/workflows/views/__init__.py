@@ -1,1 +1,1 @@
-"""Shows a workspace: status, explanations, the report, the morning view and previews."""
+"""Shows a workspace: status, explanations, the report, the morning view and assets' pages."""

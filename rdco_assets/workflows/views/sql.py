@@ -1,4 +1,4 @@
-"""`rdco sql`, and the previews that assets show: reading the warehouse."""
+"""`rdco sql`: reading the warehouse."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +7,7 @@ import duckdb
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.text import sound_text
-from rdco_assets.storage.table import Table
 from rdco_assets.workspace import Workspace
-
-PREVIEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -34,10 +31,3 @@ def run_query(workspace: Workspace, query: str) -> Rows:
         except duckdb.Error as error:
             message = " ".join(str(error).partition("\nLINE ")[0].split())
             raise RefusedError(f"The query failed. {message.split(' Error: ', 1)[-1]}") from error
-
-
-def preview(workspace: Workspace, table: Table, order: str = "rowid") -> tuple[int, Rows]:
-    """A table's length and its first rows."""
-    with workspace.warehouse.read() as tables:
-        values = tables.tuples(f"FROM {table} ORDER BY {order} LIMIT {PREVIEW_ROWS}")
-        return tables.count(table), Rows([column.name for column in table.columns], values)

@@ -48,6 +48,7 @@ class Status:
     queries: list[Query]
     trading: list[MandateGrant]
     edited: list[str]
+    left_out: list[str]
     notes: list[str]
     next_step: str
 
@@ -60,7 +61,7 @@ def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
     workspace, holdout, sessions = state.workspace, state.holdout, state.sessions
     with workspace.warehouse.read() as tables:
         last = LastRun.read(state, tables)
-        notes = [f"{note.subject}: {note.detail}" for note in tables.rows(PLAN_NOTES, Note, "NOT is_fault")]
+        planned = {f"{note.subject}: {note.detail}": note.is_fault for note in tables.rows(PLAN_NOTES, Note)}
     edited = edited_files(workspace, state.book)
     wrong = corrections(state, last.survivors)
     return Status(
@@ -78,8 +79,9 @@ def status(state: WorkspaceState, *, recheck: bool = False) -> Status:
         queries=list(holdout.queries.values()),
         trading=active_grants(state.grants),
         edited=edited,
+        left_out=[text for text, is_fault in planned.items() if is_fault],
         notes=[
-            *notes,
+            *(text for text, is_fault in planned.items() if not is_fault),
             *wrong.notes,
             *_notes(holdout, sessions, state.amendment, edited),
             *_members_held_back(workspace, holdout),

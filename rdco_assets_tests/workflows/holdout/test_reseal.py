@@ -131,10 +131,17 @@ def test_a_survivor_is_not_submitted_over_a_reseal_that_is_due(swept):
     assert "is due" in swept.refused("holdout", "submit", best, "--yes")
 
 
-@pytest.mark.parametrize(("block", "reason"), [("B2", "Nothing is due"), ("B7", "no block"), (None, "no block")])
+@pytest.mark.parametrize("block", ["B1", "B2"])
+def test_a_launch_with_nothing_due_says_so_and_changes_nothing(sealed, block):
+    before = sealed.files()
+    assert job.do_due_work(sealed.state, block, "dagster:launch").startswith("Nothing is due")
+    assert sealed.files() == before
+
+
+@pytest.mark.parametrize(("block", "reason"), [("B2", "is not true"), ("B7", "no block"), (None, "no block")])
 def test_a_refused_launch_changes_only_the_access_log(sealed, block, reason):
     before = sealed.sql("FROM ledger"), sealed.workspace.stores.vault.names()
     with pytest.raises(RefusedError, match=reason):
-        job.do_due_work(sealed.state, block, "dagster:launch")
+        job.do_due_work(sealed.state, block, "dagster:launch", false_tag="rdco/authorized")
     assert (sealed.sql("FROM ledger"), sealed.workspace.stores.vault.names()) == before
     assert sealed.sql("SELECT principal, type FROM access_log WHERE NOT granted") == [("dagster:launch", "launch")]

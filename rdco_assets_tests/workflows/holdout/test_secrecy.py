@@ -43,6 +43,7 @@ def spellings(value):
     return [struct.pack("<d", value), f"{abs(value):.12f}"[:-4].encode()]
 
 
+@pytest.mark.reported
 def test_no_score_or_holdout_price_is_anywhere_until_the_block_joins_train(swept):
     best, block = direct.survivors(swept)[0], direct.state(swept).sealed
     results = [swept.run("holdout", "submit", best, "--yes"), swept.run("run", "--as-of", "2015-12-31")]

@@ -213,7 +213,7 @@ def test_the_wall_refuses_sealed_symbols_under_any_ticker_and_leaves_them_out_of
             attempt()
     assert ({state for _, state in direct.blocks(held)}, wall(held.state)) == ({"SEALED"}, [])
     direct.tamper(held, "UPDATE bars SET symbol = 'UP1' WHERE symbol = 'SYN'")
-    assert wall(held.state) == ["`bars` has symbols of block S1."]
+    assert wall(held.state)[0].startswith("`bars` has UP1, which block S1 holds back.")
 
 
 @pytest.mark.slow

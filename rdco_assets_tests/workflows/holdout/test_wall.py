@@ -20,6 +20,7 @@ def test_research_gets_train_and_raises_for_any_later_date(sealed):
             api.market(end=day, workspace=sealed.root)
 
 
+@pytest.mark.reported
 def test_no_later_price_is_readable_anywhere_without_the_key(swept):
     swept.run("holdout", "submit", swept.status()["survivors"][0], "--yes")
     swept.run("report")
@@ -53,7 +54,7 @@ def test_the_wall_check_fails_on_a_row_past_the_train_end(swept):
     assert wall(swept.state) == []
     with swept.workspace.warehouse.write() as tables:
         tables.connection.execute("INSERT INTO bars (symbol, date) VALUES ('SYN', '2011-01-03')")
-    assert "`bars` has 1 rows after" in wall(swept.state)[0]
+    assert "`bars` has 1 row after" in wall(swept.state)[0]
 
 
 @pytest.mark.parametrize("serve", [api.market, api.tape])

@@ -48,7 +48,7 @@ def test_a_thesis_and_an_ensemble_are_refused(due):
         api.ensemble(workspace=due.root)
     proposed_yesterday = ensembles.Proposal(None, [], planning.Plan(0), due.state.history.head)
     with pytest.raises(RefusedError, match="is due"):
-        ensembles.carry_out(due.workspace, proposed_yesterday)
+        workflow.run_ensemble(due.workspace, launch, proposed_yesterday)
     assert due.status()["trials"] == 0
 
 

@@ -11,6 +11,7 @@ from rdco_assets.validation.stats.sharpe import annual_growth
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
+from rdco_assets.workflows.run import run_ensemble
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
 from rdco_assets_tests import direct
@@ -69,7 +70,7 @@ def doomed_ensemble(doomed_ensemble_original, tmp_path):
 
 def build(user, *ids):
     proposal = ensembles.propose(user.workspace, ids)
-    ensembles.carry_out(user.workspace, proposal)
+    run_ensemble(user.workspace, direct.Jobs(), proposal)
     return proposal.trial
 
 
@@ -215,7 +216,7 @@ def test_an_interrupted_ensemble_is_counted_once_and_finished_by_a_run(ready, mo
         with pytest.raises(ZeroDivisionError):
             build(ready)
     with pytest.raises(RefusedError, match="changed while"):
-        ensembles.carry_out(ready.workspace, stale)
+        run_ensemble(ready.workspace, direct.Jobs(), stale)
     assert ensembles.propose(ready.workspace).plan.new_trials == 0
     direct.run(ready)
     assert (ready.status()["trials"], stop_of(ready, stale.trial)[0]) == (CELLS + 1, None)

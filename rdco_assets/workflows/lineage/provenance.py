@@ -1,0 +1,45 @@
+"""Notes which versions an asset was computed from, and tells whether they are still today's."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from rdco_assets.workflows.lineage.dependencies import ALWAYS_CURRENT, DEPENDENCIES, written_with
+from rdco_assets.workflows.lineage.record import Provenance, Record, editing_record
+from rdco_assets.workflows.lineage.versions import EMPTY, Versions, code_version
+from rdco_assets.workflows.state import WorkspaceState
+
+UNKNOWN = "unknown"
+
+
+@contextmanager
+def computing(state: WorkspaceState, assets: Collection[str], behind: Collection[str] = ()) -> Iterator[None]:
+    """Around a step's work. Its parents are read first, since a file can be edited while it runs.
+
+    By its end, `behind` has any parent that the work did not catch up with.
+    """
+    computed = [asset for asset in assets if asset not in ALWAYS_CURRENT]
+    read = {parent for asset in computed for parent in DEPENDENCIES[asset]}
+    parents = Versions(state).read(read.difference(assets))
+    yield
+    if computed:
+        parents |= Versions(state).read(read.intersection(assets)) | dict.fromkeys(behind, UNKNOWN)
+        with editing_record(state.workspace) as record:
+            record.provenance |= dict.fromkeys(computed, Provenance(code=code_version(), parents=parents))
+
+
+def provenance(asset: str, versions: Versions, record: Record) -> Provenance | None:
+    """None if it has never been computed. A table with rows and no record was computed from something unknown."""
+    present = versions.read(DEPENDENCIES[asset])
+    if asset in ALWAYS_CURRENT:
+        return Provenance(code=code_version(), parents=present)
+    known = record.provenance.get(asset)
+    if known is None and versions[asset] == EMPTY:
+        return None
+    then: Mapping[str, str] = known.parents if known else {}
+    parents = {name: now if name in written_with(asset) else then.get(name, UNKNOWN) for name, now in present.items()}
+    return Provenance(code=known.code if known else code_version(), parents=parents)
+
+
+def is_up_to_date(asset: str, versions: Versions, record: Record) -> bool:
+    present = Provenance(code=code_version(), parents=versions.read(DEPENDENCIES[asset]))
+    return provenance(asset, versions, record) == present
