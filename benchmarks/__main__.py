@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.prices import SOURCE
 
 NAMES = (
+    "answers",
     "compilation",
     "spy",
     "stocks",

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,18 +33,28 @@ class Profile:
             print(f"    {part:30}{seconds:7.1f} s{seconds / self.seconds:6.0%}")
 
 
-def rdco(root: Path, *arguments: object) -> Profile:
-    output = root.parent / "profile.json"
-    command = [sys.executable, "-m", "benchmarks.sampler", output, *map(str, arguments)]
-    environment = os.environ | {"RDCO_WORKSPACE": str(root)}
+def python(root: Path, *arguments: object) -> tuple[float, str]:
+    """The seconds that a Python process takes in this workspace, and what it prints. It must succeed."""
+    command, environment = [sys.executable, *map(str, arguments)], os.environ | {"RDCO_WORKSPACE": str(root)}
     seconds, done = timed(lambda: subprocess.run(command, env=environment, capture_output=True, text=True, check=False))
     if done.returncode:
         raise SystemExit(done.stderr)
+    return seconds, done.stdout
+
+
+def wait_for(root: Path, *arguments: object) -> float:
+    """The seconds that a command takes with no profiler attached."""
+    return python(root, "-m", "rdco_assets", *arguments)[0]
+
+
+def rdco(root: Path, *arguments: object) -> Profile:
+    output = root.parent / "profile.json"
+    seconds, _ = python(root, "-m", "benchmarks.sampler", output, *arguments)
     return Profile(seconds, **json.loads(output.read_text()))
 
 
 @contextmanager
-def sealed_workspace(stocks: pl.DataFrame | None = None) -> Iterator[Path]:
+def sealed_workspace(stocks: pl.DataFrame | None = None, as_of: date | None = None) -> Iterator[Path]:
     """The built-in strategies on SPY, or on the stocks. The block is short, to leave nearly all the bars in TRAIN."""
     import rdco_assets.engine.settlement  # noqa: F401  Compiling is timed apart.
     from rdco_assets.engine import kernel  # noqa: F401
@@ -58,7 +69,7 @@ def sealed_workspace(stocks: pl.DataFrame | None = None) -> Iterator[Path]:
             pl.concat([index, stocks], how="diagonal_relaxed").write_parquet(file)
             rdco(root, "init", root, "--symbols", ",".join(stocks["symbol"].unique()))
         rdco(root, "import", file)
-        rdco(root, "seal", "--block-bars", 300, "--yes")
+        rdco(root, "seal", "--block-bars", 300, "--yes", *(["--as-of", as_of] if as_of else []))
         yield root
 
 
@@ -72,11 +83,19 @@ def list_momentum(root: Path, lookbacks: Iterable[int], margins: list[float], ho
     strategy.write_text(re.sub(r"param_space = .*", f"param_space = {grid}", strategy.read_text()))
 
 
+def list_10_000_trials(root: Path) -> None:
+    list_momentum(root, range(2, 252), [step / 400 for step in range(20)], ["daily", "weekly"])
+
+
 def run(root: Path) -> tuple[Profile, int]:
-    """`rdco run`, and the number of trials, all of which must have run."""
-    profile = rdco(root, "run", "--yes")
+    """`rdco run`, and the number of trials."""
+    return rdco(root, "run", "--yes"), count_trials(root)
+
+
+def count_trials(root: Path) -> int:
+    """All of them must have run."""
     with Workspace.open(root).warehouse.read() as tables:
         statuses = dict(tables.tuples("SELECT status, count(*) FROM sweep_results GROUP BY 1"))
     if set(statuses) != {"ok"}:
         raise SystemExit(f"Not every trial ran: {statuses}.")
-    return profile, statuses["ok"]
+    return int(statuses["ok"])

@@ -1,11 +1,11 @@
 """The report, and one tear sheet, of 10,000 trials on SPY. One family, the worst case."""
 
-from benchmarks.commands import list_momentum, rdco, run, sealed_workspace
+from benchmarks.commands import list_10_000_trials, rdco, run, sealed_workspace
 from benchmarks.measuring import show
 
 if __name__ == "__main__":
     with sealed_workspace() as root:
-        list_momentum(root, range(2, 252), [step / 400 for step in range(20)], ["daily", "weekly"])
+        list_10_000_trials(root)
         if (trials := run(root)[1]) != 10_000:
             raise SystemExit(f"{trials} trials ran, not 10,000.")
         report, sheet = rdco(root, "report"), rdco(root, "report", "--trial", "momentum")
