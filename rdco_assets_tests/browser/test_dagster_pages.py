@@ -33,6 +33,12 @@ def read_the_lineage(page, ui):
     assert assets == sorted(set(assets))
 
 
+def see_the_cost(page, ui):
+    eventually(lambda: ui.page("sweep_plan").get("new_trials"))
+    page.goto(f"{ui.origin}/assets/sweep_plan")
+    expect(page.get_by_text("The next run adds 8 trials, taking N from 0 to 8.").first).to_be_in_viewport()
+
+
 def materialize_all(page, ui, user):
     before = user.sql("FROM holdout_blocks"), user.sql("FROM access_log")
     page.get_by_role("button", name="Materialize all").click()
@@ -43,15 +49,25 @@ def materialize_all(page, ui, user):
 
 def see_the_funnel(page, ui):
     page.goto(f"{ui.origin}/assets/gate_results")
+    expect(page.get_by_text(re.compile(r"of 8 trials survived every gate")).first).to_be_in_viewport()
     page.get_by_role("row").filter(has_text="The funnel on main").get_by_text("Show Markdown").click()
     expect(page.get_by_role("dialog").get_by_role("img", name="chart")).to_have_js_property("naturalWidth", 630)
 
 
 def see_the_failed_check(page, ui):
-    page.goto(f"{ui.origin}/assets/trials?view=checks")
+    page.goto(f"{ui.origin}/runs")
+    expect(page.get_by_text("rdco/failed_checks: strategy_contract")).to_be_visible()
+    page.goto(f"{ui.origin}/assets/trials?view=checks&checkDetail=strategy_contract")
     expect(page.get_by_text("Every strategy file that a surface lists loads")).to_be_visible()
     expect(page.get_by_text("Failed", exact=True).first).to_be_visible()
     expect(page.get_by_text(re.compile(r"strategies/broken\.py.*Syntax error")).first).to_be_visible()
+
+
+def see_an_edit(page, ui, user):
+    user.configure(strategies=("trend",), horizon="weekly")
+    eventually(lambda: "survivors" in ui.stale())
+    page.goto(f"{ui.origin}/assets/survivors")
+    expect(page.get_by_text("Unsynced").first).to_be_in_viewport()
 
 
 def backfill_a_reseal(page, ui, user):
@@ -78,11 +94,12 @@ def test_lineage_materialize_all_a_failed_check_and_a_reseal_backfill(sealed, pa
         eventually(lambda: "B2" in ui.partition_statuses())
         read_the_lineage(page, ui)
         # The sensor would make the reseal before a person could.
-        stop = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
-        assert ui.ask(stop, id=ui.sensor_id())["__typename"] == "StopSensorMutationResult"
+        ui.stop_sensor("holdout_sensor")
+        see_the_cost(page, ui)
         materialize_all(page, ui, sealed)
         see_the_funnel(page, ui)
         see_the_failed_check(page, ui)
+        see_an_edit(page, ui, sealed)
         backfill_a_reseal(page, ui, sealed)
         backfills = ui.ask("{ partitionBackfillsOrError { ... on PartitionBackfills { results { numPartitions } } } }")
         assert backfills["results"] == [{"numPartitions": 1}]

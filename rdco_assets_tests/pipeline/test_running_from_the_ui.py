@@ -3,6 +3,7 @@
 import re
 from datetime import date
 
+import httpx
 import polars as pl
 import pytest
 
@@ -50,6 +51,9 @@ def test_staleness_and_pages_follow_each_command(unpinned):
         assert ui.page("survivors")["summary"].startswith(f"{len(user.status()['survivors'])} of 8 trials survived")
         blocks = ui.page("holdout_blocks")
         assert (blocks["next_reseal"], blocks["budget_left"]) == (user.status()["next_reseal"], 5)
+
+        [link] = set(re.findall(r"\[Open the report\]\((.*?)\)", str(ui.ask("{ assetNodes { description } }"))))
+        assert "of 8 trials survived" in httpx.get(link, timeout=300, trust_env=False).text
 
         user.run("holdout", "submit", "trend", "--yes")
         assert ui.page("trials")["lifetime_n"] == user.status()["trials"] == 9
