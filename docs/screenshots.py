@@ -50,7 +50,7 @@ def ui_pictures(browser: Browser, demo: Path) -> None:
 
 def shoot(page: Page, name: str, path: str, text: str) -> None:
     """Once the page has this text, which may take the server's start and a sensor's tick."""
-    for _ in range(30):
+    for _ in range(12):
         with suppress(Error):
             page.goto(UI + path)
             page.get_by_text(text).first.wait_for(timeout=10_000)

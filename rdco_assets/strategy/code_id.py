@@ -16,6 +16,11 @@ def code_id(tree: ast.Module) -> str:
     return content_id(_plain(tree, {"param_space", *_PRIOR_KEYWORDS} - names_read(tree)))
 
 
+def file_id(tree: ast.Module) -> str:
+    """Hash all of it but its docstrings. It changes with anything that could change a plan."""
+    return content_id(_plain(tree, set()))
+
+
 def names_read(tree: ast.Module) -> set[str]:
     """Every name that the code may read: as an attribute, as a variable, or through a string."""
     read = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}

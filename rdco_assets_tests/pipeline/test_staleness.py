@@ -71,8 +71,13 @@ def test_a_setting_puts_out_of_date_what_reads_it(trading, more, expected):
     assert stale(trading) == expected
 
 
-def test_an_edit_to_code_does_and_one_to_a_comment_does_not(trading):
-    for source, expected in ((f"# Why.\n{TREND}", set()), (TREND.replace("> 0", "> 0.01"), SWEEP)):
+def test_an_edit_to_code_or_to_a_grid_does_and_one_to_a_comment_does_not(trading):
+    edits = {
+        TREND.replace("> 0", "> 0.01"): SWEEP,
+        f"# Why.\n{TREND}": set(),
+        TREND.replace("[42, ", "[30, 42, "): SWEEP,
+    }
+    for source, expected in edits.items():
         trading.add_strategy("trend", source)
         trading.run("today")
         assert stale(trading) == expected

@@ -20,7 +20,7 @@ from rdco_assets.storage.trading_tables import TRADING_TABLES
 from rdco_assets.workflows.data.train import check_symbols, read_feed
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, TABLE_OF
 from rdco_assets.workflows.lineage.record import editing_record, read_record
-from rdco_assets.workflows.research.strategy_files import file_name, present_code_id
+from rdco_assets.workflows.research.strategy_files import file_name, present_file_id
 from rdco_assets.workflows.state import WorkspaceState
 
 EMPTY = "empty"
@@ -64,14 +64,6 @@ class Versions:
         return {asset: self._known[asset] for asset in assets}
 
     @cached_property
-    def listed_code(self) -> dict[str, dict[str, str | None]]:
-        """By surface and file, the id of its code as it is now, or None if it cannot be read."""
-        return {
-            name: {file: present_code_id(self._workspace.root / file) for file in map(file_name, surface.strategies)}
-            for name, surface in self._config.surfaces.items()
-        }
-
-    @cached_property
     def train_refusal(self) -> str | None:
         """Why there is no TRAIN to read."""
         try:
@@ -86,7 +78,8 @@ class Versions:
         state, config, holdout = self._state, self._config, self._state.holdout
         match asset:
             case "strategy_files":
-                return self.listed_code
+                files = {name: list(map(file_name, surface.strategies)) for name, surface in config.surfaces.items()}
+                return files, [present_file_id(self._workspace.root / file) for own in files.values() for file in own]
             case "sweep_settings":
                 return config.engine, config.sweep, {name: own.horizons for name, own in config.surfaces.items()}
             case "audit_settings":

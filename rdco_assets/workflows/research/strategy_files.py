@@ -7,6 +7,7 @@ from pathlib import Path
 from rdco_assets.core.errors import ConfigError, RefusedError, StrategyError
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
+from rdco_assets.strategy.code_id import file_id
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.strategy.source import parse, read_source
 from rdco_assets.workspace import Workspace
@@ -115,6 +116,14 @@ def present_code_id(path: Path) -> str | None:
         return parse(read_source(path)).code_id
     except StrategyError:
         return None
+
+
+def present_file_id(path: Path) -> str:
+    """The id of its code with its grid and its prior, or why it cannot be read."""
+    try:
+        return file_id(parse(read_source(path)).tree)
+    except StrategyError as error:
+        return str(error)
 
 
 def _written(book: TrialBook) -> list[StrategyRegistered]:

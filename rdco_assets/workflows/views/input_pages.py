@@ -13,6 +13,7 @@ from rdco_assets.workflows.lineage.pricing import known_price
 from rdco_assets.workflows.lineage.record import Record
 from rdco_assets.workflows.lineage.versions import Versions
 from rdco_assets.workflows.research.planning import cost_text
+from rdco_assets.workflows.research.strategy_files import file_name, present_code_id
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.asset_page import AssetPage, TextTable
 
@@ -20,7 +21,7 @@ from rdco_assets.workflows.views.asset_page import AssetPage, TextTable
 def input_pages(state: WorkspaceState, versions: Versions, record: Record) -> dict[str, AssetPage]:
     config, gates, n = state.workspace.config, state.holdout.policy.gates, state.book.n
     return {
-        "strategy_files": _strategy_files(state, versions),
+        "strategy_files": _strategy_files(state),
         "sweep_settings": _settings(
             "A change to `[engine]` makes every cell a new trial.", engine=config.engine, sweep=config.sweep
         ),
@@ -41,11 +42,13 @@ def input_pages(state: WorkspaceState, versions: Versions, record: Record) -> di
     }
 
 
-def _strategy_files(state: WorkspaceState, versions: Versions) -> AssetPage:
-    def standing(code_id: str | None) -> str:
+def _strategy_files(state: WorkspaceState) -> AssetPage:
+    def standing(file: str) -> str:
+        code_id = present_code_id(state.workspace.root / file)
         return "Cannot be read" if code_id is None else "Swept" if code_id in state.book.strategies else "Not swept"
 
-    rows = [[file, name, standing(code)] for name, own in versions.listed_code.items() for file, code in own.items()]
+    surfaces = state.workspace.config.surfaces
+    rows = [[file, name, standing(file)] for name in surfaces for file in map(file_name, surfaces[name].strategies)]
     files = {file: status for file, _, status in rows}
     summary = f"rdco.toml lists {counted(len(files), 'strategy file')}."
     for status in ("Not swept", "Cannot be read"):
