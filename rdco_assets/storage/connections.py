@@ -14,6 +14,7 @@ SEALED_OFF: dict[str, Any] = {
     "autoload_known_extensions": False,
     "enable_external_access": False,
 }
+ALIAS = "rdco"
 # The file, and the logs that DuckDB may keep beside it.
 _SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal", ".recovery.wal")
 
@@ -30,13 +31,13 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
     engine = idle.pop() if idle else _engine(path)
     try:
         with closing(engine.cursor()) as connection:
-            attach(connection, path, "rdco", read_only=read_only)
+            attach(connection, path, ALIAS, read_only=read_only)
             yield connection
     except BaseException:
         engine.close()
         raise
     try:
-        engine.execute("DETACH rdco")
+        engine.execute(f"DETACH {ALIAS}")
         idle.append(engine)
     except duckdb.Error:  # No room to fold the log into the file. What was committed is safe in the log.
         engine.close()

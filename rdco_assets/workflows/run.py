@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.strategy.worker.process import TRAIN_WORKER
+from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
 from rdco_assets.workflows.holdout import job, open_queries
@@ -11,8 +12,11 @@ from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.research import ensembles, planning
 from rdco_assets.workflows.research.planning import Plan
 from rdco_assets.workflows.research.strategy_files import load_listed
-from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state
+from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state, pin_for
+from rdco_assets.workflows.up_to_date import standing_warnings
 from rdco_assets.workspace import Workspace
+
+UP_TO_DATE = "No new trials, and nothing is out of date: the last run's results stand."
 
 
 def run(
@@ -29,9 +33,16 @@ def run(
 
     `tell` is given what has happened to the holdout, and `show` the cost. `confirm` may then raise to spend nothing.
     """
-    TRAIN_WORKER.prepare()
     with locked_state(workspace) as state:
         rows_before = len(state.history)
+        is_plain = not only and pin_for(as_of, state.holdout.pin) == state.holdout.pin
+        if is_plain and (warnings := standing_warnings(state)) is not None:
+            state.record()
+            announce_events(workspace, state.history)
+            for line in (*headlines(state.history.rows[rows_before:]).values(), UP_TO_DATE):
+                tell(line)
+            return state, warnings
+        TRAIN_WORKER.prepare()
         reseal(state, jobs, as_of, only)
         for headline in headlines(state.history.rows[rows_before:]).values():
             tell(headline)

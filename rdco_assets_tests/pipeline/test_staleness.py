@@ -131,6 +131,5 @@ def test_no_version_depends_on_a_value_past_the_wall(swept, tmp_path):
 
 
 def test_the_version_of_a_table_of_live_prices_needs_the_key(trading):
-    [(rows, total)] = trading.sql("SELECT count(*), sum(hash(t)) FROM target_positions t")
-    plain = content_id(rows, total, 0)
+    plain = content_id(trading.sql("SELECT count(*), sum(hash(t)) FROM target_positions t"), 0)
     assert Versions(trading.state)["target_positions"] == trading.workspace.stores.sign(plain) != plain

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rdco_assets.holdout.ledger.blocks import Query
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS, HOLDOUT_VERDICTS
+from rdco_assets.storage.warehouse import Reader
 from rdco_assets.workspace import Workspace
 
 
@@ -44,6 +45,14 @@ class VerdictRow:
             sharpe=scores.get("sharpe"),
             dsr=scores.get("dsr"),
         )
+
+
+def is_published(tables: Reader, holdout: HoldoutState) -> bool:
+    """Whether both tables say what the ledger does."""
+    blocks = [(b.id, b.state, b.end, b.budget, b.spent, b.content_hash) for b in holdout.all_blocks.values()]
+    stored = tables.tuples(f'SELECT id, state, "end", budget, spent, content_hash FROM {HOLDOUT_BLOCKS}')
+    verdicts = list(map(VerdictRow.of, holdout.queries.values()))
+    return stored == blocks and tables.rows(HOLDOUT_VERDICTS, VerdictRow) == verdicts
 
 
 def publish(workspace: Workspace, holdout: HoldoutState) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rdco_assets.storage.tables import TABLES
+from rdco_assets.storage import tables
 
 _JUDGED_BY = ("sweep_plan", "gate_policy")
 
@@ -49,7 +49,16 @@ ALWAYS_CURRENT = frozenset(
     | {asset for asset, parents in DEPENDENCIES.items() if not parents}
 )
 
-TABLE_OF = {table.name: table for table in TABLES if table.name in DEPENDENCIES}
+TABLE_OF = {table.name: table for table in tables.TABLES if table.name in DEPENDENCIES}
+# What an asset's step writes beside the table of its name.
+SIDE_TABLES = {
+    "bars": (tables.DATA_QUALITY, tables.COVERAGE, tables.MISSING_MEMBERS),
+    "features": (tables.CUSTOM_FEATURES,),
+    "trials": (tables.PLAN_NOTES,),
+    "sweep_results": (tables.TRIAL_RETURNS,),
+    "confirmations": (tables.FAMILY_CONFIRMATIONS,),
+    "gate_results": (tables.GATE_FINDINGS, tables.BENCHMARK_RETURNS),
+}
 
 
 def written_with(asset: str) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from rdco_assets.workflows.state import WorkspaceState
 
 def known_price(state: WorkspaceState, versions: Versions, record: Record) -> Price | None:
     """None if it has to be worked out."""
-    key, counted = _key(state, versions), record.provenance.get("trials")
+    key, counted = _key(state, versions), record.stamps["trials"].provenance if "trials" in record.stamps else None
     if record.price and record.price.key == key:
         return record.price
     if counted and (counted.code, counted.parents.get("sweep_plan")) == (code_version(), versions["sweep_plan"]):

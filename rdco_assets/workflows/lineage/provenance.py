@@ -1,10 +1,12 @@
 """Notes which versions an asset was computed from, and tells whether they are still today's."""
 
+import sysconfig
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from rdco_assets.workflows.lineage.dependencies import ALWAYS_CURRENT, DEPENDENCIES, written_with
-from rdco_assets.workflows.lineage.record import Provenance, Record, editing_record
+from rdco_assets.workflows.lineage.record import Provenance, Record, Stamp, editing_record
 from rdco_assets.workflows.lineage.versions import EMPTY, Versions, code_version
 from rdco_assets.workflows.state import WorkspaceState
 
@@ -22,9 +24,10 @@ def computing(state: WorkspaceState, assets: Collection[str], behind: Collection
     parents = Versions(state).read(read.difference(assets))
     yield
     if computed:
-        parents |= Versions(state).read(read.intersection(assets)) | dict.fromkeys(behind, UNKNOWN)
+        written = Versions(state).read(computed)
+        source = Provenance(code=code_version(), parents=parents | written | dict.fromkeys(behind, UNKNOWN))
         with editing_record(state.workspace) as record:
-            record.provenance |= dict.fromkeys(computed, Provenance(code=code_version(), parents=parents))
+            record.stamps |= {a: Stamp(provenance=source, written=written[a], libraries=_libraries()) for a in computed}
 
 
 def provenance(asset: str, versions: Versions, record: Record) -> Provenance | None:
@@ -32,7 +35,7 @@ def provenance(asset: str, versions: Versions, record: Record) -> Provenance | N
     present = versions.read(DEPENDENCIES[asset])
     if asset in ALWAYS_CURRENT:
         return Provenance(code=code_version(), parents=present)
-    known = record.provenance.get(asset)
+    known = record.stamps[asset].provenance if asset in record.stamps else None
     if known is None and versions[asset] == EMPTY:
         return None
     then: Mapping[str, str] = known.parents if known else {}
@@ -40,6 +43,13 @@ def provenance(asset: str, versions: Versions, record: Record) -> Provenance | N
     return Provenance(code=known.code if known else code_version(), parents=parents)
 
 
-def is_up_to_date(asset: str, versions: Versions, record: Record) -> bool:
+def stands(asset: str, versions: Versions, record: Record) -> bool:
+    """Whether its step would be given the same code, libraries and parents, and its tables are as it left them."""
     present = Provenance(code=code_version(), parents=versions.read(DEPENDENCIES[asset]))
-    return provenance(asset, versions, record) == present
+    stamp = record.stamps.get(asset)
+    is_intact = stamp is not None and (stamp.written, stamp.libraries) == (versions[asset], _libraries())
+    return is_intact and provenance(asset, versions, record) == present
+
+
+def _libraries() -> int:
+    return Path(sysconfig.get_path("purelib")).stat().st_mtime_ns

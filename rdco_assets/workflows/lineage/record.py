@@ -18,6 +18,14 @@ class Provenance(BaseModel):
     parents: dict[str, str]
 
 
+class Stamp(BaseModel):
+    """`written` is the version that its step left, and `libraries` changes when a package is installed."""
+
+    provenance: Provenance
+    written: str
+    libraries: int
+
+
 class Price(BaseModel):
     """What the next sweep would spend. It stands while `key` does."""
 
@@ -32,7 +40,7 @@ class Price(BaseModel):
 
 
 class Record(BaseModel):
-    provenance: dict[str, Provenance] = {}
+    stamps: dict[str, Stamp] = {}
     price: Price | None = None
 
     train: tuple[str, str] = ("", "")

@@ -1,7 +1,7 @@
 """Each asset's data version. None is a plain hash of a value past the wall, which guesses could be tested against."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,9 +16,11 @@ from rdco_assets.holdout.ledger.corrections import SeriesWithdrawn
 from rdco_assets.holdout.ledger.rows import Imported, ListImported, Recovered
 from rdco_assets.holdout.store.cross_checks import disputes
 from rdco_assets.holdout.store.landing import Landed, manifest
+from rdco_assets.storage.tables import TRIAL_RETURNS
 from rdco_assets.storage.trading_tables import TRADING_TABLES
+from rdco_assets.storage.warehouse import Reader
 from rdco_assets.workflows.data.train import check_symbols, read_feed
-from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, TABLE_OF
+from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, SIDE_TABLES, TABLE_OF
 from rdco_assets.workflows.lineage.record import editing_record, read_record
 from rdco_assets.workflows.research.strategy_files import file_name, present_file_id
 from rdco_assets.workflows.state import WorkspaceState
@@ -48,20 +50,23 @@ class Versions:
             self.read([asset])
         return self._known[asset]
 
-    def read(self, assets: Iterable[str]) -> dict[str, str]:
-        """Several, with their tables on one connection."""
-        new = [asset for asset in assets if asset not in self._known]
-        tables = {asset: self._parts(asset) for asset in new}
-        if stored := [TABLE_OF[asset] for asset, parts in tables.items() if parts is None]:
+    def read(self, assets: Collection[str]) -> dict[str, str]:
+        if new := [asset for asset in assets if asset not in self._known]:
             with self._workspace.warehouse.read() as reader:
-                for table in stored:
-                    [(rows, total)] = reader.tuples(f"SELECT count(*), sum(hash(t)) FROM {table} t")
-                    version = content_id(rows, total, self._overrides if table.name == "broker_state" else 0)
-                    if rows and table in TRADING_TABLES:  # They hold live prices.
-                        version = self._workspace.stores.sign(version)
-                    self._known[table.name] = version if rows else EMPTY
-        self._known |= {asset: _id(parts) for asset, parts in tables.items() if parts is not None}
+                for asset in new:
+                    parts = self._parts(asset)
+                    self._known[asset] = self._of_tables(reader, asset) if parts is None else _id(parts)
         return {asset: self._known[asset] for asset in assets}
+
+    def _of_tables(self, reader: Reader, asset: str) -> str:
+        table, others = TABLE_OF[asset], SIDE_TABLES.get(asset, ())
+        # A trial's returns are many, and are written with its row or not at all.
+        sums = {own: "0" if own is TRIAL_RETURNS else "sum(hash(t))" for own in (table, *others)}
+        found = [reader.tuples(f"SELECT count(*), {total} FROM {own} t")[0] for own, total in sums.items()]
+        if not any(rows for rows, _ in found):
+            return EMPTY
+        version = content_id(found, self._overrides if asset == "broker_state" else 0)
+        return self._workspace.stores.sign(version) if table in TRADING_TABLES else version  # They hold live prices.
 
     @cached_property
     def train_refusal(self) -> str | None:

@@ -34,20 +34,18 @@ class AssetState:
 
 def asset_states(state: WorkspaceState, assets: Collection[str] = DEPENDENCIES.keys()) -> list[AssetState]:
     """Parents come first. An asset that has never been computed is left out, and the block that answers comes last."""
-    versions, pages, found = Versions(state), AssetPages(state), []
-    versions.read({*assets, *(parent for asset in assets for parent in DEPENDENCIES[asset])})
-    record = read_record(state.workspace)
-    inputs = input_pages(state, versions, record) if set(assets) - TABLE_OF.keys() else {}
     with state.workspace.warehouse.read() as tables:
-        rows = {asset: tables.count(TABLE_OF[asset]) for asset in assets if asset in TABLE_OF}
-    for asset in (asset for asset in DEPENDENCIES if asset in assets):
-        if (source := provenance(asset, versions, record)) is None:
-            continue
-        own: dict[str | None, AssetPage]
-        if asset == "holdout_blocks":
-            blocks = sorted(state.holdout.all_blocks.values(), key=lambda block: block.state == "SEALED")
-            own = {block.id: pages.of_block(block.id) for block in blocks}
-        else:
-            own = {None: inputs.get(asset) or pages.of(asset)}
-        found += [AssetState(asset, key, versions[asset], source, page, rows.get(asset)) for key, page in own.items()]
+        versions, pages, record = Versions(state), AssetPages(state), read_record(state.workspace)
+        inputs, found = input_pages(state, versions, record), []
+        for asset in (asset for asset in DEPENDENCIES if asset in assets):
+            if (source := provenance(asset, versions, record)) is None:
+                continue
+            own: dict[str | None, AssetPage]
+            if asset == "holdout_blocks":
+                blocks = sorted(state.holdout.all_blocks.values(), key=lambda block: block.state == "SEALED")
+                own = {block.id: pages.of_block(block.id) for block in blocks}
+            else:
+                own = {None: inputs[asset]() if asset in inputs else pages.of(asset)}
+            rows = tables.count(TABLE_OF[asset]) if asset in TABLE_OF else None
+            found += [AssetState(asset, key, versions[asset], source, page, rows) for key, page in own.items()]
     return found

@@ -1,7 +1,7 @@
 """The pages of the assets that have no table: files, settings, TRAIN, the plan and the live feed."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from pydantic import BaseModel
 
@@ -18,27 +18,27 @@ from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.views.asset_page import AssetPage, TextTable
 
 
-def input_pages(state: WorkspaceState, versions: Versions, record: Record) -> dict[str, AssetPage]:
+def input_pages(state: WorkspaceState, versions: Versions, record: Record) -> dict[str, Callable[[], AssetPage]]:
     config, gates, n = state.workspace.config, state.holdout.policy.gates, state.book.n
     return {
-        "strategy_files": _strategy_files(state),
-        "sweep_settings": _settings(
+        "strategy_files": lambda: _strategy_files(state),
+        "sweep_settings": lambda: _settings(
             "A change to `[engine]` makes every cell a new trial.", engine=config.engine, sweep=config.sweep
         ),
-        "audit_settings": _settings("The audit spends no trial.", audit=config.audit),
-        "gate_policy": _settings(
+        "audit_settings": lambda: _settings("The audit spends no trial.", audit=config.audit),
+        "gate_policy": lambda: _settings(
             f"The gates judge at N = {n:,}, and bar what is like the {counted(len(state.holdout.failed), 'FAIL')}.",
             gates=gates,
         ),
-        "trading_settings": _settings(
+        "trading_settings": lambda: _settings(
             f"The theses have {counted(len(state.holdout.anchor_records), 'anchor record')}.",
             trading=config.trading,
             sizing=config.sizing,
             drift=config.drift,
         ),
-        "train": _train(state, versions),
-        "live_feed": _live_feed(state),
-        "sweep_plan": _sweep_plan(state, versions, record),
+        "train": lambda: _train(state, versions),
+        "live_feed": lambda: _live_feed(state),
+        "sweep_plan": lambda: _sweep_plan(state, versions, record),
     }
 
 
@@ -101,6 +101,9 @@ def _sweep_plan(state: WorkspaceState, versions: Versions, record: Record) -> As
     if due:
         summary += f" The reseal of {due.on} comes first, and if TRAIN then grows, every cell is a new trial."
     columns = ["strategy", "surface", "new trials", "IR needed before", "and after"]
-    costs = [[c.strategy, c.surface, f"{c.new_trials:,}", spell(c.ir_before), spell(c.ir_after)] for c in price.costs]
+    title = state.workspace.config.surface_title
+    costs = [
+        [c.strategy, title(c.surface), f"{c.new_trials:,}", spell(c.ir_before), spell(c.ir_after)] for c in price.costs
+    ]
     tables = {"cost": TextTable(columns, costs), "notes": TextTable(["note"], [[note] for note in price.notes])}
     return AssetPage(summary, {"new_trials": price.new_trials}, lambda: {k: t for k, t in tables.items() if t.rows})

@@ -87,7 +87,8 @@ def holdout_verdicts(sources: Sources) -> AssetPage:
         *(verdict_line(query, sources.config) for query in queries[:MOST_VERDICTS_TOLD]),
         _verdict_step(sources),
     ]
-    return page(sentences, details, passed=tally["PASS"], failed=tally["FAIL"], queued=tally["QUEUED"])
+    counts_by_verdict = {"passed": tally["PASS"], "failed": tally["FAIL"], "queued": tally["QUEUED"]}
+    return page(sentences, details, **counts_by_verdict, open_exceptions=len(sources.holdout.open_exceptions))
 
 
 def _verdict_step(sources: Sources) -> str:
