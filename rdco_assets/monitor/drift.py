@@ -10,6 +10,7 @@ deviation_t is TRAIN's, or the recent one where that is higher, so that a turbul
 
 import math
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -99,9 +100,9 @@ def measure_drift(bands: DriftBands, signal_returns: Floats, factors: Factors) -
 
 def _turbulence(shortfalls: Floats) -> Floats:
     """deviation_t over TRAIN's, along the last axis. It uses earlier days only, so a first shock counts in full."""
-    from scipy.signal import lfilter  # Takes a second to import, and every command loads this module.
-
-    excess = lfilter([0.0, 1 - VARIANCE_MEMORY], [1.0, -VARIANCE_MEMORY], shortfalls**2 - 1)
+    surprises = np.moveaxis((1 - VARIANCE_MEMORY) * (shortfalls**2 - 1), -1, 0)
+    means = accumulate(surprises, lambda mean, new: new + VARIANCE_MEMORY * mean, initial=np.zeros(surprises.shape[1:]))
+    excess = np.moveaxis(np.array(list(means))[:-1], 0, -1)
     ratios: Floats = np.sqrt(1 + np.maximum(excess, 0.0))
     return ratios
 

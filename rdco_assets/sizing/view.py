@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
@@ -58,7 +60,14 @@ class Gauges:
         volatility = deviation.to_numpy() * math.sqrt(BARS_PER_YEAR)
         tradable = () if tape.tradable is None else (tape.tradable,)
         bars = (tape.open, tape.high, tape.low, tape.close, tape.dividend, *tradable)
-        self.panels = (latest.to_numpy(), atr.to_numpy(), volatility, *bars)
+        self.panels: tuple[NDArray[Any], ...] = (latest.to_numpy(), atr.to_numpy(), volatility, *bars)
+
+    def cut_to(self, tape: Tape) -> "Gauges":
+        """The gauges of `tape`, which must be the first bars of its own."""
+        cut, bars = copy(self), len(tape.dates)
+        cut.tape, cut.days, cut.returns = tape, self.days[:bars], self.returns[:bars]
+        cut.panels = tuple(panel[:bars] for panel in self.panels)
+        return cut
 
     def view(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from rdco_assets.core.words import listed
@@ -53,16 +54,16 @@ class Tally:
 
 
 def log_granted(tables: Writer, access: Access, ledger_row: int, settings: AccessSettings) -> None:
-    if settings.granularity == "symbol" and access.symbols:
-        scopes = [f"{access.scope}: {symbol}" for symbol in access.symbols]
-    else:
-        scopes = [f"{access.scope}: {listed(access.symbols)}" if access.symbols else access.scope]
-    _log(tables, access, scopes, True, f"ledger row {ledger_row}")
+    log_all_granted(tables, [access], ledger_row, settings)
+
+
+def log_all_granted(tables: Writer, accesses: Sequence[Access], ledger_row: int, settings: AccessSettings) -> None:
+    _log(tables, [(access, _scopes(access, settings)) for access in accesses], True, f"ledger row {ledger_row}")
 
 
 def log_refused(warehouse: Warehouse, access: Access, reason: str) -> None:
     with warehouse.write() as tables:
-        _log(tables, access, [access.scope], False, reason)
+        _log(tables, [(access, [access.scope])], False, reason)
 
 
 def tallies(tables: Reader) -> list[Tally]:
@@ -75,12 +76,15 @@ def tallies(tables: Reader) -> list[Tally]:
     return [Tally(*row) for row in tables.tuples(query)]
 
 
-def _log(tables: Writer, access: Access, scopes: Sequence[str], granted: bool, authorized_by: str) -> None:
-    first, at = tables.count(ACCESS_LOG) + 1, now()
-    tables.insert(
-        ACCESS_LOG,
-        [
-            Logged(seq, at, access.block, access.principal, access.type, scope, granted, authorized_by)
-            for seq, scope in enumerate(scopes, start=first)
-        ],
-    )
+def _scopes(access: Access, settings: AccessSettings) -> list[str]:
+    if settings.granularity == "symbol" and access.symbols:
+        return [f"{access.scope}: {symbol}" for symbol in access.symbols]
+    return [f"{access.scope}: {listed(access.symbols)}" if access.symbols else access.scope]
+
+
+def _log(tables: Writer, accesses: Sequence[tuple[Access, list[str]]], granted: bool, authorized_by: str) -> None:
+    numbers, rows = count(tables.count(ACCESS_LOG) + 1), list[Logged]()
+    for access, scopes in accesses:
+        who = now(), access.block, access.principal, access.type
+        rows += [Logged(next(numbers), *who, scope, granted, authorized_by) for scope in scopes]
+    tables.insert(ACCESS_LOG, rows)

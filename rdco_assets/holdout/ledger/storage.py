@@ -1,6 +1,6 @@
 """Reads, verifies and appends to the stored ledger. A checkpoint outside the warehouse shows when its tail is cut."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -104,9 +104,14 @@ class Transaction:
     history: History
 
     def append(self, event: Event) -> Row:
-        self.history = self.history.extended(event, now())
-        self.tables.insert(LEDGER, self.history.rows[-1:])
+        self.extend([event])
         return self.history.rows[-1]
+
+    def extend(self, events: Iterable[Event]) -> None:
+        before = len(self.history)
+        for event in events:
+            self.history = self.history.extended(event, now())
+        self.tables.insert(LEDGER, self.history.rows[before:])
 
 
 @dataclass(eq=False)
@@ -140,8 +145,7 @@ class Ledger:
 
     def append(self, *events: Event) -> None:
         with self.transaction() as transaction:
-            for event in events:
-                transaction.append(event)
+            transaction.extend(events)
 
 
 def now() -> str:

@@ -1,7 +1,7 @@
 """Opens an account's broker, and stores the account with its rows in the other tables."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import astuple
 from datetime import date
@@ -13,7 +13,7 @@ from rdco_assets.execution.alpaca import AlpacaBroker
 from rdco_assets.execution.broker import Broker, BrokerError, BrokerName, SimulatedAccount
 from rdco_assets.execution.orders import OrderReport
 from rdco_assets.execution.simulator import Simulator
-from rdco_assets.holdout.ledger.storage import Ledger
+from rdco_assets.holdout.ledger.storage import Ledger, Transaction
 from rdco_assets.sizing.book import Book
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.trading_tables import (
@@ -56,36 +56,46 @@ def new_account(config: Config, broker: BrokerName, day: date, ledger_head: str)
 
 def commit(ledger: Ledger, change: AccountChange) -> Account:
     """Store the account, its rows in the other tables and its ledger rows, all or none."""
-    account, broker = change.account, change.account.broker
     with ledger.transaction() as transaction:
-        tables = transaction.tables
-        for event in change.events:
-            transaction.append(event)
-        if change.events:
-            tables.replace(DEPLOYMENTS, transaction.history.grants)
-        tables.delete(DESKS, "broker", [broker])
-        tables.insert(DESKS, DESKS.frame([(broker, account.model_dump_json())]))
-        _write_orders(tables, broker, [*change.ended, *account.tickets])
-        for table, rows in ((FILLS, change.fills), (ATTRIBUTION, change.profits)):
-            tables.insert(table, table.frame((day, broker, *rest) for day, *rest in map(astuple, rows)))
-        if change.balances:
-            _replace_day(tables, BROKER_STATE, account, change.balances)
-        if account.book.planned_on == account.book.settled_on:
-            _replace_day(tables, TARGET_POSITIONS, account, account.lines)
-    return account
+        transaction.extend(change.events)
+        store(transaction, [change])
+    return change.account
+
+
+def store(transaction: Transaction, changes: Sequence[AccountChange]) -> None:
+    """Leave the tables as these changes to one account would in turn. Their events must be in the ledger already."""
+    tables, account = transaction.tables, changes[-1].account
+    broker = account.broker
+    if any(change.events for change in changes):
+        tables.replace(DEPLOYMENTS, transaction.history.grants)
+    tables.delete(DESKS, "broker", [broker])
+    tables.insert(DESKS, DESKS.frame([(broker, account.model_dump_json())]))
+    _write_orders(tables, broker, [ticket for change in changes for ticket in (*change.ended, *change.account.tickets)])
+    fills, profits = [row for c in changes for row in c.fills], [row for c in changes for row in c.profits]
+    for table, rows in ((FILLS, fills), (ATTRIBUTION, profits)):
+        tables.insert(table, table.frame((day, broker, *rest) for day, *rest in map(astuple, rows)))
+    balances = {change.account.book.settled_on: change.balances for change in changes if change.balances}
+    planned = (change.account for change in changes if change.account.book.planned_on == change.account.book.settled_on)
+    _replace_days(tables, BROKER_STATE, broker, balances)
+    _replace_days(tables, TARGET_POSITIONS, broker, {version.book.settled_on: version.lines for version in planned})
 
 
 def _write_orders(tables: Writer, broker: BrokerName, tickets: Sequence[Ticket]) -> None:
-    tables.delete(ORDERS, "client_id", [ticket.order.client_id for ticket in tickets])
+    """Each order's last ticket stands."""
+    last_places = {ticket.order.client_id: place for place, ticket in enumerate(tickets)}
+    if last_places:
+        tables.delete(ORDERS, "client_id", list(last_places))
     rows = []
-    for ticket in tickets:
+    for ticket in (tickets[place] for place in sorted(last_places.values())):
         order, report = ticket.order, ticket.report or OrderReport(ticket.order.client_id, "open")
         what = (order.client_id, order.decided_on, broker, order.symbol, order.side, order.quantity, order.limit)
         rows.append((*what, ticket.state, report.filled_quantity, report.filled_price, report.detail or None))
     tables.insert(ORDERS, ORDERS.frame(rows))
 
 
-def _replace_day(tables: Writer, table: Table, account: Account, rows: Iterable[Balance | TargetLine]) -> None:
-    day = account.book.settled_on
-    tables.tuples(f"DELETE FROM {table} WHERE date = ? AND broker = ?", day, account.broker)
-    tables.insert(table, table.frame((day, account.broker, *vars(row).values()) for row in rows))
+def _replace_days(
+    tables: Writer, table: Table, broker: BrokerName, days: Mapping[date, Iterable[Balance | TargetLine]]
+) -> None:
+    if days:
+        tables.tuples(f"DELETE FROM {table} WHERE broker = ? AND list_contains(?, date)", broker, list(days))
+        tables.insert(table, table.frame((day, broker, *vars(row).values()) for day in days for row in days[day]))

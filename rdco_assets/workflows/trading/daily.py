@@ -3,10 +3,8 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 
-from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import counted
 from rdco_assets.data.calendar import sessions
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
@@ -18,7 +16,6 @@ from rdco_assets.execution.replanning import needs_plan
 from rdco_assets.execution.settings import PAPER_URL
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.holdout.store.lists import read_lists
-from rdco_assets.sizing.signal import Signals
 from rdco_assets.storage.trading_tables import DEPLOYMENTS
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.data import fetching
@@ -34,14 +31,14 @@ from rdco_assets.workflows.state import (
     load_accounts,
     locked_accounts,
     locked_state,
-    pin_for,
 )
 from rdco_assets.workflows.trading import alerts, asset_checks, round_schedule
 from rdco_assets.workflows.trading.accounts import TROUBLE, commit
-from rdco_assets.workflows.trading.drift import publish_drift
+from rdco_assets.workflows.trading.drift import PaperResults, publish_drift
 from rdco_assets.workflows.trading.live import DAILY_JOB, LiveMarket
 from rdco_assets.workflows.trading.opening import open_live
 from rdco_assets.workflows.trading.planning import draft, put_in_place
+from rdco_assets.workflows.trading.replaying import replay_sessions
 from rdco_assets.workflows.trading.sending import send_orders
 from rdco_assets.workflows.trading.settling import settle_account
 from rdco_assets.workflows.trading.signals import SignalRunner, record_signals
@@ -64,11 +61,13 @@ def settlement(state: WorkspaceState, live: LiveMarket) -> None:
 
 def plan(state: WorkspaceState, live: LiveMarket) -> None:
     """Strategies run before the lock is taken, so that a slow one cannot hold up a halt."""
-    today = {broker: _signals_for(state, live, account) for broker, account in load_accounts(state.workspace).items()}
+    runner = SignalRunner(live, state.book, state.holdout)
+    today = {broker: runner.to_trade(account) for broker, account in load_accounts(state.workspace).items()}
     with locked_accounts(state) as accounts:
         for broker, account in accounts.items():
             if needs_plan(account, today[broker], live.day):
-                drafted = draft(state.workspace, live, account, today[broker], state.authorized(broker))
+                paper = PaperResults.read(state.workspace, broker)
+                drafted = draft(paper, live, account, today[broker], state.authorized(broker))
                 _commit(state, put_in_place(live.config, account, drafted), live.day)
 
 
@@ -165,18 +164,6 @@ def act_now(workspace: Workspace, *, halting: bool = False) -> list[str]:
     return asset_checks.reconciliation(workspace) + asset_checks.fresh_data(workspace)
 
 
-def replay_sessions(state: WorkspaceState, as_of: AsOf) -> int:
-    """Trade each session before the new pipeline date in turn, on the simulator. Returns how many there were."""
-    if "alpaca" in load_accounts(state.workspace):
-        raise RefusedError("Only the simulator can trade past sessions, and this workspace has a book at Alpaca.")
-    ahead, present = state.sessions_through(pin_for(as_of, state.holdout.pin)), state.as_of or date.max
-    days = [day for day in ahead[:-1] if day >= present]
-    for day in days:
-        state.move_clock(day)
-        run_steps(state, STEPS[:-1])
-    return len(days)
-
-
 def refresh(state: WorkspaceState, progress: Callable[[str], None]) -> list[fetching.Outcome]:
     """Fetch, if the owner has turned that on, and get Alpaca's own bars for what trades there, unless pinned."""
     if state.holdout.pin:
@@ -212,12 +199,6 @@ def lateness(as_of: date | None, pin: date | None) -> str | None:
 
 def sessions_behind(day: date) -> int:
     return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
-
-
-def _signals_for(state: WorkspaceState, live: LiveMarket, account: Account) -> Signals:
-    """A halted account's satellites are sold whatever they say, so their code is not run."""
-    asked = [grant for grant in live.active if not (account.book.halted and grant.sleeve == "satellite")]
-    return SignalRunner(replace(live, active=asked), state.book, state.holdout).today(account.broker, account.book)
 
 
 def _commit(state: WorkspaceState, change: AccountChange, day: date) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-import numpy as np
-
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import price_faults
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
@@ -13,12 +11,12 @@ from rdco_assets.data.surface import Surface
 from rdco_assets.data.tradable import screen
 from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
-from rdco_assets.execution.corporate_actions import scaled, with_late_dividends
 from rdco_assets.execution.decisions import MandateGranted
 from rdco_assets.execution.mandates import MandateGrant
-from rdco_assets.holdout.feeds.live import LiveFeed
+from rdco_assets.holdout.feeds.live import LiveFeed, rows_through
 from rdco_assets.holdout.query.completeness import DELISTING_SLACK
 from rdco_assets.sizing.view import Gauges
+from rdco_assets.workflows.trading.layouts import Layouts
 from rdco_assets.workspace import Config
 
 # The principal of the daily round, whoever launches it.
@@ -31,12 +29,15 @@ GET_NEWER_BARS = f"{GET_NEWER}; a symbol that has stopped trading belongs in `da
 
 @dataclass(frozen=True, eq=False)
 class LiveMarket:
-    """`active` are the grants that the read was made for."""
+    """`active` are the grants that the read was made for. `decided` has the weights that their code gave on it."""
 
     config: Config
     day: date
     served: LiveFeed
     active: Sequence[MandateGrant]
+    layouts: Layouts
+    decided: dict[tuple[object, ...], dict[str, float]] = field(default_factory=dict)
+    _faults: dict[tuple[str, date], str | None] = field(default_factory=dict)
     _surfaces: dict[tuple[object, ...], Surface | None] = field(default_factory=dict)
 
     @property
@@ -60,24 +61,29 @@ class LiveMarket:
         rows = self.feed.bars.get(symbol)
         if rows is None or symbol in self.config.data.trusted:
             return None
-        recent = rows.filter(rows["date"] <= day)[-RECENT_BARS:]
-        misprint = "the newest close is a bad print" if screen(recent).bad_close[-1:].any() else None
-        return next(iter(price_faults(recent)), misprint)
+        if (symbol, day) not in self._faults:
+            recent = rows_through(rows, day).tail(RECENT_BARS)
+            misprint = "the newest close is a bad print" if screen(recent).bad_close[-1:].any() else None
+            self._faults[symbol, day] = next(iter(price_faults(recent)), misprint)
+        return self._faults[symbol, day]
 
     def surface(self, frozen: MandateGranted) -> Surface | None:
         """The candidate's surface through today, or None if none of its members has bars."""
         key = (frozen.universe, frozen.named_symbols, frozen.quarantined)
-        if key not in self._surfaces:
-            self._surfaces[key] = self.feed.frozen_surface(frozen, 1)
-        return self._surfaces[key]
+        if key in self._surfaces:
+            return self._surfaces[key]
+        if frozen.universe:  # A later bar can make a symbol a member today, so this one cannot be cut from a longer.
+            surface = self.feed.frozen_surface(frozen, 1)
+        else:
+            present = [symbol for symbol in frozen.members if self.last_bar(symbol)]
+            surface = self.layouts.surface(present, self.day) if present else None
+        return self._surfaces.setdefault(key, surface)
 
     def gauges(self, account: Account, symbols: Collection[str]) -> Gauges:
         """The account's holdings and these symbols, in the book's dollars."""
-        benchmark, held = self.feed.benchmark, (holding.symbol for holding in account.book.holdings)
-        tape = self.feed.surface([s for s in {benchmark, *held, *symbols} if self.last_bar(s)], 1).tape
-        scales = {**self.served.scales, **account.scales}
-        tape = scaled(tape, np.array([scales[symbol] for symbol in tape.symbols]))
-        return Gauges(with_late_dividends(tape, account.seen, account.book.settled_on), self.config.sizing, benchmark)
+        held, known = (holding.symbol for holding in account.book.holdings), {**self.served.scales, **account.scales}
+        scales = {symbol: known[symbol] for symbol in {self.feed.benchmark, *held, *symbols} if self.last_bar(symbol)}
+        return self.layouts.gauges(scales, account.seen, account.book.settled_on, self.day)
 
     def unfit(self, symbol: str, broker: BrokerName) -> str | None:
         """Why its bars cannot price an order today, if they cannot."""

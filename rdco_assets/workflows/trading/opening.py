@@ -1,6 +1,7 @@
 """What the daily round and the owner's decisions start from: the live feed, and an account settled up to it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import date
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.execution.account import Account, AccountChange
@@ -9,6 +10,7 @@ from rdco_assets.execution.mandates import active_grants
 from rdco_assets.holdout.feeds.live import LiveRequest, live_feed
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, principal
 from rdco_assets.workflows.trading.accounts import new_account
+from rdco_assets.workflows.trading.layouts import Layouts
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.settling import settle_account
 from rdco_assets.workflows.trading.watches import end_watches
@@ -20,6 +22,18 @@ def open_live(
     """Reads what the mandates trade and the accounts hold, through the pipeline date, and logs that."""
     if state.as_of is None:
         raise RefusedError(f"{state.benchmark} has no bars yet. Run `rdco fetch`, or `rdco import FILE`.")
+    return next(open_days(state, accounts, principal, purpose, [state.as_of], also))
+
+
+def open_days(
+    state: WorkspaceState,
+    accounts: Iterable[Account],
+    principal: str,
+    purpose: str,
+    days: Sequence[date],
+    also: Collection[str] = (),
+) -> Iterator[LiveMarket]:
+    """The market as each of these rising days shows it. All the reads are logged first."""
     config, active = state.workspace.config, active_grants(state.grants)
     frozen = [grant.frozen for grant in active if grant.frozen]
     series = {holding.symbol for account in accounts for holding in account.book.holdings}.union(
@@ -27,11 +41,12 @@ def open_live(
     )
     ledger_row = max((grant.ledger_row for grant in state.grants), default=len(state.history))
     universes = {row.universe for row in frozen if row.universe}
-    request = LiveRequest(principal, purpose, ledger_row, state.as_of, state.benchmark, series, universes)
+    request = LiveRequest(principal, purpose, ledger_row, days[-1], state.benchmark, series, universes, days[:-1])
     stores = state.workspace.stores
     with stores.warehouse.lock():  # An import beside a halt must not replace a file between its listing and its read.
         served = live_feed(stores, state.holdout, request, config.data.cash_rate_percent, config.access)
-    return LiveMarket(config, state.as_of, served, active)
+    layouts = Layouts(served.feed, config.sizing)
+    return (LiveMarket(config, day, served.through(day), active, layouts) for day in days)
 
 
 def open_account(

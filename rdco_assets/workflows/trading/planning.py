@@ -9,17 +9,17 @@ from rdco_assets.execution.replanning import disputed, plan_account, replace_ord
 from rdco_assets.sizing import changes
 from rdco_assets.sizing.signal import Signals
 from rdco_assets.workflows.trading.accounts import TROUBLE, connected
-from rdco_assets.workflows.trading.drift import assess
+from rdco_assets.workflows.trading.drift import PaperResults, earned_kelly
 from rdco_assets.workflows.trading.live import DAILY_JOB, LiveMarket
-from rdco_assets.workspace import Config, Workspace
+from rdco_assets.workspace import Config
 
 
 def draft(
-    workspace: Workspace, live: LiveMarket, account: Account, signals: Signals, allowed: Collection[str]
+    paper: PaperResults, live: LiveMarket, account: Account, signals: Signals, allowed: Collection[str]
 ) -> AccountChange:
     """The plan as it would be recorded, if there were no working orders. It asks the broker nothing."""
     book = account.book
-    for assessment in assess(workspace, live, account):
+    for assessment in earned_kelly(paper, live, account):
         book = changes.set_kelly(book, assessment.grant.mandate, assessment.kelly)
     own = {m.id: signals.by_mandate[m.id] for m in book.mandates if m.id in signals.by_mandate and not m.retired}
     symbols = {holding.symbol for holding in book.holdings}.union(

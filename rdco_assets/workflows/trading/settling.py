@@ -1,5 +1,6 @@
 """Brings an account up to the pipeline date: splits, each session's fills and profit, and then reconciliation."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import date
 
@@ -80,9 +81,8 @@ def _settle_sessions(live: LiveMarket, change: AccountChange, broker: Broker, ma
     gauges, book, tickets = live.gauges(account, ()), account.book, account.tickets
     held = {holding.symbol for holding in book.holdings}
     listed, bases = broker.activities(since := _activities_since(account)), account.fee_bases
-    for bar, day in enumerate(gauges.days):
-        if day <= book.settled_on:
-            continue
+    first = bisect_right(gauges.days, book.settled_on)
+    for bar, day in enumerate(gauges.days[first:], first):
         # A false price must not become the mark: it would set the peak, or fire the kill switch.
         doubted = {symbol: fault for symbol in held if (fault := live.price_fault(symbol, day))}
         view = gauges.view(bar, doubted, delisted={symbol for symbol in held if live.is_delisted(symbol, day)})

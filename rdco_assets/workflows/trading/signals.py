@@ -1,9 +1,11 @@
 """Each mandate's signal, from the source in the ledger. Editing a strategy's file changes nothing here."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from rdco_assets.core.words import listed
 from rdco_assets.data.series import VIX
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.schedule import first_bars
+from rdco_assets.execution.account import Account
 from rdco_assets.execution.broker import BrokerName
 from rdco_assets.execution.decisions import MandateGranted
 from rdco_assets.execution.mandates import MandateGrant, active_grants
@@ -21,6 +24,7 @@ from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.sizing.book import Book
 from rdco_assets.sizing.signal import Signal, Signals, starts_period
 from rdco_assets.storage.trading_tables import LIVE_SIGNALS
+from rdco_assets.storage.warehouse import Writer
 from rdco_assets.strategy.past_wall import SealedCell
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.trading.live import GET_NEWER, GET_NEWER_BARS, LiveMarket
@@ -59,6 +63,11 @@ class SignalRunner:
                 signals.silent[grant.mandate] = str(error)
         signals.barred -= {symbol for signal in signals.by_mandate.values() for symbol in signal.weights}
         return signals
+
+    def to_trade(self, account: Account) -> Signals:
+        """A halted account's satellites are sold whatever they say, so their code is not run."""
+        asked = [grant for grant in self.live.active if not (account.book.halted and grant.sleeve == "satellite")]
+        return replace(self, live=replace(self.live, active=asked)).today(account.broker, account.book)
 
     def on(self, frozen: MandateGranted, day: date) -> Mapping[str, float]:
         """The weights at a close. Raises `StrategyError` if there are none to be had."""
@@ -100,22 +109,24 @@ class SignalRunner:
         return self._weights_on(frozen, surface, decided) if dates[0].item() <= decided < self.live.day else None
 
     def _weights_on(self, frozen: MandateGranted, surface: Surface, day: date) -> dict[str, float]:
-        [row] = self.backtest_weights(frozen, surface, day, day)
-        return {symbol: weight for symbol, weight in zip(surface.tape.symbols, row.tolist(), strict=True) if weight}
+        if (key := (frozen.broker, frozen.mandate, day)) not in self.live.decided:
+            [row] = self.backtest_weights(frozen, surface, day, day)
+            weights = zip(surface.tape.symbols, row.tolist(), strict=True)
+            self.live.decided[key] = {symbol: weight for symbol, weight in weights if weight}
+        return self.live.decided[key]
 
     def _fresh_surface(self, frozen: MandateGranted, day: date) -> Surface:
         """Raises `StrategyError` if an input has not reached `day`, since the signal would then be of another day."""
         surface, last_dates = self.live.surface(frozen), self.live.served.last_dates
-        if surface is None or not surface.market.until(day).inputs.members[-1].any():
+        if surface is None or not (market := surface.market.until(day)).inputs.members[-1].any():
             raise StrategyError(f"none of its symbols has recent bars. {GET_NEWER}")
         needed = [VIX if name == "vix" else name for name in frozen.features]
         if late := [name for name in needed if name not in last_dates or (name == VIX and last_dates[name] < day)]:
             raise StrategyError(f"{_ends(late, last_dates)}. {GET_NEWER}")
-        members = surface.market.until(day).members
-        recent = members.loc[str((day if frozen.universe else frozen.on) - GONE) :].any()
-        late = [
-            s for s in map(str, members.columns[recent]) if last_dates[s] < day and not self.live.is_delisted(s, day)
-        ]
+        first = np.searchsorted(surface.tape.dates, np.datetime64((day if frozen.universe else frozen.on) - GONE))
+        recent = np.asarray(market.inputs.members[first:].any(axis=0))
+        members = compress(surface.tape.symbols, recent)
+        late = [symbol for symbol in members if last_dates[symbol] < day and not self.live.is_delisted(symbol, day)]
         is_added_late = frozen.universe and set(late) & set(frozen.named_symbols)
         if is_added_late or len(late) > self.holdout.policy.holdout.max_missing_members * recent.sum():
             raise StrategyError(f"{_ends(late, last_dates)}. {GET_NEWER_BARS}")
@@ -126,18 +137,36 @@ def _ends(late: Sequence[str], last_dates: Mapping[str, date]) -> str:
     return listed(f"{name} ends on {last_dates[name]}" if name in last_dates else f"{name} is missing" for name in late)
 
 
+@dataclass(eq=False)
+class SignalLog:
+    """The `rows` that `live_signals` lacks. A stored signal is never changed."""
+
+    workspace: Workspace
+    rows: list[tuple[date, str, str | None, float]] = field(default_factory=list)
+    _known: dict[str, set[date]] = field(default_factory=dict)
+
+    def catch_up(self, runner: SignalRunner, sessions: Sequence[date]) -> None:
+        """Add each strategy's signal for today, and for sessions that were missed."""
+        for mandate, frozen in {grant.mandate: grant.frozen for grant in runner.live.active if grant.frozen}.items():
+            if mandate not in self._known:
+                self._known[mandate] = set(stored_signals(self.workspace, mandate))
+            known = self._known[mandate]
+            for day in (day for day in sessions[bisect_left(sessions, frozen.on) :] if day not in known):
+                with suppress(StrategyError):  # The plan reports it, and the next run tries again.
+                    held: dict[str | None, float] = {s: share for s, share in runner.on(frozen, day).items() if share}
+                    self.rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
+                    known.add(day)
+
+    def write(self, tables: Writer) -> None:
+        tables.insert(LIVE_SIGNALS, LIVE_SIGNALS.frame(self.rows))
+
+
 def record_signals(workspace: Workspace, runner: SignalRunner, sessions: Sequence[date]) -> None:
-    """Store each strategy's signal for today, and for sessions that were missed. A stored one is never changed."""
-    rows = []
-    for mandate, frozen in {grant.mandate: grant.frozen for grant in runner.live.active if grant.frozen}.items():
-        stored = stored_signals(workspace, mandate)
-        for day in (day for day in sessions if day >= frozen.on and day not in stored):
-            with suppress(StrategyError):  # The plan reports it, and the next run tries again.
-                held: dict[str | None, float] = {s: weight for s, weight in runner.on(frozen, day).items() if weight}
-                rows += [(day, mandate, symbol, weight) for symbol, weight in (held or {None: 0.0}).items()]
-    if rows:
+    log = SignalLog(workspace)
+    log.catch_up(runner, sessions)
+    if log.rows:
         with workspace.warehouse.write() as tables:
-            tables.insert(LIVE_SIGNALS, LIVE_SIGNALS.frame(rows))
+            log.write(tables)
 
 
 def stored_signals(workspace: Workspace, mandate: str) -> dict[date, dict[str, float]]:

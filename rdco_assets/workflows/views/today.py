@@ -25,7 +25,7 @@ from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
 from rdco_assets.workflows.trading.daily import sessions_behind
-from rdco_assets.workflows.trading.drift import assess
+from rdco_assets.workflows.trading.drift import PaperResults, assess
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.opening import open_live
 from rdco_assets.workflows.trading.planning import draft
@@ -110,9 +110,9 @@ def look_ahead(workspace: Workspace, purpose: str) -> Outlook:
 def _account(state: WorkspaceState, runner: SignalRunner, stored: Account) -> AccountOutlook:
     workspace, live, signals = state.workspace, runner.live, runner.today(stored.broker, stored.book)
     settled = settle_account(live, stored, may_cancel=False)
-    account, halts = settled.account, []
+    account, halts, paper = settled.account, [], PaperResults.read(workspace, stored.broker)
     if needs_plan(account, signals, live.day):
-        planned = draft(workspace, live, account, signals, state.authorized(stored.broker))
+        planned = draft(paper, live, account, signals, state.authorized(stored.broker))
         cancelled: dict[str, OrderReport] = {
             ticket.order.client_id: replace(ticket.report, state="done") for ticket in account.tickets if ticket.report
         }
@@ -132,7 +132,7 @@ def _account(state: WorkspaceState, runner: SignalRunner, stored: Account) -> Ac
         bands=stored_bands(workspace, grants),
         kelly_reasons={
             found.grant.mandate: found.kelly_reason
-            for found in assess(workspace, live, account)
+            for found in assess(paper, live, account)
             if found.grant.origin == "deployed"
         },
         halts=halts,
