@@ -9,9 +9,9 @@ for the mandate and R for cash, a limit of which each dollar uses u is met if
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq
 
 from rdco_assets.core.units import Floats, Horizon, Mask
 from rdco_assets.data.surface import Surface
@@ -58,7 +58,7 @@ def capital_limits(
         "heat": of_equity(heat, settings.heat_cap),
         "name": in_dollars(name, settings.name_cap),
         "cluster": in_dollars(cluster, settings.cluster_cap),
-        "halt": brentq(past_the_kill_switch, 0.0, equity, xtol=0.01) if fires else math.inf,
+        "halt": _root(past_the_kill_switch, equity) if fires else math.inf,
     }
     return {
         bound: most for bound, most in sorted(limits.items(), key=lambda item: item[1]) if most < equity * (1 - 1e-9)
@@ -94,3 +94,10 @@ def _use(weights: dict[str, float], view: View, settings: SizingSettings) -> tup
         max([weights[symbol] for cluster in clusters for symbol in cluster], default=0.0),
         max([sum([weights[symbol] for symbol in cluster]) for cluster in clusters], default=0.0),
     )
+
+
+def _root(excess: Callable[[float], float], most: float) -> float:
+    """The capital, to a cent, at which `excess` is zero."""
+    from scipy.optimize import brentq  # Slow to import, and every daily round loads this module.
+
+    return float(brentq(excess, 0.0, most, xtol=0.01))

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 
 from rdco_assets.core.units import Floats
 from rdco_assets.sizing.settings import SizingSettings
@@ -25,15 +23,16 @@ def find_clusters(symbols: Iterable[str], view: View, settings: SizingSettings) 
     names = sorted(set(symbols) - {view.gauges.benchmark})
     if len(names) < 2:
         return [(name,) for name in names]
+    from scipy.cluster.hierarchy import linkage  # Slow to import, and every command loads this module.
+
     distances, reach = (
         1 - _correlations(view.returns(names, settings.correlation_bars)),
         1 - settings.cluster_correlation,
     )
     labels = np.arange(len(names))
     # Each merge makes a new label. scipy's `fcluster` does the same, but its checks take most of a backtest's time.
-    for label, (left, right, distance, _) in enumerate(
-        linkage(squareform(distances, checks=False), "average"), len(names)
-    ):
+    merges = linkage(distances[labels[:, None] < labels], "average")
+    for label, (left, right, distance, _) in enumerate(merges, len(names)):
         if distance <= reach:
             labels[(labels == left) | (labels == right)] = label
     np.fill_diagonal(distances, np.inf)

@@ -8,7 +8,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rdco_assets.core.tape import Tape
@@ -45,6 +44,8 @@ class Gauges:
     """
 
     def __init__(self, tape: Tape, settings: SizingSettings, benchmark: str | None = None) -> None:
+        import pandas as pd  # Slow to import, and every command loads this module.
+
         self.tape = tape
         self.benchmark = benchmark
         self.days: list[date] = tape.dates.astype("datetime64[D]").tolist()
