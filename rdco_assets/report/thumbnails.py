@@ -2,79 +2,59 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from io import BytesIO
-from typing import TYPE_CHECKING
+from itertools import cycle, pairwise
 
 import numpy as np
 
 from rdco_assets.report.block_spans import Span
+from rdco_assets.report.canvas import BLACK, Canvas, Stroke
 from rdco_assets.report.palette import COLOURS, GREY
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rdco_assets.report.ticks import date_axis, day_numbers, log_axis, name_axis, number_axis
 
 Curves = Mapping[str, tuple[Sequence[date], Sequence[float]]]
 
+HISTOGRAM_BINS = 40
+
 
 def bars(title: str, counts: Mapping[str, float]) -> bytes:
-    axes = _axes(title, left=0.36)
-    axes.bar_label(axes.barh([_escaped(name) for name in counts], list(counts.values()), color=COLOURS[0]), padding=3)
-    axes.invert_yaxis()
-    return _png(axes)
+    canvas = Canvas(title, number_axis([0, *counts.values()]), name_axis(list(counts)), {})
+    for row, count in enumerate(counts.values()):
+        canvas.box((0, count), (row - 0.4, row + 0.4), COLOURS[0])
+        canvas.label(f"{count:,g}", max(count, 0), row)
+    return canvas.png()
 
 
 def histogram(title: str, values: Sequence[float], marks: Mapping[str, float]) -> bytes:
-    axes = _axes(title)
-    axes.hist(values, bins=40, color=COLOURS[0])
-    for (name, x), dashes in zip(marks.items(), (":", "--"), strict=False):
-        axes.axvline(x, color=COLOURS[1], linestyle=dashes, label=name)
-    axes.legend(frameon=False)
-    return _png(axes)
+    counts, edges = np.histogram(values, HISTOGRAM_BINS)
+    legend = {name: Stroke(COLOURS[1], dash) for name, dash in zip(marks, (2, 6), strict=False)}
+    canvas = Canvas(title, number_axis([*edges, *marks.values()]), number_axis([0, *counts], whole=True), legend)
+    for count, span in zip(counts, pairwise(edges), strict=True):
+        if count:
+            canvas.box(span, (0, count), COLOURS[0])
+    for name, stroke in legend.items():
+        canvas.mark(marks[name], stroke)
+    return canvas.png()
 
 
 def lines(title: str, curves: Curves, *, log: bool = False) -> bytes:
-    axes, colours = _axes(title), (*COLOURS, GREY)
-    drawn = [
-        axes.plot(np.array(days), values, color=colours[number % len(colours)], linewidth=1.1)[0]
-        for number, (days, values) in enumerate(curves.values())
-    ]
-    axes.set_yscale("log" if log else "linear")
-    axes.tick_params(axis="x", labelrotation=20)
-    axes.legend(drawn, map(_escaped, curves), frameon=False, fontsize="small")
-    return _png(axes)
+    xs, ys = [day_numbers(days) for days, _ in curves.values()], [np.array(own) for _, own in curves.values()]
+    if log:
+        ys = [np.log10(np.where(own > 0, own, np.nan)) for own in ys]
+    legend = dict(zip(curves, map(Stroke, cycle((*COLOURS, GREY))), strict=False))
+    upright = (log_axis if log else number_axis)(np.concatenate(ys))
+    canvas = Canvas(title, date_axis(np.concatenate(xs)), upright, legend)
+    for x, y, stroke in zip(xs, ys, legend.values(), strict=True):
+        canvas.line(x, y, stroke)
+    return canvas.png()
 
 
 def timeline(title: str, spans: Sequence[Span], marks: Mapping[str, date]) -> bytes:
-    axes = _axes(title, left=0.34)
-    starts, ends = np.array([(span.start, span.end) for span in spans], "datetime64[D]").T
-    names, colours = [f"{span.name}, {span.text}" for span in spans], [span.colour for span in spans]
-    axes.barh(names, ends - starts, left=starts, height=0.6, color=colours)
-    for name, day in marks.items():
-        axes.plot(np.array([day, day]), [-0.5, len(spans) - 0.5], "k--", linewidth=1.1, label=f"{name}, {day}")
-    axes.invert_yaxis()
-    axes.tick_params(labelsize="small")
-    axes.tick_params(axis="x", labelrotation=20)
-    axes.legend(frameon=False, fontsize="small", loc="lower right", bbox_to_anchor=(1, 1))
-    return _png(axes)
-
-
-def _axes(title: str, left: float = 0.11) -> "Axes":
-    from matplotlib.figure import Figure  # Slow to import, and a seal or a sensor draws nothing.
-
-    # Fitting the margins would draw it twice.
-    axes = Figure(figsize=(7, 3.2)).add_axes((left, 0.16, 0.95 - left, 0.74))
-    axes.figure.text(0.02, 0.94, _escaped(title))
-    axes.spines[["top", "right"]].set_visible(False)
-    return axes
-
-
-def _escaped(text: str) -> str:
-    """Shortens a label and escapes its dollar signs, which Matplotlib reads as mathematics."""
-    return text[:70].replace("$", r"\$")
-
-
-def _png(axes: "Axes") -> bytes:
-    figure, content = axes.get_figure(root=True), BytesIO()
-    assert figure is not None
-    figure.savefig(content, format="png", dpi=90)
-    return content.getvalue()
+    ends, marked = [day_numbers([span.start, span.end]) for span in spans], day_numbers(list(marks.values()))
+    legend = {f"{name}, {day}": Stroke(BLACK, dash=5) for name, day in marks.items()}
+    names = name_axis([f"{span.name}, {span.text}" for span in spans])
+    canvas = Canvas(title, date_axis(np.concatenate([*ends, marked])), names, legend)
+    for row, (span, (start, end)) in enumerate(zip(spans, ends, strict=True)):
+        canvas.box((start, end), (row - 0.3, row + 0.3), span.colour)
+    for day, stroke in zip(marked, legend.values(), strict=True):
+        canvas.mark(day, stroke)
+    return canvas.png()

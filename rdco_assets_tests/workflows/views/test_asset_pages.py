@@ -28,8 +28,7 @@ def pages(user):
     """Every page, with its charts left undrawn. None may open the vault, or show a hash or a raw float."""
     made, shown = AssetPages(user.state), {}
     with (
-        mock.patch("rdco_assets.report.thumbnails._axes"),
-        mock.patch("rdco_assets.report.thumbnails._png", return_value=b""),
+        mock.patch("rdco_assets.report.thumbnails.Canvas", return_value=mock.Mock(png=bytes)),
         mock.patch.object(Vault, "get", side_effect=AssertionError),
     ):
         for asset in ASSETS:
