@@ -40,7 +40,7 @@ def _no_settings_from_the_environment():
 def _dagster_hears_only_of_runs(request, monkeypatch):
     """Reporting takes half a second a command, so it is left to the tests that are marked `reported` or `slow`."""
     if not any(map(request.node.get_closest_marker, ("reported", "slow"))):
-        monkeypatch.setattr("rdco_assets.pipeline.reporting.report", lambda state: None)
+        monkeypatch.setattr("rdco_assets.pipeline.reporting.report", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -47,7 +47,7 @@ def execute(
             failure = error
         finally:
             show_stacks()
-        reporting.report(state)
+        reporting.report(state, instance)
         outcomes = check_outcomes(instance, run_id)
         announcing.announce_checks(workspace, outcomes)
         announcing.announce_events(workspace, state.history)

@@ -8,6 +8,7 @@ import dagster as dg
 
 from rdco_assets.core.errors import RefusedError, StorageError
 from rdco_assets.pipeline.dead_runs import close_dead_runs
+from rdco_assets.pipeline.kept_connections import kept_connections
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
@@ -37,7 +38,7 @@ def open_instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
             f"Dagster cannot start: {' '.join(str(error).split())[:200]} Mend dagster.yaml, or delete "
             f"{workspace.dagster_home}, which holds only the history of runs."
         ) from error
-    with instance:
+    with kept_connections(workspace.dagster_home), instance:
         try:
             yield instance
         except Exception as error:

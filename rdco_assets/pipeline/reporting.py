@@ -1,7 +1,7 @@
 """Tells Dagster what a command or a notebook's call has changed. It loads Dagster only if an asset is among that."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,8 @@ from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
 if TYPE_CHECKING:
+    from dagster import DagsterInstance
+
     from rdco_assets.workflows.state import WorkspaceState
 
 
@@ -31,7 +33,7 @@ def reported(workspace: Workspace) -> Iterator[Workspace]:
                 report(WorkspaceState.read(Workspace.open(workspace.root)))
 
 
-def report(state: "WorkspaceState") -> None:
+def report(state: "WorkspaceState", instance: "DagsterInstance | None" = None) -> None:
     """It never fails the work that it reports: what stops it stops the next run too, which says so."""
     from rdco_assets.workflows.views.asset_states import asset_states
 
@@ -45,8 +47,8 @@ def report(state: "WorkspaceState") -> None:
             from rdco_assets.pipeline.events import report_changes
             from rdco_assets.pipeline.instance import open_instance
 
-            with open_instance(workspace) as instance:
-                report_changes(instance, state, assets)
+            with nullcontext(instance) if instance else open_instance(workspace) as opened:
+                report_changes(opened, state, assets)
         write_whole(_path(workspace), f"{fingerprint} {digest}".encode())
 
 
