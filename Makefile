@@ -46,4 +46,5 @@ $(INSTALLED): requirements.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
 	UV_COMPILE_BYTECODE=1 $(UV) pip sync --quiet --python .venv requirements.txt
 	$(UV) pip install --quiet --python .venv --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q rdco_assets
 	touch $@
