@@ -1,17 +1,5 @@
-"""The `rdco` command, as a process of its own. `python -m rdco_assets` is the same."""
+"""`python -m rdco_assets` is the `rdco` command."""
 
-import atexit
-import gc
+from rdco_assets.cli import main
 
-
-def start() -> None:
-    """Libraries make a million objects that live to the end. Searching them for garbage took a third of the start."""
-    gc.set_threshold(100_000, 10, 100)
-    atexit.register(gc.freeze)
-    from rdco_assets.cli import main
-
-    main()
-
-
-if __name__ == "__main__":
-    start()
+main()

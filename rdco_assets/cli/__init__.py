@@ -1,5 +1,7 @@
 """The `rdco` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -77,6 +79,9 @@ app.add_typer(ledger.app, name="ledger")
 
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
+    # Libraries make a million objects that live to the end. Searching them for garbage would take a third of the start.
+    gc.set_threshold(100_000, 10, 100)
+    atexit.register(gc.freeze)
     use_utf8()
     progress = logging.getLogger("rdco")
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False
