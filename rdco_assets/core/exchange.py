@@ -24,8 +24,8 @@ class Calendars(NamedTuple):
 def calendars() -> Calendars:
     from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
-    calendar = XNYSExchangeCalendar(start=_FIRST, end=_LAST)
-    # `calendar.sessions` keeps the regular holidays before 1970, which pandas lists only when asked by date.
+    # Only its rules are read. Its constructor would work out every session's opening and closing times.
+    calendar = object.__new__(XNYSExchangeCalendar)
     regular = [day.date() for day in calendar.regular_holidays.holidays(_FIRST, _LAST)]
     closures = [day.date() for day in calendar.adhoc_holidays]
     return Calendars(np.busdaycalendar(holidays=regular), np.busdaycalendar(holidays=regular + closures))

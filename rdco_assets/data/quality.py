@@ -108,7 +108,7 @@ def price_faults(rows: pl.DataFrame) -> list[str]:
 
 def false_prices(rows: pl.DataFrame) -> list[Fault]:
     """The faults that would put a false return in a backtest."""
-    return _false_closes(rows) or _false_prints(rows.filter(pl.col("close") > 0))
+    return _false_closes(rows) or _false_prints(_priced(rows))
 
 
 def format_1_false_prices(rows: pl.DataFrame) -> list[Fault]:
@@ -117,7 +117,7 @@ def format_1_false_prices(rows: pl.DataFrame) -> list[Fault]:
 
 
 def _false_closes(rows: pl.DataFrame) -> list[Fault]:
-    priced, faults = rows.filter(pl.col("close") > 0), []
+    priced, faults = _priced(rows), []
     close, high, low = (priced[name].to_numpy() for name in ("close", "high", "low"))
     if impossible := rows.height - priced.height:
         first = (rows["close"].to_numpy() > 0).argmin()
@@ -147,6 +147,10 @@ def _false_prints(priced: pl.DataFrame) -> list[Fault]:
     else:
         return []
     return [_fault(text, priced, bars[0])]
+
+
+def _priced(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows if (rows["close"].to_numpy() > 0).all() else rows.filter(pl.col("close") > 0)
 
 
 def _fault(text: str, rows: pl.DataFrame, first_bar: SupportsInt) -> Fault:

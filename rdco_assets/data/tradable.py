@@ -4,10 +4,10 @@
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from rdco_assets.core.units import Floats, Mask
@@ -58,6 +58,8 @@ def screen(rows: pl.DataFrame) -> Screen:
 
     def is_absurd(factor: Floats) -> Mask:
         suspect = factor > SUSPECT_FACTOR
+        if not suspect.any():
+            return suspect
         heavy = volume > CALM_TURNOVER * history.usual(volume, suspect)
         limit = np.where(heavy, HEAVY_RANGES, CALM_RANGES) * history.usual(ranges, suspect, LEAST_HISTORY)
         return (factor > ABSURD_FACTOR) | (np.log(factor) > limit)
@@ -76,8 +78,8 @@ def screen(rows: pl.DataFrame) -> Screen:
         halted=_halted(opening, high, low, close, volume, unmoved, history),
         bad_open=bad_open,
         bad_close=calm_jump | (is_misplaced(close) & (jump > SUSPECT_FACTOR)),
-        bad_high=is_absurd(high / np.fmax.reduce(sound)),
-        bad_low=is_absurd(np.fmin.reduce(sound) / low),
+        bad_high=is_absurd(high / reduce(np.fmax, sound)),
+        bad_low=is_absurd(reduce(np.fmin, sound) / low),
     )
 
 
@@ -99,12 +101,17 @@ class _History:
         """For each wanted bar, the median over the moving bars before it. NaN elsewhere, or with too few of them."""
         medians = np.full(len(values), np.nan)
         if wanted.any():
-            windows = sliding_window_view(np.append(np.full(USUAL_BARS, np.nan), values[self.moving]), USUAL_BARS)
             bars = np.flatnonzero(wanted)
-            before = windows[np.searchsorted(self.moving, bars)]
-            enough = (~np.isnan(before)).sum(axis=1) >= least
-            medians[bars[enough]] = np.nanmedian(before[enough], axis=1)
+            places = np.searchsorted(self.moving, bars)[:, None] + np.arange(-USUAL_BARS, 0)
+            before = np.where(places < 0, np.nan, values[self.moving[np.maximum(places, 0)]])
+            medians[bars] = row_medians(before, least)
         return medians
+
+
+def row_medians(rows: Floats, least: int) -> Floats:
+    """`np.nanmedian` of each row, without its slow masked arrays. NaN for a row with fewer than `least` numbers."""
+    ordered, counts, each = np.sort(rows, axis=1), (~np.isnan(rows)).sum(axis=1), np.arange(len(rows))
+    return np.where(counts < least, np.nan, (ordered[each, (counts - 1) // 2] + ordered[each, counts // 2]) / 2)
 
 
 def _halted(
