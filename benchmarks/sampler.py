@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FrameType
@@ -14,11 +15,12 @@ from types import FrameType
 import psutil
 
 INTERVAL_SECONDS = 0.01
+MEMORY_SECONDS = 0.5
 REST = "Dagster and the rest"
 # A sample belongs to the first of these that has a frame on the stack, named as path:function.
 PARTS = {
     "Importing libraries": r"importlib\._bootstrap>:_find_and_load",
-    "The lookahead check": r"plugin\.py:check_lookahead",
+    "The lookahead check": r"plugin\.py:check_lookahead|lookahead\.py:check_sample",
     "Deciding day by day": r"past_wall\.py:day_by_day",
     "The sizing preview": r"submission\.py:sizing_preview",
     "The warehouse and the ledger": r"rdco_assets/(storage|holdout/ledger)/",
@@ -27,6 +29,7 @@ PARTS = {
     "The gates": r"validation/(gates/surface|verdict/rule)\.py",
     "Null tests": r"plugin\.py:null_result",
     "Signals": r"plugin\.py:(weights|load)",
+    "Signals and the engine, on two workers": r"two_workers\.py",
     "The engine": r"rdco_assets/engine/|sweep\.py:on_threads",
     "Each trial's statistics": r"measure/measurement\.py",
 }
@@ -55,8 +58,14 @@ def peak_bytes() -> int:
 def main() -> None:
     output, seconds, last = Path(sys.argv.pop(1)), Counter[str](), time.perf_counter()
 
+    peaks, next_look = [0], last
+
     def sample(_: int, frame: FrameType | None) -> None:
-        nonlocal last
+        nonlocal last, next_look
+        if last > next_look:  # A worker may end before the command does.
+            next_look = last + MEMORY_SECONDS
+            with suppress(OSError, psutil.Error):
+                peaks.append(peak_bytes())
         elapsed, last = time.perf_counter() - last, time.perf_counter()
         seconds[part_of(frame)] += elapsed
 
@@ -68,7 +77,7 @@ def main() -> None:
         cli.main()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        output.write_text(json.dumps({"parts": seconds, "peak_bytes": peak_bytes()}))
+        output.write_text(json.dumps({"parts": seconds, "peak_bytes": max(peak_bytes(), *peaks)}))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ def array_id(*arrays: Floats | Dates) -> str:
     """A short id of arrays' shapes and values. Every NaN counts as the same value."""
     digest = hashlib.sha256()
     for array in arrays:
-        numbers = array.astype("<f8")
+        numbers = array.astype("<f8", order="C")
+        np.copyto(numbers, np.inf, where=np.isnan(numbers))
         digest.update(repr(array.shape).encode())
-        digest.update(np.where(np.isnan(numbers), np.inf, numbers).tobytes())
+        digest.update(numbers.ravel().data)
     return digest.hexdigest()[:ID_LENGTH]

@@ -32,6 +32,10 @@ class Inputs:
     cash_rate: Floats
     features: Mapping[str, Floats]
 
+    def arrays(self) -> list[Floats]:
+        """Every array, in the order in which `map` takes them."""
+        return [*(getattr(self, f.name) for f in fields(self) if f.name != "features"), *self.features.values()]
+
     def map(self, change: Callable[[Floats], Floats]) -> "Inputs":
         """Apply `change` to every array."""
         arrays = {f.name: change(getattr(self, f.name)) for f in fields(self) if f.name != "features"}
@@ -112,7 +116,7 @@ class Market:
     @property
     def returns(self) -> pd.DataFrame:
         """Close-to-close total returns as fractions, dates by symbols. The first row is NaN."""
-        return self.cached("returns", lambda: self.close / self.close.shift(1) - 1)
+        return self.cached("returns", lambda: self._frame(relative_change(self.inputs.close, 1)))
 
     @property
     def members(self) -> pd.DataFrame:
@@ -284,6 +288,20 @@ class Market:
 
     def _series(self, values: Floats) -> "pd.Series[float]":
         return pd.Series(values, index=self.dates, copy=False)
+
+
+def relative_change(prices: Floats, lookback: int, skip: int = 0) -> Floats:
+    """`prices.shift(skip) / prices.shift(lookback) - 1` as pandas gives it, without the shifted copies."""
+    first, end = max(lookback, skip, 0), len(prices) + min(lookback, skip, 0)
+    change = np.empty_like(prices, dtype=np.float64)
+    change[:first] = change[max(end, 0) :] = np.nan
+    if first < end:
+        with np.errstate(all="ignore"):
+            np.divide(
+                prices[first - skip : end - skip], prices[first - lookback : end - lookback], out=change[first:end]
+            )
+        change -= 1
+    return change
 
 
 def _lock(values: Floats) -> Floats:

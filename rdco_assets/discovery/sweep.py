@@ -16,9 +16,14 @@ from rdco_assets.engine.simulate import Backtest, simulate
 from rdco_assets.strategy.plugin import Plugin
 
 # On a smaller tape, handing a backtest to another thread costs about what it saves.
-PRICES_FOR_THREADS = 200_000
+WIDE_PRICES = 200_000
 # One thread makes the weights, and cannot keep more than this many busy.
 MOST_THREADS = 4
+
+
+def is_wide(surface: Surface) -> bool:
+    """Whether work on it costs by its number of prices, more than by the number of calls."""
+    return surface.tape.close.size >= WIDE_PRICES
 
 
 def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, unseen: range = range(0)) -> Floats:
@@ -32,7 +37,7 @@ def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Su
 
 
 def backtest_cells(
-    plugin: Plugin, cells: Iterable[Sequence[Candidate]], surface: Surface
+    plugin: Plugin, cells: Sequence[Sequence[Candidate]], surface: Surface
 ) -> Iterator[list[Backtest] | StrategyError]:
     """`backtest_horizons` for each cell in turn, or what its strategy raised. Only a few cells' weights are kept."""
 
@@ -43,12 +48,12 @@ def backtest_cells(
             except StrategyError as error:
                 yield partial(lambda raised: raised, error)
 
-    wide = surface.tape.close.size >= PRICES_FOR_THREADS
+    wide = is_wide(surface) and len(cells) > 1
     return on_threads(jobs(), min(os.cpu_count() or 1, MOST_THREADS) if wide else 1)
 
 
 def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
-    """Each job's result, in order. Jobs are drawn on this thread alone, as there is one strategy worker."""
+    """Each job's result, in order. Jobs are drawn on this thread alone."""
     if threads == 1:
         yield from (job() for job in jobs)
         return

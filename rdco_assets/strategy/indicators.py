@@ -16,8 +16,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rdco_assets.core.market import Market
+from rdco_assets.core.market import Market, relative_change
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
+
+# So many rows of a wide market stay in the processor's cache while they are turned into columns.
+TRANSPOSED_ROWS = 128
 
 P = ParamSpec("P")
 Indicator = Callable[Concatenate[Market, P], pd.DataFrame]
@@ -71,7 +74,7 @@ def trailing_return(market: Market, lookback: int, skip: int = 0) -> pd.DataFram
     >>> trailing_return(market, 2, skip=1)["A"].tolist()
     [nan, nan, 1.0, 0.5]
     """
-    return market.close.shift(skip) / market.close.shift(lookback) - 1
+    return _like(market.close, relative_change(market.inputs.close, lookback, skip))
 
 
 @indicator
@@ -259,7 +262,10 @@ def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
 
 def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
     """Apply `roll` in column-major order, where pandas rolls fastest, and return a row-major frame like the others."""
-    rolled = roll(_like(frame, np.asfortranarray(frame.to_numpy())))
+    rows, columns = frame.to_numpy(), np.empty(frame.shape, order="F")
+    for first in range(0, len(rows), TRANSPOSED_ROWS):
+        columns[first : first + TRANSPOSED_ROWS] = rows[first : first + TRANSPOSED_ROWS]
+    rolled = roll(_like(frame, columns))
     return _like(frame, np.ascontiguousarray(rolled.to_numpy()))
 
 

@@ -12,11 +12,11 @@ from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Param, Params
 from rdco_assets.core.units import Floats, Horizon, Mask
 from rdco_assets.strategy.limits import DEFAULT_LIMITS, Limits
-from rdco_assets.strategy.lookahead import DATES_OF_EACH_KIND
+from rdco_assets.strategy.lookahead import ALL, DATES_OF_EACH_KIND, Share
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.strategy.thesis import Thesis
-from rdco_assets.strategy.worker.process import TRAIN_WORKER
+from rdco_assets.strategy.worker.process import train_worker
 from rdco_assets.strategy.worker.session import Session
 
 
@@ -67,21 +67,25 @@ class Plugin:
 
     def weights(self, params: Params, market: Market, first_bar: int = 0, unseen: range = range(0)) -> Floats:
         """As `target_weights` gives them. Here and below, the cell sees only the features that it names."""
-        return TRAIN_WORKER.call(self.limits, market, Session.weights, self.source, params, first_bar, unseen)
+        return train_worker.get().call(self.limits, market, Session.weights, self.source, params, first_bar, unseen)
 
     def weights_afresh(self, params: Params, market: Market, first_bar: int) -> Floats:
         """The same from a new process, which imports its libraries as they are now."""
-        TRAIN_WORKER.renew()
+        train_worker.get().renew()
         return self.weights(params, market, first_bar)
 
     def null_result(self, params: Params, market: Market, *, as_stated: bool = False) -> NullResult:
-        return TRAIN_WORKER.call(self.limits, market, Session.null_result, self.source, params, as_stated)
+        return train_worker.get().call(self.limits, market, Session.null_result, self.source, params, as_stated)
 
     def regimes(self, params: Params, market: Market) -> dict[str, Mask]:
-        return TRAIN_WORKER.call(self.limits, market, Session.regimes, self.source, params)
+        return train_worker.get().call(self.limits, market, Session.regimes, self.source, params)
 
-    def check_lookahead(self, params: Params, market: Market, first_bar: int, dates: int = DATES_OF_EACH_KIND) -> None:
-        TRAIN_WORKER.call(self.limits, market, Session.check_lookahead, self.source, params, first_bar, dates)
+    def check_lookahead(
+        self, params: Params, market: Market, first_bar: int, dates: int = DATES_OF_EACH_KIND, share: Share = ALL
+    ) -> None:
+        train_worker.get().call(
+            self.limits, market, Session.check_lookahead, self.source, params, first_bar, dates, share
+        )
 
 
 _PLUGIN = TypeAdapter(Plugin)
@@ -89,5 +93,5 @@ _PLUGIN = TypeAdapter(Plugin)
 
 def load(source: str, limits: Limits = DEFAULT_LIMITS) -> Plugin:
     """Have the worker run a source and validate the one strategy that it defines."""
-    declared = TRAIN_WORKER.call(limits, None, Session.declarations, source)
+    declared = train_worker.get().call(limits, None, Session.declarations, source)
     return _PLUGIN.validate_python({**declared, "source": source, "limits": limits})

@@ -8,7 +8,7 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.quality import inspect
 from rdco_assets.data.readers import ReadOptions, read_paths
 from rdco_assets.data.series import SERIES_SCHEMA
-from rdco_assets.data.tradable import screen
+from rdco_assets.data.tradable import row_medians, screen
 from rdco_assets.engine.benchmarks import buy_and_hold
 from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.settings import EngineSettings
@@ -175,3 +175,10 @@ def test_biogens_halt_gives_no_fill_and_apples_crash_does(real_data):
     tape = surface_of(real(real_data, "stocks_2000_2024", "AAPL")).tape
     crash = int(np.searchsorted(tape.dates, np.datetime64("2000-09-29")))
     assert statement(tape, np.ones(tape.close.shape), "daily", FREE, crash).bars[0] == crash
+
+
+def test_row_medians_are_numpys():
+    random = np.random.default_rng(0)
+    rows = np.where(random.random((200, 20)) < random.random((200, 1)), np.nan, random.normal(size=(200, 20)))
+    expected = [np.nanmedian(row) if np.isfinite(row).sum() >= 5 else np.nan for row in rows]
+    np.testing.assert_array_equal(row_medians(rows, 5), expected)

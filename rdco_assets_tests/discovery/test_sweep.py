@@ -23,7 +23,7 @@ def test_threads_change_no_result_and_never_run_strategy_code(monkeypatch):
     surface = synthetic_surface()
     settings = SurfaceSettings(symbols=surface.tape.symbols, horizons=("weekly",))
     cells = [[trial.candidate] for trial in grid_trials(plugin, "main", settings, surface, EngineSettings(), date.max)]
-    monkeypatch.setattr(sweep, "PRICES_FOR_THREADS", 0)
+    monkeypatch.setattr(sweep, "WIDE_PRICES", 0)
     monkeypatch.setattr(sweep.os, "cpu_count", lambda: 3)
     results = list(sweep.backtest_cells(plugin, cells, surface))
     assert [isinstance(result, StrategyError) for result in results] == [number == 2 for number in range(7)]

@@ -63,3 +63,11 @@ def test_highest_equals_ranking_with_ties_and_gaps():
     places = pd.Series(np.random.default_rng(0).choice([np.nan, -1, 0, 1, 2, 2.5, 3, 9], 300), close.index)
     ranks = close.rank(axis=1, ascending=False, method="min")
     assert_frame_equal(indicators.highest(close, places), ranks.le(places, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("lookback", "skip"), [(1, 0), (21, 5), (5, 21), (0, 0), (-3, 0), (4, -2), (300, 0), (-400, 1)]
+)
+def test_a_trailing_return_is_that_of_two_shifts(lookback, skip):
+    expected = MARKET.close.shift(skip) / MARKET.close.shift(lookback) - 1
+    assert_frame_equal(indicators.trailing_return(MARKET, lookback, skip), expected, check_exact=True)

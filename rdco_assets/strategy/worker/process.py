@@ -14,7 +14,9 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -71,6 +73,7 @@ class _Process:
     is_greeted: bool = False
     is_used: bool = False
     is_late: bool = False
+    is_killed: bool = False
     deadline: float = math.inf
 
     def send(self, request: object) -> None:
@@ -81,6 +84,7 @@ class _Process:
         return cast(tuple[str, Any], _Replies(cast(IO[bytes], self.popen.stdout)).load())
 
     def kill(self) -> None:
+        self.is_killed = True
         with suppress(OSError):
             os.killpg(self.popen.pid, signal.SIGKILL) if os.name == "posix" else self.popen.kill()
 
@@ -99,6 +103,7 @@ class Worker:
     def __init__(self, *, silent: bool) -> None:
         self._silent, self._lock = silent, threading.RLock()
         self._process: _Process | None = None
+        self._is_interrupted = False
         atexit.register(self.stop)
 
     def start(self) -> _Process:
@@ -152,6 +157,21 @@ class Worker:
             finally:
                 self.renew()
 
+    @contextmanager
+    def interrupted(self) -> Iterator[None]:
+        """During the block, calls raise `CancelledError`, and so does one that another thread has under way."""
+        self._is_interrupted = True
+        try:
+            while not self._lock.acquire(timeout=WATCH_SECONDS):
+                if process := self._process:
+                    process.kill()
+            if (process := self._process) and process.is_killed:
+                self.stop()
+            self._lock.release()
+            yield
+        finally:
+            self._is_interrupted = False
+
     def call(
         self,
         limits: "Limits",
@@ -162,6 +182,8 @@ class Worker:
     ) -> T:
         """Have the worker call a method of its `Session`, on this market. A market is sent only if it is new."""
         with self._lock:
+            if self._is_interrupted:
+                raise CancelledError
             process = self.start()
             try:
                 kind, reply = self._exchange(process, limits, market, request.__name__, arguments)
@@ -169,6 +191,8 @@ class Worker:
                 with suppress(subprocess.TimeoutExpired):
                     process.popen.wait(2)
                 self.stop()
+                if self._is_interrupted:
+                    raise CancelledError from None
                 raise CannotRunError(limits.too_slow if process.is_late else _ending(process)) from None
             except BaseException:
                 self.stop()
@@ -235,4 +259,7 @@ def _ending(process: _Process) -> str:
 
 
 TRAIN_WORKER = Worker(silent=False)
+SECOND_WORKER = Worker(silent=False)
 WALL_WORKER = Worker(silent=True)
+# The one that runs this thread's strategies on TRAIN.
+train_worker = ContextVar("train_worker", default=TRAIN_WORKER)

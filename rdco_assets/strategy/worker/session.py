@@ -16,7 +16,7 @@ from rdco_assets.strategy import evaluate
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.loader import LoadedStrategy, execute
-from rdco_assets.strategy.lookahead import check_lookahead
+from rdco_assets.strategy.lookahead import Share, check_lookahead
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.strategy.thesis import Thesis
 
@@ -68,9 +68,9 @@ class Session:
     def regimes(self, source: str, params: Params) -> dict[str, Mask]:
         return evaluate.regime_labels(*self._cell(source, params))
 
-    def check_lookahead(self, source: str, params: Params, first_bar: int, dates: int) -> None:
+    def check_lookahead(self, source: str, params: Params, first_bar: int, dates: int, share: Share) -> None:
         _, market = self._cell(source, params)
-        check_lookahead(self._loaded[source], params, market, first_bar, dates, self._restart_clock)
+        check_lookahead(self._loaded[source], params, market, first_bar, dates, share, self._restart_clock)
 
     def begin_days(self, source: str, params: Params, symbols: pd.Index) -> None:
         self._days = _Days(execute(source), params, symbols)
@@ -83,6 +83,7 @@ class Session:
     def _cell(self, source: str, params: Params) -> tuple[Strategy, Market]:
         if source not in self._loaded:
             self._loaded[source] = execute(source)
+            self.market = self.market.head(len(self.market.dates))  # Frees what other strategies have cached.
         loaded = self._loaded[source]
         return loaded.cell(params), self.market.with_features(loaded.features)
 

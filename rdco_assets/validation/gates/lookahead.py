@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from rdco_assets.core.trial import Params, Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.spread import Spread, here
-from rdco_assets.discovery.sweep import backtest_cells
+from rdco_assets.discovery.sweep import backtest_cells, is_wide
 from rdco_assets.engine.simulate import Backtest
-from rdco_assets.strategy.lookahead import sample_cells
+from rdco_assets.strategy.lookahead import ALL, DATES_OF_EACH_KIND, Share, sample_cells
 from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.dsr_thresholds import LOWEST_DSR_THRESHOLD
@@ -49,12 +49,12 @@ def screen(
     """
     cells, cleared, inputs = _by_cell(trials), [], (surface, benchmarks)
     sample = sample_cells([horizons[0].candidate.params for horizons in cells])
-    for number, error in enumerate(spread(partial(_check_cells, plugin), inputs, sample)):
+    for number, error in enumerate(check_sample(plugin, sample, inputs, spread)):
         if isinstance(error, LookaheadError):
             yield from culled(trials, error)
             return
         if error is None:  # A cell that raises fails alone, when its turn comes.
-            cleared.append(sample[number])
+            cleared += [sample[number]] if _turns(sample, surface) == 1 else []
         elif plugin.limits.would_repeat(str(error)):  # Its turn would only cost the same wait again.
             [stopped] = [horizons for horizons in cells if horizons[0].candidate.params == sample[number]]
             cells.remove(stopped)
@@ -79,13 +79,36 @@ def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [list(horizons) for _, horizons in groupby(trials, key=lambda trial: trial.candidate.params)]
 
 
-def _check_cells(plugin: Plugin, inputs: TrainInputs, cells: Sequence[Params]) -> Iterator[StrategyError | None]:
-    return (_check(plugin, params, inputs[0]) for params in cells)
+def check_sample(
+    plugin: Plugin, sample: Sequence[Params], inputs: TrainInputs, spread: Spread
+) -> Iterator[StrategyError | None]:
+    """Each cell's fault, up to the first leak.
+
+    Workers share each cell's dates, not the cells, so that each still meets what one cell leaves behind for the next.
+    """
+    halves, turns = (None,) if spread is here else (0, 1), _turns(sample, inputs[0])
+    checks = [(params, Share(turn, turns, half)) for turn, params in enumerate(sample) for half in halves]
+    errors = spread(partial(_check_cells, plugin), inputs, checks)
+    for _ in sample:
+        yield (error := next(filter(None, list(islice(errors, len(halves)))), None))
+        if isinstance(error, LookaheadError):
+            return
 
 
-def _check(plugin: Plugin, params: Params, surface: Surface) -> StrategyError | None:
+def _turns(sample: Sequence[Params], surface: Surface) -> int:
+    """How many cells share the dates. If they do, none has had the full check."""
+    return len(sample) if is_wide(surface) else 1
+
+
+def _check_cells(
+    plugin: Plugin, inputs: TrainInputs, checks: Sequence[tuple[Params, Share]]
+) -> Iterator[StrategyError | None]:
+    return (_check(plugin, params, inputs[0], share) for params, share in checks)
+
+
+def _check(plugin: Plugin, params: Params, surface: Surface, share: Share = ALL) -> StrategyError | None:
     try:
-        plugin.check_lookahead(params, surface.market, surface.start - 1)
+        plugin.check_lookahead(params, surface.market, surface.start - 1, DATES_OF_EACH_KIND, share)
     except StrategyError as error:
         return error
     return None
@@ -104,7 +127,7 @@ def _screen_cells(
 
 
 def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:
-    candidates = ([trial.candidate for trial in horizons] for horizons in cells)
+    candidates = [[trial.candidate for trial in horizons] for horizons in cells]
     for horizons, ran in zip(cells, backtest_cells(plugin, candidates, inputs[0]), strict=True):
         yield culled(horizons, ran) if isinstance(ran, StrategyError) else _measured(plugin, horizons, ran, inputs)
 

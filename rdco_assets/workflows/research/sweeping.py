@@ -10,6 +10,7 @@ from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
+from rdco_assets.discovery.two_workers import local_spread
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIAL_RETURNS, TRIALS
@@ -39,7 +40,11 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
     if not pending:
         return 0
     recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
-    with spreading(workspace.config.cluster) as spread, closing(recorder):
+    cluster, work = (
+        workspace.config.cluster,
+        sum(len(own) * train.surfaces[s].tape.close.size for s, own in pending.items()),
+    )
+    with spreading(cluster) if cluster.scheduler else local_spread(work) as spread, closing(recorder):
         for name, trials in pending.items():
             surface = train.surfaces[name]
             benchmarks = Benchmarks.of(surface, workspace.config.engine)
