@@ -10,6 +10,10 @@ from rdco_assets.pipeline.specs import asset_spec
 from rdco_assets.pipeline.steps import Results, materialized, step
 from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.train import publish
+from rdco_assets.workflows.lineage.provenance import stands
+from rdco_assets.workflows.lineage.record import read_record
+from rdco_assets.workflows.lineage.versions import Versions
+from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import daily
 
 
@@ -52,8 +56,13 @@ def train(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Re
 
 @dg.multi_asset(specs=[asset_spec(name, "data") for name in ("bars", "features")], can_subset=True)
 def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    chosen = [key.path[0] for key in context.selected_asset_keys]
-    yield from step(context, workspace, lambda state: publish(state, workspace.train(state), chosen))
+    def work(state: WorkspaceState) -> None:
+        versions, record = Versions(state), read_record(state.workspace)
+        chosen = [key.path[0] for key in context.selected_asset_keys]
+        if outdated := [asset for asset in chosen if not stands(asset, versions, record)]:
+            publish(state, workspace.train(state), outdated)
+
+    yield from step(context, workspace, work)
 
 
 fetch_job = dg.define_asset_job(

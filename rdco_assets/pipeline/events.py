@@ -1,7 +1,7 @@
 """Turns an asset's state into a materialization's metadata and tags, and tells Dagster of changes made outside runs."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import dagster as dg
@@ -35,23 +35,26 @@ def tags(found: AssetState) -> dict[str, str]:
     return own | {f"dagster/input_data_version/{name}": version for name, version in found.provenance.parents.items()}
 
 
-def latest(instance: dg.DagsterInstance, found: AssetState) -> dg.AssetMaterialization | None:
-    """Dagster's last materialization of it, if that shows this very state."""
-    wanted = dg.AssetRecordsFilter(dg.AssetKey(found.asset), asset_partitions=[found.block] if found.block else None)
-    for record in instance.fetch_materializations(wanted, limit=1).records:
-        if (event := record.asset_materialization) and (event.tags or {}).get(DIGEST_TAG) == found.digest:
-            return event
-    return None
+def last_events(instance: dg.DagsterInstance, assets: Sequence[AssetState]) -> dict[str, dg.AssetMaterialization]:
+    """Dagster's last materialization of each of these assets or blocks, by the digest of what it shows."""
+    keys = [dg.AssetKey(found.asset) for found in assets if not found.block]
+    records = [own.asset_entry.last_materialization_record for own in instance.get_asset_records(keys)] if keys else []
+    for found in (found for found in assets if found.block):
+        wanted = dg.AssetRecordsFilter(dg.AssetKey(found.asset), asset_partitions=[str(found.block)])
+        records += instance.fetch_materializations(wanted, limit=1).records
+    last = (record.asset_materialization for record in records if record)
+    return {(event.tags or {}).get(DIGEST_TAG, ""): event for event in last if event}
 
 
 def report_changes(
     instance: dg.DagsterInstance,
     state: WorkspaceState,
-    assets: Iterable[AssetState],
+    assets: Sequence[AssetState],
     log: Callable[[dg.AssetMaterialization], None] | None = None,
 ) -> None:
     """Report each state that is not Dagster's last, with `log` if that is to be part of a run."""
-    for found in (found for found in assets if not latest(instance, found)):
+    known = last_events(instance, assets)
+    for found in (found for found in assets if found.digest not in known):
         own = tags(found) | {f"dagster/input_event_pointer/{name}": "NULL" for name in found.provenance.parents}
         if found.block:
             instance.add_dynamic_partitions(PARTITIONS_NAME, [found.block])

@@ -8,17 +8,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, event
+from sqlalchemy import Connection, Dialect, Engine, event
 
 
 @contextmanager
 def kept_connections(folder: Path) -> Iterator[None]:
     """Within the block, a connection that this thread closes to a file in the folder is used again."""
     idle, thread = defaultdict[str, list[sqlite3.Connection]](list), threading.get_ident()
+    dialects, compiled = dict[type, Dialect](), dict[Any, Any]()
+
+    def is_ours(path: str | None) -> bool:
+        return threading.get_ident() == thread and Path(path or "").is_relative_to(folder)
 
     def connect(_dialect: object, _record: object, arguments: list[str], options: dict[str, Any]) -> object:
-        path = str(arguments[0]) if arguments else ""
-        if threading.get_ident() != thread or not Path(path).is_relative_to(folder):
+        if not is_ours(path := str(arguments[0]) if arguments else ""):
             return None
         if idle[path]:
             return idle[path].pop()
@@ -33,7 +36,14 @@ def kept_connections(folder: Path) -> Iterator[None]:
             connection.execute("PRAGMA synchronous = NORMAL")  # A power cut may lose the last events, and no more.
         return connection
 
+    def share_statements(connection: Connection) -> None:
+        """Each event has an engine of its own too, which would compile its SQL afresh."""
+        if is_ours(connection.engine.url.database):
+            connection.dialect = dialects.setdefault(type(connection.dialect), connection.dialect)
+            connection.execution_options(compiled_cache=compiled)
+
     with ExitStack() as opened:
-        event.listen(Engine, "do_connect", connect)
-        opened.callback(event.remove, Engine, "do_connect", connect)
+        for name, listener in (("do_connect", connect), ("engine_connect", share_statements)):
+            event.listen(Engine, name, listener)
+            opened.callback(event.remove, Engine, name, listener)
         yield

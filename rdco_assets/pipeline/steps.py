@@ -33,10 +33,11 @@ def materialized(
     context: dg.AssetExecutionContext, workspace: WorkspaceResource, state: WorkspaceState, figures: Figures
 ) -> Results:
     assets = _selected(context)
-    for found in asset_states(state, assets):
+    known = events.last_events(context.instance, states := asset_states(state, assets))
+    for found in states:
         yield dg.MaterializeResult(
             asset_key=found.asset,
-            metadata={**events.metadata(found, events.latest(context.instance, found)), **figures},
+            metadata={**events.metadata(found, known.get(found.digest)), **figures},
             data_version=dg.DataVersion(found.version),
             tags=events.tags(found),
         )
