@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from datetime import date
 
 import numpy as np
-import plotly.graph_objects as go
 
 from rdco_assets.core.units import Dates
 from rdco_assets.monitor.paper_band import PaperBand
 from rdco_assets.report.book_content import BookContent
 from rdco_assets.report.charts import blank_figure, label_text
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import COLOURS, GREY
 
 
-def equity_curve(page: BookContent) -> go.Figure:
+def equity_curve(page: BookContent) -> Figure:
     """The account's equity. With transfers, it marks each, and adds the equity that profit alone would have given."""
     figure, closes = blank_figure(height=280), page.performance.closes
     dates, equity = _dates(close.day for close in closes), np.array([close.equity for close in closes])
@@ -34,7 +34,7 @@ def equity_curve(page: BookContent) -> go.Figure:
     return figure.update_yaxes(title="Dollars", hoverformat=",.2f").update_layout(hovermode="x unified")
 
 
-def profit_curves(page: BookContent) -> go.Figure:
+def profit_curves(page: BookContent) -> Figure:
     """Each mandate's profit to date."""
     figure = blank_figure(height=280)
     for number, total in enumerate(page.performance.rows):
@@ -49,7 +49,7 @@ def profit_curves(page: BookContent) -> go.Figure:
     return figure.update_yaxes(title="Profit, dollars", hoverformat=",.2f").update_layout(hovermode="x unified")
 
 
-def paper_band(band: PaperBand) -> go.Figure:
+def paper_band(band: PaperBand) -> Figure:
     figure, dates, (low, high) = blank_figure(height=280), _dates(band.days), band.usual_range
     figure.add_scatter(
         x=np.concatenate([dates, dates[::-1]]),

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
-import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from rdco_assets.core.units import Dates
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import BLUE, COLOURS, GREY, INK, PAPER, RULE
 from rdco_assets.report.sheet_content import Curve
 
@@ -28,11 +28,11 @@ _LINES = {
 }
 
 
-def blank_figure(height: int) -> go.Figure:
+def blank_figure(height: int) -> Figure:
     axis = {"gridcolor": RULE, "zerolinecolor": GREY, "automargin": True}
-    return go.Figure(
+    return Figure(
         layout={
-            "template": {},
+            "template": {"data": {"scatter": [{"type": "scatter"}]}},  # An empty one, as Plotly writes it.
             "height": height,
             "margin": {"l": 56, "r": 12, "t": 8, "b": 32},
             "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
@@ -46,11 +46,11 @@ def blank_figure(height: int) -> go.Figure:
     )
 
 
-def time_figure(height: int) -> go.Figure:
+def time_figure(height: int) -> Figure:
     return blank_figure(height).update_layout(hovermode="x unified", xaxis_hoverformat="%Y-%m-%d")
 
 
-def add_line(figure: go.Figure, name: str, dates: Dates, values: ArrayLike, **style: object) -> None:
+def add_line(figure: Figure, name: str, dates: Dates, values: ArrayLike, **style: object) -> None:
     figure.add_scatter(x=dates, y=np.asarray(values, np.float32), name=label_text(name), mode="lines", **style)
 
 
@@ -64,12 +64,12 @@ def numbered_style(number: int) -> dict[str, object]:
     return {"line": {"color": COLOURS[number % len(COLOURS)], "width": 1.4, "dash": dash}}
 
 
-def growth_chart(dates: Dates, curves: Sequence[Curve]) -> go.Figure:
+def growth_chart(dates: Dates, curves: Sequence[Curve]) -> Figure:
     figure = time_figure(height=400)
     # The as-traded curve mostly lies on the judged one, so it is drawn wide and under it.
     for rank, curve in sorted(enumerate(curves), key=lambda ranked: ranked[1].role != "traded"):
         add_line(figure, curve.name, dates, np.cumprod(1 + curve.returns), legendrank=rank + 1, **curve_style(curve))
-    return figure.update_yaxes(LOG_GROWTH_AXIS)
+    return figure.update_yaxes(**LOG_GROWTH_AXIS)
 
 
 def label_text(name: str) -> str:

@@ -27,7 +27,8 @@ def audit_chart(audit: Audit, settings: AuditSettings) -> go.Figure:
     """The price over the window, split into training, validation and test bars. Locked prices are not drawn."""
     dates = np.datetime_as_string(audit.dates, unit="D").tolist()
     margin = {"l": 56, "r": 12, "t": 28, "b": 32}
-    figure = blank_figure(height=PLOT_PIXELS + margin["t"] + margin["b"]).update_layout(margin=margin, legend=None)
+    figure = go.Figure(layout=blank_figure(height=PLOT_PIXELS + margin["t"] + margin["b"]).layout)
+    figure.update_layout(margin=margin, legend=None)
     figure.update_xaxes(type="date", range=[dates[0], dates[-1]], showgrid=False).update_yaxes(LOG_GROWTH_AXIS)
     growth = audit.close / audit.close[0]
     figure.add_scatter(

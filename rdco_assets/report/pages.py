@@ -9,12 +9,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
-from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 from plotly.utils import PlotlyJSONEncoder
 
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted, listed
+from rdco_assets.report.figure import Figure
 
 
 def fill(template: str, *helpers: Callable[..., object], **values: object) -> str:
@@ -50,7 +50,7 @@ class _Charts:
             trace |= {axis: self._place(trace[axis]) for axis in ("x", "y")}
         self.figures.append(plain)
         element = Markup('<div class="chart" data-figure="{}" style="min-height: {}px"></div>')
-        return element.format(len(self.figures) - 1, figure.layout.height)
+        return element.format(len(self.figures) - 1, plain["layout"]["height"])
 
     def data(self) -> Markup:
         return as_json({"figures": self.figures, "series": self.series})

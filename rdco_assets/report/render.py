@@ -111,5 +111,5 @@ def _for_sheets(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves])
         "period_returns": period_returns,
         "colours": COLOURS,
         "most_compared": MOST_COMPARED,
-        "summary_layout": time_figure(height=300).update_yaxes(LOG_GROWTH_AXIS).layout,
+        "summary_layout": time_figure(height=300).update_yaxes(**LOG_GROWTH_AXIS).layout,
     }

@@ -1,20 +1,20 @@
 """The charts of a tear sheet."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, add_line, curve_style, growth_chart, label_text, time_figure
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import AREA_COLOURS, COLOURS, GREY, INK, REGIME_COLOURS, ramp
 from rdco_assets.report.sheet_content import Backtest
 from rdco_assets.report.trading_summary import TradingSummary
 from rdco_assets.validation.diagnostics.performance import rolling_beta, rolling_sharpe, underwater
 
 
-def growth(backtest: Backtest) -> go.Figure:
+def growth(backtest: Backtest) -> Figure:
     return growth_chart(backtest.dates, backtest.curves)
 
 
-def drawdown(backtest: Backtest) -> go.Figure:
+def drawdown(backtest: Backtest) -> Figure:
     figure = time_figure(height=260)
     for curve in (backtest.holds[0], backtest.curves[0]):
         area = {"fill": "tozeroy"} if curve.role == "trial" else {}
@@ -22,21 +22,21 @@ def drawdown(backtest: Backtest) -> go.Figure:
     return figure.update_yaxes(title="Fall from the peak", tickformat=".0%", hoverformat=".1%")
 
 
-def sharpe(backtest: Backtest) -> go.Figure:
+def sharpe(backtest: Backtest) -> Figure:
     figure, cash = time_figure(height=240), backtest.benchmarks.factors.cash
     for curve in (backtest.holds[0], backtest.curves[0]):
         add_line(figure, curve.name, backtest.dates, rolling_sharpe(curve.returns - cash), **curve_style(curve))
     return figure.update_yaxes(title="Sharpe ratio", hoverformat=".2f")
 
 
-def beta(backtest: Backtest) -> go.Figure:
+def beta(backtest: Backtest) -> Figure:
     figure, (index, _) = time_figure(height=200), backtest.benchmarks.factors.over_cash
     betas = rolling_beta(backtest.excess_returns, index)
     add_line(figure, "Beta", backtest.dates, betas, **curve_style(backtest.curves[0]))
     return figure.update_yaxes(title=f"Beta to {label_text(backtest.index_symbol)}", hoverformat=".2f")
 
 
-def holdings(trading: TradingSummary) -> go.Figure:
+def holdings(trading: TradingSummary) -> Figure:
     """Stacked, so that the top edge is the exposure."""
     figure = time_figure(height=300)
     for (name, weights), colour in zip(trading.weights.items(), AREA_COLOURS, strict=False):
@@ -46,7 +46,7 @@ def holdings(trading: TradingSummary) -> go.Figure:
     return figure.update_layout(showlegend=True, legend_traceorder="normal")
 
 
-def turnover(trading: TradingSummary) -> go.Figure:
+def turnover(trading: TradingSummary) -> Figure:
     figure = time_figure(height=220).update_xaxes(type="linear", tickformat="d")
     figure.add_bar(
         x=[year.year for year in trading.turnover],
@@ -58,7 +58,7 @@ def turnover(trading: TradingSummary) -> go.Figure:
     return figure.update_yaxes(title="Traded, times equity")
 
 
-def regimes(backtest: Backtest) -> go.Figure:
+def regimes(backtest: Backtest) -> Figure:
     """A buy-and-hold, over a band of colour for each of the strategy's regimes."""
     figure, dates, hold = time_figure(height=320), backtest.dates, backtest.holds[0]
     shades = ramp(REGIME_COLOURS, len(backtest.regimes))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-import plotly.graph_objects as go
 
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.core.words import marked
 from rdco_assets.report.charts import LOG_GROWTH_AXIS, add_line, curve_style, numbered_style, time_figure
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.sheet_content import TearSheet
 from rdco_assets.validation.diagnostics.performance import FLAT, Performance, underwater
 
@@ -64,7 +64,7 @@ class SideBySide:
             for row in series
         ]
 
-    def growth(self) -> go.Figure:
+    def growth(self) -> Figure:
         figure = time_figure(height=420)
         for column in self.columns:
             add_line(figure, column.name, self.dates, np.cumprod(1 + column.returns), **numbered_style(column.number))
@@ -72,9 +72,9 @@ class SideBySide:
             index = next(curve for curve in first.holds if curve.role == "index")
             wealth = np.cumprod(1 + index.returns[np.isin(first.dates, self.dates)])
             add_line(figure, index.name, self.dates, wealth, **curve_style(index))
-        return figure.update_yaxes(LOG_GROWTH_AXIS)
+        return figure.update_yaxes(**LOG_GROWTH_AXIS)
 
-    def drawdown(self) -> go.Figure:
+    def drawdown(self) -> Figure:
         figure = time_figure(height=280)
         for column in self.columns:
             add_line(figure, column.name, self.dates, underwater(column.returns), **numbered_style(column.number))

@@ -1,17 +1,17 @@
 """The report's charts of a whole surface."""
 
 import numpy as np
-import plotly.graph_objects as go
 
 from rdco_assets.report.charts import add_line, blank_figure, growth_chart, numbered_style, time_figure
 from rdco_assets.report.content import SurfaceContent
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import COLOURS, GREY
 from rdco_assets.report.sheet_content import hold_curves
 
 HISTOGRAM_BINS = 40
 
 
-def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
+def equity_curves(surface: SurfaceContent, benchmark: str) -> Figure:
     """The growth of 1 in each strategy's closest trial, in both buy-and-holds, and in any comparison portfolio."""
     dates = surface.benchmarks.dates
     figure = growth_chart(dates, hold_curves(surface.benchmarks, benchmark, surface.comparison_portfolio))
@@ -20,7 +20,7 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> go.Figure:
     return figure
 
 
-def trial_sharpes(surface: SurfaceContent) -> go.Figure:
+def trial_sharpes(surface: SurfaceContent) -> Figure:
     """The trials' raw Sharpe ratios and IRs, beside the best IR expected by luck and the IR that Gate 1 needs."""
     figure = blank_figure(height=320)
     rows = surface.dsr
@@ -41,7 +41,7 @@ def trial_sharpes(surface: SurfaceContent) -> go.Figure:
     return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
 
 
-def walk_forward(surface: SurfaceContent) -> go.Figure:
+def walk_forward(surface: SurfaceContent) -> Figure:
     """The running sum of each family's residual returns out of sample."""
     figure = time_figure(height=300)
     for number, found in enumerate(search for search in surface.confirmations.values() if search.steps):

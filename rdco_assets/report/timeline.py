@@ -2,15 +2,14 @@
 
 from datetime import timedelta
 
-import plotly.graph_objects as go
-
 from rdco_assets.report.block_spans import block_spans
 from rdco_assets.report.charts import blank_figure, label_text
 from rdco_assets.report.content import ReportContent
+from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import COLOURS, INK
 
 
-def holdout_timeline(report: ReportContent) -> go.Figure:
+def holdout_timeline(report: ReportContent) -> Figure:
     """A row for TRAIN and one for each block, with the pipeline date and the next reseal."""
     figure = blank_figure(height=120 + 30 * len(report.blocks))
     for span in block_spans(report.train_start, report.train_end, report.blocks):

@@ -3,14 +3,19 @@ import re
 from html import unescape
 
 import numpy as np
+import plotly.graph_objects as go
 import polars as pl
 import pytest
 
 from rdco_assets import api
+from rdco_assets.report.render import render
 from rdco_assets.workflows.research import planning
+from rdco_assets.workflows.trading.daily import STEPS
+from rdco_assets.workflows.views.report import gather
 from rdco_assets_tests import direct
 from rdco_assets_tests.report.pages import report_of
 from rdco_assets_tests.support import TREND, strategy_source
+from rdco_assets_tests.workflows.trading import days
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
@@ -66,6 +71,17 @@ def test_a_burned_block_looks_burned_and_the_look_is_listed(swept):
     assert re.search(
         r"B1 ?user:\w+, for owner ?SYN, 2007-07-03 to .*a bad tick.*is burned.*rdco holdout sign-off", look
     )
+
+
+def test_plotlys_own_validated_figures_give_the_same_page(passed, monkeypatch):
+    monkeypatch.setattr("rdco_assets.workflows.views.report.MOST_AS_TRADED", 0)
+    days.deploy(passed)
+    days.trade(passed, days.DAYS[days.ENTRY])
+    days.trade(passed, days.DAYS[days.ENTRY + 3], STEPS)
+    content = gather(passed.state)
+    plain = render(content)
+    monkeypatch.setattr("rdco_assets.report.charts.Figure", go.Figure)
+    assert render(content) == plain
 
 
 def test_superseded_and_broken_trials_are_listed_and_only_the_sound_have_figures(swept):

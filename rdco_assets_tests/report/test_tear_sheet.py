@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import polars as pl
 import pytest
 from statsmodels.regression.rolling import RollingOLS
@@ -158,6 +159,11 @@ def test_the_command_line_exports_the_same_frames(best):
     ):
         assert pl.read_csv(io.StringIO(best.user.run(*arguments).out), schema=frame.schema).equals(frame)
     assert api.returns(both, workspace=root).columns == ["date", *both]
+
+
+def test_plotlys_own_validated_figures_give_the_same_page(best, monkeypatch):
+    monkeypatch.setattr("rdco_assets.report.charts.Figure", go.Figure)
+    assert api.tear_sheet("trend", workspace=best.user.root).html == best.page.html
 
 
 def test_a_comparison_has_figures_curves_and_correlations(best, monkeypatch):
