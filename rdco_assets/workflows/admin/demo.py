@@ -1,9 +1,11 @@
 """The demo's workspace: real prices that ship with skfolio, and one synthetic surface with a planted edge."""
 
 from datetime import date
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from rdco_assets.core.errors import ConfigError
@@ -27,15 +29,19 @@ _HEADER = "# Made by `rdco demo`.\n"
 
 def demo_series() -> list[Series]:
     """Closes of 20 stocks and of the S&P 500 price index, 1990 to 2022, and the planted series on the same dates."""
-    from skfolio.datasets import load_sp500_dataset, load_sp500_index  # Slow to import, and only the demo needs it.
-
-    closes = load_sp500_dataset().join(load_sp500_index())
+    closes = _bundled("sp500_dataset").join(_bundled("sp500_index"))
     wide = pl.from_pandas(closes.rename_axis("date").reset_index()).with_columns(pl.col("date").cast(pl.Date))
     real = read_table(
         wide.unpivot(index="date", variable_name="symbol", value_name="close"), "skfolio", ReadOptions(basis="total")
     )
     planted = reference_rows(wide["date"].to_list(), PLANTED_IR, np.random.default_rng(0))
     return [*real, Series(PLANTED_SYMBOL, "bars", "total", "synthetic", planted)]
+
+
+def _bundled(name: str) -> pd.DataFrame:
+    """One of skfolio's data sets, read as it reads them. Importing it would take seconds."""
+    path = distribution("skfolio").locate_file(f"skfolio/datasets/data/{name}.csv.gz")
+    return pd.read_csv(str(path), index_col=0, parse_dates=True, date_format="%Y-%m-%d")
 
 
 def prepare(folder: Path) -> tuple[Workspace, date]:
