@@ -37,6 +37,10 @@ def daily(
     if if_due and (dry_run or pin):
         raise typer.BadParameter("It goes by the clock, so it takes no other option.", param_hint="--if-due")
 
+    if replay:
+        from rdco_assets.strategy.worker.process import WALL_WORKER
+
+        WALL_WORKER.start()
     workspace = open_workspace()
     if dry_run:
         from rdco_assets.cli.accounts import show_dry_run

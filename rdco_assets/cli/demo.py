@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rdco_assets.cli.arguments import report_at_exit
+from rdco_assets.cli.arguments import report_at_exit, start_workers
 from rdco_assets.cli.daily import run_daily
 from rdco_assets.cli.holdout import seal_workspace, submit_candidate
 from rdco_assets.cli.research import run_pipeline
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
     """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
+    start_workers(past_the_wall=True)
     from rdco_assets.cli.summary import show_funnel_table
     from rdco_assets.workflows.admin import demo as workflow
     from rdco_assets.workflows.views.holdout_text import verdict_line
