@@ -1,12 +1,15 @@
 """One candidate's weights on TRAIN, from which its judged, followed and managed backtests are run."""
 
 import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rdco_assets.core.ids import array_id
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats, Mask
 from rdco_assets.data.surface import Surface
@@ -25,6 +28,9 @@ from rdco_assets.validation.stats.residuals import Factors
 # A default capital is this share of what a limit allows, rounded down, since fills differ from the engine's by ticks.
 MARGIN = 0.995
 MOST_HOLDING_DAYS = 100_000
+KEPT_RESULTS = 8
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +61,8 @@ class TrainRecord:
     def capital_limits(self) -> dict[Bound, float]:
         """The default capital that each limit alone would give, tightest first. One that allows it all is left out."""
         arguments = self.surface, self.weights, self.candidate.horizon, self.judged.returns
-        most = capital_limits(*arguments, self.sizing, self.benchmark, self.equity)
+        key = self._inputs, array_id(self.judged.returns)
+        most = _recalled(key, lambda: capital_limits(*arguments, self.sizing, self.benchmark, self.equity))
         return {
             bound: max(LEAST_CAPITAL * math.floor(MARGIN * most[bound] / LEAST_CAPITAL), LEAST_CAPITAL)
             for bound in most
@@ -69,7 +76,8 @@ class TrainRecord:
         """Without `capital`, it is followed with the default, or managed with the whole account."""
         following = judged_rules(self.candidate) if method == "follow" and self.can_be_followed else None
         capital = capital or (self.default_capital if following else None)
-        traded = backtest_as_traded(
+        run = partial(
+            backtest_as_traded,
             self.surface,
             self.weights,
             self.candidate.horizon,
@@ -82,7 +90,28 @@ class TrainRecord:
             following=following,
             confirmations=self.confirmations,
         )
+        traded = _recalled((self._inputs, following, capital), run)
         return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
+
+    @cached_property
+    def _inputs(self) -> Hashable:
+        arrays = array_id(
+            self.weights, *([] if self.confirmations is None else [self.confirmations.astype(np.float64)])
+        )
+        rules = self.candidate.horizon, self.sleeve, self.sizing.model_dump_json(), self.engine.model_dump_json()
+        return self.surface.screened_version, arrays, rules, self.benchmark, self.equity
+
+
+def _recalled(key: Hashable, compute: Callable[[], T]) -> T:
+    """A submission, a deploy and a tear sheet in one process all ask for the same backtests, which take seconds."""
+    if not (slot := _slot(key)):
+        slot.append(compute())
+    return cast(T, slot[0])
+
+
+@lru_cache(maxsize=KEPT_RESULTS)
+def _slot(key: Hashable) -> list[object]:
+    return []
 
 
 def takes_minutes(weights: Floats) -> bool:

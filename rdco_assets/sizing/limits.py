@@ -89,5 +89,7 @@ def dollar_volatility(values: Mapping[str, float], view: View, settings: SizingS
     if not values or view.bar < 2:
         return 0.0
     returns = view.returns(list(values), settings.volatility_bars)
-    profits = np.where(np.isnan(returns), 0.0, returns) @ np.array(list(values.values()))
-    return float(profits.std(ddof=1)) * math.sqrt(BARS_PER_YEAR)
+    returns[np.isnan(returns)] = 0.0
+    profits = returns @ np.array(list(values.values()))
+    profits -= np.add.reduce(profits) / len(profits)  # The steps of `std`, whose checks take longer than they do.
+    return math.sqrt(np.add.reduce(profits * profits) / (len(profits) - 1)) * math.sqrt(BARS_PER_YEAR)

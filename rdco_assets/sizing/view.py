@@ -137,8 +137,8 @@ class View:
     def returns(self, symbols: Sequence[str], bars: int) -> Floats:
         """The latest total returns, as bars by symbols, with NaN where there is none."""
         rows = self.gauges.returns[max(0, self.bar + 1 - bars) : self.bar + 1]
-        columns = np.array([self.gauges.columns.get(symbol, -1) for symbol in symbols])
-        return np.where(columns < 0, np.nan, rows[:, columns])
+        columns = [self.gauges.columns.get(symbol, -1) for symbol in symbols]
+        return np.where(np.array(columns) < 0, np.nan, rows[:, columns]) if -1 in columns else rows[:, columns]
 
 
 def _true_ranges(tape: Tape, previous: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The default capital, against the backtest that it is meant to get through."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -56,3 +58,12 @@ def test_the_default_is_the_whole_account_if_nothing_binds_and_never_more_than_i
     assert record().default_capital == 100_000
     preview = SizingPreview.of(record(), "follow", 40_000)
     assert (preview.chosen.capital, "which is all that is free" in preview.notes[0]) == (40_000, True)
+
+
+@pytest.mark.every_run_is_real
+def test_a_backtest_is_run_again_only_if_an_input_differs():
+    train = record()
+    traded = train.traded("follow", 50_000).traded
+    assert record().traded("follow", 50_000).traded is traded
+    others = replace(train, weights=train.weights / 2), replace(train, equity=60_000.0), record(**TIGHT["heat"])
+    assert all(other.traded("follow", 50_000).traded is not traded for other in others)
