@@ -30,6 +30,8 @@ class Layouts:
     def surface(self, symbols: Collection[str], day: date) -> Surface:
         """Each symbol must have a bar by `day`. Its hashes are still those of the whole feed."""
         if (key := frozenset(symbols)) not in self._surfaces:
+            # A surface's symbols grow as they are listed, and its earlier layouts can be large.
+            self._surfaces = {known: laid for known, laid in self._surfaces.items() if not known < key}
             self._surfaces[key] = self._feed.surface(symbols, 1)
         whole = self._surfaces[key]
         if day == self._feed.end:
