@@ -20,7 +20,7 @@ REST = "Dagster and the rest"
 # A sample belongs to the first of these that has a frame on the stack, named as path:function.
 PARTS = {
     "Importing libraries": r"importlib\._bootstrap>:_find_and_load",
-    "The lookahead check": r"plugin\.py:check_lookahead|lookahead\.py:check_sample",
+    "The lookahead check": r"plugin\.py:check_lookahead|early_checks\.py:<genexpr>",
     "Deciding day by day": r"past_wall\.py:day_by_day",
     "The sizing preview": r"submission\.py:sizing_preview",
     "The warehouse and the ledger": r"rdco_assets/(storage|holdout/ledger)/",

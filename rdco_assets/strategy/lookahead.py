@@ -25,18 +25,10 @@ MOST_CELLS = 8
 
 @dataclass(frozen=True)
 class Share:
-    """The part of a check that one call makes.
-
-    On a wide market, `turns` cells take turns at the dates, and each is tested on all its dates with a few symbols.
-    Two workers each take a `half`: 0 has the earlier dates, and 1 the later.
-    """
+    """A cell's place among `turns` sampled cells, which take turns at the dates on a wide market."""
 
     turn: int = 0
     turns: int = 1
-    half: int | None = None
-
-    def of(self, bars: list[int]) -> list[int]:
-        return bars if self.half is None else bars[len(bars) // 2 :] if self.half else bars[: len(bars) // 2]
 
 
 ALL = Share()
@@ -72,12 +64,9 @@ def check_lookahead(
     check = _Check(loaded, params, market, first_bar, dates_of_each_kind, on_run)
     columns = narrow_columns(market, check.weights, cell.min_symbols, share.turn) if share.turns > 1 else None
     if columns is None:
-        check.run(share.of(check.bars), repeat=not share.half)
+        check.run(check.bars)
         return
-    own = sorted({*check.telling_bars[share.turn :: share.turns], *check.bars[-1:]})
-    if share.half:
-        check.run(share.of(own), repeat=False)
-        return
+    own = {*check.telling_bars[share.turn :: share.turns], *check.bars[-1:]}
     try:
         on_run()
         narrow = _Check(
@@ -90,7 +79,7 @@ def check_lookahead(
         if isinstance(error, LookaheadError):
             raise LookaheadError(f"{error} That is on {len(columns)} of the surface's symbols.") from None
     else:
-        check.run(share.of(own) if stands_in else check.bars, repeat=not stands_in)
+        check.run(own if stands_in else check.bars, repeat=not stands_in)
 
 
 class _Check:

@@ -10,6 +10,7 @@ from rdco_assets.workflows.data.train import check_symbols, load_train
 from rdco_assets.workflows.holdout import job, open_queries
 from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.research import ensembles, planning
+from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early
 from rdco_assets.workflows.research.planning import Plan
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state, pin_for
@@ -51,7 +52,11 @@ def run(
         train = load_train(state)
         show(plan := planning.preview(state, train, only))
         if not (confirm and plan.new_trials):
-            return state, jobs.run_research(state, only, train)
+            grids = [
+                PendingGrid(b.strategy.source, b.trials, train.surfaces[b.trials[0].surface]) for b in plan.batches
+            ]
+            with checking_early(workspace.config, grids):
+                return state, jobs.run_research(state, only, train)
     confirm()  # The lock is not held while a person thinks.
     with locked_state(workspace) as state:
         return state, jobs.run_research(state, only, None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 
 import numpy as np
 
@@ -41,15 +41,19 @@ def screen(
     n: int,
     spread: Spread = here,
     on_check: Callable[[int, int], None] = lambda checked, sampled: None,
+    faults: Iterator[StrategyError | None] | None = None,
 ) -> Iterator[Swept]:
     """Yield each trial's result as it is computed. `n` is the ledger's N, and `on_check` is told of progress.
 
     A sample of cells is checked for lookahead first, and a leak culls all the trials. A sample can miss the one cell
     that leaks, which is the very cell that would win, so every cell that could ever pass Gate 1 is checked too.
+    `faults` are those of `check_sample`, if that is already under way.
     """
     cells, cleared, inputs = _by_cell(trials), [], (surface, benchmarks)
-    sample = sample_cells([horizons[0].candidate.params for horizons in cells])
-    for number, error in enumerate(check_sample(plugin, sample, inputs, spread)):
+    sample = sample_of(trials)
+    for number, error in enumerate(
+        faults or spread(partial(_check_cells, plugin), inputs, _shared_out(sample, surface))
+    ):
         if isinstance(error, LookaheadError):
             yield from culled(trials, error)
             return
@@ -79,20 +83,20 @@ def _by_cell(trials: Sequence[Trial]) -> list[list[Trial]]:
     return [list(horizons) for _, horizons in groupby(trials, key=lambda trial: trial.candidate.params)]
 
 
-def check_sample(
-    plugin: Plugin, sample: Sequence[Params], inputs: TrainInputs, spread: Spread
-) -> Iterator[StrategyError | None]:
-    """Each cell's fault, up to the first leak.
+def sample_of(trials: Sequence[Trial]) -> list[Params]:
+    return sample_cells([horizons[0].candidate.params for horizons in _by_cell(trials)])
 
-    Workers share each cell's dates, not the cells, so that each still meets what one cell leaves behind for the next.
-    """
-    halves, turns = (None,) if spread is here else (0, 1), _turns(sample, inputs[0])
-    checks = [(params, Share(turn, turns, half)) for turn, params in enumerate(sample) for half in halves]
-    errors = spread(partial(_check_cells, plugin), inputs, checks)
-    for _ in sample:
-        yield (error := next(filter(None, list(islice(errors, len(halves)))), None))
+
+def check_sample(plugin: Plugin, sample: Sequence[Params], surface: Surface) -> Iterator[StrategyError | None]:
+    """Each cell's fault, up to the first leak."""
+    for params, share in _shared_out(sample, surface):
+        yield (error := _check(plugin, params, surface, share))
         if isinstance(error, LookaheadError):
             return
+
+
+def _shared_out(sample: Sequence[Params], surface: Surface) -> list[tuple[Params, Share]]:
+    return [(params, Share(turn, _turns(sample, surface))) for turn, params in enumerate(sample)]
 
 
 def _turns(sample: Sequence[Params], surface: Surface) -> int:

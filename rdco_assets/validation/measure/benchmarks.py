@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -35,6 +36,9 @@ class Track:
         return Track(self.returns[kept], self.tax_drag)
 
 
+_known: "WeakKeyDictionary[Surface, dict[str, Benchmarks]]" = WeakKeyDictionary()
+
+
 @dataclass(frozen=True, eq=False)
 class Benchmarks:
     """Over the scored dates: the factors, buying and holding the surface and the index, and the tax drag on cash."""
@@ -49,6 +53,14 @@ class Benchmarks:
 
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Benchmarks":
+        """They are worked out once for each surface, as a wide one's take longer than several cells."""
+        known = _known.setdefault(surface, {})
+        if (key := engine.model_dump_json()) not in known:
+            known[key] = cls._worked_out(surface, engine)
+        return known[key]
+
+    @classmethod
+    def _worked_out(cls, surface: Surface, engine: EngineSettings) -> "Benchmarks":
         scored = slice(surface.start, None)
         index = index_returns(surface)
         return cls(

@@ -10,7 +10,7 @@ from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.words import counted
-from rdco_assets.discovery.two_workers import local_spread
+from rdco_assets.discovery.two_workers import on_two_workers
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.storage.returns import store_returns
 from rdco_assets.storage.tables import SWEEP_RESULTS, TRIAL_RETURNS, TRIALS
@@ -21,11 +21,14 @@ from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import Measurement
 from rdco_assets.workflows.data.train import Train, current_trials
 from rdco_assets.workflows.research.dask_cluster import spreading
+from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early, early_faults
 from rdco_assets.workspace import Workspace
 
 # Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
 BATCH_TRIALS = 200
 BATCH_SECONDS = 10.0
+# With fewer prices times trials, handing out the cells costs about what a second worker saves.
+TWO_WORKERS_WORK = 10_000_000
 
 
 @one_blas_thread()
@@ -36,28 +39,29 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
     with workspace.warehouse.read() as tables:
         results = standing_results(tables, current, train)
     done = {key for key, result in results.items() if not result.retry or limits.would_repeat(result.fault)}
-    pending = {name: own for name in current if (own := [trial for trial in current[name] if trial.id not in done])}
+    pending = [
+        (name, PendingGrid(book.strategies[code_id].source, list(trials), train.surfaces[name]))
+        for name in current
+        for code_id, trials in groupby((t for t in current[name] if t.id not in done), lambda t: t.candidate.code_id)
+    ]
     if not pending:
         return 0
-    recorder = _Recorder(workspace, tell, sum(map(len, pending.values())))
-    cluster, work = (
-        workspace.config.cluster,
-        sum(len(own) * train.surfaces[s].tape.close.size for s, own in pending.items()),
-    )
-    with spreading(cluster) if cluster.scheduler else local_spread(work) as spread, closing(recorder):
-        for name, trials in pending.items():
-            surface = train.surfaces[name]
-            benchmarks = Benchmarks.of(surface, workspace.config.engine)
-            for code_id, group in groupby(trials, key=lambda trial: trial.candidate.code_id):
-                own, strategy = list(group), book.strategies[code_id]
-                tell(f"Sweeping {strategy.name} on {name}: {counted(len(own), 'trial')}")
-                try:
-                    plugin = load(strategy.source, limits)
-                except StrategyError as error:
-                    recorder.add(culled(own, error))
-                else:
-                    swept = screen(plugin, own, surface, benchmarks, book.n, spread, recorder.on_check)
-                    recorder.add(_stamped(result, surface.screening) for result in swept)
+    config, grids = workspace.config, [grid for _, grid in pending]
+    recorder = _Recorder(workspace, tell, sum(len(grid.trials) for grid in grids))
+    with spreading(config.cluster) as spread, checking_early(config, grids), closing(recorder):
+        for name, grid in pending:
+            benchmarks = Benchmarks.of(grid.surface, config.engine)
+            tell(f"Sweeping {book.strategy_of(grid.trials[0]).name} on {name}: {counted(len(grid.trials), 'trial')}")
+            try:
+                plugin = load(grid.source, limits)
+            except StrategyError as error:
+                recorder.add(culled(grid.trials, error))
+                continue
+            # The second worker is free for the last grid, as it has no more samples to check.
+            faults = early_faults(grid)
+            own = on_two_workers if faults and grid is grids[-1] and grid.work >= TWO_WORKERS_WORK else spread
+            swept = screen(plugin, grid.trials, grid.surface, benchmarks, book.n, own, recorder.on_check, faults)
+            recorder.add(_stamped(result, grid.surface.screening) for result in swept)
     return recorder.total
 
 

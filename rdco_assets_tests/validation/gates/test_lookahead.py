@@ -8,8 +8,6 @@ import pytest
 from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.discovery import sweep
-from rdco_assets.discovery.spread import here
-from rdco_assets.discovery.two_workers import on_two_workers
 from rdco_assets.strategy.lookahead import ALL
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.gates import lookahead
@@ -58,16 +56,15 @@ def source_of(line):
     return strategy_source("x", body, fields="n: int = 5", grid={"n": [5, 10, 20, 40]})
 
 
-def faults(line, surface, spread):
+def faults(line, surface):
     plugin = load(source_of(line))
-    return list(lookahead.check_sample(plugin, list(plugin.cells()), (surface, None), spread))
+    return list(lookahead.check_sample(plugin, list(plugin.cells()), surface))
 
 
 @pytest.mark.every_run_is_real
-@pytest.mark.parametrize("spread", [here, on_two_workers])
 @pytest.mark.parametrize("leak", LEAKS)
-def test_a_leak_is_caught(leak, spread, surface):
-    fault = faults(LEAKS[leak], surface, spread)[-1]
+def test_a_leak_is_caught(leak, surface):
+    fault = faults(LEAKS[leak], surface)[-1]
     assert isinstance(fault, LookaheadError)
     assert ("same data" in str(fault)) == ("key" in leak or "randomness" in leak)
 
@@ -76,7 +73,7 @@ def test_a_leak_is_caught(leak, spread, surface):
     "line", ["", "held = market.close.rank(axis=1) > 60", "held &= market.close[['S43']].values > 1"]
 )
 def test_honest_code_passes_even_if_it_needs_the_whole_surface(line, surface):
-    assert faults(line, surface, on_two_workers) == [None] * 4
+    assert faults(line, surface) == [None] * 4
 
 
 def test_a_sampled_cell_that_could_pass_gate_1_gets_the_full_check(surface, monkeypatch):

@@ -1,0 +1,45 @@
+import pytest
+
+from rdco_assets.core.errors import LookaheadError
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.discovery.plan import grid_trials
+from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.plugin import load
+from rdco_assets.workflows.research import early_checks
+from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early, early_faults
+from rdco_assets.workspace import Config
+from rdco_assets_tests.support import strategy_source, synthetic_surface
+
+SURFACE = synthetic_surface(bars=400)
+CONFIG = Config()
+
+
+def grid_of(body):
+    source = strategy_source("x", body, fields="n: int = 1", grid={"n": [1, -1, 2]})
+    listed, end = SurfaceSettings(symbols=SURFACE.tape.symbols), SURFACE.tape.dates[-1].item()
+    return PendingGrid(source, list(grid_trials(load(source), "test", listed, SURFACE, EngineSettings(), end)), SURFACE)
+
+
+@pytest.fixture(autouse=True)
+def _start_however_little_the_work(monkeypatch):
+    monkeypatch.setattr(early_checks, "LEAST_WORK", 0)
+
+
+def test_each_grid_gets_its_own_faults_and_an_inner_block_starts_none():
+    honest, leaky, later = (grid_of(f"return (market.returns.shift({n}) > 0) / 4") for n in ("1", "self.n", "2"))
+    with checking_early(CONFIG, [leaky, honest]), checking_early(CONFIG, [later]):
+        assert list(early_faults(honest)) == [None] * 3
+        assert [type(fault) for fault in early_faults(leaky)].count(LookaheadError) == 1
+        assert early_faults(later) is None
+    assert early_faults(honest) is None
+
+
+def test_leaving_stops_a_check_that_would_never_end():
+    endless, honest = (
+        grid_of("while self.n != 1: pass\nreturn market.members / 4"),
+        grid_of("return market.members / 4"),
+    )
+    with checking_early(CONFIG, [endless]):
+        assert next(early_faults(endless)) is None
+    with checking_early(CONFIG, [honest]):
+        assert list(early_faults(honest)) == [None] * 3
