@@ -33,7 +33,7 @@ def ui_pictures(browser: Browser, demo: Path) -> None:
     """After a strategy's grid has been edited, so that there is something to price and to run."""
     momentum = demo / "strategies" / "momentum.py"
     momentum.write_text(momentum.read_text().replace('"lookback": [', '"lookback": [15, '))
-    page = browser.new_page(viewport={"width": 1400, "height": 900})
+    page = browser.new_page(viewport={"width": 1700, "height": 1000})
     page.set_default_timeout(120_000)
     command = [sys.executable, "-m", "rdco_assets", "ui", "--port", str(PORT)]
     with subprocess.Popen(command, env=os.environ | {"RDCO_WORKSPACE": str(demo)}) as server:
@@ -42,18 +42,20 @@ def ui_pictures(browser: Browser, demo: Path) -> None:
             shoot(page, "ui-answer", "/assets/gate_results", "Nothing passed")
             shoot(page, "ui-blocks", "/assets/holdout_blocks", "next reseal")
             shoot(page, "ui-runs", "/runs", "rdco/new_trials")
-            page.set_viewport_size({"width": 2400, "height": 1150})
-            shoot(page, "lineage", "/locations/rdco/jobs/research_job", "survivors")
+            page.set_viewport_size({"width": 2700, "height": 1400})
+            shoot(page, "lineage", "/asset-groups", "discovery", keys="Alt+e")
         finally:
             server.terminate()
 
 
-def shoot(page: Page, name: str, path: str, text: str) -> None:
+def shoot(page: Page, name: str, path: str, text: str, keys: str = "Shift") -> None:
     """Once the page has this text, which may take the server's start and a sensor's tick."""
     for _ in range(12):
         with suppress(Error):
             page.goto(UI + path)
             page.get_by_text(text).first.wait_for(timeout=10_000)
+            page.wait_for_timeout(2000)
+            page.keyboard.press(keys)
             page.wait_for_timeout(4000)
             page.screenshot(path=IMAGES / f"{name}.png")
             return

@@ -25,12 +25,15 @@ def lefts(page, names):
 
 
 def read_the_lineage(page, ui):
+    usual = page.viewport_size
+    page.set_viewport_size({"width": 2400, "height": 1400})  # Dagster names no asset when it has to zoom out further.
     page.goto(f"{ui.origin}/asset-groups")
     groups = lefts(page, GROUPS)
     assert groups == sorted(set(groups))
     page.keyboard.press("Alt+e")
     assets = lefts(page, ASSETS)
     assert assets == sorted(set(assets))
+    page.set_viewport_size(usual)
 
 
 def see_the_cost(page, ui):
