@@ -3,6 +3,7 @@
 `python -m benchmarks.untradable_bars` counts what these rules find in real prices.
 """
 
+import weakref
 from dataclasses import dataclass
 from functools import reduce
 
@@ -47,8 +48,19 @@ class Screen:
         return self.bad_open | self.bad_close | self.bad_high | self.bad_low
 
 
+# By the id of a frame, for as long as that lives. Frames cannot be hashed.
+_screens: dict[int, Screen] = {}
+
+
 def screen(rows: pl.DataFrame) -> Screen:
-    """Judges bars in `SERIES_SCHEMA`. A price of zero or less counts as unknown."""
+    """Judges bars in `SERIES_SCHEMA`, once for each frame. A price of zero or less counts as unknown."""
+    if (found := _screens.get(id(rows))) is None:
+        found = _screens[id(rows)] = _screen(rows)
+        weakref.finalize(rows, _screens.pop, id(rows), None)
+    return found
+
+
+def _screen(rows: pl.DataFrame) -> Screen:
     opening, high, low, close = (_positive(rows[name].to_numpy()) for name in ("open", "high", "low", "close"))
     volume, last = rows["volume"].to_numpy(), _previous(close)
     unmoved = (close == last) & ~(high > low)

@@ -45,14 +45,13 @@ def drifting_weights(tape: Tape, start: int) -> Floats:
     check_start(tape, start)
     schedule = schedule_of(tape)
     weights = np.zeros(tape.close.shape)
-    rows = np.arange(len(tape.dates))[:, None]
-    latest = np.maximum.accumulate(np.where(np.isnan(tape.close), 0, rows), axis=0)
-    marks = np.nan_to_num(np.take_along_axis(tape.close, latest, axis=0))
-
-    units = np.zeros(len(tape.symbols))
+    (units, marks), columns, marked = np.zeros((2, len(tape.symbols))), np.arange(len(tape.symbols)), 0
     for bar in (start - 1, *(start + np.flatnonzero(decision_days(tape, "monthly")[start:]))):
+        since, marked = tape.close[marked : bar + 1], bar
+        latest = since[-1 - np.isnan(since[::-1]).argmin(axis=0), columns]
+        marks = np.where(np.isnan(latest), marks, np.nan_to_num(latest))
         # By this close the engine has sold every holding whose bars ended before it.
-        values = np.where((bar > schedule.last_bars) | ~schedule.buyable[bar], 0.0, units * marks[bar])
+        values = np.where((bar > schedule.last_bars) | ~schedule.buyable[bar], 0.0, units * marks)
         held = values > 0
         joining = ~held & ~np.isnan(tape.close[bar]) & schedule.buyable[bar]
         members = held.sum() + joining.sum()
@@ -60,5 +59,5 @@ def drifting_weights(tape: Tape, start: int) -> Floats:
             weights[bar] = values / values.sum() * held.sum() / members
         if joining.any():
             weights[bar, joining] = 1 / members
-        units = np.divide(weights[bar], marks[bar], out=np.zeros_like(units), where=held | joining)
+        units = np.divide(weights[bar], marks, out=np.zeros_like(units), where=held | joining)
     return weights

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
+from rdco_assets.core.distributions import normal_cdf, student_cdf
 from rdco_assets.core.market import Market
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 
@@ -81,7 +81,7 @@ def cross_section(market: Market) -> NullResult:
         return NullResult(claim, None, None, holds=False)
     correlations = past_rank[varied].corrwith(ahead_rank[varied], axis=1).to_numpy()
     mean, error = float(correlations.mean()), float(correlations.std(ddof=1) / np.sqrt(len(correlations)))
-    p_value = float(stdtr(len(correlations) - 1, -mean / error)) if error > 0 else None
+    p_value = student_cdf(-mean / error, len(correlations) - 1) if error > 0 else None
     return NullResult(claim, mean, p_value, holds=mean > 0)
 
 
@@ -97,7 +97,7 @@ def _pooled_variance_ratio(market: Market, lags: int, sign: int) -> NullResult:
     if not results:
         return NullResult(claim, None, None, holds=False)
     ratio, z_score = (float(mean) for mean in np.average(results, axis=0, weights=lengths))
-    p_value = float(ndtr(-sign * z_score)) if np.isfinite(z_score) else None
+    p_value = normal_cdf(-sign * z_score) if np.isfinite(z_score) else None
     return NullResult(claim, ratio, p_value, holds=sign * (ratio - 1) > 0)
 
 

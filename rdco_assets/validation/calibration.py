@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
+from rdco_assets.core.distributions import normal_quantile
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.data import worlds
@@ -105,7 +105,7 @@ def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: Calibrat
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:
     """A two-sided 95% interval for a share, which unlike the normal one is sound near 0 and 1. Wilson (1927)."""
-    z = float(ndtri(0.975))
+    z = normal_quantile(0.975)
     centre = (count + z * z / 2) / (total + z * z)
     half = z * np.sqrt(count * (total - count) / total + z * z / 4) / (total + z * z)
     return max(0.0, float(centre - half)), min(1.0, float(centre + half))

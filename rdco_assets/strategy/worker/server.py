@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NoReturn
 
+import scipy.special  # noqa: F401  The null tests need it, and each fork would otherwise import it again.
+
 from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.strategy.worker.confinement import confine
 from rdco_assets.strategy.worker.session import Session

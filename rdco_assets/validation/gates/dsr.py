@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from scipy.special import ndtri
-
+from rdco_assets.core.distributions import normal_quantile
 from rdco_assets.core.figures import spell, spell_probability
 from rdco_assets.core.units import BARS_PER_YEAR
 from rdco_assets.core.words import counted
@@ -44,7 +43,7 @@ def deflated(measurement: Measurement, n: int) -> float | None:
 
 def needed_ir(n: int, bars: float, threshold: float) -> float:
     """The annual IR at which normal returns just reach a DSR threshold, neglecting the SR^2 term of its variance."""
-    return annual(luck_threshold(n, 1 / (bars - 1)) + float(ndtri(threshold)) / math.sqrt(bars - 1))
+    return annual(luck_threshold(n, 1 / (bars - 1)) + normal_quantile(threshold) / math.sqrt(bars - 1))
 
 
 def judge_dsr(scored: ScoredTrial, ledger_n: int, trial_variance: float | None, settings: GateSettings) -> DsrResult:

@@ -6,8 +6,8 @@ from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr
 
+from rdco_assets.core.distributions import binomial_cdf
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.stats.selection import Selector
@@ -83,5 +83,5 @@ def hit_rate(residuals: Floats, dates: Dates, steps: Sequence[Step], confidence:
     hits = monthly_sums(residuals, dates) > 0
     months = len(hits)
     predicted = float(np.average([step.past_hit_rate for step in steps], weights=[s.end - s.first for s in steps]))
-    fewest = int(np.argmax(bdtr(np.arange(months + 1), months, predicted) >= 1 - confidence))
+    fewest = int(np.argmax(binomial_cdf(np.arange(months + 1), months, predicted) >= 1 - confidence))
     return HitRate(months, predicted, int(hits.sum()) / months, fewest / months)

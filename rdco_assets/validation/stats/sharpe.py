@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
+from rdco_assets.core.distributions import normal_cdf, normal_quantile
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 
 MIN_BARS = 4
@@ -96,7 +96,7 @@ def probabilistic_sharpe(moments: Moments, benchmark: float = 0.0) -> float:
     It lies in [0, 1].
     """
     _require_finite(benchmark)
-    return float(ndtr((moments.sharpe - benchmark) * math.sqrt(max(moments.bars - 1, 0) / _dispersion(moments))))
+    return normal_cdf((moments.sharpe - benchmark) * math.sqrt(max(moments.bars - 1, 0) / _dispersion(moments)))
 
 
 def expected_maximum(trials: int) -> float:
@@ -111,7 +111,9 @@ def expected_maximum(trials: int) -> float:
     if not 2 <= trials < math.inf:
         raise ValueError(f"trials must be a count of at least 1, not {trials}.")
     # Phi^-1(1 - p) is -Phi^-1(p), which keeps its precision for a small p.
-    return -float((1 - np.euler_gamma) * ndtri(1 / trials) + np.euler_gamma * ndtri(1 / (trials * math.e)))
+    return -float(
+        (1 - np.euler_gamma) * normal_quantile(1 / trials) + np.euler_gamma * normal_quantile(1 / (trials * math.e))
+    )
 
 
 def luck_threshold(trials: int, variance: float) -> float:
@@ -141,7 +143,7 @@ def min_track_record(moments: Moments, benchmark: float = 0.0, confidence: float
         raise ValueError(f"confidence must be at least 0.5 and under 1, not {confidence}.")
     if moments.sharpe <= benchmark:
         return math.inf
-    ratio = float(ndtri(confidence)) / (moments.sharpe - benchmark)
+    ratio = normal_quantile(confidence) / (moments.sharpe - benchmark)
     return 1 + _dispersion(moments) * ratio * ratio
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scipy.special import ndtri
-
+from rdco_assets.core.distributions import normal_quantile
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import BARS_PER_YEAR, Floats, Mask
 from rdco_assets.data.surface import Surface
@@ -127,12 +126,12 @@ def decay_floor(train: TrainRecord, bars: int, settings: VerdictSettings) -> flo
 
 def edge_floor(bars: int, settings: VerdictSettings) -> float:
     """About the annual IR that Bar 1 needs on a block of this length."""
-    return float(ndtri(settings.min_psr)) * annual_standard_error(bars)
+    return normal_quantile(settings.min_psr) * annual_standard_error(bars)
 
 
 def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval:
     """It depends on Bar 1's outcome and nothing else, since an interval around the score could be ranked."""
-    floor, margin = edge_floor(bars, settings), float(ndtri(CONFIDENCE)) * annual_standard_error(bars)
+    floor, margin = edge_floor(bars, settings), normal_quantile(CONFIDENCE) * annual_standard_error(bars)
     return Interval(floor - margin, None) if edge_holds else Interval(None, floor + margin)
 
 
