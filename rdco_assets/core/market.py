@@ -13,7 +13,7 @@ from rdco_assets.core import exchange
 from rdco_assets.core.errors import DataError, HoldoutAccessError, StrategyError
 from rdco_assets.core.units import Floats
 
-CACHE_BYTES = 256 * 2**20
+CACHE_BYTES = 192 * 2**20
 
 T = TypeVar("T")
 
@@ -260,7 +260,7 @@ class Market:
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return `compute()`, remembered under `key` for everything that uses this market.
 
-        The cache keeps as many values as frames of closes would fit in 256 MiB, and drops the least recently used.
+        The cache keeps as many values as frames of closes would fit in 192 MiB, and drops the least recently used.
 
         Parameters
         ----------

@@ -75,7 +75,12 @@ class Plugin:
         return self.weights(params, market, first_bar)
 
     def null_result(self, params: Params, market: Market, *, as_stated: bool = False) -> NullResult:
-        return train_worker.get().call(self.limits, market, Session.null_result, self.source, params, as_stated)
+        """A family's built-in test reads no parameter, so the worker is asked for it once."""
+
+        def ask() -> NullResult:
+            return train_worker.get().call(self.limits, market, Session.null_result, self.source, params, as_stated)
+
+        return ask() if "null_test" in self.methods else market.cached((NullResult, self.source, as_stated), ask)
 
     def regimes(self, params: Params, market: Market) -> dict[str, Mask]:
         return train_worker.get().call(self.limits, market, Session.regimes, self.source, params)

@@ -178,7 +178,9 @@ def publish(state: WorkspaceState, train: Train, assets: Collection[str] = (BARS
     custom = [(name, *row) for name, own in train.feed.custom.items() for row in own.select("date", "close").rows()]
     with state.workspace.warehouse.write() as tables:
         if BARS.name in assets:
-            tables.replace(BARS, pl.concat(train.feed.bars[s].with_columns(symbol=pl.lit(s)) for s in sound))
+            tables.replace(
+                BARS, pl.concat(train.feed.bars[s].with_columns(symbol=pl.lit(s, pl.Categorical)) for s in sound)
+            )
             for table, values in rows.items():
                 tables.replace(table, table.frame(values))
         if FEATURES.name in assets:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -40,7 +41,7 @@ def test_a_fault_comes_with_the_authors_line_and_traceback():
 @pytest.mark.parametrize(
     ("body", "fault"),
     [
-        ("while True: print(end='')", "stopped after 2 s.*cell_seconds"),
+        ("while True: print(end='')", "stopped after 0.5 s.*cell_seconds"),
         ("np.ones(2**27)", "more memory than 1 GB.*worker_memory_gb"),
         (
             "import duckdb; duckdb.sql('SET threads = 1; SELECT len(list(range)) FROM range(300000000)').fetchall()",
@@ -51,8 +52,9 @@ def test_a_fault_comes_with_the_authors_line_and_traceback():
     ],
 )
 def test_a_limit_or_a_crash_is_named_and_the_next_cell_runs(body, fault):
+    limits = TIGHT.model_copy(update={"cell_seconds": 0.5 if "stopped" in fault else 60})
     with pytest.raises(CannotRunError, match=fault):
-        load(strategy_source("x", body + HOLDS), TIGHT).weights({}, MARKET)
+        replace(load(strategy_source("x", body + HOLDS)), limits=limits).weights({}, MARKET)
     assert load(TREND).weights({}, MARKET).any()
 
 
