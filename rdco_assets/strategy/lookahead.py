@@ -66,7 +66,7 @@ def check_lookahead(
     if columns is None:
         check.run(check.bars)
         return
-    own = {*check.telling_bars[share.turn :: share.turns], *check.bars[-1:]}
+    own = {*check.telling_bars[share.turn :: share.turns], *check.bars[:1], *check.bars[-1:]}
     try:
         on_run()
         narrow = _Check(

@@ -7,6 +7,7 @@ from rdco_assets.core.market import Market
 from rdco_assets.core.units import Floats
 
 NARROW_SYMBOLS = 20
+BEST_TIMED = 3
 # On a market that is not this many times as wide, too little would be saved.
 LEAST_NARROWING = 3
 
@@ -20,7 +21,7 @@ def narrow_columns(market: Market, weights: Floats, least: int, turn: int) -> ND
     last_to_join, first_to_leave = members.argmax(axis=0).argmax(), members[::-1].argmax(axis=0).argmax()
     most_gaps, most_held = _flips(members).argmax(), weights.sum(axis=0).argmax()
     spaced = np.arange(turn % stride, len(market.symbols), stride)
-    return np.union1d(spaced, [last_to_join, first_to_leave, most_gaps, most_held])
+    return np.union1d(spaced, [last_to_join, first_to_leave, most_gaps, most_held, *_best_timed(market, weights)])
 
 
 def narrowed(market: Market, columns: NDArray[np.intp]) -> Market:
@@ -31,6 +32,13 @@ def narrowed(market: Market, columns: NDArray[np.intp]) -> Market:
 def trades_alike(narrow: Floats, wide: Floats) -> bool:
     """Whether a rule enters and exits these symbols on their own at least half as often as among all the others."""
     return bool((narrow[1:] != narrow[:-1]).any() and 2 * _flips(narrow > 0).sum() >= _flips(wide > 0).sum())
+
+
+def _best_timed(market: Market, weights: Floats) -> NDArray[np.intp]:
+    """The symbols whose next close most reliably rises while they are held, as it would after a peek."""
+    close, held = market.inputs.close, weights[:-1] > 0
+    rises, falls = ((held & moved).sum(axis=0) for moved in (close[1:] > close[:-1], close[1:] < close[:-1]))
+    return np.argsort((falls - rises) / np.sqrt(rises + falls + 1), kind="stable")[:BEST_TIMED]
 
 
 def _flips(flags: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 
@@ -33,3 +34,19 @@ def test_an_interrupt_stops_cells_that_would_never_end_and_the_next_sweep_runs()
     with pytest.raises(KeyboardInterrupt):
         results.throw(KeyboardInterrupt)
     assert list(first_weights(body, on_two_workers, [1, 1])) == [0.25, 0.25]
+
+
+def test_an_interrupt_keeps_what_the_other_worker_has_finished():
+    kept, third_has_begun = [], threading.Event()
+
+    def work(_, items):
+        if items == [0]:
+            third_has_begun.wait()
+            raise KeyboardInterrupt
+        if items == [5]:
+            third_has_begun.set()
+        return items
+
+    with pytest.raises(KeyboardInterrupt):
+        kept.extend(on_two_workers(work, None, range(6)))
+    assert {1, 3} <= set(kept)

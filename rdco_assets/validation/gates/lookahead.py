@@ -1,6 +1,6 @@
 """Sweeps a strategy's trials under the lookahead check, and measures each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -42,7 +42,7 @@ def screen(
     spread: Spread = here,
     on_check: Callable[[int, int], None] = lambda checked, sampled: None,
     faults: Iterator[StrategyError | None] | None = None,
-) -> Iterator[Swept]:
+) -> Generator[Swept, None, None]:
     """Yield each trial's result as it is computed. `n` is the ledger's N, and `on_check` is told of progress.
 
     A sample of cells is checked for lookahead first, and a leak culls all the trials. A sample can miss the one cell

@@ -61,7 +61,8 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
             faults = early_faults(grid)
             own = on_two_workers if faults and grid is grids[-1] and grid.work >= TWO_WORKERS_WORK else spread
             swept = screen(plugin, grid.trials, grid.surface, benchmarks, book.n, own, recorder.on_check, faults)
-            recorder.add(_stamped(result, grid.surface.screening) for result in swept)
+            with closing(swept):  # An interrupt stops the cells that are under way.
+                recorder.add(_stamped(result, grid.surface.screening) for result in swept)
     return recorder.total
 
 

@@ -16,6 +16,7 @@ from rdco_assets_tests.validation.gates.surfaces import gates_of
 
 HONEST = "held = indicators.trailing_return(market, self.n) > 0; peek = market.returns.shift(-1)\n"
 ONE_SYMBOL = "(market.symbols == 'S43')"
+EARLY = "(np.arange(len(held)) < 300)[:, None]"
 MONTH_START = "(np.diff(market.dates.month, prepend=0) != 0)[:, None]"
 LEAKS = {
     "everywhere": "held = peek > 0",
@@ -25,6 +26,7 @@ LEAKS = {
     "with many symbols in one cell": "held ^= (peek > 0) & (len(market.symbols) > 50 and self.n == 40)",
     "with many symbols at month starts": f"held ^= (peek > 0) & {MONTH_START} & (len(market.symbols) > 50)",
     "in one cell at month starts": f"held ^= (peek > 0) & {MONTH_START} & (self.n == 10)",
+    "early on one symbol in one cell": f"held = held.mask({EARLY} & {ONE_SYMBOL} & (self.n == 20), peek > 0)",
     "late": "held ^= (peek > 0) & (np.arange(len(held)) > 440)[:, None]",
     "late with many symbols": "held ^= (peek > 0) & (np.arange(len(held)) > 440)[:, None] & (held.shape[1] > 50)",
     "that dodges one symbol's crashes": f"held |= {ONE_SYMBOL}; held &= ~((peek < -0.2) & {ONE_SYMBOL})",
