@@ -95,9 +95,8 @@ class TrainRecord:
 
     @cached_property
     def _inputs(self) -> Hashable:
-        arrays = array_id(
-            self.weights, *([] if self.confirmations is None else [self.confirmations.astype(np.float64)])
-        )
+        confirmations = [] if self.confirmations is None else [self.confirmations.astype(np.float64)]
+        arrays = array_id(self.weights, *confirmations)
         rules = self.candidate.horizon, self.sleeve, self.sizing.model_dump_json(), self.engine.model_dump_json()
         return self.surface.screened_version, arrays, rules, self.benchmark, self.equity
 

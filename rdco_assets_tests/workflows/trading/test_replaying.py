@@ -11,12 +11,16 @@ from rdco_assets.data.series import VIX
 from rdco_assets.sizing.settings import SizingSettings
 from rdco_assets.storage.trading_tables import TRADING_TABLES
 from rdco_assets.strategy.past_wall import SealedCell
+from rdco_assets.workflows.data import importing
 from rdco_assets.workflows.state import locked_state
 from rdco_assets.workflows.trading import daily, overrides, replaying
 from rdco_assets.workflows.trading.layouts import Layouts
 from rdco_assets_tests import direct, faults
 from rdco_assets_tests.conftest import copy_of
-from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, SYN, account, deploy, land, quiet_rows, trade
+from rdco_assets_tests.support import DATES, SEAL_DATE
+from rdco_assets_tests.theses import SOURCE as THESIS
+from rdco_assets_tests.workflows.data.test_universes import follow_index, index
+from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, FIRST, SYN, account, deploy, land, quiet_rows, trade
 from rdco_assets_tests.workflows.trading.test_halt import meanwhile
 
 WEEKS = DAYS[ENTRY : ENTRY + 10]
@@ -72,6 +76,25 @@ def test_it_stores_what_the_rounds_would_through_a_gap_a_late_dividend_and_the_k
     day_by_day(twin)
     assert (stored(deployed), reads(deployed)) == (stored(twin), reads(twin))
     assert (len(deployed.events("halted")), all(stored(deployed).values())) == (1, True)
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_so_it_does_for_an_index_whose_members_change_and_for_a_thesis(imported, tmp_path):
+    rising = SYN.with_columns(pl.col("open", "high", "low", "close") * 1.01 ** (pl.int_range(pl.len()) - FIRST))
+    land(imported, "A", SYN[FIRST - 2300 :].filter(pl.col("date") != DAYS[1]))
+    land(imported, "LATE", rising[FIRST - 200 : FIRST + 20])
+    importing.import_series(imported.workspace, [index((DATES[0], ["A"]), (DAYS[2], ["A", "LATE"]))])
+    follow_index(imported)
+    direct.seal(imported, SEAL_DATE)
+    direct.run(imported)
+    imported.add_strategy("cycle", THESIS)
+    for name in ("trend", "cycle"):
+        imported.run("incubate", name)
+    twin = copy_of(imported, tmp_path / "twin")
+    replay(imported, DAYS[5])
+    day_by_day(twin, DAYS[:6])
+    assert stored(imported) == stored(twin)
+    assert {"SYN", "LATE"} <= account(imported).book.positions.keys()
 
 
 def test_a_watch_ends_once_when_the_last_share_is_sold(deployed, tmp_path):
