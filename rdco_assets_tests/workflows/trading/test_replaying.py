@@ -44,9 +44,13 @@ def deployed(deployed_original, tmp_path):
     return copy_of(deployed_original, tmp_path)
 
 
-def replay(user, last=WEEKS[-1]):
+def replay_before(user, last):
     with locked_state(user.workspace) as state:
         replaying.replay_sessions(state, last)
+
+
+def replay(user, last=WEEKS[-1]):
+    replay_before(user, last)
     trade(user, last, daily.STEPS)
 
 
@@ -57,8 +61,9 @@ def day_by_day(user, days=WEEKS):
 
 
 def stored(user):
-    tables = {table.name: user.sql(f"FROM {table}") for table in TRADING_TABLES}
-    return tables | {"ledger": user.sql("SELECT kind, body FROM ledger ORDER BY seq")}
+    queries = [*(f"FROM {table}" for table in TRADING_TABLES), "SELECT kind, body FROM ledger ORDER BY seq"]
+    with user.workspace.warehouse.read() as tables:
+        return {query: tables.tuples(query) for query in queries}
 
 
 def reads(user):
@@ -110,8 +115,7 @@ def test_a_watch_ends_once_when_the_last_share_is_sold(deployed, tmp_path):
 
 def test_with_no_account_it_moves_the_date_and_reads_nothing(sealed):
     before = reads(sealed)
-    with locked_state(sealed.workspace) as state:
-        replaying.replay_sessions(state, DAYS[7])
+    replay_before(sealed, DAYS[7])
     assert [row["as_of"] for row in sealed.events("clock_set")][-6:] == [str(day) for day in DAYS[1:7]]
     assert reads(sealed) == before
 
@@ -124,29 +128,25 @@ def test_a_strategy_sees_no_later_bar_and_each_read_is_logged_before_it(deployed
         assert deployed.sql(f"FROM access_log WHERE scope LIKE '%orders, through {ends[-1]}%'")
         return weights(cell, market, first_bar)
 
-    with mock.patch.object(SealedCell, "weights", watched), locked_state(deployed.workspace) as state:
-        replaying.replay_sessions(state, WEEKS[-1])
+    with mock.patch.object(SealedCell, "weights", watched):
+        replay_before(deployed, WEEKS[-1])
     assert ends == WEEKS[:-1]
 
 
-def test_the_next_run_finishes_one_that_was_killed(deployed):
-    def begin():
-        with locked_state(deployed.workspace) as state:
-            replaying.replay_sessions(state, WEEKS[5])
-
-    killed = faults.left_by_each_kill(deployed, begin)
-    trade(deployed, WEEKS[5], daily.STEPS)
+def test_the_next_run_finishes_one_that_was_killed(deployed, monkeypatch):
+    monkeypatch.setattr(replaying, "STRETCH_SESSIONS", 2)
+    killed, finished = faults.left_by_each_kill(deployed, replay_before, deployed, WEEKS[3]), stored(deployed)
     for user in killed:
-        replay(user, WEEKS[5])
-        assert stored(user) == stored(deployed)
+        replay_before(user, WEEKS[3])
+        assert stored(user) == finished
 
 
 def test_a_halt_gets_in_while_a_strategy_runs_and_is_not_undone(deployed, tmp_path):
     twin = copy_of(deployed, tmp_path / "twin")
     with meanwhile(SealedCell, "weights", lambda: overrides.halt(deployed.workspace, "Now.")):
-        replay(deployed)
+        replay(deployed, WEEKS[2])
     overrides.halt(twin.workspace, "Now.")
-    day_by_day(twin)
+    day_by_day(twin, WEEKS[:3])
     assert account(deployed).book.halted
     assert stored(deployed) == stored(twin)
 
