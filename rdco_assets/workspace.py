@@ -153,10 +153,15 @@ class Workspace:
     def lineage_path(self) -> Path:
         return self.warehouse.folder / "lineage.json"
 
+    @property
+    def fetch_record_path(self) -> Path:
+        return self.warehouse.folder / "fetch.json"
+
     def fingerprint(self) -> str:
         """It changes whenever the tables, the settings or a strategy may have. No file is opened."""
-        paths = (self.warehouse.path, self.lineage_path, self.root / CONFIG_NAME, *self.strategies_folder.rglob("*.py"))
-        stats = {str(path): path.stat() for path in paths if path.exists()}
+        paths = (self.warehouse.path, self.lineage_path, self.fetch_record_path, self.root / CONFIG_NAME)
+        files = (*paths, *self.strategies_folder.rglob("*.py"))
+        stats = {str(path): path.stat() for path in files if path.exists()}
         return content_id({path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()})
 
     @property

@@ -49,6 +49,8 @@ def trials(context: dg.AssetExecutionContext, config: TrialsConfig, workspace: W
         plan = planning.register(state, workspace.train(state), config.only, announce)
         if whole and (whole.refusal or whole.new_trials > plan.new_trials):
             behind.add("sweep_plan")
+        if whole:
+            behind.add("trials")  # `plan_notes` lacks the other strategies.
         return {"new_trials": plan.new_trials}
 
     yield from step(context, workspace, work, behind)

@@ -12,6 +12,7 @@ from rdco_assets.pipeline.events import PARTITIONS_NAME, is_signed, report_chang
 from rdco_assets.pipeline.holdout import block_partitions, holdout_job, sensor_tags
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.storage.tables import HOLDOUT_BLOCKS
+from rdco_assets.strategy.worker.process import TRAIN_WORKER
 from rdco_assets.workflows.alerts import announcing
 from rdco_assets.workflows.holdout import job
 from rdco_assets.workflows.lineage.pricing import price
@@ -83,6 +84,7 @@ def changes_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceReso
             return dg.SkipReason("A run or a command is at work.")
         _report_changes(context.instance, opened)
         price(WorkspaceState.read(opened))  # It can take seconds, so what is out of date is shown first.
+        TRAIN_WORKER.stop()
         _report_changes(context.instance, opened)
     except RdcoError as error:
         return dg.SkipReason(str(error))

@@ -6,7 +6,7 @@ import dagster as dg
 
 from rdco_assets.pipeline.report_server import REPORT_VARIABLE
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, TABLE_OF
-from rdco_assets.workflows.lineage.versions import code_version
+from rdco_assets.workflows.lineage.hashes import code_version
 
 
 def asset_spec(name: str, group: str, description: str = "", *, skippable: bool = False) -> dg.AssetSpec:

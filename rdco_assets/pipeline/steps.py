@@ -1,9 +1,11 @@
 """What every step does around its workflow: it takes the lock, notes what it read, and reports its assets."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 
 import dagster as dg
 
+from rdco_assets.core.errors import RdcoError
 from rdco_assets.pipeline import events
 from rdco_assets.pipeline.messages import plain_refusals
 from rdco_assets.pipeline.resources import WorkspaceResource
@@ -22,7 +24,7 @@ def step(
     work: Callable[[WorkspaceState], Figures | None],
     behind: Collection[str] = (),
 ) -> Results:
-    """`work` may return figures of this run alone, and add to `behind` the parents that it did not catch up with."""
+    """`work` may return figures of this run alone, and add to `behind` what it left unfinished."""
     with plain_refusals(context.instance, context.run), workspace.locked() as state:
         with computing(state, _selected(context), behind):
             figures = work(state) or {}
@@ -43,7 +45,8 @@ def materialized(
         )
     if workspace.reports_each_step:
         others = ALWAYS_CURRENT.union(*(DEPENDENCIES[asset] for asset in assets)).difference(assets)
-        events.report_changes(context.instance, state, asset_states(state, others))
+        with suppress(RdcoError):  # It is no fault of this step's, and the sensor tries again.
+            events.report_changes(context.instance, state, asset_states(state, others))
 
 
 def _selected(context: dg.AssetExecutionContext) -> list[str]:

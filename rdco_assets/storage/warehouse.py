@@ -104,6 +104,10 @@ class Warehouse:
     def is_read_only(self) -> bool:
         return any(path.exists() and not os.access(path, os.W_OK) for path in (self.folder, self.path))
 
+    @property
+    def has_fresh_snapshot(self) -> bool:
+        return self.snapshot_path.exists() and self.snapshot_path.stat().st_mtime_ns >= self.path.stat().st_mtime_ns
+
     def lock_path(self, name: str) -> Path:
         return self.folder / f".{name}.lock"
 

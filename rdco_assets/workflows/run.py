@@ -39,6 +39,8 @@ def run(
         is_plain = not only and pin_for(as_of, state.holdout.pin) == state.holdout.pin
         if is_plain and (warnings := standing_warnings(state)) is not None:
             state.record()
+            if not workspace.warehouse.has_fresh_snapshot:
+                workspace.warehouse.publish_snapshot()
             announce_events(workspace, state.history)
             for line in (*headlines(state.history.rows[rows_before:]).values(), UP_TO_DATE):
                 tell(line)

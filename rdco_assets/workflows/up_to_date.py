@@ -12,6 +12,7 @@ from rdco_assets.workflows.lineage.provenance import stands
 from rdco_assets.workflows.lineage.record import read_record
 from rdco_assets.workflows.lineage.versions import Versions
 from rdco_assets.workflows.research.planning import NOT_SWEPT
+from rdco_assets.workflows.research.strategy_files import imports_own_modules
 from rdco_assets.workflows.state import WorkspaceState
 
 RESEARCH = ("bars", "features", "leakage_audit", "trials", "sweep_results", *GATES)
@@ -23,17 +24,22 @@ def standing_warnings(state: WorkspaceState) -> list[CheckOutcome] | None:
     if state.holdout.interrupted or job.due_block(state):
         return None
     with workspace.warehouse.read() as reader:
-        versions, record = Versions(state), read_record(workspace)
-        if reader.missing_tables() or not all(stands(asset, versions, record) for asset in RESEARCH):
+        if reader.missing_tables():
             return None
+    versions, record = Versions(state), read_record(workspace)
+    if not all(stands(asset, versions, record) for asset in RESEARCH):
+        return None
+    with workspace.warehouse.read() as reader:
         if _may_run_now(reader, state) or not verdicts.is_published(reader, state.holdout):
             return None
-        last, failed = read_outbox(workspace).checks, []
-        for check in (check for check in CHECKS if check.table not in TRADING_TABLES):
-            faults, outcome = check.faults(state), last.get(check.name)
-            if outcome is None or outcome.description != "\n".join(faults) or (faults and check.blocking):
-                return None
-            failed += [outcome] if faults else []
+    if imports_own_modules(workspace, state.book):
+        return None
+    last, failed = read_outbox(workspace).checks, []
+    for check in (check for check in CHECKS if check.table not in TRADING_TABLES):
+        faults, outcome = check.faults(state), last.get(check.name)
+        if outcome is None or outcome.description != "\n".join(faults) or (faults and check.blocking):
+            return None
+        failed += [outcome] if faults else []
     return failed
 
 

@@ -17,11 +17,12 @@ pytestmark = [pytest.mark.slow, pytest.mark.browser]
 
 GROUPS = ["data", "discovery", "gates", "holdout", "trading", "monitoring"]
 ASSETS = ["landed_bars", "bars", "trials", "dsr_gate", "survivors", "holdout_verdicts", "live_signals", "orders"]
+LEFT = "label => label.closest('foreignObject').x.baseVal.value"
 
 
 def lefts(page, names):
     graph = page.locator("svg:has(foreignObject)").first
-    return [graph.get_by_text(name, exact=True).first.bounding_box()["x"] for name in names]
+    return [graph.get_by_text(name, exact=True).first.evaluate(LEFT) for name in names]
 
 
 def read_the_lineage(page, ui):
@@ -44,6 +45,7 @@ def see_the_cost(page, ui):
 
 def materialize_all(page, ui, user):
     before = user.sql("FROM holdout_blocks"), user.sql("FROM access_log")
+    page.goto(f"{ui.origin}/asset-groups")
     page.get_by_role("button", name="Materialize all").click()
     assert ui.outcome({"dagster/from_ui": "true"}) == "SUCCESS"
     assert user.status()["survivors"]

@@ -9,6 +9,7 @@ import pytest
 
 from rdco_assets import api
 from rdco_assets.core.ids import content_id
+from rdco_assets.pipeline.reporting import reported
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, GATES
 from rdco_assets.workflows.lineage.versions import Versions
 from rdco_assets_tests import direct
@@ -97,6 +98,18 @@ def test_a_halt_and_a_resume_leave_nothing_out_of_date_and_show_on_the_page(trad
         trading.run(*command)
         assert stale(trading) == set()
         assert ("halted" in last_events(trading)["target_positions"].metadata["summary"].value) == is_halted
+
+
+def test_a_check_is_shown_afresh_when_only_its_finding_has_changed(swept):
+    def calendar_passes():
+        with dg.DagsterInstance.from_config(str(swept.workspace.dagster_home)) as instance:
+            key = dg.AssetCheckKey(dg.AssetKey("holdout_verdicts"), "reseal_calendar")
+            return instance.get_latest_asset_check_evaluation_record(key).evaluation.passed
+
+    assert calendar_passes()
+    with reported(swept.workspace):
+        direct.set_date(swept, date(2013, 12, 31))
+    assert not calendar_passes()
 
 
 def test_an_ensemble_and_a_thesis_are_reported(swept):

@@ -6,18 +6,20 @@ from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError, 
 from rdco_assets.core.ids import content_id
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.workflows.data.train import Train, load_train
+from rdco_assets.workflows.lineage.hashes import code_version, libraries_version
 from rdco_assets.workflows.lineage.record import Price, Record, editing_record, read_record
-from rdco_assets.workflows.lineage.versions import Versions, code_version
+from rdco_assets.workflows.lineage.versions import Versions
 from rdco_assets.workflows.research import planning
 from rdco_assets.workflows.state import WorkspaceState
 
 
 def known_price(state: WorkspaceState, versions: Versions, record: Record) -> Price | None:
     """None if it has to be worked out."""
-    key, counted = _key(state, versions), record.stamps["trials"].provenance if "trials" in record.stamps else None
+    key, counted = _key(state, versions), record.stamps.get("trials")
     if record.price and record.price.key == key:
         return record.price
-    if counted and (counted.code, counted.parents.get("sweep_plan")) == (code_version(), versions["sweep_plan"]):
+    present = code_version(), libraries_version(), versions["sweep_plan"]
+    if counted and (counted.provenance.code, counted.libraries, counted.provenance.parents["sweep_plan"]) == present:
         return Price(key=key)
     return Price(key=key, refusal=versions.train_refusal) if versions.train_refusal else None
 
@@ -40,4 +42,4 @@ def price(state: WorkspaceState, read_train: Callable[[WorkspaceState], Train] =
 
 def _key(state: WorkspaceState, versions: Versions) -> str:
     is_due = due_reseal(state.holdout, state.sessions) is not None
-    return content_id(code_version(), versions["sweep_plan"], versions["gate_policy"], is_due)
+    return content_id(code_version(), libraries_version(), versions["sweep_plan"], versions["gate_policy"], is_due)

@@ -1,13 +1,12 @@
 """Notes which versions an asset was computed from, and tells whether they are still today's."""
 
-import sysconfig
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from rdco_assets.workflows.lineage.dependencies import ALWAYS_CURRENT, DEPENDENCIES, written_with
+from rdco_assets.workflows.lineage.hashes import code_version, libraries_version
 from rdco_assets.workflows.lineage.record import Provenance, Record, Stamp, editing_record
-from rdco_assets.workflows.lineage.versions import EMPTY, Versions, code_version
+from rdco_assets.workflows.lineage.versions import EMPTY, Versions
 from rdco_assets.workflows.state import WorkspaceState
 
 UNKNOWN = "unknown"
@@ -17,17 +16,18 @@ UNKNOWN = "unknown"
 def computing(state: WorkspaceState, assets: Collection[str], behind: Collection[str] = ()) -> Iterator[None]:
     """Around a step's work. Its parents are read first, since a file can be edited while it runs.
 
-    By its end, `behind` has any parent that the work did not catch up with.
+    By its end, `behind` has any parent that the work did not catch up with, and any asset that it did in part.
     """
     computed = [asset for asset in assets if asset not in ALWAYS_CURRENT]
     read = {parent for asset in computed for parent in DEPENDENCIES[asset]}
     parents = Versions(state).read(read.difference(assets))
     yield
     if computed:
-        written = Versions(state).read(computed)
-        source = Provenance(code=code_version(), parents=parents | written | dict.fromkeys(behind, UNKNOWN))
+        after = parents | Versions(state).read(computed) | dict.fromkeys(behind, UNKNOWN)
+        source, libraries = Provenance(code=code_version(), parents=after), libraries_version()
         with editing_record(state.workspace) as record:
-            record.stamps |= {a: Stamp(provenance=source, written=written[a], libraries=_libraries()) for a in computed}
+            for asset in computed:
+                record.stamps[asset] = Stamp(provenance=source, written=after[asset], libraries=libraries)
 
 
 def provenance(asset: str, versions: Versions, record: Record) -> Provenance | None:
@@ -47,9 +47,5 @@ def stands(asset: str, versions: Versions, record: Record) -> bool:
     """Whether its step would be given the same code, libraries and parents, and its tables are as it left them."""
     present = Provenance(code=code_version(), parents=versions.read(DEPENDENCIES[asset]))
     stamp = record.stamps.get(asset)
-    is_intact = stamp is not None and (stamp.written, stamp.libraries) == (versions[asset], _libraries())
+    is_intact = stamp is not None and (stamp.written, stamp.libraries) == (versions[asset], libraries_version())
     return is_intact and provenance(asset, versions, record) == present
-
-
-def _libraries() -> int:
-    return Path(sysconfig.get_path("purelib")).stat().st_mtime_ns

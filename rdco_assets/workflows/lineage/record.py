@@ -43,8 +43,8 @@ class Record(BaseModel):
     stamps: dict[str, Stamp] = {}
     price: Price | None = None
 
-    train: tuple[str, str] = ("", "")
-    """A hash of what TRAIN was read from, and its version, which takes a decryption to find."""
+    train: dict[str, tuple[str, str]] = {}
+    """By who reads it, a hash of what TRAIN was read from, and its version."""
 
 
 def read_record(workspace: Workspace) -> Record:

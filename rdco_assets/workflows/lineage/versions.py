@@ -1,27 +1,22 @@
 """Each asset's data version. None is a plain hash of a value past the wall, which guesses could be tested against."""
 
-import hashlib
-from collections.abc import Collection, Iterable
-from datetime import date
-from functools import cache, cached_property
-from pathlib import Path
+from collections.abc import Collection
+from functools import cached_property
 
-from pydantic_core import to_jsonable_python
-
-from rdco_assets.core.errors import ConfigError, HoldoutAccessError, RefusedError
-from rdco_assets.core.ids import array_id, content_id
-from rdco_assets.data.feed import Feed
+from rdco_assets.core.errors import ConfigError, RefusedError
+from rdco_assets.core.ids import content_id
 from rdco_assets.execution.decisions import BreaksResolved, Decision, Halted, Resumed
 from rdco_assets.holdout.ledger.corrections import SeriesWithdrawn
 from rdco_assets.holdout.ledger.rows import Imported, ListImported, Recovered
-from rdco_assets.holdout.store.cross_checks import disputes
-from rdco_assets.holdout.store.landing import Landed, manifest
+from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.storage.tables import TRIAL_RETURNS
 from rdco_assets.storage.trading_tables import TRADING_TABLES
 from rdco_assets.storage.warehouse import Reader
-from rdco_assets.workflows.data.train import check_symbols, read_feed
+from rdco_assets.validation.gates.stages import THESIS_SURFACE
+from rdco_assets.workflows.data.train import check_symbols
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, SIDE_TABLES, TABLE_OF
-from rdco_assets.workflows.lineage.record import editing_record, read_record
+from rdco_assets.workflows.lineage.hashes import value_id
+from rdco_assets.workflows.lineage.train_version import train_version
 from rdco_assets.workflows.research.strategy_files import file_name, present_file_id
 from rdco_assets.workflows.state import WorkspaceState
 
@@ -29,13 +24,6 @@ EMPTY = "empty"
 # Of a surface's settings, these decide which bars it has. The others decide what is tried on them.
 _LAYOUT = {"symbols", "universe", "start", "cycle_starts", "rare_state", "comparison"}
 _SWEEP_LAYOUT = {"warmup_bars", "min_scored_bars"}
-
-
-@cache
-def code_version() -> str:
-    """A hash of rdco's own source, so that an upgrade puts what was computed out of date."""
-    sources = sorted(Path(__file__).parents[2].rglob("*.py"))
-    return content_id([hashlib.sha256(path.read_bytes()).hexdigest() for path in sources])
 
 
 class Versions:
@@ -51,11 +39,12 @@ class Versions:
         return self._known[asset]
 
     def read(self, assets: Collection[str]) -> dict[str, str]:
-        if new := [asset for asset in assets if asset not in self._known]:
+        """TRAIN is read with the warehouse closed, so that a halt need not wait for it."""
+        parts = {asset: self._parts(asset) for asset in assets if asset not in self._known}
+        self._known |= {asset: value_id(own) for asset, own in parts.items() if own is not None}
+        if stored := [asset for asset, own in parts.items() if own is None]:
             with self._workspace.warehouse.read() as reader:
-                for asset in new:
-                    parts = self._parts(asset)
-                    self._known[asset] = self._of_tables(reader, asset) if parts is None else _id(parts)
+                self._known |= {asset: self._of_tables(reader, asset) for asset in stored}
         return {asset: self._known[asset] for asset in assets}
 
     def _of_tables(self, reader: Reader, asset: str) -> str:
@@ -90,32 +79,24 @@ class Versions:
             case "audit_settings":
                 return config.audit
             case "gate_policy":
-                anchors = [row for row, record in holdout.anchor_records.items() if record.on <= self._train_end]
-                return holdout.policy.gates, state.book.n, sorted(holdout.failed), anchors
+                return holdout.policy.gates, state.book.n, sorted(holdout.failed), self._theses()
             case "trading_settings":
                 sections = config.trading, config.sizing, config.drift, config.engine, config.data
                 return *sections, list(holdout.anchor_records)
             case "landed_bars":
                 kinds = Imported | ListImported | SeriesWithdrawn | Recovered
                 changes = sum(isinstance(row.event, kinds) for row in state.history.rows)
-                spans = [(own.symbol, own.first_date, own.last_date, own.row_count) for own in self._landed]
+                landed = manifest(self._workspace.stores).values()
+                spans = [(own.symbol, own.first_date, own.last_date, own.row_count) for own in landed]
                 return changes, spans, state.as_of
             case "holdout_blocks":
                 blocks = holdout.all_blocks.values()
                 return [(b.id, b.state, b.start, b.end, b.budget, b.spent, b.burned, len(b.snapshots)) for b in blocks]
             case "train":
-                return self.train_refusal or self._train
+                return self.train_refusal or self._train()
             case "sweep_plan" | "live_feed":
                 return self.read(DEPENDENCIES[asset])
         return None
-
-    @property
-    def _train_end(self) -> date:
-        return self._state.holdout.train_end or date.min
-
-    @cached_property
-    def _landed(self) -> list[Landed]:
-        return list(manifest(self._workspace.stores).values())
 
     @property
     def _overrides(self) -> int:
@@ -123,46 +104,22 @@ class Versions:
         rows = (row for row in self._state.history.of(Decision) if isinstance(row, Halted | Resumed | BreaksResolved))
         return sum(row.principal.startswith("user:") for row in rows)
 
-    @cached_property
     def _train(self) -> object:
-        workspace, config, holdout, end = self._workspace, self._config, self._state.holdout, self._train_end
-        blocks = [(block.symbols, block.state == "TRAIN") for block in holdout.symbol_blocks.values()]
-        checks = disputes(workspace.stores)
-        contradicted = {own.symbol for own in checks if own.binding and own.comparison.contradicts(end)}
-        source = _id(
-            sorted(contradicted),
-            [own.object for own in self._landed],
-            [version.object for version in holdout.newest_lists.values()],
-            (end, config.listed_symbols, sorted(config.universes), config.data.cash_rate_percent, code_version()),
-            blocks and (blocks, sorted(holdout.served_symbols)),
-        )
-        known_source, bars = read_record(workspace).train
-        if known_source != source:
-            try:
-                feed = read_feed(workspace, holdout, end, config.listed_symbols, config.universes)
-            except HoldoutAccessError as refusal:
-                return str(refusal)
-            bars = _id(_feed_version(feed, config.universes), sorted(contradicted & feed.bars.keys()))
-            with editing_record(workspace) as record:
-                record.train = source, bars
+        config = self._config
         return (
-            bars,
+            train_version(self._state, "surfaces", config.listed_symbols, config.universes),
             config.data.trusted,
             {name: surface.model_dump(include=_LAYOUT) for name, surface in config.surfaces.items()},
             config.sweep.model_dump(include=_SWEEP_LAYOUT),
             len(self._state.history.of(Recovered)),  # A recovery empties the tables that were computed from it.
         )
 
-
-def _feed_version(feed: Feed, universes: Iterable[str]) -> str:
-    frames = {"": feed.features, **feed.bars, **feed.custom}
-    rosters = [feed.roster(name) for name in sorted(universes)]
-    return _id(
-        feed.end,
-        {name: array_id(*(column.to_numpy() for column in rows)) for name, rows in frames.items() if len(rows)},
-        [(own.tickers, hashlib.sha256(own.listed.tobytes() + own.columns.tobytes()).hexdigest()) for own in rosters],
-    )
-
-
-def _id(*parts: object) -> str:
-    return content_id(to_jsonable_python(parts))
+    def _theses(self) -> object:
+        """Their bars and anchor records in TRAIN. Their symbols need be on no surface."""
+        state, end = self._state, self._state.holdout.train_end
+        theses = (trial for trial in state.book.trials.values() if trial.surface == THESIS_SURFACE)
+        symbols = {symbol for trial in theses for symbol in trial.candidate.symbols}
+        if not (symbols and end):
+            return None
+        records = [row for row, record in state.holdout.anchor_records.items() if record.on <= end]
+        return records, self.train_refusal or train_version(state, "theses", symbols)

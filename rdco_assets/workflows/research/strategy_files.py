@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rdco_assets.core.errors import ConfigError, RefusedError, StrategyError
+from rdco_assets.core.ids import content_id
 from rdco_assets.core.words import listed, suggestion
 from rdco_assets.holdout.ledger.trials import StrategyRegistered, TrialBook
 from rdco_assets.strategy.code_id import file_id
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.strategy.source import parse, read_source
+from rdco_assets.workflows.research.own_modules import own_modules
 from rdco_assets.workspace import Workspace
 
 # An ensemble's source is written by rdco, and is kept in the ledger alone.
@@ -119,11 +121,19 @@ def present_code_id(path: Path) -> str | None:
 
 
 def present_file_id(path: Path) -> str:
-    """The id of its code with its grid and its prior, or why it cannot be read."""
+    """The id of its code with its grid, its prior and the owner's modules that it imports; or why it cannot be read."""
     try:
-        return file_id(parse(read_source(path)).tree)
+        tree = parse(read_source(path)).tree
     except StrategyError as error:
         return str(error)
+    return content_id(file_id(tree), [file.stat().st_mtime_ns for file in own_modules(tree)])
+
+
+def imports_own_modules(workspace: Workspace, book: TrialBook) -> bool:
+    """Whether a listed or registered strategy may depend on code that can change with no install."""
+    sources = [row.source for row in book.strategies.values()]
+    sources += [read_source(path) for path in listed_files(workspace).values()]
+    return any(own_modules(parse(source).tree) for source in set(sources))
 
 
 def _written(book: TrialBook) -> list[StrategyRegistered]:

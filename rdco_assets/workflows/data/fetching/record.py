@@ -10,8 +10,6 @@ from rdco_assets.data.calendar import sessions
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
 
-FILE_NAME = "fetch.json"
-
 
 class SourceRecord(BaseModel):
     """By symbol: the last date that the source delivered, or the day on which it had nothing current."""
@@ -33,7 +31,7 @@ class Record(BaseModel):
 
 def read_record(workspace: Workspace) -> Record:
     try:
-        return Record.model_validate_json((workspace.warehouse.folder / FILE_NAME).read_bytes())
+        return Record.model_validate_json((workspace.fetch_record_path).read_bytes())
     except (FileNotFoundError, ValidationError):
         return Record()
 
@@ -43,7 +41,7 @@ def editing_record(workspace: Workspace) -> Iterator[Record]:
     with workspace.warehouse.lock("fetch"):
         record = read_record(workspace)
         yield record
-        write_whole(workspace.warehouse.folder / FILE_NAME, record.model_dump_json().encode())
+        write_whole(workspace.fetch_record_path, record.model_dump_json().encode())
 
 
 def last_failures(workspace: Workspace) -> list[str]:

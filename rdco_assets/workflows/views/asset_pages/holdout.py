@@ -87,8 +87,7 @@ def holdout_verdicts(sources: Sources) -> AssetPage:
         *(verdict_line(query, sources.config) for query in queries[:MOST_VERDICTS_TOLD]),
         _verdict_step(sources),
     ]
-    counts_by_verdict = {"passed": tally["PASS"], "failed": tally["FAIL"], "queued": tally["QUEUED"]}
-    return page(sentences, details, **counts_by_verdict, open_exceptions=len(sources.holdout.open_exceptions))
+    return page(sentences, details, passed=tally["PASS"], failed=tally["FAIL"], queued=tally["QUEUED"])
 
 
 def _verdict_step(sources: Sources) -> str:
