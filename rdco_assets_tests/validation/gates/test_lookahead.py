@@ -16,7 +16,7 @@ from rdco_assets_tests.validation.gates.surfaces import gates_of
 
 HONEST = "held = indicators.trailing_return(market, self.n) > 0; peek = market.returns.shift(-1)\n"
 ONE_SYMBOL = "(market.symbols == 'S43')"
-EARLY = "(np.arange(len(held)) < 300)[:, None]"
+EARLY = "(np.arange(len(held)) < 340)[:, None]"
 MONTH_START = "(np.diff(market.dates.month, prepend=0) != 0)[:, None]"
 LEAKS = {
     "everywhere": "held = peek > 0",
