@@ -19,7 +19,7 @@ from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workflows.trading.accounts import alpaca
 from rdco_assets.workflows.trading.asset_checks import problems, reconciliation
-from rdco_assets.workflows.trading.daily import lateness
+from rdco_assets.workflows.trading.lateness import lateness
 from rdco_assets.workspace import Workspace
 
 # A missed run cannot be made up for, so it is named only for this long.

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 
 from rdco_assets.core.words import counted
-from rdco_assets.data.calendar import sessions
 from rdco_assets.data.series import RESEARCH_ONLY_SOURCE
 from rdco_assets.data.vendors.settings import Addresses
 from rdco_assets.data.vendors.timing import Clock, finished_session
@@ -35,6 +34,7 @@ from rdco_assets.workflows.state import (
 from rdco_assets.workflows.trading import alerts, asset_checks, round_schedule
 from rdco_assets.workflows.trading.accounts import TROUBLE, commit
 from rdco_assets.workflows.trading.drift import PaperResults, publish_drift
+from rdco_assets.workflows.trading.lateness import lateness
 from rdco_assets.workflows.trading.live import DAILY_JOB, LiveMarket
 from rdco_assets.workflows.trading.opening import open_live
 from rdco_assets.workflows.trading.planning import draft, put_in_place
@@ -188,17 +188,6 @@ def reason_to_wait(workspace: Workspace, outcomes: Sequence[fetching.Outcome]) -
     at_alpaca = [outcome for outcome in outcomes if needs_alpacas_bars and outcome.label == "alpaca"]
     unquoted = {symbol for outcome in at_alpaca for symbol in (*outcome.failed, *outcome.behind)}
     return round_schedule.start_try(WorkspaceState.read(workspace), Clock().now(), unquoted)
-
-
-def lateness(as_of: date | None, pin: date | None) -> str | None:
-    """Says so if sessions have finished that the bars do not have, unless the date is pinned."""
-    if pin or not as_of or not (behind := sessions_behind(as_of)):
-        return None
-    return f"The bars end on {as_of}, {counted(behind, 'session')} ago. Run `rdco fetch`, or import newer."
-
-
-def sessions_behind(day: date) -> int:
-    return len(sessions(day + timedelta(days=1), finished_session(Clock().now(), timedelta())))
 
 
 def _commit(state: WorkspaceState, change: AccountChange, day: date) -> None:

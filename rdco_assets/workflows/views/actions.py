@@ -12,7 +12,7 @@ from rdco_assets.execution.mandates import active_grants, with_name
 from rdco_assets.report.book_content import Action
 from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workflows.trading import asset_checks
-from rdco_assets.workflows.trading.daily import lateness
+from rdco_assets.workflows.trading.lateness import lateness
 
 RESUME = "rdco resume"
 

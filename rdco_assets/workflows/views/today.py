@@ -24,8 +24,8 @@ from rdco_assets.strategy.thesis import Standing
 from rdco_assets.workflows.research.strategy_files import load_listed
 from rdco_assets.workflows.research.theses import registry
 from rdco_assets.workflows.state import WorkspaceState, load_accounts, locked_state, principal
-from rdco_assets.workflows.trading.daily import sessions_behind
 from rdco_assets.workflows.trading.drift import PaperResults, assess
+from rdco_assets.workflows.trading.lateness import sessions_behind
 from rdco_assets.workflows.trading.live import LiveMarket
 from rdco_assets.workflows.trading.opening import open_live
 from rdco_assets.workflows.trading.planning import draft

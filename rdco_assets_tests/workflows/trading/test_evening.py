@@ -11,6 +11,7 @@ from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.schedules import daily_schedule
 from rdco_assets.workflows.data.fetching import sources
 from rdco_assets.workflows.trading import asset_checks, daily
+from rdco_assets.workflows.trading.lateness import lateness
 from rdco_assets_tests.data.vendors.services import SPLIT_DAY, Server, Time, Yahoo, stock
 from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.support import User
@@ -58,7 +59,7 @@ def test_a_split_in_the_nights_download_is_no_loss(evening):
     assert trade(user).book.positions == {"SPY": 40}
     eve, after = stock(SPLIT_DAY)["raw"].iloc[-2:]
     assert user.sql("SELECT pnl FROM attribution WHERE mandate = 'SPY'") == [(pytest.approx(40 * after - 10 * eve),)]
-    assert "sessions ago" in daily.lateness(user.state.as_of, user.state.holdout.pin)
+    assert "sessions ago" in lateness(user.state.as_of, user.state.holdout.pin)
 
 
 def test_alpacas_own_bar_is_fetched_to_price_its_order(evening):

@@ -21,7 +21,7 @@ from rdco_assets.workflows.alerts import announcing
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.asset_checks import fetch_succeeded
 from rdco_assets.workflows.data.fetching import sources
-from rdco_assets.workflows.trading import daily, deploying
+from rdco_assets.workflows.trading import daily, deploying, lateness
 from rdco_assets.workflows.trading.asset_checks import fresh_data, reconciliation
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -121,7 +121,7 @@ def on_loopback(user):
     with Server() as server, FakeAlpaca(1_000_000, EVE) as fake, pytest.MonkeyPatch.context() as patch:
         fake.account_id, fake.activities[0]["id"] = "the same", "the first deposit"
         services = Services(user, server, fake)
-        for module in (sources, daily, announcing):
+        for module in (sources, daily, lateness, announcing):
             patch.setattr(module, "Clock", lambda: services.time.clock)
         for name, value in fake.environment.items():
             patch.setenv(name, value)
