@@ -1,6 +1,7 @@
 """The identity of a strategy's code: its syntax tree, less what cannot change a cell's weights."""
 
 import ast
+from functools import lru_cache
 
 from rdco_assets.core.ids import content_id
 
@@ -16,6 +17,7 @@ def code_id(tree: ast.Module) -> str:
     return content_id(_plain(tree, {"param_space", *_PRIOR_KEYWORDS} - names_read(tree)))
 
 
+@lru_cache(maxsize=32)
 def file_id(tree: ast.Module) -> str:
     """Hash all of it but its docstrings. It changes with anything that could change a plan."""
     return content_id(_plain(tree, set()))

@@ -42,6 +42,8 @@ class WorkspaceState:
     workspace: Workspace
     ledger: Ledger
     may_amend: bool = True
+    # By ledger head, what TRAIN's version is a hash of. Every step of a run asks for it.
+    train_parts: dict[str, object] = field(default_factory=dict)
     _dates: dict[str, list[date]] = field(default_factory=dict)
 
     @classmethod

@@ -65,8 +65,13 @@ def _deny_sockets() -> None:
     _call("prctl", _SET_SECCOMP, 2, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
 
 
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
+
+
 def _call(function: str, *arguments: int | bytes) -> int:
     values = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    if (result := int(getattr(ctypes.CDLL(None, use_errno=True), function)(*values))) < 0:
+    if (result := int(getattr(_libc(), function)(*values))) < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result

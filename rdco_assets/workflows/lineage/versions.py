@@ -93,7 +93,9 @@ class Versions:
                 blocks = holdout.all_blocks.values()
                 return [(b.id, b.state, b.start, b.end, b.budget, b.spent, b.burned, len(b.snapshots)) for b in blocks]
             case "train":
-                return self.train_refusal or self._train()
+                if (head := state.history.head) not in state.train_parts:
+                    state.train_parts[head] = self.train_refusal or self._train()
+                return state.train_parts[head]
             case "sweep_plan" | "live_feed":
                 return self.read(DEPENDENCIES[asset])
         return None
