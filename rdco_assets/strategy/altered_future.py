@@ -1,6 +1,7 @@
 """Markets that are true up to a date and scrambled after it, for the lookahead check."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ class AlteredFuture:
     def __init__(self, market: Market, random: np.random.Generator) -> None:
         self._market, self._random, self._true_bars = market, random, 0
         self._copies = [(values, np.empty(values.shape)) for values in market.inputs.arrays()]
-        self._walks, self._stays = market.cached(_noise, lambda: _noise(*market.inputs.close.shape))
+        self._walks, self._stays = _noise(*market.inputs.close.shape)
 
     def after(self, bars: int) -> Market:
         """Keep the first `bars` bars. After them, multiply each input by a random walk and drop members at random."""
@@ -56,6 +57,7 @@ class AlteredFuture:
         }
 
 
+@lru_cache(maxsize=2)  # A market, and a few of its symbols.
 def _noise(bars: int, symbols: int) -> tuple[Floats, NDArray[np.bool_]]:
     """Draw random walks and membership flags. That is slow, so they are drawn once and each input takes a slice."""
     random, shape = np.random.default_rng(1), (2 * bars, symbols)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
+from rdco_assets.core.row_blocks import row_blocks
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.core.words import listed
 from rdco_assets.strategy.composite import Composite
@@ -122,14 +123,20 @@ def _conform(frame: object, market: Market, first: int, weights: Floats) -> None
     values = frame.to_numpy()[first:]
     if values.dtype != np.float64:
         values = frame.iloc[first:].to_numpy(dtype=np.float64, na_value=np.nan)
-    np.fmax(values, 0.0, out=weights)
+    negative, levered = np.zeros((2, len(values)), dtype=np.bool_)
+    for rows in row_blocks(values):
+        given, block = values[rows], weights[rows]
+        np.fmax(given, 0.0, out=block)
+        if (below := given < -TOLERANCE).any():
+            negative[rows] = below.any(axis=1)
+        levered[rows] = block.sum(axis=1) > 1 + TOLERANCE
+        block[(block <= TOLERANCE) & (block > 0)] = 0.0
     for wrong, fault in (
-        ((values < -TOLERANCE).any(axis=1), "a negative weight; strategies are long-only"),
-        (weights.sum(axis=1) > 1 + TOLERANCE, "weights that sum to more than 1; there is no leverage"),
+        (negative, "a negative weight; strategies are long-only"),
+        (levered, "weights that sum to more than 1; there is no leverage"),
     ):
         if wrong.any():
             raise StrategyError(f"On {market.dates[first + int(wrong.argmax())]:%Y-%m-%d} it has {fault}.")
-    weights *= weights > TOLERANCE
 
 
 def _allowed(cell: Strategy, market: Market, first_bar: int) -> Floats:

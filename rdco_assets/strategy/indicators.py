@@ -17,6 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdco_assets.core.market import Market, relative_change
+from rdco_assets.core.row_blocks import row_blocks
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 
 # So many rows of a wide market stay in the processor's cache while they are turned into columns.
@@ -175,13 +176,13 @@ def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
     [False, True, True, False]
     """
     entering, leaving = _flags(entries, entries), _flags(exits, entries)
-    held, silent = entering & ~leaving, ~(entering | leaving)
+    held, silent = (np.packbits(flags, axis=1) for flags in (entering & ~leaving, ~(entering | leaving)))
     span = 1
     while span < len(held):  # Each row knows its last `span` rows. If those are silent, the ones before them decide.
         held[span:] |= held[:-span] & silent[span:]
         silent[span:] &= silent[:-span]
         span *= 2
-    return _like(entries, held)
+    return _like(entries, np.unpackbits(held, axis=1, count=entering.shape[1]).view(np.bool_))
 
 
 def highest(values: pd.DataFrame, places: "pd.Series[float]") -> pd.DataFrame:
@@ -233,7 +234,7 @@ def equal_slots(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     2024-02-02  0.5  0.0
     2024-02-05  0.5  0.5
     """
-    slots = market.cached(equal_slots, lambda: _shares(market.inputs.members))
+    slots = market.cached(equal_slots, lambda: market.inputs.members / _counts(market.inputs.members))
     return _like(market.close, slots * _flags(held, market.close))
 
 
@@ -257,7 +258,12 @@ def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     2024-02-02  1.0  0.0
     2024-02-05  0.5  0.5
     """
-    return _like(market.close, _shares(market.inputs.members * _flags(held, market.close)))
+    members, flags = market.inputs.members, _flags(held, market.close)
+    weights = np.empty(members.shape)
+    for rows in row_blocks(weights):
+        block = np.multiply(members[rows], flags[rows], out=weights[rows])
+        block /= _counts(block)
+    return _like(market.close, weights)
 
 
 def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
@@ -289,9 +295,10 @@ def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:
     return values if values.dtype == np.bool_ else frame.to_numpy(dtype=np.float64, na_value=0.0) != 0
 
 
-def _shares(chosen: Floats) -> Floats:
-    shares: Floats = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
-    return shares
+def _counts(chosen: Floats) -> Floats:
+    """Each row's sum, and at least 1."""
+    counts: Floats = np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    return counts
 
 
 def _like(frame: pd.DataFrame, values: NDArray[Any]) -> pd.DataFrame:

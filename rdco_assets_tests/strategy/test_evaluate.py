@@ -35,6 +35,15 @@ def test_a_missing_weight_row_or_column_is_zero():
     assert (weights[3, 2], weights.sum()) == (0.5, 0.5)
 
 
+def test_every_block_of_rows_is_cleaned_and_the_first_fault_is_dated(monkeypatch):
+    monkeypatch.setattr("rdco_assets.core.row_blocks.BLOCK_VALUES", 28)
+    dusty = "return pd.DataFrame([[1e-10, -1e-10, np.nan, 0.5]] * 800, market.dates, market.symbols)"
+    assert target_weights(cell(dusty), MARKET).tolist() == [[0, 0, 0, 0.5]] * 800
+    faulty = "held = market.members / 4; held.iloc[100] = 1; held.iloc[[500, 700], 1] = -1; return held"
+    with pytest.raises(StrategyError, match=f"On {MARKET.dates[500]:%Y-%m-%d} it has a negative"):
+        target_weights(cell(faulty), MARKET)
+
+
 def test_the_universe_bars_symbols_by_date():
     universe = "def universe(self, asof): return ['A'] if asof.year == 1992 else None"
     weights = target_weights(cell("return market.members / 4", extra=universe), MARKET)

@@ -51,6 +51,13 @@ def test_windows_equal_those_of_pandas(window):
     assert_frame_equal(indicators.moving_average(market, window), rolling.mean(), check_exact=True)
 
 
+def test_full_investment_equals_dividing_by_the_number_held(monkeypatch):
+    monkeypatch.setattr("rdco_assets.core.row_blocks.BLOCK_VALUES", 28)
+    held = MARKET.returns > 0
+    plain = held.div(held.sum(axis=1).clip(lower=1), axis=0)
+    assert_frame_equal(indicators.fully_invested(MARKET, held), plain, check_exact=True)
+
+
 @pytest.mark.parametrize("often", [0.003, 0.3])
 def test_held_between_equals_carrying_the_last_event_forward(often):
     entries, exits = (pd.DataFrame(draws < often) for draws in np.random.default_rng(0).random((2, 700, 20)))

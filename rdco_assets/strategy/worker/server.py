@@ -1,6 +1,8 @@
 """The strategy worker's own loop. The process that rdco starts runs no strategy: it forks a confined one that does."""
 
 import builtins
+import dataclasses
+import gc
 import io
 import os
 import pickle
@@ -10,8 +12,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
 import scipy.special  # noqa: F401  The null tests need it, and each fork would otherwise import it again.
 
@@ -29,6 +32,8 @@ def main(with_landlock: bool, silent: bool) -> NoReturn:
     pipes, folder, parent = (os.dup(0), os.dup(1)), Path.cwd(), os.getppid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What native code prints must stay out of the replies.
+    _compile_dataclasses_once()
+    gc.freeze()  # A fork would copy every page that a search for garbage touches.
     while hasattr(os, "fork") and (child := os.fork()):
         code = _wait(child, parent)
         shutil.rmtree(folder if code else folder / "home", ignore_errors=True)
@@ -41,6 +46,16 @@ def main(with_landlock: bool, silent: bool) -> NoReturn:
     requests.peek()  # It may read the modules that exist when it is first needed.
     confine(home, with_landlock)
     os._exit(_serve(requests, replies, silent))
+
+
+def _compile_dataclasses_once() -> None:
+    """A lookahead check defines a strategy's class for each run, and compiling its methods can outlast the run."""
+    compiled = lru_cache(maxsize=256)(lambda text: compile(text, "<string>", "exec", dont_inherit=True))
+
+    def execute(text: str, *namespaces: dict[str, Any]) -> None:
+        exec(compiled(text), *namespaces)
+
+    vars(dataclasses)["exec"] = execute
 
 
 def _wait(child: int, parent: int) -> int:

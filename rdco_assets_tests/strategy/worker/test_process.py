@@ -31,6 +31,12 @@ def test_one_other_process_runs_every_strategy_and_its_prints_come_through(capsy
     assert (shown, err) == ("shown", "größe\n" * 2)
 
 
+def test_classes_with_the_same_fields_keep_their_own_defaults():
+    for share in (0.125, 0.25):
+        source = strategy_source("x", "return market.members * self.share", fields=f"share: float = {share}")
+        assert load(source).weights({}, MARKET).max() == share
+
+
 def test_a_fault_comes_with_the_authors_line_and_traceback():
     plugin = load(strategy_source("x", "return self.helper(market)", extra="def helper(self, m): return m.close['Z']"))
     with pytest.raises(StrategyError, match=r"KeyError at line 10: 'Z'. The line is `def helper") as raised:
