@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import is_wide
 from rdco_assets.strategy.plugin import load
 from rdco_assets.strategy.worker.process import SECOND_WORKER
 from rdco_assets.strategy.worker.threads import thread_for
@@ -17,6 +18,8 @@ from rdco_assets.workspace import Config
 
 # With fewer prices times trials, the checks are over before a second worker has started.
 LEAST_WORK = 1_000_000
+# Of so many grids on wide surfaces, the first worker checks one.
+WIDE_GRIDS_PER_TURN = 4
 
 # By the ids of a grid's trials, each sampled cell's fault.
 _started = ContextVar[dict[tuple[str, ...], list[Future[StrategyError | None]]] | None]("started", default=None)
@@ -31,8 +34,13 @@ class PendingGrid:
     surface: Surface
 
     @property
+    def prices(self) -> int:
+        """Small surfaces go first, so that there is something to sweep while the slow samples are checked."""
+        return self.surface.tape.close.size
+
+    @property
     def work(self) -> int:
-        return len(self.trials) * self.surface.tape.close.size
+        return len(self.trials) * self.prices
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -49,7 +57,7 @@ def checking_early(config: Config, grids: Sequence[PendingGrid]) -> Iterator[Non
     token = _started.set(started := {})
     try:
         with thread_for(SECOND_WORKER) as thread:
-            for grid in grids:
+            for grid in _second_workers_share(grids):
                 with suppress(StrategyError):  # The sweep reports it.
                     plugin, sample = load(grid.source, config.sweep), sample_of(grid.trials)
                     faults = check_sample(plugin, sample, grid.surface)
@@ -58,6 +66,12 @@ def checking_early(config: Config, grids: Sequence[PendingGrid]) -> Iterator[Non
     finally:
         _started.reset(token)
         SECOND_WORKER.renew()  # Frees its market.
+
+
+def _second_workers_share(grids: Sequence[PendingGrid]) -> list[PendingGrid]:
+    """On a wide surface the samples take longer than the sweep, which would wait, and so checks some itself."""
+    left = [grid for grid in grids if is_wide(grid.surface)][1:-1:WIDE_GRIDS_PER_TURN]
+    return sorted((grid for grid in grids if grid not in left), key=lambda grid: grid.prices)
 
 
 def early_faults(grid: PendingGrid) -> Iterator[StrategyError | None] | None:

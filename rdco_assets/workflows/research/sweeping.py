@@ -46,6 +46,7 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
     ]
     if not pending:
         return 0
+    pending.sort(key=lambda named: named[1].prices)
     config, grids = workspace.config, [grid for _, grid in pending]
     recorder = _Recorder(workspace, tell, sum(len(grid.trials) for grid in grids))
     with spreading(config.cluster) as spread, checking_early(config, grids), closing(recorder):

@@ -34,6 +34,14 @@ def test_each_grid_gets_its_own_faults_and_an_inner_block_starts_none():
     assert early_faults(honest) is None
 
 
+def test_on_a_wide_surface_the_sweep_is_left_some_samples_but_never_the_last(monkeypatch):
+    monkeypatch.setattr("rdco_assets.discovery.sweep.WIDE_PRICES", 0)
+    grids = [grid_of(f"return market.members / {parts}") for parts in (4, 5, 6)]
+    for given, left in ((grids, [False, True, False]), (grids[:2], [False, False])):
+        with checking_early(CONFIG, given):
+            assert [early_faults(grid) is None for grid in given] == left
+
+
 def test_leaving_stops_a_check_that_would_never_end():
     endless, honest = (
         grid_of("while self.n != 1: pass\nreturn market.members / 4"),
