@@ -80,8 +80,9 @@ app.add_typer(ledger.app, name="ledger")
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
     # Libraries make a million objects that live to the end. Searching them for garbage would take a third of the start.
-    gc.set_threshold(100_000, 10, 100)
+    gc.set_threshold(1_500_000, 10, 100)
     atexit.register(gc.freeze)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds on to what it has freed.
     use_utf8()
     progress = logging.getLogger("rdco")
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False

@@ -15,6 +15,8 @@ SEALED_OFF: dict[str, Any] = {
     "enable_external_access": False,
 }
 ALIAS = "rdco"
+# An engine holds on to the memory of its largest write, so one that has written to so large a file is not kept.
+LARGE_FILE_BYTES = 2**26
 # The file, and the logs that DuckDB may keep beside it.
 _SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal", ".recovery.wal")
 
@@ -38,9 +40,10 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
         raise
     try:
         engine.execute(f"DETACH {ALIAS}")
-        idle.append(engine)
     except duckdb.Error:  # No room to fold the log into the file. What was committed is safe in the log.
         engine.close()
+    else:
+        engine.close() if not read_only and path.stat().st_size > LARGE_FILE_BYTES else idle.append(engine)
 
 
 @lru_cache(maxsize=2)

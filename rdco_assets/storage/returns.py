@@ -20,14 +20,15 @@ BATCHES_KEPT = 2
 
 def store_returns(tables: Writer, returns: Mapping[str, Floats]) -> None:
     """By trial id. A trial that did not run has no returns, and gets no row."""
-    frames = []
-    for key, values in returns.items():
-        firsts = np.arange(0, len(values), BARS_PER_ROW)
-        parts = pl.Series(pa.LargeListArray.from_arrays(np.append(firsts, len(values)), values))
-        frames.append(
-            pl.DataFrame({"trial_id": pl.repeat(key, len(firsts), eager=True), "first_bar": firsts, "returns": parts})
-        )
-    tables.insert(TRIAL_RETURNS, pl.concat(frames) if frames else [])
+    if not returns:
+        return
+    firsts = [np.arange(0, len(values), BARS_PER_ROW) for values in returns.values()]
+    trial, first_bar = np.repeat(np.arange(len(firsts)), list(map(len, firsts))), np.concatenate(firsts)
+    starts = np.cumsum([0, *map(len, returns.values())])
+    offsets = np.append(starts[trial] + first_bar, starts[-1])
+    parts = pl.Series(pa.LargeListArray.from_arrays(offsets, np.concatenate(list(returns.values()))))
+    ids = pl.Series(list(returns)).gather(trial)
+    tables.insert(TRIAL_RETURNS, pl.DataFrame({"trial_id": ids, "first_bar": first_bar, "returns": parts}))
 
 
 def stored_returns(tables: Reader, trial_ids: Sequence[str]) -> dict[str, Floats]:

@@ -20,11 +20,11 @@ from rdco_assets.holdout.ledger.rows import (
 )
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import Counted
-from rdco_assets.holdout.store.landing import landed_dates, manifest
+from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.scores import open_scores, salted_hash
 from rdco_assets.holdout.store.snapshots import check_file, thaw
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.storage.tables import ACCESS_LOG
+from rdco_assets.storage.tables import ACCESS_LOG, LANDED_DATES
 from rdco_assets.storage.warehouse import Reader
 
 # For what is wrong in rows that are never rewritten, which `rdco ledger recover` would keep.
@@ -113,10 +113,13 @@ def damaged_objects(stores: Stores, state: HoldoutState) -> dict[str, str]:
 def damaged_series(stores: Stores) -> tuple[dict[str, str], list[str]]:
     """What is wrong with each series' file, by its name, and where the warehouse misstates a sound one's dates."""
     series, damaged, misstated = manifest(stores), {}, []
-    dates = landed_dates(stores, series)
+    with stores.warehouse.read() as tables:
+        stated = tables.frame(f"FROM {LANDED_DATES}")
+    dates = dict(zip(*stated, strict=True))
     for symbol, landed in series.items():
         try:
-            if stores.vault.get(landed.object)["date"].to_list() != dates.get(symbol):
+            stored = stores.vault.get(landed.object, ["date"])["date"]
+            if dates.get(symbol) is None or not stored.equals(dates[symbol]):
                 misstated.append(f"The dates of {symbol} in `landed_dates` were altered.")
         except IntegrityError as error:
             damaged[landed.object] = f"The series {symbol}: {error.finding}"

@@ -74,7 +74,7 @@ def landed_dates(stores: Stores, symbols: Collection[str]) -> dict[str, list[dat
 
 def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFrame]:
     """Whole series, dates beyond the wall included. Only this package may call it."""
-    return {series.symbol: stores.vault.get(series.object).select(SERIES_SCHEMA.names()) for series in landed}
+    return {series.symbol: stores.vault.get(series.object, SERIES_SCHEMA.names()) for series in landed}
 
 
 def land(

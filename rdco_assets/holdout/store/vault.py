@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -53,11 +53,13 @@ class Vault:
         write_whole(self._path(name), sink.getvalue().to_pybytes())
         return name
 
-    def get(self, name: str) -> pl.DataFrame:
+    def get(self, name: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        """The whole file is decrypted, and so checked, whichever `columns` are kept."""
         properties = create_decryption_properties(self._file_key(name))
         try:
             file = pq.ParquetFile(pa.BufferReader(self._content(name)), decryption_properties=properties)
-            return pl.DataFrame(file.read(use_threads=False))
+            table = file.read(use_threads=False)
+            return pl.DataFrame(table.select(columns) if columns else table)
         except (OSError, pa.ArrowException) as error:
             raise self.altered(name) from error
 
