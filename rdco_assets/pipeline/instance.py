@@ -5,12 +5,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import dagster as dg
+from alembic.config import Config
+from alembic.script import ScriptDirectory
 
 from rdco_assets.core.errors import RefusedError, StorageError
 from rdco_assets.pipeline.dead_runs import close_dead_runs
 from rdco_assets.pipeline.kept_connections import kept_connections
 from rdco_assets.storage.files import write_whole
 from rdco_assets.workspace import Workspace
+
+_read_migrations = ScriptDirectory.from_config
+_migrations: dict[str, ScriptDirectory] = {}
+
+
+def _migrations_once(config: Config) -> ScriptDirectory:
+    """Dagster has Alembic load all its migration scripts for each SQLite file that it opens, to find the last one."""
+    location = config.get_main_option("script_location") or ""
+    if not location.startswith("dagster:"):
+        return _read_migrations(config)
+    if location not in _migrations:
+        _migrations[location] = _read_migrations(config)
+    return _migrations[location]
+
+
+ScriptDirectory.from_config = staticmethod(_migrations_once)  # type: ignore[method-assign]
 
 
 def prepare_home(workspace: Workspace) -> None:

@@ -1,5 +1,6 @@
 """Keeps Dagster's SQLite files open. It opens one for each event, and SQLite then folds in its log at each close."""
 
+import os
 import sqlite3
 import threading
 from collections import defaultdict
@@ -16,15 +17,16 @@ def kept_connections(folder: Path) -> Iterator[None]:
     """Within the block, a connection that this thread closes to a file in the folder is used again."""
     idle, thread = defaultdict[str, list[sqlite3.Connection]](list), threading.get_ident()
     dialects, compiled = dict[type, Dialect](), dict[Any, Any]()
+    inside = f"{folder}{os.sep}"
 
     def is_ours(path: str | None) -> bool:
-        return threading.get_ident() == thread and Path(path or "").is_relative_to(folder)
+        return threading.get_ident() == thread and (path or "").startswith(inside)
 
     def connect(_dialect: object, _record: object, arguments: list[str], options: dict[str, Any]) -> object:
         if not is_ours(path := str(arguments[0]) if arguments else ""):
             return None
         if idle[path]:
-            return idle[path].pop()
+            return _unsynced(idle[path].pop())
 
         class Kept(sqlite3.Connection):
             def close(self) -> None:
@@ -32,9 +34,7 @@ def kept_connections(folder: Path) -> Iterator[None]:
 
         connection = sqlite3.connect(path, **options, factory=Kept)
         opened.callback(sqlite3.Connection.close, connection)
-        if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
-            connection.execute("PRAGMA synchronous = NORMAL")  # A power cut may lose the last events, and no more.
-        return connection
+        return _unsynced(connection)
 
     def share_statements(connection: Connection) -> None:
         """Each event has an engine of its own too, which would compile its SQL afresh."""
@@ -47,3 +47,10 @@ def kept_connections(folder: Path) -> Iterator[None]:
             event.listen(Engine, name, listener)
             opened.callback(event.remove, Engine, name, listener)
         yield
+
+
+def _unsynced(connection: sqlite3.Connection) -> sqlite3.Connection:
+    """With a log, which a run's file gets only after its first use, a power cut loses only the last events."""
+    if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+        connection.execute("PRAGMA synchronous = NORMAL")
+    return connection

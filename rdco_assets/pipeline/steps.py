@@ -1,7 +1,7 @@
 """What every step does around its workflow: it takes the lock, notes what it read, and reports its assets."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import dagster as dg
 
@@ -36,10 +36,12 @@ def materialized(
 ) -> Results:
     assets = _selected(context)
     known = events.last_events(context.instance, states := asset_states(state, assets))
-    for found in states:
+    with nullcontext() if all(found.digest in known for found in states) else state.workspace.warehouse.read():
+        shown = [events.metadata(found, known.get(found.digest)) for found in states]
+    for found, metadata in zip(states, shown, strict=True):
         yield dg.MaterializeResult(
             asset_key=found.asset,
-            metadata={**events.metadata(found, known.get(found.digest)), **figures},
+            metadata={**metadata, **figures},
             data_version=dg.DataVersion(found.version),
             tags=events.tags(found),
         )

@@ -71,7 +71,7 @@ class Canvas:
         self._write(text, across + 4, down, "lm")
 
     def png(self) -> bytes:
-        self._image.reduce(ZOOM).save(content := BytesIO(), "PNG")
+        self._image.reduce(ZOOM).save(content := BytesIO(), "PNG", compress_level=3)
         return content.getvalue()
 
     def _draw_legend(self, legend: Mapping[str, Stroke]) -> float:

@@ -39,13 +39,16 @@ class Versions:
         return self._known[asset]
 
     def read(self, assets: Collection[str]) -> dict[str, str]:
-        """TRAIN is read with the warehouse closed, so that a halt need not wait for it."""
-        parts = {asset: self._parts(asset) for asset in assets if asset not in self._known}
-        self._known |= {asset: value_id(own) for asset, own in parts.items() if own is not None}
-        if stored := [asset for asset, own in parts.items() if own is None]:
+        if stored := self.read_all_but_tables(assets):
             with self._workspace.warehouse.read() as reader:
                 self._known |= {asset: self._of_tables(reader, asset) for asset in stored}
         return {asset: self._known[asset] for asset in assets}
+
+    def read_all_but_tables(self, assets: Collection[str]) -> list[str]:
+        """Call it with the warehouse closed, so that a halt need not wait for TRAIN. Returns the assets left."""
+        parts = {asset: self._parts(asset) for asset in assets if asset not in self._known}
+        self._known |= {asset: value_id(own) for asset, own in parts.items() if own is not None}
+        return [asset for asset, own in parts.items() if own is None]
 
     def _of_tables(self, reader: Reader, asset: str) -> str:
         table, others = TABLE_OF[asset], SIDE_TABLES.get(asset, ())

@@ -39,8 +39,9 @@ class AssetState:
 def asset_states(state: WorkspaceState, assets: Collection[str] = DEPENDENCIES.keys()) -> list[AssetState]:
     """Parents come first. An asset that has never been computed is left out, and the block that answers comes last."""
     versions = Versions(state)
-    versions.read({*assets, *(parent for asset in assets for parent in DEPENDENCIES[asset])})
+    stored = versions.read_all_but_tables({*assets, *(parent for asset in assets for parent in DEPENDENCIES[asset])})
     with state.workspace.warehouse.read() as tables:
+        versions.read(stored)
         pages, record = AssetPages(state), read_record(state.workspace)
         inputs, found = input_pages(state, versions, record), []
         for asset in (asset for asset in DEPENDENCIES if asset in assets):
