@@ -36,8 +36,9 @@ def next_task(state: HoldoutState, sessions: Sequence[date], limits: Limits = DE
         return HoldoutTask(block_id, "froze its wrong bars again", partial(refreezing.refreeze, block_id))
     for waiting in state.queue:
         if debit := waiting.debit:
+            finish = partial(answering.resume, debit, limits)
             return HoldoutTask(
-                debit.block_id, f"answered {debit.candidate_id}", partial(answering.resume, debit, limits)
+                debit.block_id, f"went on with the query of {waiting.submission.candidate.label}", finish
             )
     for reserved in state.symbol_blocks.values():
         if reserved.state == "ACCRUING":
@@ -45,7 +46,7 @@ def next_task(state: HoldoutState, sessions: Sequence[date], limits: Limits = DE
     for waiting in state.queue:
         if block := state.symbol_blocks[waiting.symbol_block] if waiting.symbol_block else state.sealed:
             start = partial(answering.debit, waiting, block, limits)
-            return HoldoutTask(block.id, f"took {waiting.submission.candidate_id} from the queue", start)
+            return HoldoutTask(block.id, f"took up the query of {waiting.submission.candidate.label}", start)
     if due := due_reseal(state, sessions):
         return HoldoutTask(due.block_id, f"made reseal {due.number}, of {due.on}", partial(date_blocks.reseal, due))
     return None
