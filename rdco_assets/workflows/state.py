@@ -112,7 +112,9 @@ class WorkspaceState:
     def require_no_reseal_due(self) -> None:
         """Before anything is spent on a TRAIN that may be about to grow."""
         if due := due_reseal(self.holdout, self.sessions):
-            raise RefusedError(f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first.")
+            raise RefusedError(
+                f"The reseal of {due.on} is due, and may change TRAIN. Run `rdco run` first, or the `holdout_job`."
+            )
 
     def record(self, *events: Event, amend: bool = True) -> None:
         """Put any amendment, any move of the pipeline date, and then these events in the ledger."""
