@@ -116,7 +116,8 @@ def run_world(scenario: Scenario, random: np.random.Generator, bars: int = world
     transfer = Transfer(PLUGIN, candidate, home, train, scenario.sealed, dates[BARS_PER_YEAR])
     showing = transfer.run(transfer.weights())
     by_symbol, own, unhedged = (
-        replace(showing, known=showing.known[:hedges]).score(record, CELLS + 1, settings) for hedges in (2, 1, 0)
+        replace(showing, known=showing.known[:hedges]).score(record, CELLS + 1, settings, found.bars)
+        for hedges in (2, 1, 0)
     )
     return Outcome(
         by_date.edge_holds, by_symbol.edge_holds, own.edge_holds, unhedged.edge_holds, by_date.passed, by_symbol.passed

@@ -256,8 +256,8 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
     -------
     polars.DataFrame
         One row for each `strategy` and `surface` that has `new_trials`, so none if nothing is new. `prior_strength`
-        sets the DSR threshold. `ir_before` and `ir_after` are about the annual IR that clears it, at today's N and
-        once the whole run is counted.
+        sets the threshold. `ir_before` and `ir_after` are about the annual IR that clears it, today and once the whole
+        run is counted. The second is an upper bound, since new trials that are alike raise it by less.
 
     Raises
     ------
@@ -283,7 +283,7 @@ def cost(only: str | Sequence[str] = (), *, workspace: Folder = None) -> pl.Data
     │ ---            ┆ ---     ┆ ---        ┆ ---            ┆ ---       ┆ ---      │
     │ str            ┆ str     ┆ i64        ┆ str            ┆ f64       ┆ f64      │
     ╞════════════════╪═════════╪════════════╪════════════════╪═══════════╪══════════╡
-    │ mean_reversion ┆ main    ┆ 48         ┆ med            ┆ 0.937164  ┆ 0.961683 │
+    │ mean_reversion ┆ main    ┆ 48         ┆ med            ┆ 0.864711  ┆ 0.870665 │
     └────────────────┴─────────┴────────────┴────────────────┴───────────┴──────────┘
     """
     plan = planning.dry_run(Workspace.open(workspace), _names(only))
@@ -317,7 +317,8 @@ def run(only: str | Sequence[str] = (), *, as_of: date | str | None = None, work
         The rows of `gate_results` that are not superseded, best first, whatever `only` is. Its columns are:
 
         - The trial: `trial_id`, `candidate_id`, `strategy`, `family`, `surface`, `params`, `horizon`, `train_end`.
-        - Its figures: `fills`, `sharpe`, `tax_drag`, `after_tax_sharpe`, `ir`, `dsr`, `pbo`.
+        - Its figures: `fills`, `sharpe`, `tax_drag`, `after_tax_sharpe`, `ir`, `dsr`, `pbo`, and under the joint rule
+          `joint_dsr`.
         - Its result: `passed`, and if not, the `stage` at which it stopped and the `reason`.
 
     Raises
@@ -431,15 +432,13 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     Examples
     --------
     >>> stages = api.explain("c925ac")
-    >>> stages.select("stage", "passed", "figure", "bar").head(5)
-    shape: (5, 4)
+    >>> stages.select("stage", "passed", "figure", "bar")[2:5]
+    shape: (3, 4)
     ┌────────────┬────────┬──────────┬──────────┐
     │ stage      ┆ passed ┆ figure   ┆ bar      │
     │ ---        ┆ ---    ┆ ---      ┆ ---      │
     │ str        ┆ bool   ┆ f64      ┆ f64      │
     ╞════════════╪════════╪══════════╪══════════╡
-    │ sweep      ┆ true   ┆ null     ┆ null     │
-    │ prior      ┆ true   ┆ 1.874862 ┆ null     │
     │ dsr        ┆ true   ┆ 0.999905 ┆ 0.8      │
     │ pbo        ┆ true   ┆ 0.25     ┆ 0.8      │
     │ benchmarks ┆ true   ┆ 1.780997 ┆ 1.344821 │

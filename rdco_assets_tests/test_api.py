@@ -35,10 +35,10 @@ def test_a_cost_of_nothing_warns_of_the_reseal_that_will_make_every_cell_new(swe
 
 
 def test_explain_gives_the_figures_that_the_run_stored(swept):
-    [(trial_id, dsr)] = swept.sql("SELECT trial_id, dsr FROM survivors LIMIT 1")
+    [(trial_id, dsr, bar)] = swept.sql("SELECT trial_id, dsr, bar FROM dsr_gate WHERE passed ORDER BY dsr DESC LIMIT 1")
     findings = api.explain(trial_id, workspace=swept.root)
     assert findings["passed"].all()
-    assert findings.filter(stage="dsr").select("figure", "bar").row(0) == (dsr, 0.8)
+    assert findings.filter(stage="dsr").select("figure", "bar").row(0) == (dsr, bar)
 
 
 def test_nothing_is_spent_without_a_yes_and_n_never_falls(swept):

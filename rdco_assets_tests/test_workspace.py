@@ -46,6 +46,7 @@ def test_the_template_shows_every_setting_at_its_default():
     assert spelt_out == parse_config(TEMPLATE.encode())
     defaults = Config().model_dump(exclude={"surfaces"})
     defaults["sizing"]["method"] = "follow"  # A workspace that lacks the key keeps the default of format 1.
+    del defaults["gates"]["rule"]  # No value spells "the one that the seal registers".
     assert spelt_out.model_dump(exclude={"surfaces"}, exclude_unset=True) == defaults
 
 

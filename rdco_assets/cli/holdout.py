@@ -53,7 +53,7 @@ def seal_workspace(
         f"{counted(block.budget, 'query', 'queries')}"
     )
     say(
-        f"To pass   an edge over the market (IR) of about {proposal.gate_ir:.2f} on TRAIN (a strong prior, "
+        f"To pass   an edge over the market (IR) of up to {proposal.gate_ir:.2f} on TRAIN (a strong prior, "
         f"{sealing.TYPICAL_TRIALS} more trials), then at least {proposal.holdout_ir:.2f} on the holdout"
     )
     say(
@@ -87,7 +87,7 @@ def seal_symbols(
             f"Worth     {block.effective_bars:,} bars, at a co-movement of {block.co_movement:.2f} with known symbols, "
             f"for a budget of {counted(block.budget, 'query', 'queries')}"
         )
-        say(f"To pass   an IR of about {proposal.needed_ir:.2f} there")
+        say(f"To pass   an IR of at least {proposal.needed_ir:.2f} there")
         if at_terminal() and not yes:
             say("If you have studied any of these symbols, or chose them for how they did, answer no.")
         confirm("Seal? Nothing may study or trade them until the block has retired and joined TRAIN.", yes)
@@ -172,6 +172,9 @@ def submit_candidate(
         if asked:
             is_thesis = proposal.submission.surface == THESIS_SURFACE
             worth = "beat the index and at least tie its own buy-and-hold" if is_thesis else "beat both buy-and-holds"
+            worth += (
+                " over TRAIN and the block together" if proposal.submission.train.evidence and not asked.symbols else ""
+            )
             say(
                 f"This spends 1 of the {asked.budget - asked.spent} left in the budget of block {asked.id} on {label}, "
                 f"which needs an IR of about {proposal.needed_ir:.2f} there and must {worth}.",

@@ -11,6 +11,7 @@ import typer
 from rdco_assets.cli import arguments
 from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.terminal import Json, print_json, say, table
+from rdco_assets.core.figures import spell
 from rdco_assets.core.words import counted
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def calibrate(
     worlds: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="Worlds for each true IR.")] = 100,
     seed: Annotated[int, typer.Option(min=0, metavar="S")] = 0,
     world: Annotated[
-        Literal["reference", "reversion", "hidden-drift", "one-episode", "many-symbols"],
+        Literal["reference", "reversion", "hidden-drift", "one-episode", "many-symbols", "gaps", "decay", "tuned"],
         typer.Option(help="The kind of market."),
     ] = "reference",
     ir: Annotated[
@@ -55,6 +56,9 @@ def calibrate(
     ] = None,
     strategy: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Sweep these, not the built-ins.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")] = None,
+    rule: Annotated[
+        Literal["joint", "independent"] | None, typer.Option(help="The gates' rule. Default: the policy's.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure how often the gates promote luck, and how often they find a real edge, on simulated markets."""
@@ -67,15 +71,18 @@ def calibrate(
     from rdco_assets.workflows.research import calibrating
     from rdco_assets.workspace import Workspace
 
-    study = calibrating.Study(world, worlds, seed, irs or calibrating.Study.irs, strategy or ())
+    study = calibrating.Study(world, worlds, seed, irs or calibrating.Study.irs, strategy or (), rule)
     workspace, interval = Workspace.find(), 0.2 if sys.stderr.isatty() else 30
     with tqdm(total=worlds * len(study.irs), unit="world", mininterval=interval, maxinterval=60, delay=1) as progress:
         rows = calibrating.calibrate(workspace, study, workers or os.cpu_count() or 1, progress.update)
     if as_json:
-        print_json([{key: getattr(row, key) for key in ("ir", "worlds", "reached", "promoted")} for row in rows])
+        keys = ("ir", "attainable_ir", "worlds", "reached", "promoted")
+        print_json([{key: getattr(row, key) for key in keys} for row in rows])
         return
     policy = "this workspace's policy" if workspace else "the default policy"
-    say(f"The {world} world, seed {seed}, under {policy} and without tax. Intervals are 95%.\n")
+    policy += f" with the {rule} rule" if rule else ""
+    say(f"The {world} world, seed {seed}, under {policy} and without tax. Intervals are 95%.")
+    say("The attainable IR is that of the grids' best cell on TRAIN, after costs, averaged over the worlds.\n")
     _show_rates(rows)
 
 
@@ -88,9 +95,15 @@ def _show_rates(rows: Sequence["Rates"]) -> None:
         return f"{count / total:6.1%} ({low:.1%} to {high:.1%})"
 
     table(
-        ("true IR", "worlds", "reached the holdout", "promoted"),
+        ("true IR", "attainable", "worlds", "reached the holdout", "promoted"),
         (
-            (f"{row.ir:g}", f"{row.worlds:,}", share(row.reached, row.worlds), share(row.promoted, row.worlds))
+            (
+                f"{row.ir:g}",
+                spell(row.attainable_ir),
+                f"{row.worlds:,}",
+                share(row.reached, row.worlds),
+                share(row.promoted, row.worlds),
+            )
             for row in rows
         ),
     )
@@ -103,7 +116,7 @@ def _show_rates(rows: Sequence["Rates"]) -> None:
         ("stage", *(f"IR {row.ir:g}" for row in rows)),
         (
             (stage.spec.title, *(f"{row.left[stage] / row.worlds:6.1%}" for row in rows))
-            for stage in Stage
-            if not stage.spec.usually_idle
+            for before, stage in zip([None, *Stage], Stage, strict=False)
+            if not stage.spec.usually_idle or (before and any(row.left[stage] < row.left[before] for row in rows))
         ),
     )

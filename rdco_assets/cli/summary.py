@@ -26,7 +26,7 @@ def show_plan(plan: Plan, config: Config) -> None:
     if not plan.new_trials:
         return
     table(
-        ("strategy", "surface", "new trials", "prior", "IR needed before", "and after"),
+        ("strategy", "surface", "new trials", "prior", "IR needed before", "and after, at most"),
         (
             (
                 cost.strategy,
@@ -93,12 +93,12 @@ def show_survivors(survivors: Sequence[GateResult], config: Config) -> None:
         own = [survivor for survivor in survivors if survivor.surface == surface]
         hidden += len(own[MOST_SURVIVORS_SHOWN:])
         table(
-            (f"survivor on {config.surface_title(surface)}", "IR", "DSR", "Sharpe", "tax drag"),
+            (f"survivor on {config.surface_title(surface)}", "IR", own[0].dsr_title, "Sharpe", "tax drag"),
             (
                 (
                     survivor.named,
                     spell(survivor.ir),
-                    spell_probability(survivor.dsr),
+                    spell_probability(survivor.gated_dsr),
                     spell_sharpe(survivor.sharpe, survivor.fills or 0),
                     spell_percent(survivor.tax_drag),
                 )

@@ -30,7 +30,13 @@ TRAIN_BARS = 4719
 SYMBOLS = 20
 RANKING_BARS = 126
 
-WorldName = Literal["reference", "reversion", "hidden-drift", "one-episode", "many-symbols"]
+DECAY_HALF_LIFE_BARS = 2520
+# Of a day's variance, and of its drift.
+OVERNIGHT_SHARE = 0.4
+
+WorldName = Literal["reference", "reversion", "hidden-drift", "one-episode", "many-symbols", "gaps", "decay", "tuned"]
+# They have the reference world's closes, and so only its IRs.
+REFERENCE_CLOSES = ("reference", "gaps", "tuned")
 
 _USUAL_RETURN = (CASH_RATE + RISK_PREMIUM) / BARS_PER_YEAR
 # A drift of this much a bar, timed perfectly, is worth an IR of 1.
@@ -42,13 +48,16 @@ class World:
     series: Mapping[str, pl.DataFrame]
     members: tuple[str, ...]
     benchmark: str
+    # Its user also tunes a rule on its results.
+    is_tuned: bool = False
 
 
 def make_world(name: WorldName, true_ir: float, random: np.random.Generator) -> World:
     """Simulates a market. Its benchmark is its only symbol, or the equal-weight portfolio of its many."""
     dates = sessions_after(date(1995, 12, 31), BARS)
     if name != "many-symbols":
-        return World({"A": bar_rows(dates, _ONE_SYMBOL[name](BARS, true_ir, random), random)}, ("A",), "A")
+        rows = bar_rows(dates, _ONE_SYMBOL[name](BARS, true_ir, random), random)
+        return World({"A": with_gaps(rows, random) if name == "gaps" else rows}, ("A",), "A", name == "tuned")
     closes = many_symbol_closes(BARS, true_ir, random)
     members = {f"S{column:02}": bar_rows(dates, closes[:, column], random) for column in range(SYMBOLS)}
     index = 100 * np.concatenate([[1.0], np.cumprod((closes[1:] / closes[:-1]).mean(axis=1))])
@@ -84,6 +93,24 @@ def one_episode_closes(bars: int, true_ir: float, random: np.random.Generator) -
     return ruled_closes(garch_surprises(bars, random), drift)
 
 
+def decay_closes(bars: int, true_ir: float, random: np.random.Generator) -> Floats:
+    """The reference trend, which halves every ten years and averages the IR over TRAIN."""
+    strength = 0.5 ** (np.arange(bars) / DECAY_HALF_LIFE_BARS)
+    strength /= strength[BARS_PER_YEAR : BARS_PER_YEAR + TRAIN_BARS].mean()
+    return ruled_closes(garch_surprises(bars, random), true_ir * _UNIT_DRIFT * strength)
+
+
+def with_gaps(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """The same closes, joined by Brownian bridges of which only the day's part trades. A limit can then be jumped."""
+    close = np.log(rows["close"].to_numpy())
+    moves, variance = np.diff(close, prepend=close[0]), VOLATILITY**2 / BARS_PER_YEAR
+    noise = random.standard_normal(len(close)) * np.sqrt(OVERNIGHT_SHARE * (1 - OVERNIGHT_SHARE) * variance)
+    by_day = (1 - OVERNIGHT_SHARE) * moves - noise
+    up, down = np.sqrt(by_day**2 + 2 * (1 - OVERNIGHT_SHARE) * variance * random.exponential(size=(2, len(close))))
+    prices = {"open": close - by_day, "high": close + (up - by_day) / 2, "low": close - (down + by_day) / 2}
+    return rows.with_columns(pl.Series(name, np.exp(values)) for name, values in prices.items())
+
+
 def many_symbol_closes(bars: int, true_ir: float, random: np.random.Generator) -> Floats:
     """One market factor and as much again of each symbol's own noise. The half that led over 126 bars drifts up."""
     own = random.standard_t(7, (bars, SYMBOLS)) * np.sqrt(5 / 7) * VOLATILITY / np.sqrt(BARS_PER_YEAR)
@@ -104,4 +131,7 @@ _ONE_SYMBOL: dict[WorldName, Callable[[int, float, np.random.Generator], Floats]
     "reversion": reversion_closes,
     "hidden-drift": hidden_drift_closes,
     "one-episode": one_episode_closes,
+    "gaps": reference_closes,
+    "decay": decay_closes,
+    "tuned": reference_closes,
 }

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rdco_assets.core.settings import Settings, Stricter
-from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.rules import rule_of
+from rdco_assets.validation.gates.settings import GateSettings, RuleName
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
 
@@ -44,6 +45,16 @@ class Policy(Settings):
     gates: GateSettings = GateSettings()
     verdict: VerdictSettings = VerdictSettings()
     holdout: HoldoutSettings = HoldoutSettings()
+
+    @property
+    def rule_text(self) -> str:
+        """The holdout's rule in words, as the ledger registers it."""
+        return rule_of(self.gates).text(self.verdict)
+
+    def with_rule(self, registered: RuleName) -> "Policy":
+        """The policy with the seal's rule, unless it names one itself."""
+        gates = self.gates.model_copy(update={"rule": self.gates.rule or registered})
+        return self.model_copy(update={"gates": gates})
 
     def with_block_bars(self, bars: int | None) -> "Policy":
         """The policy under `rdco seal --block-bars`, which sets the first block's length and lowers the minimum."""

@@ -12,7 +12,7 @@ from rdco_assets.core.units import Floats
 from rdco_assets.report.charts import label_text
 from rdco_assets.report.sheet_content import hold_curves
 from rdco_assets.validation.diagnostics.answer import stop_headline
-from rdco_assets.validation.gates.dsr import DsrResult
+from rdco_assets.validation.gates.dsr import DsrResult, dsr_title
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, stage_name
 from rdco_assets.validation.measure.benchmarks import Benchmarks
@@ -66,7 +66,7 @@ def trial_data(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves]) 
     shared, rows = [_texts(line) for line in lines], []
     for line, own in zip(lines, shared, strict=True):
         result, cell = line.result, line.candidate
-        dsr = result.dsr and int(result.dsr * 1e6) / 1e6  # Rounding must not lift it to its threshold.
+        dsr = result.gated_dsr and int(result.gated_dsr * 1e6) / 1e6  # Rounding must not lift it to its threshold.
         figures = [
             line.dsr and line.dsr.needed_ir,
             dsr,
@@ -98,6 +98,7 @@ def trial_data(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves]) 
             *_MEASURED,
         ],
         "shared": names,
+        "dsrTitle": dsr_title(any(line.result.joint_dsr is not None for line in lines)),
         "texts": list(texts),
         "rows": rows,
         "surfaces": [[name, _surface_data(surface, step)] for name, surface in curves.items()],

@@ -48,8 +48,24 @@ def _to_format_3(connection: duckdb.DuckDBPyConnection) -> None:
     """
 
 
+def _to_format_4(connection: duckdb.DuckDBPyConnection) -> None:
+    """The joint rule's figures, which the next run fills in. A seal that names no rule keeps the independent one."""
+    connection.execute("""
+        CREATE TABLE luck_draws (trial_ids VARCHAR[], maxima DOUBLE[]);
+        ALTER TABLE dsr_gate ADD COLUMN z DOUBLE;
+        ALTER TABLE dsr_gate ADD COLUMN needed_z DOUBLE;
+        ALTER TABLE dsr_gate ADD COLUMN joint_dsr DOUBLE;
+        ALTER TABLE dsr_gate ADD COLUMN independent_trials DOUBLE;
+        ALTER TABLE family_confirmations ADD COLUMN period_t DOUBLE;
+        ALTER TABLE family_confirmations ADD COLUMN period_start DATE;
+        ALTER TABLE family_confirmations ADD COLUMN period_end DATE;
+        ALTER TABLE gate_results ADD COLUMN joint_dsr DOUBLE;
+        ALTER TABLE survivors ADD COLUMN joint_dsr DOUBLE
+    """)
+
+
 # STEPS[n - 1] takes a warehouse from version n to n + 1. A change to a table, or to an account's JSON, needs a step.
-STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_to_format_2, _to_format_3]
+STEPS: list[Callable[[duckdb.DuckDBPyConnection], None]] = [_to_format_2, _to_format_3, _to_format_4]
 
 
 def latest_version() -> int:

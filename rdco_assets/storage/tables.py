@@ -14,6 +14,7 @@ _TAX_DRAG = (NUMBER, "Growth a year before tax, less growth after it")
 _AFTER_TAX = (NUMBER, "Annual Sharpe ratio over cash, after costs and tax")
 _IR = (NUMBER, "Annual Sharpe ratio of residual returns")
 _DSR = (NUMBER, "Deflated Sharpe ratio: the probability that the IR is above what luck gives the best of N")
+_JOINT_DSR = (NUMBER, "Under the joint rule, the chance that luck would give none of the trials ever tried as much")
 _PBO = (NUMBER, "Probability of backtest overfitting in the family; null where it is not informative")
 _WALK_PSR = (NUMBER, "Probability that the IR of the family's walk-forward is above 0")
 _HIT_RATE = (NUMBER, "Share of the walk-forward's months with a positive residual return")
@@ -211,14 +212,24 @@ DSR_GATE = table(
     n=(WHOLE, "The N that it was judged at"),
     sharpe=_SHARPE,
     ir=_IR,
-    luck_ir=(NUMBER, "SR0: the IR expected of the best of N worthless trials"),
+    luck_ir=(NUMBER, "SR0: about the IR that the best trial of a worthless search would show, by the rule in force"),
     needed_ir=(NUMBER, "About the IR that would pass"),
     dsr=_DSR,
-    bar=(NUMBER, "The threshold: the DSR that its prior's strength requires"),
+    bar=(NUMBER, "The threshold: the DSR that it needs. Under the joint rule, that which it would have at needed_z"),
     cross_trial_dsr=(NUMBER, "DSR with the variance taken across the surface's trials; not gated"),
     min_track_years=(NUMBER, "MinTRL: years needed to tell this IR from zero at 95%; null if never"),
     fills=_FILLS,
     passed=_PASSED,
+    z=(NUMBER, "The IR in standard errors, allowing for skewness, kurtosis and autocorrelation"),
+    needed_z=(NUMBER, "The z that the joint rule requires; null under the independent rule"),
+    joint_dsr=_JOINT_DSR,
+    independent_trials=(NUMBER, "How many independent trials the whole search is worth"),
+)
+LUCK_DRAWS = table(
+    "luck_draws",
+    "One row: what the best of all trials ever judged would show by luck, in each of 20,000 draws.",
+    trial_ids=("VARCHAR[]", "The trials that it covers, superseded ones too. The rest of N count as independent"),
+    maxima=("DOUBLE[]", "Each draw's highest z"),
 )
 PBO_GATE = table(
     "pbo_gate",
@@ -257,6 +268,9 @@ FAMILY_CONFIRMATIONS = table(
     predicted_hit_rate=(NUMBER, "What cross-validation on each step's past predicted"),
     hit_rate_floor=(NUMBER, "The prediction's one-sided lower bound"),
     path_irs=("DOUBLE[]", "Annual IR of each CPCV path"),
+    period_t=(NUMBER, "The t statistic of its best cell without the period that it owes most to"),
+    period_start=(DAY, "That period's first date"),
+    period_end=(DAY, "Its last"),
 )
 REPLAYS = table(
     "replays",
@@ -294,9 +308,13 @@ GATE_RESULTS = table(
     passed=_PASSED,
     stage=(TEXT, "The stage at which it stopped, or superseded; null for a survivor"),
     reason=(TEXT, "Why it stopped"),
+    joint_dsr=_JOINT_DSR,
 )
 SURVIVORS = table(
-    "survivors", "The trials that passed every stage, ranked by DSR. Only these may query the holdout.", **_RANKED
+    "survivors",
+    "The trials that passed every stage, ranked by DSR. Only these may query the holdout.",
+    **_RANKED,
+    joint_dsr=_JOINT_DSR,
 )
 LEAKAGE_AUDIT = table(
     "leakage_audit",
@@ -353,6 +371,7 @@ TABLES = (
     *(LEDGER, ACCESS_LOG, LANDED_BARS, LANDED_DATES, CROSS_CHECKS),
     *(BARS, DATA_QUALITY, COVERAGE, MISSING_MEMBERS, CUSTOM_FEATURES, FEATURES),
     *(TRIALS, PLAN_NOTES, SWEEP_RESULTS, TRIAL_RETURNS, BENCHMARK_RETURNS),
-    *(DSR_GATE, PBO_GATE, CONFIRMATIONS, FAMILY_CONFIRMATIONS, REPLAYS, GATE_FINDINGS, GATE_RESULTS, SURVIVORS),
+    *(DSR_GATE, LUCK_DRAWS, PBO_GATE, CONFIRMATIONS, FAMILY_CONFIRMATIONS, REPLAYS),
+    *(GATE_FINDINGS, GATE_RESULTS, SURVIVORS),
     *(LEAKAGE_AUDIT, SUBMITTED_RESIDUALS, HOLDOUT_BLOCKS, HOLDOUT_VERDICTS, *TRADING_TABLES),
 )

@@ -173,9 +173,10 @@ class Strategy(ABC):
         return None
 
     def null_test(self, market: Market) -> NullResult:
-        """Test whether the structure that the prior claims is in the data at all. This is Gate 0.
+        """Test whether the structure that the prior claims is in the data at all.
 
-        The default depends on `metadata.family`; any other family must write this method.
+        If you write it, it must hold at Gate 0. The default depends on `metadata.family`, and other families have none.
+        It is only shown, except in a workspace under the independent rule, where it is Gate 0.
 
         - "trend": the variance ratio over 63 bars is above 1.
         - "reversion": the variance ratio over 5 bars is below 1.
@@ -191,7 +192,8 @@ class Strategy(ABC):
         """
         if self.is_thesis():
             return NullResult("its anchors", None, None, False)
-        test = FAMILY_TESTS[self.metadata.family]
+        if (test := FAMILY_TESTS.get(self.metadata.family)) is None:
+            return NullResult("a null test of its own", None, None, False)
         return market.cached(test, lambda: test(market))
 
     def fit(self, past: Market) -> Self:

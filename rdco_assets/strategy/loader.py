@@ -18,7 +18,6 @@ from rdco_assets.strategy.code_id import names_read
 from rdco_assets.strategy.contract import Strategy
 from rdco_assets.strategy.faults import strategy_code
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode, PriorStrength, Sleeve
-from rdco_assets.strategy.null_tests import FAMILY_TESTS
 from rdco_assets.strategy.source import parse
 from rdco_assets.strategy.thesis import Thesis
 
@@ -128,12 +127,6 @@ def _check_methods(strategy: type[Strategy]) -> None:
         )
     if (strategy.mode == "B") != strategy.defines("fit"):
         raise StrategyError('`mode = "B"` and `fit(self, past)` go together: write both or neither.')
-    family = strategy.metadata.family
-    if family not in FAMILY_TESTS and not strategy.defines("null_test"):
-        raise StrategyError(
-            f"The family {family!r} has no built-in null test. "
-            f"Choose one of {listed(FAMILY_TESTS)}, or write `null_test(self, market)`."
-        )
 
 
 def _grid(strategy: type[Strategy]) -> Grid:

@@ -16,15 +16,14 @@ class Metadata:
     Parameters
     ----------
     family : str
-        Groups strategies for the overfitting (PBO) gate, and picks the default null test. A family other than "trend",
-        "reversion" or "cross_section" needs its own `Strategy.null_test`, unless it is a thesis.
+        Groups strategies for the overfitting (PBO) gate, and picks the default `Strategy.null_test`. Only "trend",
+        "reversion" and "cross_section" have one, and only the independent rule needs one.
     name : str
         Unique in the workspace, and at most 80 characters.
     economic_prior : str
         Why the edge should exist. It may not be empty, and is frozen at the first sweep.
     prior_strength : {"high", "med", "low", "none"}
-        Picks the deflated Sharpe ratio (DSR) threshold from `[gates.dsr]`: the weaker the prior, the higher the
-        threshold. It is frozen at the first sweep.
+        Picks Gate 1's threshold: the weaker the prior, the higher it is. It is frozen at the first sweep.
     version : str or int, default 1
         A label that `rdco explain` shows. Editing it is a change of code, and so makes new trials.
     sleeve : {"satellite", "overlay", "conviction-core"}, default "satellite"

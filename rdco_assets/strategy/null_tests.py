@@ -1,4 +1,4 @@
-"""The built-in null tests of Gate 0, which check that the structure a family trades on is in the data."""
+"""The built-in null tests, which check that the structure a family trades on is in the data."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class NullResult:
     p_value : float or None
         One-sided. It is only reported, since gating on it would cost most of the power.
     holds : bool
-        Whether the statistic points the claimed way. This decides Gate 0.
+        Whether the statistic points the claimed way. A test that you write fails Gate 0 unless it does.
 
     Examples
     --------

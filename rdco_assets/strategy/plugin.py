@@ -14,7 +14,7 @@ from rdco_assets.core.units import Floats, Horizon, Mask
 from rdco_assets.strategy.limits import DEFAULT_LIMITS, Limits
 from rdco_assets.strategy.lookahead import ALL, DATES_OF_EACH_KIND, Share
 from rdco_assets.strategy.metadata import ExitClass, Metadata, Mode
-from rdco_assets.strategy.null_tests import NullResult
+from rdco_assets.strategy.null_tests import FAMILY_TESTS, NullResult
 from rdco_assets.strategy.thesis import Thesis
 from rdco_assets.strategy.worker.process import train_worker
 from rdco_assets.strategy.worker.session import Session
@@ -49,6 +49,11 @@ class Plugin:
     @property
     def size(self) -> int:
         return math.prod(len(values) for values in self.grid.values())
+
+    @property
+    def has_null_test(self) -> bool:
+        """Its own, or its family's."""
+        return "null_test" in self.methods or self.metadata.family in FAMILY_TESTS
 
     def horizons_on(self, surface_horizons: Sequence[Horizon]) -> tuple[Horizon, ...]:
         """Those that it declares, else the surface's."""

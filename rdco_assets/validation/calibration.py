@@ -16,7 +16,9 @@ from rdco_assets.data.synthetic import CASH_RATE
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.plugin import Plugin
+from rdco_assets.strategy.plugin import Plugin, load
+from rdco_assets.strategy.source import defines_null_test
+from rdco_assets.validation import tuning
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.lookahead import sweep_unchecked
 from rdco_assets.validation.gates.results import GateResult
@@ -26,6 +28,7 @@ from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
+from rdco_assets.validation.stats.search import Draws
 from rdco_assets.validation.verdict.rule import score_candidate
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
@@ -42,10 +45,14 @@ class CalibrationSettings:
 
 @dataclass(frozen=True)
 class WorldOutcome:
-    """`stage` is where the trial that got furthest stopped, and None if it survived and was put to the holdout."""
+    """`stage` is where the trial that got furthest stopped, and None if it survived and was put to the holdout.
+
+    `irs` are those of the grids' trials on TRAIN, in the same order in every world.
+    """
 
     stage: str | None
     promoted: bool = False
+    irs: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ class Rates:
     reached: int
     promoted: int
     left: dict[Stage, int]
+    attainable_ir: float | None
 
     @classmethod
     def of(cls, ir: float, outcomes: Sequence[WorldOutcome]) -> "Rates":
@@ -64,43 +72,76 @@ class Rates:
         for stage in Stage:
             remaining -= sum(outcome.stage == stage for outcome in outcomes)
             left[stage] = remaining
-        return cls(ir, len(outcomes), remaining, sum(outcome.promoted for outcome in outcomes), left)
+        promoted = sum(outcome.promoted for outcome in outcomes)
+        return cls(ir, len(outcomes), remaining, promoted, left, attainable_ir([own.irs for own in outcomes]))
+
+
+def attainable_ir(irs: Sequence[Sequence[float]]) -> float | None:
+    """The mean IR after costs of the grids' best cell, from worlds by trials. None with fewer than two worlds.
+
+    The cell is picked on every other world and measured on the rest, both ways round, so that picking adds nothing.
+    """
+    if len(irs) < 2 or not irs[0]:
+        return None
+    even, odd = np.mean(irs[::2], axis=0), np.mean(irs[1::2], axis=0)
+    return float(even[odd.argmax()] + odd[even.argmax()]) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class SweptWorld:
+    """A world's search, with a ledger of that alone. `block` has all its bars, and scores those of the holdout."""
+
+    grid_trials: Sequence[ScoredTrial]
+    tuned_trials: Sequence[ScoredTrial]
+    replays: Replays
+    block: Surface
+
+    @classmethod
+    def of(cls, world: worlds.World, plugins: Sequence[Plugin], settings: CalibrationSettings) -> "SweptWorld":
+        dates = world.series[world.benchmark]["date"]
+        train_end = dates[-worlds.HOLDOUT_BARS - settings.gap_bars - 1]
+        train, whole = (
+            Feed.of(world.series, end, world.benchmark, 100 * CASH_RATE).surface(world.members, BARS_PER_YEAR)
+            for end in (train_end, dates[-1])
+        )
+        members, benchmarks = SurfaceSettings(symbols=world.members), Benchmarks.of(train, settings.engine)
+
+        def grid(plugin: Plugin) -> list[Trial]:
+            return list(grid_trials(plugin, "world", members, train, settings.engine, train_end))
+
+        able = [plugin for plugin in plugins if plugin.min_symbols <= len(world.members)]
+        swept = [scored for plugin in able for scored in _scored_trials(plugin, grid(plugin), train, benchmarks)]
+        tuned: list[ScoredTrial] = []
+        if world.is_tuned:
+            able.append(rule := load(tuning.SOURCE, able[0].limits))
+            tuned += tuning.tuned_trials(grid(rule)[0], lambda own: _scored_trials(rule, [own], train, benchmarks)[0])
+        replays = Replays(train, settings.engine, {plugin.code_id: plugin for plugin in able}.__getitem__)
+        return cls(swept, tuned, replays, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS))
+
+    def gates(self, settings: GateSettings) -> SurfaceGates:
+        trials, replays = [*self.grid_trials, *self.tuned_trials], self.replays
+        benchmarks = Benchmarks.of(replays.surface, replays.engine)
+        gates = SurfaceGates("world", trials, benchmarks, replays, len(trials), settings)
+        gates.draws = gates.added_to(Draws())
+        return gates
+
+    def outcome(self, gates: SurfaceGates, verdict: VerdictSettings) -> WorldOutcome:
+        """Judge every trial, and put the best survivor to the holdout."""
+        irs = tuple(scored.measurement.ir or 0.0 for scored in self.grid_trials)
+        reports = {scored.trial.id: gates.judge(scored, go_on=False) for scored in gates.scored_trials}
+        best = ranked([GateResult.of("world", report, None) for report in reports.values()])[0]
+        if not best.passed or (record := gates.train_record(reports[best.trial_id])) is None:
+            return WorldOutcome(best.stage, irs=irs)
+        candidate, every_bar = reports[best.trial_id].scored.candidate, np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
+        # All at once, which for a rule with no lookahead gives the weights of a query, hundreds of times as fast.
+        weights = candidate_weights(self.replays.plugin_of(candidate.code_id), candidate, self.block)
+        card = score_candidate(weights, candidate, self.block, every_bar, record, gates.ledger_n + 1, verdict)
+        return WorldOutcome(None, card.passed, irs)
 
 
 def run_world(world: worlds.World, plugins: Sequence[Plugin], settings: CalibrationSettings) -> WorldOutcome:
-    """Search TRAIN with a ledger of this search alone, and put the best survivor to the holdout."""
-    dates = world.series[world.benchmark]["date"]
-    train_end = dates[-worlds.HOLDOUT_BARS - settings.gap_bars - 1]
-    train, whole = (
-        Feed.of(world.series, end, world.benchmark, 100 * CASH_RATE).surface(world.members, BARS_PER_YEAR)
-        for end in (train_end, dates[-1])
-    )
-    members = SurfaceSettings(symbols=world.members)
-    planned = [
-        (plugin, list(grid_trials(plugin, "world", members, train, settings.engine, train_end)))
-        for plugin in plugins
-        if plugin.min_symbols <= len(world.members)
-    ]
-    n = sum(len(trials) for _, trials in planned)
-    benchmarks = Benchmarks.of(train, settings.engine)
-    scored_trials = [
-        scored for plugin, trials in planned for scored in _scored_trials(plugin, trials, train, benchmarks)
-    ]
-    by_code = {plugin.code_id: plugin for plugin in plugins}
-    gates = SurfaceGates(
-        "world", scored_trials, benchmarks, Replays(train, settings.engine, by_code.__getitem__), n, settings.gates
-    )
-    gate_reports = {scored.trial.id: gates.judge(scored, go_on=False) for scored in scored_trials}
-    best = ranked([GateResult.of("world", gate_report, None) for gate_report in gate_reports.values()])[0]
-    gate_report = gate_reports[best.trial_id]
-    if not best.passed or (record := gate_report.train_record()) is None:
-        return WorldOutcome(best.stage)
-    candidate, block = gate_report.scored.candidate, replace(whole, start=len(dates) - worlds.HOLDOUT_BARS)
-    every_bar = np.ones(worlds.HOLDOUT_BARS, dtype=np.bool_)
-    # All at once, which for a rule with no lookahead gives the weights of a query, hundreds of times as fast.
-    weights = candidate_weights(by_code[candidate.code_id], candidate, block)
-    card = score_candidate(weights, candidate, block, every_bar, record, n + 1, settings.verdict)
-    return WorldOutcome(None, card.passed)
+    swept = SweptWorld.of(world, plugins, settings)
+    return swept.outcome(swept.gates(settings.gates), settings.verdict)
 
 
 def wilson_interval(count: int, total: int) -> tuple[float, float]:
@@ -114,8 +155,8 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 def _scored_trials(
     plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks
 ) -> list[ScoredTrial]:
-    metadata = plugin.metadata
+    declared, own_test = (plugin.metadata.family, plugin.metadata.prior_strength), defines_null_test(plugin.source)
     return [
-        ScoredTrial(trial, metadata.family, metadata.prior_strength, plugin.mode, swept.measurement, swept.returns)
+        ScoredTrial(trial, *declared, plugin.mode, swept.measurement, swept.returns, own_test)
         for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, benchmarks), strict=True)
     ]

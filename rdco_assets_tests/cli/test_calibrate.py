@@ -1,7 +1,12 @@
+import numpy as np
 import pytest
 from scipy import stats
 
-from rdco_assets.validation.calibration import wilson_interval
+from rdco_assets.data.worlds import make_world
+from rdco_assets.strategy.plugin import load
+from rdco_assets.validation.calibration import SweptWorld, attainable_ir, wilson_interval
+from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.workflows.research.calibrating import calibration_settings
 from rdco_assets_tests.support import TREND, User, strategy_source
 
 WORLDS = 30
@@ -32,13 +37,56 @@ def test_noise_is_seldom_promoted_and_a_strong_edge_usually_is(user):
 def test_it_runs_under_the_workspaces_policy(user):
     options = ("--worlds", 4, "--ir", 1.5, "--strategy", user.root / "trend.py")
     assert calibrate(user, *options)[0]["reached"] > 0
+    attainable = pytest.approx(1.5, abs=3 * (252 / 4719 / 4) ** 0.5)
     (user.root / "rdco.toml").write_text("[gates]\nmin_fills = 100000")
-    assert calibrate(user, *options) == [{"ir": 1.5, "worlds": 4, "reached": 0, "promoted": 0}]
+    assert calibrate(user, *options) == [
+        {"ir": 1.5, "attainable_ir": attainable, "worlds": 4, "reached": 0, "promoted": 0}
+    ]
 
 
 @pytest.mark.parametrize("world", ["reversion", "hidden-drift", "many-symbols"])
 def test_the_other_worlds_promote_a_large_edge(user, world):
     assert calibrate(user, "--world", world, "--worlds", 2, "--ir", 4)[0]["promoted"] > 0
+
+
+@pytest.mark.parametrize(("world", "ir"), [("gaps", 1.5), ("decay", 3)])
+def test_gaps_and_decay_leave_an_edge_on_train(user, world, ir):
+    [row] = calibrate(user, "--world", world, "--worlds", 4, "--ir", ir, "--strategy", user.root / "trend.py")
+    assert (row["reached"] > 0, row["attainable_ir"] > 0.6 * ir) == (True, True)
+
+
+def test_the_rule_can_be_chosen(user):
+    """The rule trades a trend, and calls it reversion."""
+    (user.root / "trend.py").write_text(TREND.replace("family='trend'", "family='reversion'"))
+    options = ("--worlds", 3, "--ir", 1.5, "--strategy", user.root / "trend.py")
+    assert [calibrate(user, *options, "--rule", rule)[0]["reached"] > 0 for rule in ("joint", "independent")] == [
+        True,
+        False,
+    ]
+
+
+def test_a_tuner_makes_48_trials_that_keep_each_gain():
+    world = make_world("tuned", 0.0, np.random.default_rng(0))
+    swept = SweptWorld.of(world, [load(TREND)], calibration_settings(None))
+    irs = [scored.measurement.ir for scored in swept.tuned_trials]
+    assert (len({scored.trial.id for scored in swept.tuned_trials}), swept.gates(GateSettings()).ledger_n) == (48, 56)
+    assert max(irs[-2:]) > max(irs[:2]) + 0.3
+
+
+def test_gaps_keep_the_closes_and_put_two_fifths_of_the_variance_overnight():
+    plain, gapped = (make_world(name, 0.0, np.random.default_rng(0)).series["A"] for name in ("reference", "gaps"))
+    opening, high, low, close = np.log(gapped.select("open", "high", "low", "close").to_numpy().T)
+    assert gapped["close"].equals(plain["close"])
+    assert (opening[1:] - close[:-1]).var() / np.diff(close).var() == pytest.approx(0.4, abs=0.05)
+    assert ((low <= np.minimum(opening, close) + 1e-12) & (np.maximum(opening, close) <= high + 1e-12)).all()
+    # Parkinson (1980): a Brownian motion's squared range is 4 ln 2 times its variance.
+    assert ((high - low) ** 2).mean() / (close - opening).var() == pytest.approx(4 * np.log(2), rel=0.1)
+
+
+def test_the_attainable_ir_gains_nothing_from_picking_the_best_cell():
+    irs = np.random.default_rng(0).normal(0, 0.25, (200, 10, 300))
+    assert np.mean([attainable_ir(own.tolist()) for own in irs]) == pytest.approx(0, abs=0.02)
+    assert attainable_ir([[0.0, 1.0], [0.2, 0.8]]) == pytest.approx(0.9)
 
 
 def test_an_edge_confined_to_one_episode_is_seldom_promoted(user):

@@ -18,10 +18,12 @@ def test_with_no_survivor_the_closest_is_named_with_its_margin(swept):
         "SELECT trial_id, params, dsr_gate.ir, luck_ir, needed_ir FROM gate_results JOIN dsr_gate USING (trial_id) "
         "ORDER BY dsr_gate.dsr DESC LIMIT 1"
     )
+    [(worth,)] = swept.sql("SELECT DISTINCT independent_trials FROM dsr_gate")
+    assert worth == pytest.approx(10**9, rel=1e-5)
     named = f"trend({params}) daily [{closest}] on main"
     margin = (
-        f"Could be luck. Its edge over the market (IR) is {ir:.2f}, and the best of 1,000,000,008 random rules would "
-        f"show {luck:.2f}. It needs about {needed:.2f}."
+        f"Could be luck. Its edge over the market (IR) is {ir:.2f}, and a worthless search like this one would find "
+        f"{luck:.2f}: all that was tried is worth {worth:,.0f} independent trials. It needs about {needed:.2f}."
     )
     for result in (ran.partition("\n\n")[2], swept.run("status").out):
         answer, evidence, *_, advice = result.splitlines()

@@ -35,7 +35,7 @@ def test_it_shows_the_answer_every_trial_and_the_curves_and_loads_nothing(swept,
     assert {link[1:] for link in page.tree.xpath("//a/@href")} - targets == set()
 
     columns = "trial_id, passed, sharpe, tax_drag, ir, dsr, pbo"
-    stored = swept.sql(f"SELECT {columns.replace('passed', 'passed::INT')} FROM gate_results")
+    stored = swept.sql("SELECT trial_id, passed::INT, sharpe, tax_drag, ir, joint_dsr, pbo FROM gate_results")
     shown = [[row[name] for name in ("id", *columns.split(", ")[1:])] for row in page.trials.values()]
     assert shown == [pytest.approx(list(row), abs=1e-5) for row in stored]
 

@@ -27,7 +27,6 @@ def test_numpy_values_in_a_grid_become_plain_ones():
     [
         ("'Why.'", "'  '", "`economic_prior` is empty"),
         ("'high'", "'strong'", "`prior_strength` has 'strong'"),
-        ("family='trend'", "family='astrology'", "no built-in null test"),
         ("family='trend'", "family='trend', sleeve='conviction-core'", "no mechanical exit"),
         ("{'lookback'", "{'lookbak'", "Did you mean lookback"),
         ("[42, 50, 56, 63, 70, 77, 84, 100]", "[]", "must list"),

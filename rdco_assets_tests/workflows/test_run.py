@@ -33,12 +33,13 @@ def test_a_wider_grid_pays_for_the_new_cells_and_the_old_are_judged_at_the_new_n
     assert "adds 49 trials, taking N from 8 to 57" in cost
     *_, row, advice = cost.splitlines()
     assert advice.endswith("`rdco run`.")
-    assert row.split()[-2:] == ["0.82", "0.83"]  # (E(N) + 0.8416) * sqrt(252 / 3,632), at N = 50 and 57
+    assert row.split()[-2:] == ["0.81", "0.82"]  # c1 * sqrt(252 / 3,632), for 50 independent trials and about 54
     assert swept.status()["trials"] == 8
     swept.run("run")
     assert swept.sql("SELECT count(*), min(n), max(n) FROM dsr_gate") == [(57, 57, 57)]
     after = dict(swept.sql("SELECT trial_id, luck_ir FROM dsr_gate"))
-    assert all(after[trial_id] > luck for trial_id, luck in before.items())
+    assert all(after[trial_id] == luck for trial_id, luck in before.items())  # So alike, they are worth under 50.
+    assert swept.sql("SELECT bool_and(independent_trials < 50) FROM dsr_gate") == [(True,)]
 
 
 def test_new_engine_settings_make_new_trials_and_the_old_still_count(swept):
@@ -58,7 +59,7 @@ def test_the_priors_strength_is_frozen_at_the_first_sweep(sealed):
     sealed.run("run")
     sealed.add_strategy("trend", TREND.replace("> 0", "> 0.001"))
     assert "Its prior stays none" in sealed.run("run").out
-    assert sealed.sql("SELECT count(*), min(bar) FROM dsr_gate") == [(16, 0.99)]
+    assert sealed.sql("SELECT count(*), min(needed_z) FROM dsr_gate") == [(16, pytest.approx(3.083 + 1, abs=1e-3))]
 
 
 def test_broken_crashing_and_peeking_files_are_named_and_the_others_run(sealed):
@@ -147,7 +148,7 @@ def test_importing_vix_makes_new_trials_only_for_those_who_use_it(sealed, tmp_pa
 
 def test_explain_gives_every_stage_and_the_evidence(swept):
     out = swept.run("explain", swept.status()["survivors"][0][:7]).out
-    assert (out.count("\n  pass  "), "FAIL  " in out) == (11, False)
+    assert (out.count("\n  pass  "), "FAIL  " in out) == (12, False)
     for title in ("Bootstrap", "SPA", "MinTRL", "Break-even", "delay", "Neighbourhood", "Stress episode", "tax takes"):
         assert title in out
     assert "Mode A: a fixed rule. Exits: mechanical." in out
@@ -220,7 +221,7 @@ def test_a_cell_that_never_trades_fails_alone_and_counts(sealed):
     grid = {"level": [-0.02, -0.01, 0.0, 0.01, 0.02, 100.0]}
     sealed.add_strategy("trend", strategy_source("trend", body, fields="level: float = 0", grid=grid))
     direct.run(sealed)
-    assert sealed.sql("SELECT params, stage FROM gate_results WHERE dsr IS NULL") == [("level=100.0", "dsr")]
+    assert sealed.sql("SELECT params, stage FROM gate_results WHERE dsr IS NULL") == [("level=100.0", "prior")]
     assert (sealed.sql("SELECT count(*) FROM gate_results WHERE isfinite(dsr)"), sealed.status()["trials"]) == (
         [(5,)],
         6,

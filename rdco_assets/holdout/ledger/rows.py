@@ -11,6 +11,7 @@ from rdco_assets.data.listing import ListKind
 from rdco_assets.holdout.ledger.trials import Counted
 from rdco_assets.holdout.ledger.watches import Hedge
 from rdco_assets.holdout.settings import Policy
+from rdco_assets.validation.gates.settings import RuleName
 from rdco_assets.validation.verdict.rule import Interval, TrainRecord
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
@@ -75,7 +76,7 @@ class FirstBlock(BaseModel):
 
 
 class EpochOpened(Event):
-    """The registration that `holdout_job` carries out. `policy` is `rdco.toml`'s, before `block_bars`."""
+    """The registration that `holdout_job` carries out. `policy` is `rdco.toml`'s, before `block_bars` and `rule`."""
 
     kind = "epoch_opened"
 
@@ -89,6 +90,7 @@ class EpochOpened(Event):
     calendar: tuple[date, ...]
     studied: tuple[Span, ...]
     principal: str
+    rule: RuleName = "independent"
 
 
 class PolicyAmended(Event):

@@ -14,7 +14,6 @@ from rdco_assets.holdout.ledger.kinds import Row
 from rdco_assets.holdout.ledger.watches import Watch, WatchEnded, WatchStarted
 from rdco_assets.holdout.settings import Policy
 from rdco_assets.storage.chain import Entry
-from rdco_assets.validation.verdict.rule import rule_text
 
 
 @dataclass(frozen=True)
@@ -138,7 +137,8 @@ class HoldoutState:
         return {row: record for row, record in self.anchor_records.items() if record.thesis == thesis}
 
     def requested(self, written: Policy) -> Policy:
-        """A written policy with the seal's `--block-bars`, which stands until `min_block_bars` itself is edited."""
+        """A written policy with the seal's rule and `--block-bars`, each standing until its setting is edited."""
+        written = written.with_rule(self.epoch.rule) if self.epoch else written
         if self.epoch and written.holdout.min_block_bars == self.epoch.policy.holdout.min_block_bars:
             return written.with_block_bars(self.epoch.block_bars)
         return written
@@ -149,9 +149,7 @@ class HoldoutState:
             return None
         in_force = self.policy.tightened(requested := self.requested(written))
         tightened, deferred = tuple(self.policy.differences(in_force)), tuple(in_force.differences(requested))
-        return rows.PolicyAmended(
-            policy=written, bar=rule_text(in_force.verdict), tightened=tightened, deferred=deferred
-        )
+        return rows.PolicyAmended(policy=written, bar=in_force.rule_text, tightened=tightened, deferred=deferred)
 
     def _apply(self, entry: Entry, event: Event | None) -> None:
         match event:

@@ -119,7 +119,7 @@ def _answer(charge: QueryDebited, limits: Limits, stores: Stores, ledger: Ledger
             block_id=charge.block_id,
             candidate_id=submission.candidate_id,
             verdict="PASS" if card.passed else "FAIL",
-            interval=interval(card.edge_holds, bars, charge.settings),
+            interval=interval(card.edge_holds, bars, charge.settings, submission.train.evidence),
             disposition="DEPLOYABLE" if card.passed else "PERMANENTLY-RETIRED",
             scores_object=scores_object,
             scores_hash=scores_hash,

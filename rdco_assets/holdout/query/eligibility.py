@@ -32,6 +32,8 @@ def obstacle(
     """Why the submission cannot be answered on this block, if there is a reason. Raises if it was altered."""
     if block.state != "SEALED":
         return f"Block {block.id} has no budget left."
+    if submission.train.evidence and state.policy.gates.rule != "joint":
+        return "It survived under the joint rule, which is no longer in force. Submit it again if it survives today's."
     for snapshot in block.snapshots:
         check_file(stores, snapshot)
     residuals = Residuals.gathered(submission.candidate, submitted_residuals(stores))

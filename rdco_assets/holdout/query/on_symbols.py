@@ -75,7 +75,7 @@ def score_on_symbols(
         return Scorecard(fault=str(error)), block.length  # It could quote a price, so it is kept with the scores.
     result = transfer.run(weights).without(charge.quarantined)
     unseen = max(1, round(block.length * len(result.track.returns) / block.bars))
-    return result.score(submission.train, charge.cumulative_n, charge.settings), unseen
+    return result.score(submission.train, charge.cumulative_n, charge.settings, unseen), unseen
 
 
 def _asked_before(

@@ -11,7 +11,6 @@ from rdco_assets.holdout.store.landing import manifest
 from rdco_assets.holdout.store.scores import open_scores
 from rdco_assets.holdout.store.snapshots import freeze
 from rdco_assets.holdout.store.stores import Stores
-from rdco_assets.validation.verdict.rule import rule_text
 
 
 def seal_first(epoch: EpochOpened, stores: Stores, ledger: Ledger, access: AccessSettings) -> None:
@@ -51,7 +50,7 @@ def _sealed(stores: Stores, block_id: str, start: date, end: date, bars: int, po
         sealed_through=end,
         bars=bars,
         budget=policy.holdout.budget(bars),
-        bar=rule_text(policy.verdict),
+        bar=policy.rule_text,
         snapshot=freeze(stores, manifest(stores).values(), start, end),
     )
 

@@ -18,7 +18,7 @@ const percent = (value) => `${fixed(100 * value, 1)}%`;
 const FIGURES = {
   ir: ["IR", ratio, "Its edge over the market, as a Sharpe ratio"],
   needed: ["IR needed", (value) => fixed(value, 2), "About the IR that would pass Gate 1"],
-  dsr: ["DSR", (value) => fixed(Math.floor(value * 1000 + 1e-9) / 1000, 3), "How sure it is that its edge is not luck"],
+  dsr: [trialData.dsrTitle, (value) => fixed(Math.floor(value * 1000 + 1e-9) / 1000, 3), "How sure it is that this is not luck"],
   pbo: ["PBO", (value) => fixed(value, 2), "How often its family's best cell is below average on other dates"],
   sharpe: ["Sharpe", ratio, "Over cash, after costs"],
   after_tax_sharpe: ["After tax", ratio, "The Sharpe ratio after tax"],

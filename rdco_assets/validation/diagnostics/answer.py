@@ -10,10 +10,11 @@ from rdco_assets.validation.gates.stages import SUPERSEDED, THESIS_SURFACE, Stag
 _NOT_EVIDENCE = "Its backtest is no evidence that it will pay on later dates."
 _MEANINGS = {
     Stage.SWEEP: "It has no result that can be trusted, and still counts as a trial.",
-    Stage.PRIOR: "With no sign of the cause that it claims, a good backtest is more likely an accident than an edge.",
-    Stage.DSR: "It may have an edge, but this record cannot show one. Trying more variants only raises the threshold.",
+    Stage.PRIOR: "With no sign of the effect that it claims, a good backtest is more likely an accident than an edge.",
+    Stage.DSR: "It may have an edge, but this record cannot show one. More variants never lower the threshold.",
     Stage.PBO: "The best parameters keep changing with the dates, so these are unlikely to stay the best.",
     Stage.BENCHMARKS: "Whatever edge it has, it was not worth its costs and tax.",
+    Stage.ONE_PERIOD: "An edge that came and went is no reason to expect another.",
     Stage.BLACKLIST: "The holdout has already answered for this idea.",
     Stage.LISTING: "Its figures stand, and listing it again costs no trial.",
 }

@@ -6,7 +6,6 @@ import numpy as np
 
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.validation.diagnostics.evidence import BLOCK_BARS, Range, percentile_interval
-from rdco_assets.validation.gates.dsr import deflated
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.stats.bootstrap import resampled_sharpes
@@ -69,12 +68,10 @@ def compare_with_constituents(gates: SurfaceGates, scored: ScoredTrial) -> Compa
     parts = gates.constituents(scored)
     if not parts or not all(cell in gates.varying for cell in (scored, *parts)):
         return None
-    own, n = gates.residuals(scored), max(gates.ledger_n, gates.settings.min_trials)
+    own = gates.residuals(scored)
 
     def compared(scored: ScoredTrial, label: str) -> Compared:
-        return Compared(
-            label, scored.measurement, deflated(scored.measurement, n), own.correlation(gates.residuals(scored))
-        )
+        return Compared(label, scored.measurement, gates.dsr(scored).dsr, own.correlation(gates.residuals(scored)))
 
     lines = {part: compared(part, part.candidate.label) for part in parts}
     best = max(parts, key=lambda part: part.measurement.ir or 0.0)

@@ -10,7 +10,7 @@ BEYOND_LUCK = 0.95
 
 def is_implausible(result: GateResult) -> bool:
     """On a short history, luck gives the best of N such an IR. Gate 1 says that already, so it is not flagged here."""
-    return (result.ir or 0.0) > MAX_PLAUSIBLE_IR and (result.passed or (result.dsr or 0.0) >= BEYOND_LUCK)
+    return (result.ir or 0.0) > MAX_PLAUSIBLE_IR and (result.passed or (result.gated_dsr or 0.0) >= BEYOND_LUCK)
 
 
 def implausible_text(label: str, surface: str, ir: float) -> str:

@@ -1,7 +1,9 @@
-"""Repeats a family's search on fewer dates and trades the rest, for the walk-forward, CPCV and hit-rate stages."""
+"""Repeats a family's search on fewer dates and trades the rest, for the stages that confirm it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 
 import numpy as np
 
@@ -19,6 +21,8 @@ from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, 
 
 # A walk-forward shorter than this says nothing.
 MIN_WALK_BARS = BARS_PER_YEAR // 2
+# TRAIN is cut into this many equal blocks, and a period is any run of this many of them.
+BLOCKS, PERIOD_BLOCKS = 18, 4
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class FamilyConfirmation:
     predicted_hit_rate: float | None = None
     hit_rate_floor: float | None = None
     path_irs: list[float] = field(default_factory=list)
+    period_t: float | None = None
+    period_start: date | None = None
+    period_end: date | None = None
     # The walk-forward's own, which end with the scored dates. They are drawn, and not stored.
     residuals: Floats = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
@@ -65,6 +72,8 @@ def confirm_family(
     found = FamilyConfirmation(
         surface, family, path_irs=[annual_sharpe(own_residuals(p, benchmarks)) or 0.0 for p in paths]
     )
+    if weakest := weakest_without_a_period(selectors, benchmarks):
+        found = replace(found, period_t=weakest[0], period_start=weakest[1], period_end=weakest[2])
 
     starts = step_starts(benchmarks.dates, replays.surface.cycle_starts, settings.min_past_bars)
     if not starts or len(benchmarks.dates) - starts[0] < MIN_WALK_BARS:
@@ -91,6 +100,23 @@ def confirm_family(
         hit_rate_floor=hits.floor,
         residuals=residuals,
     )
+
+
+def weakest_without_a_period(selectors: Sequence[Selector], benchmarks: Benchmarks) -> tuple[float, date, date] | None:
+    """The lowest t statistic that the search finds with a period cut out and betas refitted, and that period's dates.
+
+    None if some period leaves nothing that varies.
+    """
+    blocks = np.arange(len(benchmarks.dates)) * BLOCKS // len(benchmarks.dates)
+    kept = np.array([(blocks < cut) | (blocks >= cut + PERIOD_BLOCKS) for cut in range(BLOCKS - PERIOD_BLOCKS + 1)])
+    found = []
+    for others, winners in zip(kept, np.transpose([selector.best(kept) for selector in selectors]), strict=True):
+        returns = np.mean([own.cells[cell][others] for own, cell in zip(selectors, winners, strict=True)], axis=0)
+        if (shape := moments(own_residuals(returns, benchmarks.where(others)))) is None:
+            return None
+        period = benchmarks.dates[~others]
+        found.append((shape.sharpe * math.sqrt(shape.bars), period[0].item(), period[-1].item()))
+    return min(found)
 
 
 def cpcv_returns(selector: Selector, holding_bars: int, settings: ConfirmSettings) -> list[Floats] | None:

@@ -16,10 +16,11 @@ from rdco_assets.discovery.sweep import backtest_cells, is_wide
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.lookahead import ALL, DATES_OF_EACH_KIND, Share, sample_cells
 from rdco_assets.strategy.plugin import Plugin
-from rdco_assets.validation.gates.dsr import deflated
+from rdco_assets.validation.gates.dsr import LOWEST_CRITICAL_Z, deflated
 from rdco_assets.validation.gates.dsr_thresholds import LOWEST_DSR_THRESHOLD
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import Measurement, Status, measure
+from rdco_assets.validation.stats.sharpe import sharpe_statistic
 
 # All that a process needs of TRAIN.
 TrainInputs = tuple[Surface, Benchmarks]
@@ -123,11 +124,15 @@ def _screen_cells(
 ) -> Iterator[Swept]:
     for horizons, results in zip(cells, _sweep_cells(plugin, cells, inputs), strict=True):
         params = horizons[0].candidate.params
-        unchecked = params not in cleared and any(
-            (deflated(s.measurement, n) or 0) >= LOWEST_DSR_THRESHOLD for s in results
-        )
+        unchecked = params not in cleared and any(_could_pass(swept.measurement, n) for swept in results)
         error = _check(plugin, params, inputs[0]) if unchecked else None
         yield from culled(horizons, error) if error else results
+
+
+def _could_pass(measurement: Measurement, n: int) -> bool:
+    """Whether Gate 1 could let it through under either rule, however the policy is amended."""
+    shape, dsr = measurement.moments, deflated(measurement, n) or 0.0
+    return shape is not None and (sharpe_statistic(shape) >= LOWEST_CRITICAL_Z or dsr >= LOWEST_DSR_THRESHOLD)
 
 
 def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:

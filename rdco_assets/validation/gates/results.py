@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from rdco_assets.core.trial import Trial
+from rdco_assets.validation.gates.dsr import dsr_title
 from rdco_assets.validation.gates.pbo import PboResult
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.stages import SUPERSEDED, Stage
@@ -55,6 +56,7 @@ class GateResult(_TrialColumns):
     ir: float | None = None
     dsr: float | None = None
     pbo: float | None = None
+    joint_dsr: float | None = None
 
     @classmethod
     def superseded(cls, trial: Trial, family: str, reason: str) -> "GateResult":
@@ -69,6 +71,7 @@ class GateResult(_TrialColumns):
         if dsr is None:
             return row
         row = replace(row, passed=not stop, tax_drag=measured.tax_drag, after_tax_sharpe=measured.after_tax_sharpe)
+        row = replace(row, joint_dsr=dsr.joint_dsr)
         return replace(row, fills=dsr.fills, sharpe=dsr.sharpe, ir=dsr.ir, dsr=dsr.dsr, pbo=pbo.pbo if pbo else None)
 
     @property
@@ -79,6 +82,15 @@ class GateResult(_TrialColumns):
     def named(self) -> str:
         """Its label, and then the id that commands take."""
         return f"{self.label} [{self.trial_id}]"
+
+    @property
+    def gated_dsr(self) -> float | None:
+        """The one of the two that the rule in force goes by."""
+        return self.dsr if self.joint_dsr is None else self.joint_dsr
+
+    @property
+    def dsr_title(self) -> str:
+        return dsr_title(self.joint_dsr is not None)
 
     @property
     def is_unswept(self) -> bool:
@@ -115,5 +127,5 @@ class Confirmation:
             positive_paths=figures[Stage.CPCV],
             hit_rate=figures[Stage.HIT_RATE],
             episodes_held=figures.get(Stage.STRESS),
-            passed=all(stage in figures and report.stages[stage].passed for stage in Stage if stage.spec.confirms),
+            passed=Stage.STRESS in figures and all(own.passed for s, own in report.stages.items() if s.spec.confirms),
         )

@@ -1,11 +1,14 @@
 """The `[gates]` section. It is registered in the ledger at the seal."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from rdco_assets.core.settings import Settings, Stricter
 from rdco_assets.validation.gates.dsr_thresholds import DsrThresholds
+
+RuleName = Literal["joint", "independent"]
+Margin = Annotated[float, Field(ge=0), Stricter.HIGHER]
 
 
 class ConfirmSettings(Settings):
@@ -23,7 +26,29 @@ class ConfirmSettings(Settings):
     min_episode_share: Annotated[float, Field(ge=0, le=1), Stricter.HIGHER] = 0.50
 
 
+class Margins(Settings):
+    """`gates.joint.margin`: the standard errors by which a trial must clear the critical value, by its prior."""
+
+    high: Margin = 0.0
+    med: Margin = 0.2
+    low: Margin = 0.4
+    none: Margin = 1.0
+
+    def of(self, prior_strength: str) -> float:
+        return float(getattr(self, prior_strength))
+
+
+class JointSettings(Settings):
+    """`[gates.joint]`: what only the joint rule asks."""
+
+    max_null_p: Annotated[float, Field(gt=0, le=1), Stricter.LOWER] = 0.10
+    margin: Margins = Margins()
+    min_period_t: Annotated[float, Field(ge=0), Stricter.HIGHER] = 2.0
+
+
 class GateSettings(Settings):
+    # Unset, it is the rule that the seal registered.
+    rule: RuleName | None = None
     dsr: DsrThresholds = DsrThresholds()
     min_fills: Annotated[int, Field(ge=0), Stricter.HIGHER] = 20
     min_trials: Annotated[int, Field(ge=1), Stricter.HIGHER] = 50
@@ -32,3 +57,9 @@ class GateSettings(Settings):
     max_loss_share: Annotated[float, Field(ge=0, le=1), Stricter.LOWER] = 0.10
     clone_correlation: Annotated[float, Field(gt=0, le=1), Stricter.LOWER] = 0.90
     confirm: ConfirmSettings = ConfirmSettings()
+    joint: JointSettings = JointSettings()
+
+    @property
+    def rule_name(self) -> RuleName:
+        """The rule, or before a seal the one that it would register."""
+        return self.rule or "joint"

@@ -11,7 +11,6 @@ from rdco_assets.validation.gates import (
     constituents,
     cpcv,
     cycles,
-    dsr,
     hit_rate,
     listing,
     pbo,
@@ -73,13 +72,13 @@ class Stage(StrEnum):
     )
     PRIOR = StageSpec(
         "prior", "Gate 0: prior and null test", "Gate 0",
-        "the market does not show the effect that it claims",
-        swept=lambda gates, scored: prior.check(scored.family, scored.measurement),
+        "TRAIN shows no sign of the effect that it claims",
+        swept=lambda gates, scored: gates.rule.null_test(gates, scored),
     )
     DSR = StageSpec(
         "dsr", "Gate 1: luck (deflated Sharpe)", "Gate 1",
         "its record is too weak to tell from the luckiest of so many tries",
-        swept=lambda gates, scored: dsr.check(gates.dsr(scored), gates.settings),
+        swept=lambda gates, scored: gates.rule.luck(gates.dsr(scored)),
     )
     PBO = StageSpec(
         "pbo", "Gate 2: overfitting", "Gate 2",
@@ -106,9 +105,14 @@ class Stage(StrEnum):
         "the same search fails on too many splits of the dates", confirms=True,
         swept=lambda gates, scored: cpcv.check(gates.confirmation(scored), gates.settings.confirm),
     )
+    ONE_PERIOD = StageSpec(
+        "one_period", "Confirm: leave one period out", "leave-one-period-out",
+        "its family's edge lives in one period", usually_idle=True, confirms=True,
+        swept=lambda gates, scored: gates.rule.one_period(gates, scored),
+    )
     NULL = StageSpec(
         "null", "Rehearsal 1: null test", "rehearsal 1", usually_idle=True, confirms=True,
-        swept=lambda gates, scored: prior.check_again(scored.measurement),
+        swept=lambda gates, scored: prior.check_again(gates.rule.null_test(gates, scored)),
     )
     HIT_RATE = StageSpec(
         "hit_rate", "Rehearsal 2: hit rate", "rehearsal 2",

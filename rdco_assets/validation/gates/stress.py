@@ -24,7 +24,8 @@ def sharpe_without(scored: ScoredTrial, episode: Episode, replays: Replays) -> f
 def check(scored: ScoredTrial, episodes: Sequence[Episode], replays: Replays, settings: ConfirmSettings) -> StageResult:
     held = sum(episode.rest.is_beaten_by(sharpe_without(scored, episode, replays)) for episode in episodes)
     needed = max(settings.min_episodes, math.ceil(settings.min_episode_share * len(episodes)))
-    meaning = f"a fall of {settings.episode_drawdown:.0%} in the index"
+    least = min([settings.episode_drawdown, *(episode.fall for episode in episodes)])
+    meaning = f"a fall of {least:.0%} in the index"
     if len(episodes) < needed:
         detail = (
             f"Too few crises to test. TRAIN has {counted(len(episodes), 'stress episode')} ({meaning}), and leaving "

@@ -1,16 +1,19 @@
 """Takes a surface's trials through every stage."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from rdco_assets.validation.gates.dsr import DsrResult, judge_dsr
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.engine.simulate import BASIS_POINT
+from rdco_assets.validation.gates.dsr import DsrResult, Thresholds, judge_dsr
 from rdco_assets.validation.gates.family_search import FamilyConfirmation, confirm_family
 from rdco_assets.validation.gates.pbo import PboResult, joint_pbo, judge_pbo
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.rules import Rule, rule_of
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.gates.stages import Stage
@@ -19,7 +22,9 @@ from rdco_assets.validation.measure.episodes import Episode, stress_episodes
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.months import Months
 from rdco_assets.validation.measure.replays import Replays
+from rdco_assets.validation.stats.search import Draws, Search
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
+from rdco_assets.validation.verdict.rule import TrainRecord
 
 
 @dataclass(eq=False)
@@ -28,6 +33,7 @@ class SurfaceGates:
 
     What concerns a whole family is worked out when a trial first needs it, and kept in `pbo` and `confirmations`.
     `leaks` has code that was caught looking ahead elsewhere, and `unlisted` code that the surface no longer lists.
+    `draws` are the whole ledger's, and may be replaced until a trial is judged.
     """
 
     surface: str
@@ -39,6 +45,7 @@ class SurfaceGates:
     failures: Sequence[Failure] = ()
     leaks: Mapping[str, str] = field(default_factory=dict)
     unlisted: Collection[str] = ()
+    draws: Draws = field(default_factory=Draws)
     pbo: dict[str, PboResult] = field(default_factory=dict)
     confirmations: dict[str, FamilyConfirmation] = field(default_factory=dict)
 
@@ -54,7 +61,31 @@ class SurfaceGates:
         return GateReport(scored, results, self.dsr(scored))
 
     def dsr(self, scored: ScoredTrial) -> DsrResult:
-        return judge_dsr(scored, self.ledger_n, self._trial_variance, self.settings)
+        if (strength := scored.prior_strength) not in self._thresholds:
+            self._thresholds[strength] = self.rule.thresholds(self.search, strength)
+        needs = self._thresholds[strength]
+        return judge_dsr(scored.measurement, needs, self.search, self._trial_variance, self.settings)
+
+    def gross_months(self, scored: ScoredTrial) -> Floats | None:
+        """Its residual returns by calendar month, with its costs given back evenly. None if they never vary."""
+        if (row := self.months.rows.get(scored.trial.id)) is None:
+            return None
+        cost = (scored.measurement.turnover or 0.0) * self.replays.engine.cost_bps * BASIS_POINT / BARS_PER_YEAR
+        gross: Floats = self.months.residuals[row] + cost * self.months.bars
+        return gross
+
+    def added_to(self, draws: Draws) -> Draws:
+        """The draws with each trial here that they lack, unless it has no returns or cannot be trusted."""
+        new = {scored.trial.id for scored in self.scored_trials} - self.faults.keys() - draws.trial_ids
+        if not new:
+            return draws
+        rows = [row for key, row in self.months.rows.items() if key in new]
+        return draws.including(new, self.benchmarks.dates, self.months.residuals[rows])
+
+    def train_record(self, report: GateReport) -> TrainRecord | None:
+        """What a submission freezes, as `GateReport.train_record` and with what the rule pools with the block."""
+        record = report.train_record()
+        return record and replace(record, evidence=self.rule.evidence(self, report.scored))
 
     def family_pbo(self, scored: ScoredTrial) -> PboResult:
         family = scored.family
@@ -95,8 +126,16 @@ class SurfaceGates:
         return [scored for cell in wanted for scored in self.scored_trials if scored.candidate.id == cell.id]
 
     @cached_property
+    def rule(self) -> Rule:
+        return rule_of(self.settings)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.ledger_n, self.draws)
+
+    @cached_property
     def episodes(self) -> list[Episode]:
-        return stress_episodes(self.benchmarks, self.settings.confirm.episode_drawdown)
+        return stress_episodes(self.benchmarks, self.settings.confirm.episode_drawdown, self.rule.least_episodes)
 
     @cached_property
     def faults(self) -> Mapping[str, str | None]:
@@ -129,6 +168,10 @@ class SurfaceGates:
 
     def _cells(self, family: str) -> list[ScoredTrial]:
         return [scored for scored in self.varying if scored.family == family]
+
+    @cached_property
+    def _thresholds(self) -> dict[str, Thresholds]:
+        return {}
 
     @cached_property
     def _trial_variance(self) -> float | None:

@@ -9,10 +9,12 @@ from rdco_assets.validation.gates.cycles import Cycle, leave_each_out
 from rdco_assets.validation.gates.dsr import judge_dsr
 from rdco_assets.validation.gates.report import GateReport
 from rdco_assets.validation.gates.results import GateResult
+from rdco_assets.validation.gates.rules import IndependentRule
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.stages import THESIS_SURFACE, Stage
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import ScoredTrial
+from rdco_assets.validation.stats.search import Search
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 
 
@@ -30,9 +32,12 @@ class ThesisGates:
 
     @cached_property
     def report(self) -> GateReport:
-        """Its DSR is shown, and decides nothing."""
+        """Its DSR is shown, and decides nothing. Having no Gate 1, it is judged alike under either rule."""
         results = {stage: result for stage in Stage if (result := stage.spec.thesis(self))}
-        return GateReport(self.scored, results, judge_dsr(self.scored, self.ledger_n, None, self.settings))
+        search = Search(self.ledger_n)
+        needs = IndependentRule(self.settings).thresholds(search, self.scored.prior_strength)
+        dsr = judge_dsr(self.scored.measurement, needs, search, None, self.settings)
+        return GateReport(self.scored, results, dsr)
 
     @property
     def result(self) -> GateResult:

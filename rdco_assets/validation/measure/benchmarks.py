@@ -80,9 +80,12 @@ class Benchmarks:
         """The annual Sharpe ratio of net returns over cash."""
         return annual_sharpe(returns - self.factors.cash)
 
-    def after_tax_sharpe(self, track: Track) -> float | None:
+    def after_tax(self, track: Track) -> Floats:
         """The tax drag, less that on cash, comes out of the mean. Volatility stays as it was before tax."""
-        return self.sharpe(track.returns - (track.tax_drag - self.cash_drag) / BARS_PER_YEAR)
+        return track.returns - (track.tax_drag - self.cash_drag) / BARS_PER_YEAR
+
+    def after_tax_sharpe(self, track: Track) -> float | None:
+        return self.sharpe(self.after_tax(track))
 
     @cached_property
     def hold_sharpes(self) -> tuple[float | None, float | None]:

@@ -11,10 +11,11 @@ from rdco_assets.validation.measure.benchmarks import Benchmarks
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """The scored bars from `first` up to `end`, and the benchmarks of all the others."""
+    """The scored bars from `first` up to `end`, the index's fall over them, and the benchmarks of all the others."""
 
     first: int
     end: int
+    fall: float
     others: Mask
     rest: Benchmarks
 
@@ -32,10 +33,13 @@ def drawdown_spans(returns: Floats, depth: float) -> list[tuple[int, int]]:
     return spans
 
 
-def stress_episodes(benchmarks: Benchmarks, depth: float) -> list[Episode]:
-    rows = np.arange(len(benchmarks.dates))
+def stress_episodes(benchmarks: Benchmarks, depth: float, at_least: int = 0) -> list[Episode]:
+    """The index's falls of `depth` or more, or if they are too few, its `at_least` deepest."""
+    rows, index = np.arange(len(benchmarks.dates)), benchmarks.factors.index
+    falls = {span: 1 - float(np.prod(1 + index[slice(*span)])) for span in drawdown_spans(index, 0.0)}
+    deepest = sorted(falls, key=falls.__getitem__, reverse=True)[:at_least]
     episodes = []
-    for first, end in drawdown_spans(benchmarks.factors.index, depth):
+    for first, end in sorted({*drawdown_spans(index, depth), *deepest}):
         others = (rows < first) | (rows >= end)
-        episodes.append(Episode(first, end, others, benchmarks.where(others)))
+        episodes.append(Episode(first, end, falls[first, end], others, benchmarks.where(others)))
     return episodes

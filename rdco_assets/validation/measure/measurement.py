@@ -111,6 +111,7 @@ class ScoredTrial:
     mode: str
     measurement: Measurement
     source: Floats | Callable[[str], Floats]
+    has_own_null_test: bool = False
 
     @property
     def returns(self) -> Floats:

@@ -1,4 +1,4 @@
-"""A surface's trials month by month: what pages need of all of them, gathered in one pass over their returns."""
+"""A surface's trials month by month: what the gates and pages need of all of them, from one pass over their returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,9 +18,13 @@ BLOCK_MONTHS = 3
 
 @dataclass(frozen=True, eq=False)
 class Months:
-    """Trials by calendar months: the factor by which each grew, and the sum of its residual returns."""
+    """Trials by calendar months: the factor by which each grew, and the sum of its residual returns.
+
+    `bars` is how many each month has.
+    """
 
     trial_ids: Sequence[str]
+    bars: Floats
     growth: Floats
     residuals: Floats
 
@@ -31,7 +35,12 @@ class Months:
         for row, scored in enumerate(trials):
             growth[row] = np.multiply.reduceat(1 + (returns := scored.returns), starts)
             residuals[row] = np.add.reduceat(scored.measurement.residuals(returns, benchmarks), starts)
-        return cls([scored.trial.id for scored in trials], growth, residuals)
+        bars = np.diff(starts, append=len(benchmarks.dates)).astype(np.float64)
+        return cls([scored.trial.id for scored in trials], bars, growth, residuals)
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.trial_ids)}
 
     @cached_property
     def spa_p_value(self) -> float | None:

@@ -95,8 +95,13 @@ def probabilistic_sharpe(moments: Moments, benchmark: float = 0.0) -> float:
 
     It lies in [0, 1].
     """
+    return normal_cdf(sharpe_statistic(moments, benchmark))
+
+
+def sharpe_statistic(moments: Moments, benchmark: float = 0.0) -> float:
+    """z, the Sharpe ratio's lead over `benchmark` in standard errors, of which PSR is the normal probability."""
     _require_finite(benchmark)
-    return normal_cdf((moments.sharpe - benchmark) * math.sqrt(max(moments.bars - 1, 0) / _dispersion(moments)))
+    return (moments.sharpe - benchmark) * math.sqrt(max(moments.bars - 1, 0) / _dispersion(moments))
 
 
 def expected_maximum(trials: int) -> float:

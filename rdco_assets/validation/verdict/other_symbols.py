@@ -23,7 +23,7 @@ from rdco_assets.validation.measure.benchmarks import Benchmarks, Track, within
 from rdco_assets.validation.stats.residuals import fit_betas, residual_returns
 from rdco_assets.validation.stats.sharpe import moments, probabilistic_sharpe
 from rdco_assets.validation.verdict.blacklist import Residuals
-from rdco_assets.validation.verdict.rule import Scorecard, TrainRecord, score_holdout
+from rdco_assets.validation.verdict.rule import Scorecard, TrainRecord, needed_psr, score_holdout
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
 # A hedge that the others explain but for this share of its size adds only rounding.
@@ -97,20 +97,21 @@ class TransferResult:
         known = [returns[kept] for returns in self.known]
         return TransferResult(self.track.where(kept), self.benchmarks.where(kept), known, self.breadth)
 
-    def score(self, train: TrainRecord, n: int, settings: VerdictSettings) -> Scorecard:
+    def score(self, train: TrainRecord, n: int, settings: VerdictSettings, effective_bars: int) -> Scorecard:
         """Bar 1 must hold both with the known returns hedged out and without, so that a hedge never helps.
 
-        Betas are fitted here, since those from TRAIN are to other symbols.
+        Betas are fitted here, since those from TRAIN are to other symbols. Bar 1 weighs the block by its
+        `effective_bars`. Bar 3 is on the block alone, whose dates are TRAIN's own, and as many.
         """
         betas = fit_betas(self.track.returns, self.benchmarks.factors)
-        expected = replace(narrowed(train, self.breadth), betas=betas)
+        expected = replace(narrowed(train, self.breadth), betas=betas, evidence=None)
         card = score_holdout(self.track, self.benchmarks, expected, n, settings)
         if card.psr is None:
             return card
         if (shape := moments(self._news())) is None:
             return replace(card, edge_holds=False, fault="TRAIN explains all of its returns.")
         psr = min(card.psr, probabilistic_sharpe(shape))
-        return replace(card, psr=psr, edge_holds=psr >= settings.min_psr)
+        return replace(card, psr=psr, edge_holds=psr >= needed_psr(effective_bars, settings, train.evidence))
 
     def _news(self) -> Floats:
         """Returns over cash, less their regression on the factors and the known returns. The intercept stays in.

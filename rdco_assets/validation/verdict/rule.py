@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-from rdco_assets.core.distributions import normal_quantile
+from pydantic import Field
+
+from rdco_assets.core.distributions import normal_cdf, normal_quantile
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import BARS_PER_YEAR, Floats, Mask
 from rdco_assets.data.surface import Surface
@@ -20,6 +23,7 @@ from rdco_assets.validation.stats.sharpe import (
     probabilistic_sharpe,
 )
 from rdco_assets.validation.verdict.hedging import Watched, hedged
+from rdco_assets.validation.verdict.pooling import POOLED_RARITY, TrainEvidence
 from rdco_assets.validation.verdict.settings import VerdictSettings
 
 CONFIDENCE = 0.95
@@ -27,13 +31,17 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class TrainRecord:
-    """What a candidate showed on TRAIN, frozen when it is submitted. `ir` and `luck_ir` (SR0) are annual."""
+    """What a candidate showed on TRAIN, frozen when it is submitted. `ir` and `luck_ir` (SR0) are annual.
+
+    With `evidence`, Bars 1 and 3 pool TRAIN with the block. Without, they are on the block alone.
+    """
 
     ir: float
     luck_ir: float
     bars: int
     betas: Betas
     relative_volatility: float
+    evidence: Annotated[TrainEvidence | None, Field(exclude_if=lambda evidence: evidence is None)] = None
 
 
 @dataclass(frozen=True)
@@ -98,9 +106,8 @@ def score_holdout(
 ) -> Scorecard:
     """Test a candidate's net returns on a block against Bars 1 to 3, with its betas as they were on TRAIN."""
     returns, taxed = track.returns, benchmarks.after_tax_sharpe(track)
-    card = Scorecard(
-        beats_benchmarks=benchmarks.is_beaten_by(taxed), sharpe=benchmarks.sharpe(returns), after_tax_sharpe=taxed
-    )
+    beats = train.evidence.beats_benchmarks(track, benchmarks) if train.evidence else benchmarks.is_beaten_by(taxed)
+    card = Scorecard(beats_benchmarks=beats, sharpe=benchmarks.sharpe(returns), after_tax_sharpe=taxed)
     residuals = residual_returns(returns, benchmarks.factors, train.betas)
     shape, volatility = moments(residuals), benchmarks.relative_volatility(residuals)
     unwatched = moments(hedged(residuals, benchmarks.factors, watched))
@@ -110,7 +117,7 @@ def score_holdout(
     steady = volatility <= settings.max_volatility_ratio * train.relative_volatility
     return replace(
         card,
-        edge_holds=psr >= settings.min_psr,
+        edge_holds=psr >= needed_psr(len(returns), settings, train.evidence),
         no_decay=steady and ir >= decay_floor(train, len(returns), settings),
         ir=ir,
         psr=psr,
@@ -124,19 +131,35 @@ def decay_floor(train: TrainRecord, bars: int, settings: VerdictSettings) -> flo
     return train.ir - train.luck_ir - settings.decay_allowance * noise
 
 
-def edge_floor(bars: int, settings: VerdictSettings) -> float:
-    """About the annual IR that Bar 1 needs on a block of this length."""
-    return normal_quantile(settings.min_psr) * annual_standard_error(bars)
+def needed_psr(bars: int, settings: VerdictSettings, evidence: TrainEvidence | None) -> float:
+    """Bar 1, on a block of this length. TRAIN's evidence can only raise it."""
+    return max(settings.min_psr, normal_cdf(evidence.needed_z(bars)) if evidence else 0.0)
 
 
-def interval(edge_holds: bool, bars: int, settings: VerdictSettings) -> Interval:
-    """It depends on Bar 1's outcome and nothing else, since an interval around the score could be ranked."""
-    floor, margin = edge_floor(bars, settings), normal_quantile(CONFIDENCE) * annual_standard_error(bars)
+def edge_floor(bars: int, settings: VerdictSettings, evidence: TrainEvidence | None = None) -> float:
+    """About the annual IR that Bar 1 needs on a block of this length. With no `evidence`, the least that it can."""
+    needed_z = max(normal_quantile(settings.min_psr), evidence.needed_z(bars) if evidence else 0.0)
+    return needed_z * annual_standard_error(bars)
+
+
+def interval(edge_holds: bool, bars: int, settings: VerdictSettings, evidence: TrainEvidence | None = None) -> Interval:
+    """Of the block it tells Bar 1's outcome and nothing else, since an interval around the score could be ranked."""
+    floor, margin = edge_floor(bars, settings, evidence), normal_quantile(CONFIDENCE) * annual_standard_error(bars)
     return Interval(floor - margin, None) if edge_holds else Interval(None, floor + margin)
 
 
-def rule_text(settings: VerdictSettings) -> str:
-    """The rule in words, as the ledger registers it."""
+def pooled_rule_text(settings: VerdictSettings) -> str:
+    """The joint rule in words, as the ledger registers it."""
+    return (
+        f"{block_rule_text(settings)} For a survivor of the joint gates, with z and c1 frozen at its submission: Bar 1 "
+        "also needs a t statistic of (c2 * sqrt(T + L) - z * sqrt(T)) / sqrt(L), where "
+        f"Phi(-c2) = Phi(-c1) / {POOLED_RARITY}; SR0 is (c1 - 0.8416) * sqrt(252 / (T_eff - 1)); and on a date block, "
+        "Bar 3 is over TRAIN and the block together."
+    )
+
+
+def block_rule_text(settings: VerdictSettings) -> str:
+    """The independent rule in words, as the ledger registers it."""
     return (
         f"Bar 1: PSR of residual returns >= {settings.min_psr:g}, with betas frozen from TRAIN "
         "and watched P&L hedged out. "

@@ -17,6 +17,7 @@ from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.verdict.blacklist import Residuals
+from rdco_assets.validation.verdict.rule import TrainRecord
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.sweeping import record_leak
 from rdco_assets.workflows.research.theses import validating
@@ -29,6 +30,7 @@ class Survivor:
     """A candidate that may be submitted, with what its submission freezes."""
 
     gate_report: GateReport
+    train: TrainRecord | None
     surface_name: str
     surface: Surface
     residuals: Residuals
@@ -56,7 +58,8 @@ def _swept(swept: SweptTrials, candidate: Candidate) -> Survivor:
     report = _surviving(gates.judge(scored := gates.trial_of(candidate.id), go_on=False))
     _check_closely(swept.workspace, gates, scored)
     universe, quarantined = swept.workspace.config.surfaces[name].universe, tuple(swept.train.quarantined)
-    return Survivor(report, name, gates.replays.surface, gates.residuals(scored), universe, quarantined)
+    record = gates.train_record(report)
+    return Survivor(report, record, name, gates.replays.surface, gates.residuals(scored), universe, quarantined)
 
 
 def _thesis(workspace: Workspace, holdout: HoldoutState, book: TrialBook, candidate: Candidate) -> Survivor:
@@ -73,7 +76,8 @@ def _thesis(workspace: Workspace, holdout: HoldoutState, book: TrialBook, candid
             f"Run `rdco thesis validate {candidate.strategy}`."
         )
     gates = validating.thesis_gates(workspace, holdout, book.n, prepared)
-    return Survivor(_surviving(gates.report), THESIS_SURFACE, prepared.surface, gates.residuals)
+    report = _surviving(gates.report)
+    return Survivor(report, report.train_record(), THESIS_SURFACE, prepared.surface, gates.residuals)
 
 
 def _surviving(report: GateReport) -> GateReport:

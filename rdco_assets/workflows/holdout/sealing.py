@@ -14,8 +14,9 @@ from rdco_assets.holdout.seal.first_block import first_block
 from rdco_assets.holdout.seal.reseal_calendar import projected_calendar
 from rdco_assets.holdout.store.landing import Landed, manifest
 from rdco_assets.holdout.store.lists import read_lists
-from rdco_assets.validation.gates.dsr import needed_ir
-from rdco_assets.validation.verdict.rule import edge_floor, rule_text
+from rdco_assets.validation.gates.rules import rule_of
+from rdco_assets.validation.stats.search import Search
+from rdco_assets.validation.verdict.rule import edge_floor
 from rdco_assets.workflows.holdout.job import launch_if_due
 from rdco_assets.workflows.jobs import Jobs
 from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state, pin_for, principal
@@ -87,11 +88,12 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         benchmark=benchmark,
         policy=config.policy,
         block_bars=block_bars,
-        bar=rule_text(policy.verdict),
+        bar=policy.rule_text,
         first_block=block,
         calendar=tuple(calendar),
         studied=tuple(dict.fromkeys([*(holdout.epoch.studied if holdout.epoch else ()), *studied])),
         principal=principal(),
+        rule=policy.gates.rule_name,
     )
 
     warnings = studied_warnings(epoch.studied, block)
@@ -121,7 +123,7 @@ def propose(workspace: Workspace, as_of: AsOf, block_bars: int | None, studied: 
         epoch=epoch,
         ledger_head=state.history.head,
         train_start=usable[0],
-        gate_ir=needed_ir(state.book.n + TYPICAL_TRIALS, scored, policy.gates.dsr.high),
+        gate_ir=rule_of(policy.gates).thresholds(Search(state.book.n + TYPICAL_TRIALS), "high").needed_ir(scored),
         holdout_ir=edge_floor(block.bars, policy.verdict),
         next_block_on=projected_calendar(block.end, sessions, policy.holdout.reseal_bars, reseals_to_fill)[-1],
         warnings=warnings,

@@ -133,7 +133,7 @@ def _aimed(workspace: Workspace, holdout: HoldoutState, proposal: Proposal, bloc
     for caution in _cautions(holdout, submission, block):
         logging.getLogger("rdco").warning("Note: %s", caution)
     settings, expected = holdout.policy.verdict, narrowed(submission.train, _breadth(submission, block))
-    needed_ir = max(edge_floor(block.length, settings), decay_floor(expected, block.bars, settings))
+    needed_ir = max(edge_floor(block.length, settings, expected.evidence), decay_floor(expected, block.bars, settings))
     return replace(proposal, block=block, needed_ir=needed_ir)
 
 
@@ -152,7 +152,7 @@ def _propose(state: WorkspaceState, asked: Trial, adaptive: bool, block: Block |
     state.require_no_reseal_due()
     survivor = require_survivor(state, asked)
     trial, surface, data = survivor.gate_report.scored.trial, survivor.surface, workspace.config.data
-    if (record := survivor.gate_report.train_record()) is None:
+    if (record := survivor.train) is None:
         raise RefusedError(
             f"{trial.candidate.label} lacks a TRAIN figure that the verdict needs, as its surface's returns never vary."
         )

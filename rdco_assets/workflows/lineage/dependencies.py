@@ -56,6 +56,7 @@ SIDE_TABLES = {
     "features": (tables.CUSTOM_FEATURES,),
     "trials": (tables.PLAN_NOTES,),
     "sweep_results": (tables.TRIAL_RETURNS,),
+    "dsr_gate": (tables.LUCK_DRAWS,),
     "confirmations": (tables.FAMILY_CONFIRMATIONS,),
     "gate_results": (tables.GATE_FINDINGS, tables.BENCHMARK_RETURNS),
 }

@@ -13,12 +13,13 @@ from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.words import listed
 from rdco_assets.data.synthetic import DRIFT_FOR_IR
-from rdco_assets.data.worlds import SYMBOLS, WorldName, make_world
+from rdco_assets.data.worlds import REFERENCE_CLOSES, SYMBOLS, WorldName, make_world
 from rdco_assets.discovery.settings import DaskSettings
 from rdco_assets.strategy.limits import DEFAULT_LIMITS, Limits
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.strategy.source import read_source
 from rdco_assets.validation.calibration import CalibrationSettings, Rates, WorldOutcome, run_world
+from rdco_assets.validation.gates.settings import RuleName
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workflows.research.draft_check import check_draft
 from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, template
@@ -39,6 +40,8 @@ class Study:
     seed: int = 0
     irs: Sequence[float] = tuple(DRIFT_FOR_IR)
     files: Sequence[Path] = ()
+    # In place of the policy's.
+    rule: RuleName | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +56,13 @@ class _Design:
 
 def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: Callable[[], None]) -> list[Rates]:
     """Under the policy in force, or the defaults where there is no workspace. `advance` is called after each world."""
-    if study.world == "reference" and (odd := [f"{ir:g}" for ir in study.irs if ir not in DRIFT_FOR_IR]):
+    if study.world in REFERENCE_CLOSES and (odd := [f"{ir:g}" for ir in study.irs if ir not in DRIFT_FOR_IR]):
         raise RefusedError(
-            f"The reference world has no IR {listed(odd)}. Choose from {listed(map(str, DRIFT_FOR_IR))}."
+            f"The {study.world} world has no IR {listed(odd)}. Choose from {listed(map(str, DRIFT_FOR_IR))}."
         )
     if not all(0 <= ir <= MAX_IR for ir in study.irs):
         raise RefusedError(f"A true IR must lie between 0 and {MAX_IR:g}.")
-    settings = _calibration_settings(workspace)
+    settings = calibration_settings(workspace, study.rule)
     plugins = _plugins(study, workspace.config.sweep if workspace else DEFAULT_LIMITS)
     tasks = [(ir, number) for ir in study.irs for number in range(study.worlds)]
     outcomes = []
@@ -70,12 +73,13 @@ def calibrate(workspace: Workspace | None, study: Study, workers: int, advance: 
     return [Rates.of(ir, outcomes[row * study.worlds : (row + 1) * study.worlds]) for row, ir in enumerate(study.irs)]
 
 
-def _calibration_settings(workspace: Workspace | None) -> CalibrationSettings:
+def calibration_settings(workspace: Workspace | None, rule: RuleName | None = None) -> CalibrationSettings:
     config = workspace.config if workspace else Config()
     holdout = WorkspaceState.read(workspace).holdout if workspace else None
     policy = holdout.policy if holdout and holdout.epoch else config.policy
     untaxed = config.engine.model_copy(update={"tax": config.engine.tax.model_copy(update={"account": "tax-free"})})
-    return CalibrationSettings(policy.gates, policy.verdict, untaxed, policy.holdout.gap_bars)
+    gates = policy.gates.model_copy(update={"rule": rule or policy.gates.rule_name})
+    return CalibrationSettings(gates, policy.verdict, untaxed, policy.holdout.gap_bars)
 
 
 def _plugins(study: Study, limits: Limits) -> tuple[Plugin, ...]:

@@ -16,7 +16,7 @@ from rdco_assets.strategy.limits import DEFAULT_LIMITS
 from rdco_assets.strategy.lookahead import sample_cells
 from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.workflows.research.draft_markets import FIRST_DECISION, plain_market
-from rdco_assets.workflows.research.draft_null_test import check_statistic
+from rdco_assets.workflows.research.draft_null_test import check_statistic, no_null_test
 from rdco_assets.workflows.research.drafting import listing_surfaces, load_draft, named, trials_on, workspace_of
 
 # Real tickers, so that a strategy that names the usual ones finds them. The prices are invented.
@@ -103,7 +103,9 @@ def _check_on(symbols: Sequence[str], plugin: Plugin, sample: Sequence[Params], 
         with _explained(f"This was in the cell {spell_params(params)}."):
             held.append(_holds(plugin, params, market, first_bar))
     warnings = [] if any(held) else [IDLE]
-    if unmeasured := [p for p in (*sample, *others) if plugin.null_result(p, market).statistic is None]:
+    if not plugin.has_null_test:
+        warnings.append(no_null_test(plugin))
+    elif unmeasured := [p for p in (*sample, *others) if plugin.null_result(p, market).statistic is None]:
         warnings += check_statistic(plugin, unmeasured, symbols)
     for params in sample:
         if plugin.mode == "B":

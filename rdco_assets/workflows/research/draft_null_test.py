@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Params
-from rdco_assets.core.words import counted
+from rdco_assets.core.words import counted, listed
 from rdco_assets.data.symbols import is_custom
+from rdco_assets.strategy.null_tests import FAMILY_TESTS
 from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.strategy.source import parse
 from rdco_assets.workflows.research.draft_markets import eventful_market
@@ -15,6 +16,13 @@ UNMEASURED = (
     "Its null test gave no statistic on the synthetic bars, which may lack what it measures. If it gives none on "
     "TRAIN either, its trials fail Gate 0. Try it on `api.market()` first."
 )
+
+
+def no_null_test(plugin: Plugin) -> str:
+    return (
+        f"The family {plugin.metadata.family!r} is none of {listed(FAMILY_TESTS)}, and it has no `null_test`. Gate 0 "
+        "then tests its returns alone. A workspace under the independent rule does not sweep it."
+    )
 
 
 def check_statistic(plugin: Plugin, cells: Sequence[Params], symbols: Sequence[str]) -> list[str]:
@@ -27,7 +35,7 @@ def check_statistic(plugin: Plugin, cells: Sequence[Params], symbols: Sequence[s
     if "null_test" not in plugin.methods:
         raise StrategyError(
             f"The null test of the family {plugin.metadata.family!r} gives no statistic on "
-            f"{counted(len(symbols), 'symbol')}, so every trial would fail Gate 0. Add symbols, or set `min_symbols`."
+            f"{counted(len(symbols), 'symbol')}, which is too few for its effect. Add symbols, or set `min_symbols`."
         )
     if result.statistic is None:
         # None with `holds` false is how a test says that it had too little to measure.

@@ -59,7 +59,7 @@ def propose(workspace: Workspace, typed_ids: Sequence[str] = (), surface: str | 
         if trial.id not in book.trials:
             grid = joint_grid([(part.candidate, book.grids[part.trial.id]) for part in parts])
             plan.batches.append(planning.Batch(strategy, grid, [trial]))
-            plan.price(train, gates.settings)
+            plan.price(train, gates.rule, gates.draws)
             _require_survivors(replace(gates, ledger_n=book.n + 1), parts, "would stop, once N counts the ensemble,")
         return Proposal(
             trial, [gates.result(gates.judge(part, go_on=False)) for part in parts], plan, state.history.head

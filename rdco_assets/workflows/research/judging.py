@@ -1,12 +1,19 @@
 """Puts every current trial to the gates at today's N, from stored returns."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
+from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError
+from rdco_assets.core.ids import canonical_json
 from rdco_assets.core.trial import Trial
+from rdco_assets.data.settings import SurfaceSettings
+from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.holdout.ledger.trials import TrialBook
 from rdco_assets.holdout.query.eligibility import failures
@@ -22,8 +29,10 @@ from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio, comparison_portfolio
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
+from rdco_assets.validation.stats.search import Draws
 from rdco_assets.workflows.data.train import Train, current_trials, load_train
 from rdco_assets.workflows.research import stored_families
+from rdco_assets.workflows.research.luck_draws import read_draws, store_draws
 from rdco_assets.workflows.research.strategy_files import unlisted_code
 from rdco_assets.workflows.research.sweeping import leaking_code, standing_results
 from rdco_assets.workflows.research.theses import validating
@@ -43,6 +52,28 @@ class SweptTrials:
     @classmethod
     def of(cls, state: WorkspaceState, train: Train | None = None) -> "SweptTrials":
         return cls(state.workspace, state.holdout, state.book, train or load_train(state))
+
+    @classmethod
+    def as_it_ran(cls, state: WorkspaceState, trial: Trial) -> "SweptTrials | None":
+        """A superseded trial's surface alone, on its own TRAIN and settings. None if that can no longer be read."""
+        workspace, members = state.workspace, trial.candidate.symbols
+        if trial.surface == THESIS_SURFACE or trial.train_end > state.require_train_end():
+            return None
+        kept = (settings for settings in workspace.config.surfaces.values() if settings.members == members)
+        then = {
+            "surfaces": {trial.surface: next(kept, None) or SurfaceSettings.of_members(members)},
+            "engine": EngineSettings(**trial.candidate.engine),
+        }
+        state = replace(state, workspace=replace(workspace, config=workspace.config.model_copy(update=then)))
+        try:
+            train = load_train(state, trial.train_end)
+        except (ConfigError, DataError, HoldoutAccessError):  # One of its series has been removed or replaced.
+            return None
+        return cls.of(state, train) if train.surfaces else None
+
+    @cached_property
+    def draws(self) -> Draws:
+        return read_draws(self.workspace.warehouse, self.book)
 
     @cached_property
     def by_surface(self) -> dict[str, list[Trial]]:
@@ -74,7 +105,8 @@ class SweptTrials:
         returns = returns_reader(workspace.warehouse, standing, keep_all=not to_show)
         for trial in trials:
             rule, result = book.strategy_of(trial), measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT)
-            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, returns))
+            own_test = rule.has_own_null_test
+            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, returns, own_test))
         engine, settings = workspace.config.engine, self.holdout.policy.gates
         replays = Replays(
             surface,
@@ -84,7 +116,7 @@ class SweptTrials:
         )
         failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
         benchmarks = Benchmarks.of(surface, engine)
-        gates = SurfaceGates(name, scored, benchmarks, replays, book.n, settings, failed, leaks, unlisted)
+        gates = SurfaceGates(name, scored, benchmarks, replays, book.n, settings, failed, leaks, unlisted, self.draws)
         if to_show:
             stored_families.recall(workspace.warehouse, gates)
         return gates
@@ -93,7 +125,12 @@ class SweptTrials:
 def judge(state: WorkspaceState, train: Train) -> None:
     """Write every gate table in one transaction, so that they always agree."""
     state.record()
-    book, all_gates = state.book, SweptTrials.of(state, train).all_gates()
+    book, current_sweep = state.book, SweptTrials.of(state, train)
+    all_gates, draws = current_sweep.all_gates(), current_sweep.draws
+    for gates in chain(all_gates, [] if draws.trial_ids else _superseded_gates(state, current_sweep)):
+        draws = gates.added_to(draws)
+    for gates in all_gates:
+        gates.draws = draws
     judged = {gates.judge(scored): gates for gates in all_gates for scored in gates.scored_trials}
     current = {report.scored.trial.id: gates.result(report) for report, gates in judged.items()}
     theses = validating.current_gates(state.workspace, state.holdout, book)
@@ -106,6 +143,8 @@ def judge(state: WorkspaceState, train: Train) -> None:
     findings = (row for report in (*judged, *(thesis.report for thesis in theses)) for row in report.findings)
     with state.workspace.warehouse.write() as writer:
         writer.replace(tables.DSR_GATE, (report.dsr for report in judged if report.dsr))
+        if draws is not current_sweep.draws:
+            store_draws(writer, draws)
         writer.replace(tables.PBO_GATE, (row for gates in all_gates for row in gates.pbo.values()))
         writer.replace(tables.CONFIRMATIONS, (Confirmation.of(report) for report in judged if report.dsr))
         writer.replace(
@@ -117,6 +156,19 @@ def judge(state: WorkspaceState, train: Train) -> None:
         writer.replace(tables.BENCHMARK_RETURNS, [])
         for gates in all_gates:
             _store_series(writer, gates)
+
+
+def layout_of(trial: Trial) -> tuple[date, tuple[str, ...], str]:
+    """The trials that share it are laid out together."""
+    return trial.train_end, trial.candidate.symbols, canonical_json(dict(trial.candidate.engine))
+
+
+def _superseded_gates(state: WorkspaceState, current: SweptTrials) -> Iterator[SurfaceGates]:
+    """For a ledger whose trials were judged before draws were kept. Later trials enter them while they are current."""
+    today = {trial.id for trials in current.by_surface.values() for trial in trials}
+    for trial in {layout_of(trial): trial for key, trial in state.book.trials.items() if key not in today}.values():
+        if earlier := SweptTrials.as_it_ran(state, trial):
+            yield earlier.gates(trial.surface, to_show=True)
 
 
 def why_superseded(trial: Trial, train: Train) -> str:

@@ -17,13 +17,15 @@ from rdco_assets.holdout.query.eligibility import failures
 from rdco_assets.holdout.seal.reseal_calendar import due_reseal
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.strategy.loader import Grid
+from rdco_assets.strategy.null_tests import FAMILY_TESTS
 from rdco_assets.strategy.plugin import Plugin
-from rdco_assets.validation.gates.dsr import needed_ir
 from rdco_assets.validation.gates.results import TrialRow
-from rdco_assets.validation.gates.settings import GateSettings
+from rdco_assets.validation.gates.rules import Rule, rule_of
+from rdco_assets.validation.stats.search import Draws, Search
 from rdco_assets.validation.verdict.blacklist import blacklisting
 from rdco_assets.workflows.data.train import Train, load_train
 from rdco_assets.workflows.research.clones import without_clones
+from rdco_assets.workflows.research.luck_draws import read_draws
 from rdco_assets.workflows.research.strategy_files import file_name, load_listed, registration
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workspace import Workspace
@@ -52,7 +54,10 @@ class Batch:
 
 @dataclass(frozen=True)
 class Cost:
-    """What a run does to one strategy on one surface: about the annual IR that Gate 1 needs, before and after."""
+    """What a run does to one strategy on one surface: about the annual IR that Gate 1 needs, before and after.
+
+    `ir_after` takes the new trials as independent, so under the joint rule it is an upper bound.
+    """
 
     strategy: str
     surface: str
@@ -75,9 +80,10 @@ class Plan:
     def new_trials(self) -> int:
         return sum(len(batch.trials) for batch in self.batches)
 
-    def price(self, train: Train, gates: GateSettings) -> None:
+    def price(self, train: Train, rule: Rule, draws: Draws) -> None:
         """Work out `costs`, once every batch is in."""
-        self.costs = [_cost(batch, self, train, gates) for batch in self.batches]
+        searches = Search(self.n_before, draws), Search(self.n_before + self.new_trials, draws)
+        self.costs = [_cost(batch, train, rule, searches) for batch in self.batches]
 
 
 def preview(state: WorkspaceState, train: Train, only: Collection[str] = ()) -> Plan:
@@ -132,7 +138,7 @@ def enter(transaction: Transaction, plan: Plan) -> None:
 def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: Train, only: Collection[str]) -> Plan:
     train.require_surfaces()
     config, strategies = workspace.config, load_listed(workspace)
-    plan, chosen = Plan(book.n), strategies.chosen(only)
+    plan, chosen, rule = Plan(book.n), strategies.chosen(only), rule_of(holdout.policy.gates)
     plan.notes += [Note(file, True, fault) for file, fault in strategies.broken.items()]
     plan.notes += [_unswept_surface(name, config.surfaces[name], reason) for name, reason in train.refused.items()]
     for file, plugin in strategies.plugins.items():
@@ -143,7 +149,7 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
         for name in train.surfaces:
             if file not in map(file_name, config.surfaces[name].strategies):
                 continue
-            if refusal := _refusal(plugin, name, train.surfaces[name], config.sweep, book):
+            if refusal := _refusal(plugin, name, train.surfaces[name], config.sweep, book) or _untestable(plugin, rule):
                 plan.notes.append(Note(f"{file} on {name}", True, refusal))
             elif file in chosen:
                 trials, note = _new_trials(workspace, holdout, book, train, name, file, plugin)
@@ -151,7 +157,8 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
                 plan.batches += [Batch(strategy, plugin.grid, trials)] if trials else []
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
-    plan.price(train, holdout.policy.gates)
+    if plan.batches:
+        plan.price(train, rule, read_draws(workspace.warehouse, book))
     plan.notes += _outdated_ensembles(plan, book)
     return plan
 
@@ -201,12 +208,19 @@ def _outdated_ensembles(plan: Plan, book: TrialBook) -> list[Note]:
     ]
 
 
-def _cost(batch: Batch, plan: Plan, train: Train, gates: GateSettings) -> Cost:
-    surface, prior = batch.trials[0].surface, batch.strategy.prior_strength
-    before, after = (
-        needed_ir(max(n, gates.min_trials), len(train.surfaces[surface].scored_dates), gates.dsr.of(prior))
-        for n in (plan.n_before, plan.n_before + plan.new_trials)
+def _untestable(plugin: Plugin, rule: Rule) -> str | None:
+    if plugin.has_null_test or not rule.needs_null_test:
+        return None
+    return (
+        f"The family {plugin.metadata.family!r} has no built-in null test, and this workspace's rule needs one. Choose "
+        f"one of {listed(FAMILY_TESTS)}, or write `null_test(self, market)`."
     )
+
+
+def _cost(batch: Batch, train: Train, rule: Rule, searches: tuple[Search, Search]) -> Cost:
+    surface, prior = batch.trials[0].surface, batch.strategy.prior_strength
+    bars = len(train.surfaces[surface].scored_dates)
+    before, after = (rule.thresholds(search, prior).needed_ir(bars) for search in searches)
     return Cost(batch.strategy.name, surface, len(batch.trials), prior, before, after)
 
 

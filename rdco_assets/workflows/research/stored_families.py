@@ -5,6 +5,7 @@ they were computed from. If today's inputs give a stored hash, the rows still st
 """
 
 from dataclasses import fields, replace
+from datetime import date
 
 from rdco_assets.core.ids import content_id
 from rdco_assets.storage.tables import FAMILY_CONFIRMATIONS, PBO_GATE
@@ -15,7 +16,7 @@ from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Track
 
 # Change it when the way in which these rows are computed changes.
-METHOD = "family 1"
+METHOD = "family 2"
 _COLUMNS = [column.name for column in FAMILY_CONFIRMATIONS.columns]
 
 
@@ -42,4 +43,5 @@ def recall(warehouse: Warehouse, gates: SurfaceGates) -> None:
 
 def _key(gates: SurfaceGates, pbo: PboResult, search: FamilyConfirmation) -> str:
     figures = [*(getattr(pbo, field.name) for field in fields(pbo)), *(getattr(search, name) for name in _COLUMNS)]
+    figures = [str(figure) if isinstance(figure, date) else figure for figure in figures]
     return content_id(METHOD, [scored.trial.id for scored in gates.varying], gates.settings.model_dump(), figures)

@@ -100,7 +100,7 @@ def _sweep_plan(state: WorkspaceState, versions: Versions, record: Record) -> As
     summary = cost_text(state.book.n, price.new_trials, "The next run")
     if due:
         summary += f" The reseal of {due.on} comes first, and if TRAIN then grows, every cell is a new trial."
-    columns = ["strategy", "surface", "new trials", "IR needed before", "and after"]
+    columns = ["strategy", "surface", "new trials", "IR needed before", "and after, at most"]
     title = state.workspace.config.surface_title
     costs = [
         [c.strategy, title(c.surface), f"{c.new_trials:,}", spell(c.ir_before), spell(c.ir_after)] for c in price.costs

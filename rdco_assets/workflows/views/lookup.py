@@ -5,17 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
-from rdco_assets.core.errors import ConfigError, DataError, HoldoutAccessError, RefusedError
-from rdco_assets.core.ids import canonical_json
+from rdco_assets.core.errors import RefusedError
 from rdco_assets.core.trial import Trial
-from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.surface import Surface
-from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.validation.gates.surface import SurfaceGates
-from rdco_assets.workflows.data.train import load_train
-from rdco_assets.workflows.research.judging import SweptTrials, why_superseded
+from rdco_assets.workflows.research.judging import SweptTrials, layout_of, why_superseded
 from rdco_assets.workflows.research.names import find_trials
 from rdco_assets.workflows.research.strategy_files import replaced_code
 from rdco_assets.workflows.research.theses import validating
@@ -97,27 +93,11 @@ class TrialLookup:
 
     def _earlier_sweep(self, trial: Trial) -> Sweep | None:
         """What a superseded trial ran on, if today's bars still give exactly that."""
-        candidate = trial.candidate
-        if trial.surface == THESIS_SURFACE or trial.train_end > self.state.require_train_end():
-            return None
-        if (key := (trial.train_end, candidate.symbols, canonical_json(dict(candidate.engine)))) not in self._earlier:
-            self._earlier[key] = self._laid_out_again(trial)
+        if (key := layout_of(trial)) not in self._earlier:
+            trials = SweptTrials.as_it_ran(self.state, trial)
+            self._earlier[key] = Sweep(trials, trial.surface, is_current=False) if trials else None
         sweep = self._earlier[key]
         return sweep if sweep and trial.id in sweep.ids else None
-
-    def _laid_out_again(self, trial: Trial) -> Sweep | None:
-        workspace, members = self.state.workspace, trial.candidate.symbols
-        kept = (settings for settings in workspace.config.surfaces.values() if settings.members == members)
-        then = {
-            "surfaces": {trial.surface: next(kept, None) or SurfaceSettings.of_members(members)},
-            "engine": EngineSettings(**trial.candidate.engine),
-        }
-        state = replace(self.state, workspace=replace(workspace, config=workspace.config.model_copy(update=then)))
-        try:
-            train = load_train(state, trial.train_end)
-        except (ConfigError, DataError, HoldoutAccessError):  # One of its series has been removed or replaced.
-            return None
-        return Sweep(SweptTrials.of(state, train), trial.surface, is_current=False) if train.surfaces else None
 
 
 def split_ids(typed_ids: Sequence[str]) -> list[str]:

@@ -25,7 +25,7 @@ def test_the_bootstrap_interval_of_independent_returns_is_the_textbook_one():
 
 def spa_p_value(residuals, dates):
     sums = np.array([monthly_sums(own, dates) for own in residuals])
-    return Months([], sums, sums).spa_p_value
+    return Months([], np.empty(0), sums, sums).spa_p_value
 
 
 def test_spa_sees_one_edge_among_noise_and_seldom_one_in_noise_alone():

@@ -10,7 +10,7 @@ from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.stats.sharpe import annual_sharpe, probabilistic_sharpe
 from rdco_assets.workflows.admin.demo import BENCHMARK, PLANTED_SYMBOL, demo_series
 from rdco_assets_tests.support import NULL_HOLDS, TREND, strategy_source, synthetic_surface
-from rdco_assets_tests.validation.gates.surfaces import finding, gates_of, stops
+from rdco_assets_tests.validation.gates.surfaces import INDEPENDENT, finding, gates_of, stops
 
 NOISE = synthetic_surface(["A"], bars=4000)
 PLANTED = synthetic_surface(["A"], bars=4000, true_ir=1.5)
@@ -29,7 +29,7 @@ def test_the_best_of_a_100_cell_noise_sweep_is_rejected():
     gates = gates_of(coin_source(100, 21, "return (held > 0.5) * 1.0"), NOISE)
     best = max(gates.scored_trials, key=lambda scored: scored.measurement.ir)
     assert probabilistic_sharpe(best.measurement.moments) > 0.95  # Alone, it would look like a discovery.
-    assert set(stops(gates)) == {"dsr"}
+    assert set(stops(gates)) == {"prior", "dsr"}
 
 
 def test_a_random_picker_of_the_demo_stocks_is_rejected():
@@ -41,7 +41,7 @@ def test_a_random_picker_of_the_demo_stocks_is_rejected():
     index, over_cash = factors.index - factors.cash, [scored.returns - factors.cash for scored in gates.scored_trials]
     against_the_index_alone = [annual_sharpe(r - np.polyfit(index, r, 1)[0] * index) for r in over_cash]
     assert np.median(against_the_index_alone) > 0.75  # Survivorship, which would pass for skill.
-    assert set(stops(gates)) == {"dsr"}
+    assert set(stops(gates)) == {"prior", "dsr"}
 
 
 def test_a_planted_ir_of_one_and_a_half_survives():
@@ -65,26 +65,26 @@ def test_dsr_matches_the_formula_worked_from_the_returns():
     assert gates.judge(scored).dsr.dsr == pytest.approx(expected, rel=1e-4)
 
 
-def test_n_is_never_under_fifty_and_a_larger_one_raises_the_bar():
-    gates = gates_of(TREND, PLANTED)
+@pytest.mark.parametrize("settings", [None, INDEPENDENT])
+def test_n_is_never_under_fifty_and_a_larger_one_raises_the_bar(settings):
+    gates = gates_of(TREND, PLANTED, settings=settings)
     few, floor, many = (replace(gates, ledger_n=n).judge(gates.scored_trials[0]).dsr for n in (1, 50, 10**6))
-    assert (few, few.n) == (floor, 50)
+    assert (few.dsr, few.needed_ir, few.n) == (floor.dsr, floor.needed_ir, 50)
     assert many.dsr < floor.dsr
     assert many.needed_ir > floor.needed_ir
 
 
 @pytest.mark.parametrize(("prior", "bar"), [("high", 0.80), ("med", 0.90), ("low", 0.95), ("none", 0.99)])
-def test_the_prior_sets_the_bar(prior, bar):
-    assert (
-        finding(gates_of(strategy_source("x", "return market.close * 0", prior=prior), NOISE), "dsr").threshold == bar
-    )
+def test_the_prior_sets_the_independent_rules_bar(prior, bar):
+    gates = gates_of(strategy_source("x", "return market.close * 0", prior=prior), NOISE, settings=INDEPENDENT)
+    assert finding(gates, "dsr").threshold == bar
 
 
 def test_a_flat_cell_fails_alone():
     source = coin_source(6, 21, "return (held > 0.5) * float(self.seed > 0)")
     gates = gates_of(source, NOISE)
     flat, *others = (gates.judge(scored).dsr for scored in gates.scored_trials)
-    assert (flat.dsr, flat.passed, stops(gates)[0]) == (None, False, "dsr")
+    assert (flat.dsr, flat.passed, stops(gates)[0]) == (None, False, "prior")
     assert all(0 <= other.dsr <= 1 for other in others)
 
 
@@ -104,8 +104,9 @@ def test_a_family_of_noise_fails_gate_2_whole():
     assert {finding(gates, "pbo", position).passed for position in range(30)} == {False}
 
 
-def test_a_prior_that_points_the_wrong_way_stops_at_gate_0():
-    assert set(stops(gates_of(TREND.replace("family='trend'", "family='reversion'"), PLANTED))) == {"prior"}
+def test_a_prior_that_points_the_wrong_way_stops_at_the_independent_rules_gate_0():
+    mislabelled = TREND.replace("family='trend'", "family='reversion'")
+    assert set(stops(gates_of(mislabelled, PLANTED, settings=INDEPENDENT))) == {"prior"}
 
 
 def test_a_leak_in_one_cell_that_the_sample_misses_condemns_the_code():

@@ -46,7 +46,7 @@ def noise(seed, annual_sharpe=0.0):
 
 
 def score(transfer, train=TRAIN):
-    return transfer.score(train, 50, VerdictSettings())
+    return transfer.score(train, 50, VerdictSettings(), len(transfer.track.returns))
 
 
 def test_likenesses_agree_with_pandas_where_series_start_and_end_apart():

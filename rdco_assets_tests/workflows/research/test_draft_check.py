@@ -156,3 +156,9 @@ def test_failing_on_a_younger_symbol_is_a_warning(rule):
     path = rule(strategy_source("rule", f"market.close.astype(int)\n{HOLD}", extra=NULL_HOLDS))
     [warning] = check_draft(path, ["A", "B"]).warnings
     assert "start after the others'" in warning
+
+
+def test_a_family_with_no_null_test_is_only_a_warning(tmp_path):
+    (path := tmp_path / "stars.py").write_text(strategy_source("stars", "return market.members / 16", family="stars"))
+    [warning] = check_draft(path).warnings
+    assert "Gate 0 then tests its returns alone" in warning

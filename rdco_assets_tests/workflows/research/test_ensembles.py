@@ -6,11 +6,13 @@ import pytest
 from rdco_assets.core.errors import LookaheadError, RefusedError
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.strategy.plugin import Plugin, load
-from rdco_assets.validation.gates.dsr import deflated
-from rdco_assets.validation.stats.sharpe import annual_growth
+from rdco_assets.validation.stats.search import Search
+from rdco_assets.validation.stats.sharpe import annual_growth, sharpe_statistic
 from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.data.train import load_train
+from rdco_assets.workflows.holdout import submission
 from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
+from rdco_assets.workflows.research.luck_draws import read_draws
 from rdco_assets.workflows.run import run_ensemble
 from rdco_assets.workflows.trading import daily, deploying
 from rdco_assets.workflows.views import explain, notebook
@@ -188,7 +190,7 @@ def test_the_comparison_is_that_of_the_stored_returns(built):
 def test_it_falls_with_its_weakest_constituent_however_good_its_own_figures(built):
     trial = the_ensemble(built)
     weakest = explain.explain(built.workspace, trial.id).comparison.constituents[-1].measurement
-    last_n = max_n_passing(weakest)
+    last_n = max_n_passing(built, weakest)
     ledger_upkeep.declare(built.workspace, last_n - CELLS - 1, "elsewhere")
     [daily, *_] = ids(built, "passed AND horizon = 'daily' AND strategy = 'trend'")
     assert "would stop, once N counts the ensemble, at Gate 1" in built.refused("ensemble", daily, weakest.trial_id)
@@ -200,11 +202,23 @@ def test_it_falls_with_its_weakest_constituent_however_good_its_own_figures(buil
     assert "monthly is no longer a survivor" in built.refused("holdout", "submit", trial.id, "--yes")
 
 
-def max_n_passing(measurement):
-    low, high = 50, 10**9
+def test_its_query_credits_it_with_no_more_than_its_best_constituent(built):
+    trial = the_ensemble(built)
+    z = dict(built.sql("SELECT candidate_id, z FROM dsr_gate JOIN gate_results USING (trial_id)"))
+    best = max(z[cell.id] for cell in trial.candidate.constituents)
+    frozen = submission.propose(built.workspace, trial.id).submission.train.evidence
+    assert frozen.z == min(best, z[trial.candidate.id])
+
+
+def max_n_passing(user, measurement):
+    low, high, draws = 50, 10**9, read_draws(user.workspace.warehouse, user.state.book)
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (middle, high) if deflated(measurement, middle) >= 0.8 else (low, middle)
+        low, high = (
+            (middle, high)
+            if sharpe_statistic(measurement.moments) >= Search(middle, draws).critical_z
+            else (low, middle)
+        )
     return low
 
 

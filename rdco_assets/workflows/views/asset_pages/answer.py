@@ -15,7 +15,7 @@ from rdco_assets.validation.gates.results import GateResult
 from rdco_assets.validation.gates.stages import SUPERSEDED, stage_name
 from rdco_assets.workflows.views.asset_page import AssetPage
 from rdco_assets.workflows.views.asset_pages.layout import MOST_CHARTS, PREVIEW, Details, page, text_table
-from rdco_assets.workflows.views.asset_pages.sources import Sources
+from rdco_assets.workflows.views.asset_pages.sources import GATED_DSR, Sources
 from rdco_assets.workflows.views.last_run import answer_text, closest_text, is_synthetic
 
 
@@ -29,9 +29,11 @@ def gate_results(sources: Sources) -> AssetPage:
             yield f"By strategy on {surface}", text_table(("strategy", "what happened"), outcomes)
         rows = (
             (sources.trial_name(key), spell(ir), spell_probability(dsr), _outcome(stage))
-            for key, ir, dsr, stage in sources.first_rows(GATE_RESULTS, "trial_id, ir, dsr, stage", "passed DESC")
+            for key, ir, dsr, stage in sources.first_rows(
+                GATE_RESULTS, f"trial_id, ir, {GATED_DSR}, stage", "passed DESC"
+            )
         )
-        yield PREVIEW, text_table(("trial", "IR", "DSR", "outcome"), rows)
+        yield PREVIEW, text_table(("trial", "IR", sources.dsr_title, "outcome"), rows)
         for surface, results in islice(titled.items(), MOST_CHARTS):
             title = f"The funnel on {surface}"
             yield title, thumbnails.bars(title, {step.title: step.left for step in funnel(results)})
@@ -41,7 +43,9 @@ def gate_results(sources: Sources) -> AssetPage:
 
 def survivors(sources: Sources) -> AssetPage:
     def details() -> Details:
-        best = sources.first_rows(SURVIVORS, "trial_id, ir, dsr, sharpe, fills, tax_drag", "dsr DESC NULLS LAST")
+        best = sources.first_rows(
+            SURVIVORS, f"trial_id, ir, {GATED_DSR}, sharpe, fills, tax_drag", "dsr DESC NULLS LAST"
+        )
         rows = (
             (
                 sources.trial_name(key),
@@ -53,7 +57,7 @@ def survivors(sources: Sources) -> AssetPage:
             for key, ir, dsr, sharpe, fills, drag in best
         )
         yield from _funnels(sources)
-        yield PREVIEW, text_table(("survivor", "IR", "DSR", "Sharpe", "tax drag"), rows)
+        yield PREVIEW, text_table(("survivor", "IR", sources.dsr_title, "Sharpe", "tax drag"), rows)
         yield from islice(_equity_charts(sources), MOST_CHARTS)
 
     return _answer_page(sources, details)

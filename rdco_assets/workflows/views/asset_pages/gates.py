@@ -10,29 +10,30 @@ from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import CONFIRMATIONS, DSR_GATE, GATE_RESULTS, PBO_GATE
 from rdco_assets.workflows.views.asset_page import AssetPage
 from rdco_assets.workflows.views.asset_pages.layout import MOST_CHARTS, PREVIEW, Details, page, text_table, yes_or_no
-from rdco_assets.workflows.views.asset_pages.sources import Sources
+from rdco_assets.workflows.views.asset_pages.sources import GATED_DSR, Sources
 
 _NOT_REACHED = "No swept trial came this far, and a thesis has other gates. `gate_results` says where each stopped."
 
 
 def dsr_gate(sources: Sources) -> AssetPage:
     order = "passed DESC, dsr DESC NULLS LAST, ir DESC NULLS LAST"
-    best = sources.first_rows(DSR_GATE, "trial_id, ir, luck_ir, needed_ir, dsr, passed, n", order)
+    best = sources.first_rows(DSR_GATE, f"trial_id, ir, luck_ir, needed_ir, {GATED_DSR}, passed, n", order)
 
     def details() -> Details:
         rows = (
             (sources.trial_name(key), *map(spell, irs), spell_probability(dsr), yes_or_no(passed))
             for key, *irs, dsr, passed, _ in best
         )
-        yield PREVIEW, text_table(("trial", "IR", "luck's IR", "IR needed", "DSR", "passed"), rows)
+        yield PREVIEW, text_table(("trial", "IR", "luck's IR", "IR needed", sources.dsr_title, "passed"), rows)
         yield from islice(_luck_charts(sources), MOST_CHARTS)
 
     def remark() -> str:
         key, ir, luck, needed, _, _, n = best[0]
+        [(worth,)] = sources.query(f"SELECT max(coalesce(independent_trials, n)) FROM {DSR_GATE}")
         return (
-            f"The best is {sources.trial_name(key)}. Its edge over the market (IR) is {spell(ir)}; the best of {n:,} "
-            f"random rules would show {spell(luck)}, and passing takes about {spell(needed)}. See its stages with "
-            f"`rdco explain {key}`."
+            f"The best is {sources.trial_name(key)}. Its edge over the market (IR) is {spell(ir)}; luck alone would "
+            f"give the best of these {n:,} about {spell(luck)}, and passing takes about {spell(needed)}. The "
+            f"search is worth {counted(round(worth), 'independent trial')}. See its stages with `rdco explain {key}`."
         )
 
     counts = _trial_counts(sources, DSR_GATE)

@@ -9,10 +9,14 @@ from rdco_assets.execution.account import Account
 from rdco_assets.execution.mandates import short_names
 from rdco_assets.holdout.ledger.state import HoldoutState
 from rdco_assets.storage.table import Table
+from rdco_assets.storage.tables import GATE_RESULTS
+from rdco_assets.validation.gates.dsr import dsr_title
 from rdco_assets.workflows.state import WorkspaceState, load_accounts
 from rdco_assets.workflows.views.asset_pages.layout import PREVIEW_ROWS
 from rdco_assets.workflows.views.asset_pages.progress import Progress
 from rdco_assets.workspace import Config
+
+GATED_DSR = "coalesce(joint_dsr, dsr)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,11 @@ class Sources:
         grants = {grant.mandate: grant for grant in self.state.grants}
         names = short_names(list(grants.values()))
         return {key: marked(name, grants[key].is_synthetic) for key, name in names.items()}
+
+    @cached_property
+    def dsr_title(self) -> str:
+        """The heading of `GATED_DSR`."""
+        return dsr_title(self.query(f"SELECT count(joint_dsr) FROM {GATE_RESULTS}") != [(0,)])
 
     def query(self, sql: str, *params: object) -> list[tuple[Any, ...]]:
         return self.state.workspace.warehouse.query(sql, *params)

@@ -1,0 +1,19 @@
+"""Does the family's edge live in one period? Its best cell must still show one with any stretch of TRAIN cut out."""
+
+from rdco_assets.core.figures import spell
+from rdco_assets.validation.gates.family_search import FamilyConfirmation
+from rdco_assets.validation.gates.settings import JointSettings
+from rdco_assets.validation.gates.stage_result import StageResult
+
+
+def check(search: FamilyConfirmation, settings: JointSettings) -> StageResult:
+    least = settings.min_period_t
+    if search.period_t is None:
+        return StageResult(False, "No cell of its family has returns outside one period.", None, least)
+    passed = search.period_t >= least
+    detail = (
+        f"{'The edge does not rest on' if passed else 'The edge rests on'} one period. The {search.family} family owes "
+        f"most to {search.period_start} to {search.period_end}. Without those dates its best cell's edge is "
+        f"{spell(search.period_t)} standard errors (at least {least:g} passes)."
+    )
+    return StageResult(passed, detail, search.period_t, least)
