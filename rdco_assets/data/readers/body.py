@@ -11,7 +11,7 @@ from rdco_assets.data.readers.header import Header
 
 ROWS_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
 
-_SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|average|mean|median|count|min(imum)?|max(imum)?)\b"
+SUMMARY_LABEL = r"(?i)^(grand |sub)?(totals?|sum|average|mean|median|count|min(imum)?|max(imum)?)\b"
 _NOTE_LABEL = r"^#(\s|$)|^\p{L}[\p{L} ]*:(\s|$)"
 # Yahoo's page lists these among its bars. They are in its adjusted close too.
 _EVENT = r"(?i)^[\d.:/]+\s*(dividend|stock splits?|capital gains?)$"
@@ -64,7 +64,7 @@ def _needed_columns(rows: pl.DataFrame, header: Header, where: str) -> pl.DataFr
         _refuse_other_header(rows.filter(~stamp.str.contains(r"\d")), header, where)
         if "adj_close" in header.fields:
             rows = rows.filter(~_cell(1).str.contains(_EVENT).fill_null(False))
-        rows = rows.filter(~(label.str.contains(_SUMMARY_LABEL) & ~stamp.str.contains(r"\d")))
+        rows = rows.filter(~(label.str.contains(SUMMARY_LABEL) & ~stamp.str.contains(r"\d")))
         # A row of numbers with another width has its cells under the wrong names, or was cut short.
         falls_short = _CELLS.list.len().is_between(2, header.width - 1)
         # Of tables side by side, the later ones may have ended.

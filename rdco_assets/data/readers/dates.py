@@ -16,7 +16,7 @@ from rdco_assets.data.readers.table import Table
 _YEARS = range(1800, 2200)
 _CENTURY_PIVOT = 50
 # More distinct stamps than there are days in `_YEARS` cannot be daily bars.
-_MOST_STAMPS = 150_000
+MOST_STAMPS = 150_000
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), start=1) for length in (3, 4, len(name))
@@ -44,7 +44,7 @@ def parse_dates(table: Table, field: str, options: ReadOptions) -> pl.Series:
     if (plain := _plain_dates(cells)) is not None:
         return plain
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    if len(distinct) > _MOST_STAMPS:
+    if len(distinct) > MOST_STAMPS:
         raise DataError(f"{table.source} has too many timestamps to be daily bars. Pass --resample.")
     # Small numbers in an unnamed index are row numbers, not a spreadsheet's day numbers.
     stamps = [read_stamp(text) for text in distinct.cast(pl.String)]

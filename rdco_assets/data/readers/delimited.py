@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 import polars as pl
@@ -17,7 +17,7 @@ from rdco_assets.data.readers.table import NoTableError, Table
 _HEADER_CHARACTERS = 200_000
 _BATCH_LINES = 50_000
 _BATCH_CHARACTERS = 2**23
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 # A spreadsheet that expects another separator puts each line in one cell, and quotes that cell when it saves it.
 _LINE_IN_A_CELL = re.compile(r'^"((?:[^"\n]|"")*+)"[,;\t]*$', re.MULTILINE)
 _SPACED_HEADER = re.compile(r'^[ "]*date"? [^,;\t|\n]{0,200}\bclose\b[^,;\t|\n]*$', re.M | re.I)
@@ -26,7 +26,7 @@ _MISREAD_BOM = codecs.BOM_UTF8.decode("cp1252")
 
 def read_delimited(text: str, source: str, options: ReadOptions) -> Table:
     """The table in a CSV file or one of its relatives."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix(_MISREAD_BOM)
+    text = plain_lines(text)
     try:
         return _read(text, source, options)
     except NoTableError:
@@ -34,30 +34,42 @@ def read_delimited(text: str, source: str, options: ReadOptions) -> Table:
             raise DataError(f"{source} has only spaces between its columns. Save the table as CSV or xlsx.") from None
         if not _LINE_IN_A_CELL.search(text[:_HEADER_CHARACTERS]):
             raise
-    return _read(_LINE_IN_A_CELL.sub(lambda cell: cell[1].replace('""', '"'), text), source, options)
+    return _read(unquoted_lines(text), source, options)
+
+
+def plain_lines(text: str) -> str:
+    """The text with one kind of line ending."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix(_MISREAD_BOM)
+
+
+def unquoted_lines(text: str) -> str:
+    """The text with each line that a spreadsheet left in one cell taken out of its quotes."""
+    return _LINE_IN_A_CELL.sub(lambda cell: cell[1].replace('""', '"'), text)
 
 
 def _read(text: str, source: str, options: ReadOptions) -> Table:
     lines = text[:_HEADER_CHARACTERS].split("\n", HEADER_ROWS)[:HEADER_ROWS]
-    separators = [separator for separator in _SEPARATORS if any(separator in line for line in lines)] or [","]
-    header = find_header([[_split(line, separator) for line in lines] for separator in separators], source, options)
+    separators = [separator for separator in SEPARATORS if any(separator in line for line in lines)] or [","]
+    header = find_header([[split_line(line, separator) for line in lines] for separator in separators], source, options)
     separator = separators[header.reading]
-
-    start = sum(len(line) + 1 for line in lines[: header.end])
-    pieces = _pieces(text, start)
-    others = _SEPARATORS.replace(separator, "")
-    if header.end and lines[header.end - 1].endswith(tuple(others)):
-        # Empty cells, beside lines left unsplit.
-        pieces = ([line.rstrip(others) for line in piece] for piece in pieces)
-    if text.find('"', start) >= 0:
-        batches = _quoted_rows(chain.from_iterable(pieces), header.end, separator, source)
-    else:
-        batches = _plain_rows(pieces, header.end, separator)
-    columns = needed_columns(batches, header, f"{source}, line")
+    columns = needed_columns(rows_below(lines[: header.end], text, separator, source), header, f"{source}, line")
     return header.table(source, columns, "line", point_is_usual=separator == ",")
 
 
-def _split(line: str, separator: str) -> list[str]:
+def rows_below(above: Sequence[str], text: str, separator: str, source: str) -> Iterator[pl.DataFrame]:
+    """The `line` and `cells` of each row of `text`, in batches. `above` are its first lines, which are left out."""
+    start = sum(len(line) + 1 for line in above)
+    pieces = _pieces(text, start)
+    others = SEPARATORS.replace(separator, "")
+    if above and above[-1].endswith(tuple(others)):
+        # Empty cells, beside lines left unsplit.
+        pieces = ([line.rstrip(others) for line in piece] for piece in pieces)
+    if text.find('"', start) >= 0:
+        return _quoted_rows(chain.from_iterable(pieces), len(above), separator, source)
+    return _plain_rows(pieces, len(above), separator)
+
+
+def split_line(line: str, separator: str) -> list[str]:
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     except csv.Error:

@@ -47,13 +47,13 @@ def read_paths(paths: Sequence[Path], options: ReadOptions) -> list[Series | Lis
     """Reads files, folders and zips into one series per file and symbol, and one listing per list."""
     if not paths:
         return []
-    with _opened(paths) as entries:
+    with opened(paths) as entries:
         return _read(entries, ", ".join(path.name or str(path) for path in paths), options)
 
 
 def read_lots(path: Path, symbol: str, options: ReadOptions) -> pl.DataFrame:
     """`bought_on`, `quantity` and `price` of each open lot of `symbol` in a broker's file."""
-    with _opened([path]) as entries:
+    with opened([path]) as entries:
         check_sizes(entries)
         tables = [table for entry in entries for table in read_tables(entry, replace(options, kind="lots"))]
     if len(tables) > 1:
@@ -62,7 +62,8 @@ def read_lots(path: Path, symbol: str, options: ReadOptions) -> pl.DataFrame:
 
 
 @contextmanager
-def _opened(paths: Sequence[Path]) -> Iterator[list[Entry]]:
+def opened(paths: Sequence[Path]) -> Iterator[list[Entry]]:
+    """The files behind `paths`. A failure to read them becomes a refusal."""
     try:
         with ExitStack() as stack:
             yield path_entries(paths, stack)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import Literal
 
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.text import decode
@@ -15,6 +16,8 @@ from rdco_assets.data.readers.table import NoRowsError, Table
 from rdco_assets.data.readers.typed import read_parquet
 from rdco_assets.data.readers.wikipedia import read_page
 from rdco_assets.data.readers.workbook import read_workbook
+
+PARQUET = b"PAR1"
 
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password",
@@ -31,11 +34,7 @@ _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\["\]])')
 
 def read_tables(entry: Entry, options: ReadOptions) -> list[Table]:
     """The tables in one file. A table that names no symbol takes the one in the file's name."""
-    content = entry.read()
-    if content.startswith(GZIP):
-        content = gunzip(content, entry.name)
-        if entry.allowance:
-            entry.allowance.spend(len(content))
+    content = unpacked(entry)
     named = symbol_in_name(entry.name)
     try:
         tables = _tables(content, entry, options)
@@ -44,12 +43,30 @@ def read_tables(entry: Entry, options: ReadOptions) -> list[Table]:
     return [replace(table, named=table.named or named, saved_at=entry.saved_at) for table in tables]
 
 
+def unpacked(entry: Entry) -> bytes:
+    """The file's content, out of its gzip if it is in one."""
+    content = entry.read()
+    if content.startswith(GZIP):
+        content = gunzip(content, entry.name)
+        if entry.allowance:
+            entry.allowance.spend(len(content))
+    return content
+
+
 def _tables(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:
     source = entry.name
-    if content.startswith(b"PAR1"):
+    if content.startswith(PARQUET):
         return [read_parquet(content, source, options)]
     if content.startswith(ZIP):
         return read_workbook(content, entry, options)
+    text, form = text_in(content, source)
+    if form == "json":
+        return read_json(text, source, options)
+    return [read_page(text, source, options) if form == "markup" else read_delimited(text, source, options)]
+
+
+def text_in(content: bytes, source: str) -> tuple[str, Literal["json", "markup", "delimited"]]:
+    """The text of a file that is neither Parquet nor a workbook, and its form. Raises if it is not text."""
     for signature, what in _NOT_READ.items():
         if content.startswith(signature):
             raise DataError(f"{source} is {what}, which is not read. Save the table as CSV or xlsx.")
@@ -61,7 +78,7 @@ def _tables(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:
         raise NoRowsError(f"{source} is empty. Download or export it again.")
     if _MARKUP.match(text) or _JSON.match(text):
         check_document_size(len(content), source)
-        return read_json(text, source, options) if _JSON.match(text) else [read_page(text, source, options)]
+        return text, "json" if _JSON.match(text) else "markup"
     if "\0" in text[:2000]:
         raise DataError(f"{source} is neither text nor a known format. Save the table as CSV, Parquet or xlsx.")
-    return [read_delimited(text, source, options)]
+    return text, "delimited"

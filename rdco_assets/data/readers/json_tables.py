@@ -25,16 +25,22 @@ _DEPTH = 6
 def read_json(text: str, source: str, options: ReadOptions) -> list[Table]:
     """The tables in a JSON or JSON Lines file, each named after the symbol that it is filed under."""
     tables = []
-    for symbol, columns in _tables(_load(text, source), None, _DEPTH):
-        if len(set(map(len, columns.values()))) > 1:
-            raise DataError(f"{source} has columns of different lengths. Download or export it again.")
-        frame = pl.LazyFrame([pl.Series(_text(name), map(_text, cells), pl.String) for name, cells in columns.items()])
+    for symbol, frame in json_frames(text, source):
         with suppress(NoTableError):
-            table = read_frame(frame, source, options)
+            table = read_frame(frame.lazy(), source, options)
             tables.append(replace(table, named=table.named or symbol))
     if not tables:
         raise NoTableError(f"{source} is JSON with no table of dates and values. Download the data again.")
     return tables
+
+
+def json_frames(text: str, source: str) -> Iterator[tuple[str | None, pl.DataFrame]]:
+    """Each table's cells as text, with the symbol that it is filed under."""
+    for symbol, columns in _tables(_load(text, source), None, _DEPTH):
+        if len(set(map(len, columns.values()))) > 1:
+            raise DataError(f"{source} has columns of different lengths. Download or export it again.")
+        texts = [pl.Series(_text(name), map(_text, cells), pl.String) for name, cells in columns.items()]
+        yield symbol, pl.DataFrame(texts)
 
 
 def _load(text: str, source: str) -> object:

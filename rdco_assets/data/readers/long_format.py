@@ -49,7 +49,8 @@ def to_series(table: Table, options: ReadOptions, choice: Choice) -> list[Series
         rows = raw_prices.traded_prices(rows)
     rows = _one_row_a_date(rows if moments is None else resampled(rows, table), table)
     rows = finished_bars(rows, table, options)
-    refuse_long_bars(rows.filter(pl.col("symbol") != BILL_RATE)["date"], table.source)
+    if not options.long_bars:
+        refuse_long_bars(rows.filter(pl.col("symbol") != BILL_RATE)["date"], table.source)
     if table.is_wide and options.kind is None and (rows["close"] <= 0).sum() > rows.height / 4:
         raise DataError(
             f"{table.source} has a column for each symbol, but so many values are zero or less that they do not look "

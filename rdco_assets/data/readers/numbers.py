@@ -24,6 +24,11 @@ def holds_number(cells: pl.Series) -> pl.Series:
     return cells.str.contains(r"^\W*((?i)US\$|USD|EUR|GBP)?\W*\d").fill_null(False)
 
 
+def is_missing(cells: pl.Series) -> pl.Series:
+    """Whether each cell of text is blank, or says that its value is missing."""
+    return cells.str.contains(_MISSING).fill_null(True)
+
+
 def parse_numbers(table: Table, fields: Sequence[str], decimal: DecimalMark | None, *, small: bool) -> list[pl.Series]:
     """The `fields` as floats, null where missing. One decimal mark serves the whole table.
 

@@ -18,7 +18,7 @@ class ReadOptions:
 
     `symbol` may be several, with commas between them. With `preview`, a symbol or name that nothing gives is left
     empty instead of being refused. Given `now`, with its zone, no bar is read before its day has closed. `note` is
-    told of whatever is left out of a file.
+    told of whatever is left out of a file. With `long_bars`, weekly and monthly bars are read too.
     """
 
     symbol: str | None = None
@@ -35,3 +35,4 @@ class ReadOptions:
     preview: bool = False
     now: datetime | None = None
     note: Callable[[str], object] = lambda _: None
+    long_bars: bool = False

@@ -20,7 +20,7 @@ from rdco_assets.data.series import BILL_RATE, VIX, Series
 
 FIRST_LEVEL = 100.0
 
-_MISSING_CODES = (-99.99, -999.0)
+MISSING_CODES = (-99.99, -999.0)
 _PERCENT = re.compile(r"(\bin |\()(percent|%)", re.IGNORECASE)
 
 
@@ -38,7 +38,7 @@ def daily_returns(table: Table, options: ReadOptions) -> pl.DataFrame:
     (values,) = parse_numbers(table, ["return"], options.decimal, small=True)
     name = pl.col("symbol").cast(pl.String) if "symbol" in table.cells.columns else pl.lit(table.named, pl.String)
     rows = table.cells.select("line", name.fill_null("").alias("name"), "date", values)
-    rows = rows.filter(~pl.col("return").is_in(_MISSING_CODES)).unique(pl.exclude("line"), keep="first")
+    rows = rows.filter(~pl.col("return").is_in(MISSING_CODES)).unique(pl.exclude("line"), keep="first")
     if rows.is_empty():
         raise NoRowsError(f"{table.source} has no rows with a date and a return. Download or export it again.")
     rows = rows.sort("name", "date", "line").with_columns(pl.col("return") / _scale(table, rows, options))
@@ -86,6 +86,11 @@ def to_return_indexes(table: Table, options: ReadOptions, choice: Choice) -> lis
     return to_series(bars, replace(options, kind="bars", basis="total", resample=False), choice)
 
 
+def says_percent(title: str) -> bool:
+    """Whether the text above a table of returns shows that they are in percent."""
+    return is_factor_library([], title) or _PERCENT.search(title) is not None
+
+
 def _scale(table: Table, rows: pl.DataFrame, options: ReadOptions) -> float:
     """What the file writes for a gain of 100%."""
     signs = table.cells["return"].cast(pl.String).str.contains("%").any()
@@ -95,7 +100,7 @@ def _scale(table: Table, rows: pl.DataFrame, options: ReadOptions) -> float:
         return 100 if options.unit == "percent" else 1
     # The library's factors are often saved again as fractions, but the market never moved 100% in a day.
     market = rows.filter(pl.col("name").str.contains("(?i)^mkt.?rf$"))["return"]
-    if signs or is_factor_library([], table.title) or _PERCENT.search(table.title) or (market.abs() >= 1).any():
+    if signs or says_percent(table.title) or (market.abs() >= 1).any():
         return 100
     raise DataError(
         f"{table.source} does not say whether 1% is written 1 or 0.01. Pass --unit percent or --unit fraction."

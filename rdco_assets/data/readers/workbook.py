@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from dataclasses import replace
 
 import fastexcel
@@ -23,25 +24,35 @@ _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,
 
 def read_workbook(content: bytes, entry: Entry, options: ReadOptions) -> list[Table]:
     """A table for each visible sheet that has one. Among several, a sheet named after a ticker holds that symbol."""
-    _check_size(content, entry)
     tables, refusals = {}, []
-    try:
-        book = fastexcel.read_excel(content)
-        for sheet in book.sheet_names:
-            rows = _rows(book, sheet)
-            source = entry.name if len(book.sheet_names) == 1 else f"{entry.name}, sheet {sheet}"
-            try:
-                if rows is not None:
-                    tables[sheet] = _table(rows, source, options)
-            except NoTableError as refusal:
-                refusals.append(refusal)
-    except fastexcel.FastExcelError:
-        raise DataError(f"{entry.name} is a damaged workbook. Open it in a spreadsheet and save it again.") from None
+    for sheet, source, rows in visible_sheets(content, entry):
+        try:
+            tables[sheet] = _table(rows, source, options)
+        except NoTableError as refusal:
+            refusals.append(refusal)
     if not tables:
         raise refusals[0] if refusals else NoRowsError(f"{entry.name} is empty. Download or export it again.")
     if len(tables) == 1 and symbol_in_name(entry.name):
         return list(tables.values())
     return [replace(table, named=table.named or symbol_in_name(sheet)) for sheet, table in tables.items()]
+
+
+def visible_sheets(content: bytes, entry: Entry) -> Iterator[tuple[str, str, pl.DataFrame]]:
+    """For each visible sheet with cells: its name, what messages call it, and its rows' `line` and `cells`."""
+    _check_size(content, entry)
+    try:
+        book = fastexcel.read_excel(content)
+        for sheet in book.sheet_names:
+            if (rows := _rows(book, sheet)) is not None:
+                yield sheet, entry.name if len(book.sheet_names) == 1 else f"{entry.name}, sheet {sheet}", rows
+    except fastexcel.FastExcelError:
+        raise DataError(f"{entry.name} is a damaged workbook. Open it in a spreadsheet and save it again.") from None
+
+
+def unsplit_text(rows: pl.DataFrame) -> str | None:
+    """The text file that a sheet holds, if the spreadsheet did not split it into columns."""
+    is_unsplit = rows["cells"].list.len().max() == 1 and rows["cells"].list.first().str.contains(r"[,;\t|]").any()
+    return "\n".join(rows["cells"].list.first()) if is_unsplit else None
 
 
 def _check_size(content: bytes, entry: Entry) -> None:
@@ -83,9 +94,8 @@ def _rows(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame | None:
 
 
 def _table(rows: pl.DataFrame, source: str, options: ReadOptions) -> Table:
-    if rows["cells"].list.len().max() == 1 and rows["cells"].list.first().str.contains(r"[,;\t|]").any():
-        # A text file that the spreadsheet did not split into columns.
-        return read_delimited("\n".join(rows["cells"].list.first()), source, options)
+    if (text := unsplit_text(rows)) is not None:
+        return read_delimited(text, source, options)
     top = [[cell.strip() for cell in row] for row in rows["cells"].head(HEADER_ROWS).to_list()]
     header = find_header([top], source, options)
     # A remark beside the table shifts no cell, as it would in a text file.
