@@ -2,7 +2,7 @@
 
 `entries` opens folders and archives, and `formats` hands each file to its format's module, which uses `header` to turn
 it into `Table`s. `long_format`, `returns`, `custom`, `membership`, `renames` and `lots` each turn one kind of `Table`
-into what is stored.
+into what is stored. `backtests` reads other tools' backtests, from the same formats.
 
 No message here quotes a cell of data: it may be a price in the holdout.
 """

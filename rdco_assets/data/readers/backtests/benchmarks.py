@@ -19,7 +19,9 @@ from rdco_assets.data.readers.backtests.variants import Variants
 from rdco_assets.data.readers.columns import key
 
 # French's and AQR's names for the returns of positions that take no capital.
-_OVER_CASH = {"mktrf", "smb", "hml", "rmw", "cma", "mom", "umd", "wml", "strev", "ltrev", "bab", "qmj"}
+_OVER_CASH = {"mktrf", "smb", "hml", "rmw", "umd", "wml", "strev", "ltrev", "bab", "qmj"}
+# These count only as French spells them, since `mom` is also a user's own momentum strategy.
+_OVER_CASH_AS_SPELLED = {"Mom", "CMA"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +34,12 @@ class Benchmark:
 
 
 def is_over_cash(name: str) -> bool:
-    return key(name) in _OVER_CASH
+    return key(name) in _OVER_CASH or name in _OVER_CASH_AS_SPELLED
 
 
 def bill_place(columns: Columns) -> int | None:
-    """The place of RF in a table of factors. Elsewhere, RF is a stock."""
-    return columns.find("RF") if any(map(is_over_cash, columns.names)) else None
+    """The place of RF in a table of factors. Elsewhere, RF is a stock or a random forest."""
+    return columns.find("RF") if any(key(name) in _OVER_CASH for name in columns.names) else None
 
 
 def column_benchmark(column: Columns, variants: Variants, options: Options) -> Benchmark:

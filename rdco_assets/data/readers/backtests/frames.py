@@ -49,9 +49,11 @@ def pandas_grid(frame: pd.DataFrame, source: str) -> Grid:
 def parquet_grid(file: Path | io.BytesIO, source: str) -> Grid:
     """The table in a Parquet file, with the levels of columns that pandas recorded. Its size is checked first."""
     with _reading_parquet(source):
-        metadata = pq.read_metadata(file)
+        # Opened once, as that costs more than reading a column. It is closed when the grid is dropped.
+        reader = pq.ParquetFile(file)
+        metadata = reader.metadata
         check_shape(metadata.num_columns, metadata.num_rows, source)
-        schema = metadata.schema.to_arrow_schema()
+        schema = reader.schema_arrow
         names, recorded = schema.names, schema.pandas_metadata or {}
     if len(set(names)) < len(names):
         raise DataError(f"{source} has columns with the same name. Rename them.")
@@ -61,7 +63,7 @@ def parquet_grid(file: Path | io.BytesIO, source: str) -> Grid:
     types = schema.types
 
     def load(places: Sequence[int]) -> list[pl.Series]:
-        with _reading_parquet(source), pq.ParquetFile(file, metadata=metadata) as reader:
+        with _reading_parquet(source):
             table = reader.read([names[place] for place in places], use_threads=False)
             return [_from_arrow(table[names[place]]) for place in places]
 
@@ -107,7 +109,7 @@ def _from_pandas(column: "pd.Series[Any]") -> pl.Series:
     if pd.api.types.is_integer_dtype(column) or pd.api.types.is_datetime64_dtype(column):
         return pl.from_pandas(column.rename(None))
     # Other kinds go by their text, each distinct value once. That keeps a stamp's own offset from UTC.
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column.astype("string") if column.dtype == object else column)
     return pl.Series([*map(_text, distinct), None], dtype=pl.String).gather(codes)
 
 

@@ -59,7 +59,8 @@ class Grid:
 def name_of(label: Label, levels: Label) -> str:
     """A column's name: its header cell, or with several header rows one like `fast=5, slow=20`."""
     parts = [(level, cell) for level, cell in zip(levels, label, strict=True) if cell]
-    if len(parts) == 1 or (label[-1] and not levels[-1] and all(levels[:-1])):
+    is_plain = len(parts) == 1 and (len(label) == 1 or not _PLAIN_NUMBER.fullmatch(parts[0][1]))
+    if is_plain or (label[-1] and not levels[-1] and all(levels[:-1])):
         return parts[-1][1]
     return ", ".join(f"{level}={cell}" if level else cell for level, cell in parts)
 

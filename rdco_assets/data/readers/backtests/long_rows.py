@@ -64,6 +64,7 @@ def long_layout(
             "Name that column return or equity."
         )
     others = [place for place in rest if place != found[0]]
+    keys.sort(key=lambda place: not _VARIANT.fullmatch(names[place]))
     return LongLayout(found[0], keys, series, others)
 
 
@@ -76,10 +77,14 @@ def long_columns(grid: Grid, dates: Dates, layout: LongLayout, options: ReadOpti
         if cells[place].has_nulls() and _VARIANT.fullmatch(key(grid.name(place))):
             raise grid.error(cells[place].is_null().arg_true()[0], "the row names no variant. Fill in its name.")
 
-    # Parameters tell variants apart where their names do not. Unlike other figures, they have few distinct values.
-    keys = layout.keys
-    variant, firsts = _codes([cells[place] for place in keys], grid.height)
-    if layout.others and pl.Series(variant * len(days) + day).n_unique() * 1.2 < grid.height:
+    # As few columns as tell the variants apart: another, such as each day's side, would cut them into pieces.
+    for count in range(min(len(layout.keys), 1), len(layout.keys) + 1):
+        keys = layout.keys[:count]
+        variant, firsts = _codes([cells[place] for place in keys], grid.height)
+        if (distinct := pl.Series(variant * len(days) + day).n_unique()) == grid.height:
+            break
+    # Parameters do it where names do not. Unlike other figures, they have few distinct values.
+    if distinct * 1.2 < grid.height:
         keys = sorted([*keys, *(place for place in layout.others if cells[place].n_unique() * 3 <= grid.height)])
         variant, firsts = _codes([cells[place] for place in keys], grid.height)
     check_shape(len(firsts) + 1, len(days), grid.source)

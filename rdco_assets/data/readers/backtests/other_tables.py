@@ -43,7 +43,7 @@ def open_table(given: Any, backtests: Columns, flag: str, options: Options) -> O
     if isinstance(given, pl.Series):
         given = _dated(given, backtests, word)
     if not isinstance(given, str | os.PathLike):
-        grid = object_grid(given, word)
+        grid = object_grid(given, word, word)
         return options.where_needed(lambda reading: _from_frame(grid, reading))
     path, pick = _path_and_pick(os.fspath(given), backtests, flag)
     return options.where_needed(lambda reading: _from_file(path, pick, flag, reading))

@@ -143,7 +143,7 @@ def _source_columns(source: Any, sheet: str | None, others: Sequence[object], op
     if isinstance(source, str | os.PathLike):
         grid = one_grid(file_grids(source), sheet, Path(source).name, "--sheet")
     else:
-        grid = one_grid({"": object_grid(source, "backtest")}, sheet, "A frame", "--sheet")
+        grid = one_grid({"": object_grid(source, "source", "backtest")}, sheet, "A frame", "--sheet")
     named = {other.casefold() for other in others if isinstance(other, str)}
     return read_columns(grid, options.reading, options.values, named)
 

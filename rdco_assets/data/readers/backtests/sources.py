@@ -30,11 +30,13 @@ def is_portfolio(source: object) -> bool:
     return any(kind.__name__ == "Portfolio" and kind.__module__.startswith("vectorbt") for kind in type(source).__mro__)
 
 
-def object_grid(source: Any, unnamed: str) -> Grid:
-    """The grid of a frame, a series or a portfolio. A series with no name is called `unnamed`."""
-    called = f"The {unnamed} table"
+def object_grid(source: Any, argument: str, unnamed: str) -> Grid:
+    """The grid of a frame, a series or a portfolio. Messages call it `argument`, and a nameless series `unnamed`."""
+    called = f"`{argument}`"
     if is_portfolio(source):
         source = source.returns()
+    if isinstance(source, pl.Series):
+        source = source.to_frame()
     if isinstance(source, pd.Series):
         source = source.to_frame(unnamed if source.name is None else source.name)
     if isinstance(source, pd.DataFrame):
@@ -42,7 +44,7 @@ def object_grid(source: Any, unnamed: str) -> Grid:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return polars_grid(source.collect() if isinstance(source, pl.LazyFrame) else source, called)
     raise DataError(
-        f"The {unnamed} cannot be read from a {type(source).__name__}. "
+        f"{called} cannot be read from a {type(source).__name__}. "
         "Pass a path, a pandas or Polars frame with dates, or a vectorbt Portfolio."
     )
 

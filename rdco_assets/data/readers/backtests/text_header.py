@@ -41,43 +41,65 @@ def find_header(top: Top, source: str, *, is_sheet: bool) -> TextHeader:
     likeness, date = likeliest_dates(top)
     if not likeness.stamps:
         raise no_dates(source)
-
-    def has_names(row: Sequence[str]) -> bool:
-        return any(cell for place, cell in enumerate(row) if place != date)
-
     dated = [number for number, row in enumerate(top) if is_stamp(_cell(row, date), is_named=likeness.is_named)]
-    named = [number for number, row in enumerate(top) if has_names(row) and number not in dated]
+    named = [number for number, row in enumerate(top) if _names(row, date) and number not in dated]
     end = next((number for number in dated if named and number > named[0]), None)
-    if end is None or (end > dated[0] and len(top[dated[0]]) >= len(top[end]) and has_names(top[dated[0]])):
+    if end is None or (end > dated[0] and len(top[dated[0]]) >= len(top[end]) and _names(top[dated[0]], date)):
         raise NoTableError(f"{source} has no header above its first date. Add a row that names the columns.")
-    last = max(number for number in named if number < end)
+    *above, last = (number for number in named if number < end)
+    has_index_row = any(_cell(row, date) for row in top[last + 1 : end])
+    # A row of units may lie under the names.
+    units: Sequence[str] = ()
+    if above and _is_plain(top[above[-1]], date) and _names(top[above[-1]], date) >= _names(top[end], date):
+        units, last = (units, last) if _is_plain(top[last], date) else (top[last], above[-1])
+
     names = list(top[last])
     # R's write.table leaves out the cell above its row names.
     if len(names) == len(top[end]) - 1 and top[end][-1] and not is_date_name(_cell(names, date)):
         names.insert(0, "")
     width = max(place for row in (names, top[end][: len(names)]) for place, cell in enumerate(row, start=1) if cell)
-    places = [place for place in range(date + 1, width) if names[place]]
+    rows, first = _levels(top[:last], names[:width], date, has_index_row=has_index_row, is_sheet=is_sheet)
+    levels = [_cell(row, date) for row in rows]
+    if not has_index_row and (len(rows) == 1 or _is_plain(names, date)):
+        levels[-1] = ""
+    title = "\n".join(" ".join(row).strip() for row in top[:first])
+    if _names(units, date) and all(cell.strip("()") == "%" for cell in units[date + 1 : width]):
+        title += "\nin percent"
+    labels = [tuple(_cell(row, place) for row in rows) for place in range(max(width, date + 1))]
+    return TextHeader(labels, tuple(levels), date, likeness.is_named, top[first:end], end, title)
 
-    has_index_row = any(_cell(row, date) for row in top[last + 1 : end])
-    is_plain = not has_index_row and key(_cell(names, date)) in ("date", "dates", "datetime", "timestamp")
-    rows = [names]
-    for row in reversed(top[:last]):
-        filled = [bool(_cell(row, place)) for place in places]
+
+def _levels(above: Top, names: list[str], date: int, *, has_index_row: bool, is_sheet: bool) -> tuple[Top, int]:
+    """The header's rows, which end with `names`, and the number of its first. What lies above that is a title."""
+    places = [place for place in range(date + 1, len(names)) if names[place]]
+    rows, first = [names], len(above)
+    for number, row in reversed([(number, row) for number, row in enumerate(above) if any(row)]):
+        filled = sum(bool(_cell(row, place)) for place in places)
         is_unclear = len({tuple(_cell(below, place) for below in rows) for place in places}) < len(places)
-        is_level = any(filled) and (has_index_row or is_unclear or (all(filled) and len(places) > 1))
-        if not is_level or any(row[width:]) or _cell(row, date).startswith("#"):
+        if number < first - 1:
+            is_level = filled == len(places) > 1 and (is_unclear or has_index_row)
+        elif has_index_row:
+            is_level = is_unclear or is_sheet or filled > len(places) / 2
+        else:
+            is_level = is_unclear or filled == len(places) > 1
+        if not (filled and is_level) or any(row[len(names) :]) or _cell(row, date).startswith("#"):
             break
         # Merged cells hold their text in the first column only.
-        is_merged = is_sheet or (is_unclear and sum(filled) <= len(places) / 2)
-        cells = [_cell(row, place) for place in range(width)]
+        is_merged = is_sheet or (is_unclear and filled <= len(places) / 2)
+        cells = [_cell(row, place) for place in range(len(names))]
         rows.insert(0, cells[: date + 1] + _spread(cells[date + 1 :]) if is_merged else cells)
+        first = number
+    return rows, first
 
-    levels = [_cell(row, date) for row in rows]
-    if is_plain or (len(rows) == 1 and not has_index_row):
-        levels[-1] = ""
-    title = "\n".join(" ".join(row).strip() for row in top[: last + 1 - len(rows)])
-    labels = [tuple(_cell(row, place) for row in rows) for place in range(max(width, date + 1))]
-    return TextHeader(labels, tuple(levels), date, likeness.is_named, top[last + 1 - len(rows) : end], end, title)
+
+def _is_plain(row: Sequence[str], date: int) -> bool:
+    """Whether the row names the dates, and so holds names and not a parameter."""
+    return key(_cell(row, date)) in ("date", "dates", "datetime", "timestamp")
+
+
+def _names(row: Sequence[str], date: int) -> int:
+    """How many cells are filled beside the date's."""
+    return sum(bool(cell) for place, cell in enumerate(row) if place != date)
 
 
 def _cell(row: Sequence[str], place: int) -> str:

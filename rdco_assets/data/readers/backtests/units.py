@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -171,7 +172,7 @@ def _profile(name: str, column: Floats) -> Profile | None:
         count=len(values),
         moves=moves,
         first=float(values[0]),
-        early_step=float(largest * np.median(np.abs(steps[steps != 0][:7]))),
+        early_step=float(largest * statistics.median(np.abs(steps[steps != 0][:7]).tolist())),
         mean=float(mean),
         least=float(least),
         largest=float(largest),

@@ -106,6 +106,13 @@ def test_a_table_of_factors_may_be_judged_itself():
     assert_close(found.cash, 0.0001)
 
 
+def test_a_random_forest_beside_a_momentum_strategy_is_no_cash_rate():
+    table = noise(names=["RF", "Mom", "mom"])
+    found = read_backtests(table, ["mom"], 2.52)
+    assert_holds(found, table[["RF", "Mom"]])
+    assert_close(found.factors["mom"], table["mom"] - 0.0001)
+
+
 def test_a_factor_of_another_name_is_over_cash_when_told():
     found = read_backtests(RETURNS, [MARKET.rename("carry")], 5, over_cash=["carry"])
     assert_close(found.factors["carry"], MARKET[DAYS])

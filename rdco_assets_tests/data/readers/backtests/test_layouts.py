@@ -71,6 +71,8 @@ FORMS = {
     "title and totals": lambda: "My sweep,,,\nRun on,2024-01-05,,\n,,,\n" + RAGGED.to_csv() + "\nSharpe,1,2,3\n",
     "pasted pages": lambda: RAGGED[:60].to_csv() + RAGGED[59:].to_csv(),
     "comments": lambda: RAGGED.assign(remark="fine").to_csv(),
+    "a row of units": lambda: (RAGGED * 100).to_csv().replace("\n", "\n-,%,%,%\n", 1),
+    "long with each day's side": lambda: LONG.assign(side=np.where(LONG["return"] > 0, "long", "short")).to_csv(),
     "gzip": lambda: gzip.compress(RAGGED.to_csv().encode()),
     "zip": lambda: zipped({"sweep.CSV": RAGGED.to_csv()}),
     "parquet": lambda: RAGGED.to_parquet(),
@@ -116,7 +118,13 @@ def test_a_frame_is_left_as_it_was():
 
 @pytest.mark.parametrize(
     "form",
-    [SWEEP, SWEEP.to_csv(), SWEEP.rename_axis(None).to_csv(), "Title\n\n" + SWEEP.to_csv(), SWEEP.to_parquet()],
+    [
+        SWEEP,
+        SWEEP.to_csv(),
+        SWEEP.rename_axis(None).to_csv(),
+        "Run by,me\n" + SWEEP.to_csv().replace("\n", "\n\n"),
+        SWEEP.to_parquet(),
+    ],
     ids=["frame", "csv", "no index name", "title", "parquet"],
 )
 def test_several_header_rows_give_names_and_parameters(tmp_path, form):
