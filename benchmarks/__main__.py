@@ -21,6 +21,7 @@ NAMES = (
     "symbols",
     "queries",
     "report",
+    "judge",
     "breakdown",
 )
 

@@ -1,5 +1,6 @@
 """rdco from a notebook. Each function does what its command does, and its trials and queries count just the same.
 
+- Get a second opinion on another tool's backtests: `judge`. It needs no workspace.
 - Try an idea: `market`, `tape`, `check`, `add` and `cost`. They are free.
 - Spend: `run`, `ensemble` and `declare` raise N, the lifetime count of trials. `submit` spends a holdout query.
 - Read the results: `tear_sheet`, `explain`, `steps`, `report`; `returns`, `weights`, `trades`, `portfolio`, `snapshot`.
@@ -22,7 +23,7 @@ import warnings
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import polars as pl
@@ -30,15 +31,16 @@ import polars as pl
 from rdco_assets.core.errors import RdcoError, RefusedError
 from rdco_assets.core.market import Market
 from rdco_assets.core.tape import Tape
+from rdco_assets.data.readers.backtests import read_backtests
 from rdco_assets.pipeline import launch
 from rdco_assets.pipeline.reporting import reported
-from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.holdout import submission
-from rdco_assets.workflows.research import draft_check, drafting, ensembles, implausible, planning
+from rdco_assets.workflows.research import declaring, draft_check, drafting, ensembles, implausible, planning
 from rdco_assets.workflows.run import run as run_workflow
 from rdco_assets.workflows.run import run_ensemble
 from rdco_assets.workflows.views import notebook, series
 from rdco_assets.workflows.views.report import write_report
+from rdco_assets.workflows.views.second_opinion import SecondOpinion, declare_trials, second_opinion
 from rdco_assets.workflows.views.tear_sheet import Page, tear_sheets
 from rdco_assets.workspace import Workspace
 
@@ -53,6 +55,7 @@ __all__ = [
     "declare",
     "ensemble",
     "explain",
+    "judge",
     "market",
     "portfolio",
     "report",
@@ -68,6 +71,85 @@ __all__ = [
 ]
 
 Folder = Path | str | None
+
+
+def judge(
+    backtests: Any,
+    benchmark: Any = (),
+    *,
+    trials: int = 0,
+    prior: str = "low",
+    cash: Any = None,
+    output: Path | str | None = None,
+    declare: bool = False,
+    workspace: Folder = None,
+    **reading: Any,
+) -> SecondOpinion:
+    """Say whether the best of another tool's backtests is more than luck, from their returns alone.
+
+    It needs no workspace, and checks no lookahead, costs, tax, null test or holdout. See docs/judge.md.
+
+    Parameters
+    ----------
+    backtests : pandas or Polars frame, vectorbt.Portfolio, or path
+        Returns or equity curves, daily, weekly or monthly: dates by variants, or long rows.
+    benchmark : str, path, series or frame, or a list of them, optional
+        A column of `backtests`, or prices or returns of its own. Put the market first. Without one, market exposure
+        can pass for skill.
+    trials : int, default 0
+        How many more variants were tried and not kept.
+    prior : {"high", "med", "low", "none"}, default "low"
+        How strong a reason there was before the search. A weaker one needs more edge.
+    cash : float, or any form of a benchmark, optional
+        What cash earns. A number is in percent a year.
+    output : Path or str, optional
+        A file to write the page to. By default nothing is written.
+    declare : bool, default False
+        Add the trials to the workspace's N. The same returns are counted once.
+    workspace : Path or str, optional
+        Its folder. By default `RDCO_WORKSPACE`, else the current folder if that is one.
+    **reading
+        The flags of docs/judge-files.md, for what the numbers leave open: `values="equity"`, `units="percent"`.
+
+    Returns
+    -------
+    SecondOpinion
+        With `survivors`, `results` and `trials`. It shows its page inline in a notebook.
+
+    Raises
+    ------
+    DataError
+        If the input is ambiguous, faulty or too large.
+
+    Warns
+    -----
+    UserWarning
+        If there is no benchmark, an IR is implausible, or there are dates past the workspace's wall.
+
+    Examples
+    --------
+    Five hundred variants that are nothing but the market and noise:
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> random, days = np.random.default_rng(0), pd.bdate_range("1996-01-01", "2005-12-30")
+    >>> market = pd.Series(random.normal(0.0004, 0.01, len(days)), days, name="market")
+    >>> sweep = pd.DataFrame(random.normal(0, 0.005, (len(days), 500)), days).add(0.6 * market, axis=0)
+    >>> opinion = api.judge(sweep, benchmark=market)
+    >>> opinion.trials, opinion.survivors
+    (500, [])
+    """
+    opened = Workspace.open(workspace) if declare or workspace else Workspace.find()
+    title = Path(backtests).name if isinstance(backtests, str | Path) else "a table of backtests"
+    judged = second_opinion(read_backtests(backtests, benchmark, cash, **reading), title, trials, prior, opened)
+    if output:
+        judged.save(output)
+    if declare and opened:
+        with reported(opened):
+            declare_trials(opened, judged)
+    for warning in judged.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return judged
 
 
 def market(surface: str | None = None, *, end: date | str | None = None, workspace: Folder = None) -> Market:
@@ -761,7 +843,7 @@ def declare(count: int, note: str, *, workspace: Folder = None) -> int:
     56
     """
     with reported(Workspace.open(workspace)) as opened:
-        return ledger_upkeep.declare(opened, count, note)
+        return declaring.declare(opened, count, note)[1]
 
 
 def snapshot(*, workspace: Folder = None) -> duckdb.DuckDBPyConnection:

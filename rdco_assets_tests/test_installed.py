@@ -114,6 +114,10 @@ def test_the_gates_page_shows_what_the_demo_explains(shell, demo):
     follow("docs/gates.md", shell, demo.root)
 
 
+def test_the_second_opinions_page_judges_the_file_that_the_demo_writes(shell, demo):
+    follow("docs/judge.md", shell, demo.root)
+
+
 def test_the_strategies_page_sweeps_its_example_in_the_demo(shell, demo):
     demo.add_strategy("above_average", blocks("docs/strategies.md", "python")[0])
     follow("docs/strategies.md", shell, demo.root)

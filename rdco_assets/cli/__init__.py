@@ -14,6 +14,7 @@ from rdco_assets.cli import (
     drafting,
     holdout,
     importing,
+    judging,
     ledger,
     reports,
     research,
@@ -28,7 +29,7 @@ from rdco_assets.core.errors import IntegrityError, RdcoError
 
 app = typer.Typer(
     help="Sweep trading strategies, count every trial, and refuse the ones that are luck.\n\n"
-    "Start with `rdco demo`, or: init, fetch or import, seal, run, report.",
+    "Start with `rdco judge FILE` or `rdco demo`, or: init, fetch or import, seal, run, report.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -36,6 +37,7 @@ app = typer.Typer(
     context_settings={"max_content_width": 120},
 )
 app.command()(demo.demo)
+app.command()(judging.judge)
 app.command()(setup.init)
 app.command()(importing.fetch)
 app.command("import")(importing.import_files)

@@ -57,6 +57,8 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     show_funnel_table(read_status(workspace), workspace.config)
     command = "rdco" if shutil.which("rdco") else shlex.quote(str(Path(sys.executable).with_name("rdco")))
     say(f"\nThe report: {write_report(workspace, None)}")
+    if sweep := workflow.write_sweep(workspace):
+        say(f"Try:        {command} judge {shlex.quote(str(sweep))} --benchmark stocks --cash 2")
     say(f"The UI:     cd {shlex.quote(str(workspace.root))} && {command} ui")
 
 

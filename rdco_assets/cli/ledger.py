@@ -89,10 +89,9 @@ def declare(
     yes: Yes = False,
 ) -> None:
     """Add trials that you ran on the same markets with other tools to N."""
-    from rdco_assets.workflows.admin import ledger_upkeep
+    from rdco_assets.workflows.research import declaring
 
     workspace = open_workspace()
     confirm(f"Add {counted(count, 'trial')} to N for good?", yes)
-    say(
-        f"N is now {ledger_upkeep.declare(workspace, count, note):,}. The next `rdco run` judges every trial at that N."
-    )
+    _, n = declaring.declare(workspace, count, note)
+    say(f"N is now {n:,}. The next `rdco run` judges every trial at that N.")

@@ -15,15 +15,25 @@ from plotly.utils import PlotlyJSONEncoder
 from rdco_assets.core.figures import spell, spell_percent, spell_probability, spell_sharpe
 from rdco_assets.core.words import counted, listed
 from rdco_assets.report.figure import Figure
+from rdco_assets.validation.diagnostics.performance import period_returns
+
+NOTEBOOK_PIXELS = 900
 
 
 def fill(template: str, *helpers: Callable[..., object], **values: object) -> str:
     """The template can call each of `helpers` by its name."""
     charts = _Charts()
-    common = (counted, listed, spell, spell_percent, spell_probability, spell_sharpe, prose, as_json, charts.embed)
+    words = (counted, listed, spell, spell_percent, spell_probability, spell_sharpe, prose)
+    common = (*words, period_returns, as_json, charts.embed)
     environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     environment.globals |= {helper.__name__: helper for helper in (*common, *helpers)}
     return environment.get_template(template).render(plotly=Markup(get_plotlyjs()), chart_data=charts.data, **values)
+
+
+def in_a_frame(html: str, title: str) -> str:
+    """For a notebook, so that the page's styles and the notebook's leave each other alone."""
+    style = f"width: 100%; height: {NOTEBOOK_PIXELS}px; border: 0"
+    return f'<iframe title="{title}" style="{style}" srcdoc="{escape(html)}"></iframe>'
 
 
 def prose(text: str) -> Markup:

@@ -15,7 +15,7 @@ from rdco_assets.report.trial_list import SurfaceCurves, TrialLine, trial_data
 from rdco_assets.sizing.words import dollars, limit_title, share_count, signed_percent
 from rdco_assets.validation.diagnostics import evidence_text, steps_text
 from rdco_assets.validation.diagnostics.comparison import COMPARISON_HEADER
-from rdco_assets.validation.diagnostics.performance import drawdowns, period_returns
+from rdco_assets.validation.diagnostics.performance import drawdowns
 from rdco_assets.validation.gates.funnel import funnel, strategy_outcomes
 from rdco_assets.validation.gates.stages import Stage, stage_name
 from rdco_assets.validation.stats.sharpe import annual_standard_error
@@ -108,7 +108,6 @@ def _for_sheets(lines: Sequence[TrialLine], curves: Mapping[str, SurfaceCurves])
         "steps_text": steps_text,
         "comparison_header": COMPARISON_HEADER,
         "drawdowns": drawdowns,
-        "period_returns": period_returns,
         "colours": COLOURS,
         "most_compared": MOST_COMPARED,
         "summary_layout": time_figure(height=300).update_yaxes(**LOG_GROWTH_AXIS).layout,

@@ -1,12 +1,17 @@
 """The report's charts of a whole surface."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
+from rdco_assets.core.units import Dates
 from rdco_assets.report.charts import add_line, blank_figure, growth_chart, numbered_style, time_figure
 from rdco_assets.report.content import SurfaceContent
 from rdco_assets.report.figure import Figure
 from rdco_assets.report.palette import COLOURS, GREY
 from rdco_assets.report.sheet_content import hold_curves
+from rdco_assets.validation.gates.dsr import DsrResult
+from rdco_assets.validation.gates.family_search import FamilyConfirmation
 
 HISTOGRAM_BINS = 40
 
@@ -20,10 +25,9 @@ def equity_curves(surface: SurfaceContent, benchmark: str) -> Figure:
     return figure
 
 
-def trial_sharpes(surface: SurfaceContent) -> Figure:
+def trial_sharpes(rows: Sequence[DsrResult]) -> Figure:
     """The trials' raw Sharpe ratios and IRs, beside the best IR expected by luck and the IR that Gate 1 needs."""
     figure = blank_figure(height=320)
-    rows = surface.dsr
     raw, residual = [r.sharpe for r in rows if r.sharpe is not None], [r.ir for r in rows if r.ir is not None]
     best = max((row for row in rows if row.dsr is not None), key=lambda row: row.dsr or 0, default=None)
     marks = [("Luck's best of N", best.luck_ir, "dot"), ("IR needed to pass", best.needed_ir, "dash")] if best else []
@@ -41,10 +45,10 @@ def trial_sharpes(surface: SurfaceContent) -> Figure:
     return figure.update_yaxes(title="Trials").update_layout(barmode="overlay", bargap=0.05)
 
 
-def walk_forward(surface: SurfaceContent) -> Figure:
+def walk_forward(searches: Iterable[FamilyConfirmation], scored: Dates) -> Figure:
     """The running sum of each family's residual returns out of sample."""
     figure = time_figure(height=300)
-    for number, found in enumerate(search for search in surface.confirmations.values() if search.steps):
-        dates = surface.benchmarks.dates[-len(found.residuals) :]
+    for number, found in enumerate(search for search in searches if search.steps):
+        dates = scored[-len(found.residuals) :]
         add_line(figure, found.family, dates, np.cumsum(found.residuals), **numbered_style(number))
     return figure.update_yaxes(title="Residual return, summed", tickformat=".0%").update_layout(showlegend=True)

@@ -45,14 +45,14 @@ class Performance:
     months_up: float
 
     @classmethod
-    def of(cls, returns: Floats, cash: Floats, dates: Dates) -> "Performance":
+    def of(cls, returns: Floats, cash: Floats, dates: Dates, per_year: float = BARS_PER_YEAR) -> "Performance":
         excess, months = returns - cash, np.array(list(period_returns(returns, dates, "M").values()))
         downside = math.sqrt(float(np.mean(np.minimum(excess, 0.0) ** 2)))
         return cls(
-            growth=annual_growth(returns),
-            volatility=float(returns.std(ddof=1)) * math.sqrt(BARS_PER_YEAR),
-            sharpe=annual_sharpe(excess),
-            sortino=float(excess.mean()) / downside * math.sqrt(BARS_PER_YEAR) if downside > FLAT else None,
+            growth=annual_growth(returns, per_year),
+            volatility=float(returns.std(ddof=1)) * math.sqrt(per_year),
+            sharpe=annual_sharpe(excess, per_year),
+            sortino=float(excess.mean()) / downside * math.sqrt(per_year) if downside > FLAT else None,
             max_drawdown=max_drawdown(returns),
             longest_drawdown_bars=max((fall.bars_under for fall in drawdowns(returns, dates)), default=0),
             worst_month=float(months.min()),

@@ -9,8 +9,12 @@ BEYOND_LUCK = 0.95
 
 
 def is_implausible(result: GateResult) -> bool:
+    return is_beyond_belief(result.ir, result.gated_dsr, survived=result.passed)
+
+
+def is_beyond_belief(ir: float | None, dsr: float | None, *, survived: bool) -> bool:
     """On a short history, luck gives the best of N such an IR. Gate 1 says that already, so it is not flagged here."""
-    return (result.ir or 0.0) > MAX_PLAUSIBLE_IR and (result.passed or (result.gated_dsr or 0.0) >= BEYOND_LUCK)
+    return (ir or 0.0) > MAX_PLAUSIBLE_IR and (survived or (dsr or 0.0) >= BEYOND_LUCK)
 
 
 def implausible_text(label: str, surface: str, ir: float) -> str:

@@ -44,10 +44,10 @@ class Thresholds:
             luck = sharpe_statistic(shape) - sharpe_statistic(shape, luck / math.sqrt(shape.bars - 1))
         return max(self.dsr or 0.0, normal_cdf(self.z - luck))
 
-    def needed_ir(self, bars: float) -> float:
+    def needed_ir(self, bars: float, per_year: float = BARS_PER_YEAR) -> float:
         """The annual IR at which normal returns just pass, neglecting the SR^2 term of its variance."""
         for_dsr = 0.0 if self.dsr is None else expected_maximum(self.n) + normal_quantile(self.dsr)
-        return _ir(max(for_dsr, self.z or 0.0), bars)
+        return _ir(max(for_dsr, self.z or 0.0), bars, per_year)
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def judge_dsr(
     measurement: Measurement, needs: Thresholds, search: Search, trial_variance: float | None, settings: GateSettings
 ) -> DsrResult:
     """`trial_variance` is that of the per-bar residual Sharpe ratios of the surface's trials."""
-    shape, dsr = measurement.moments, deflated(measurement, needs.n)
+    shape, dsr, per_year = measurement.moments, deflated(measurement, needs.n), measurement.per_year
     z = sharpe_statistic(shape) if shape else None
     track_bars = min_track_record(shape) * measurement.bars / shape.bars if shape else math.inf
     is_enough = dsr is not None and z is not None and dsr >= (needs.dsr or 0.0) and z >= (needs.z or -math.inf)
@@ -113,12 +113,12 @@ def judge_dsr(
         n=needs.n,
         sharpe=measurement.sharpe,
         ir=measurement.ir,
-        luck_ir=_ir(needs.luck_z, shape.bars) if shape else None,
-        needed_ir=needs.needed_ir(shape.bars) if shape else None,
+        luck_ir=_ir(needs.luck_z, shape.bars, per_year) if shape else None,
+        needed_ir=needs.needed_ir(shape.bars, per_year) if shape else None,
         dsr=dsr,
         bar=needs.needed_dsr(shape),
         cross_trial_dsr=deflated_sharpe(shape, needs.n, trial_variance) if shape and trial_variance else None,
-        min_track_years=track_bars / BARS_PER_YEAR if math.isfinite(track_bars) else None,
+        min_track_years=track_bars / per_year if math.isfinite(track_bars) else None,
         fills=measurement.fills,
         passed=is_enough and measurement.fills >= settings.min_fills,
         z=z,
@@ -169,5 +169,5 @@ def _least_trials(settings: GateSettings) -> int:
     return max(settings.min_trials, LEAST_INDEPENDENT_TRIALS)
 
 
-def _ir(z: float, bars: float) -> float:
-    return annual(z / math.sqrt(bars - 1))
+def _ir(z: float, bars: float, per_year: float) -> float:
+    return annual(z / math.sqrt(bars - 1), per_year)

@@ -1,7 +1,7 @@
 """Repeats a family's search on fewer dates and trades the rest, for the stages that confirm it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -9,18 +9,18 @@ import numpy as np
 
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.core.units import BARS_PER_YEAR, HOLDING_BARS, Floats
+from rdco_assets.core.units import HOLDING_BARS, Floats
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.replays import Replays
-from rdco_assets.validation.measure.walk_forward_steps import choose_steps, hit_rate, step_starts
+from rdco_assets.validation.measure.walk_forward_steps import Step, choose_steps, hit_rate, step_starts
 from rdco_assets.validation.stats.purging import cpcv_paths, purged_train
 from rdco_assets.validation.stats.selection import Selector
 from rdco_assets.validation.stats.sharpe import annual, annual_sharpe, moments, probabilistic_sharpe
 
 # A walk-forward shorter than this says nothing.
-MIN_WALK_BARS = BARS_PER_YEAR // 2
+MIN_WALK_YEARS = 0.5
 # TRAIN is cut into this many equal blocks, and a period is any run of this many of them.
 BLOCKS, PERIOD_BLOCKS = 18, 4
 
@@ -68,20 +68,41 @@ def confirm_family(
         return FamilyConfirmation(surface, family, fault="No cell has any returns.")
     selectors = [Selector([cell.returns for cell in cells], benchmarks.factors) for cells in pools]
     holding_bars = max(HOLDING_BARS[cell.candidate.horizon] for cells in pools for cell in cells)
+
+    def traded(walks: Sequence[Sequence[Step]]) -> Floats:
+        legs = [[(s.first, cells[s.cell].trial) for s in steps] for cells, steps in zip(pools, walks, strict=True)]
+        returns: Floats = np.mean([replays.walk_forward(own).returns for own in legs], axis=0)
+        return returns
+
+    cycle_starts = replays.surface.cycle_starts
+    return confirm_search(surface, family, selectors, benchmarks, traded, settings, holding_bars, cycle_starts)
+
+
+def confirm_search(
+    surface: str,
+    family: str,
+    selectors: Sequence[Selector],
+    benchmarks: Benchmarks,
+    traded: Callable[[Sequence[Sequence[Step]]], Floats],
+    settings: ConfirmSettings,
+    holding_bars: int = 1,
+    cycle_starts: Sequence[date] = (),
+) -> FamilyConfirmation:
+    """`traded` gives the returns, from the first step on, of following each selector's steps."""
+    per_year, least_bars = benchmarks.per_year, int(MIN_WALK_YEARS * benchmarks.per_year)
     paths = np.mean([cpcv_returns(selector, holding_bars, settings) or [] for selector in selectors], axis=0)
     found = FamilyConfirmation(
-        surface, family, path_irs=[annual_sharpe(own_residuals(p, benchmarks)) or 0.0 for p in paths]
+        surface, family, path_irs=[annual_sharpe(own_residuals(p, benchmarks), per_year) or 0.0 for p in paths]
     )
     if weakest := weakest_without_a_period(selectors, benchmarks):
         found = replace(found, period_t=weakest[0], period_start=weakest[1], period_end=weakest[2])
 
-    starts = step_starts(benchmarks.dates, replays.surface.cycle_starts, settings.min_past_bars)
-    if not starts or len(benchmarks.dates) - starts[0] < MIN_WALK_BARS:
-        return replace(found, fault=f"No step has {settings.min_past_bars} bars before it and {MIN_WALK_BARS} after.")
+    starts = step_starts(benchmarks.dates, cycle_starts, settings.min_past_bars)
+    if not starts or len(benchmarks.dates) - starts[0] < least_bars:
+        return replace(found, fault=f"No step has {settings.min_past_bars} bars before it and {least_bars} after.")
     walks = [choose_steps(selector, benchmarks, starts) for selector in selectors]
-    legs = [[(s.first, cells[s.cell].trial) for s in steps] for cells, steps in zip(pools, walks, strict=True)]
     try:
-        returns = np.mean([replays.walk_forward(own).returns for own in legs], axis=0)
+        returns = traded(walks)
     except StrategyError as error:
         return replace(found, fault=f"A chosen cell no longer runs. {error}")
     ahead = benchmarks.where(np.arange(len(benchmarks.dates)) >= starts[0])
@@ -92,7 +113,7 @@ def confirm_family(
     return replace(
         found,
         steps=len(starts),
-        walk_forward_ir=annual(shape.sharpe),
+        walk_forward_ir=annual(shape.sharpe, per_year),
         walk_forward_psr=probabilistic_sharpe(shape),
         months=hits.months,
         hit_rate=hits.realised,

@@ -50,6 +50,7 @@ class Benchmarks:
     cash_drag: float
     # A thesis may tie the buy-and-hold of its own symbols.
     may_tie: bool = False
+    per_year: float = BARS_PER_YEAR
 
     @classmethod
     def of(cls, surface: Surface, engine: EngineSettings) -> "Benchmarks":
@@ -78,11 +79,11 @@ class Benchmarks:
 
     def sharpe(self, returns: Floats) -> float | None:
         """The annual Sharpe ratio of net returns over cash."""
-        return annual_sharpe(returns - self.factors.cash)
+        return annual_sharpe(returns - self.factors.cash, self.per_year)
 
     def after_tax(self, track: Track) -> Floats:
         """The tax drag, less that on cash, comes out of the mean. Volatility stays as it was before tax."""
-        return track.returns - (track.tax_drag - self.cash_drag) / BARS_PER_YEAR
+        return track.returns - (track.tax_drag - self.cash_drag) / self.per_year
 
     def after_tax_sharpe(self, track: Track) -> float | None:
         return self.sharpe(self.after_tax(track))

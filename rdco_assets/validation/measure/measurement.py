@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from rdco_assets.core.trial import Candidate, Trial
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.simulate import Backtest
 from rdco_assets.strategy.null_tests import NullResult
@@ -51,6 +51,11 @@ class Measurement:
         return self.status == "ok" and self.screening != surface.screening
 
     @property
+    def per_year(self) -> float:
+        """The bars in a year, by which its ratios are annual."""
+        return BARS_PER_YEAR
+
+    @property
     def betas(self) -> Betas:
         return Betas(self.beta_index, self.beta_surface)
 
@@ -59,7 +64,7 @@ class Measurement:
         """Of the residual returns, with the effective number of bars in place of their count."""
         if self.ir is None or self.effective_bars <= 1:
             return None
-        return Moments(self.ir / annual(1.0), self.skewness, self.kurtosis, self.effective_bars)
+        return Moments(self.ir / annual(1.0, self.per_year), self.skewness, self.kurtosis, self.effective_bars)
 
     def residuals(self, returns: Floats, benchmarks: Benchmarks) -> Floats:
         return residual_returns(returns, benchmarks.factors, self.betas)

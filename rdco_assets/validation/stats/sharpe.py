@@ -57,17 +57,17 @@ def moments(returns: Floats) -> Moments | None:
     )
 
 
-def annual(sharpe: float) -> float:
-    """A per-bar Sharpe ratio in annual units: SR * sqrt(252)."""
+def annual(sharpe: float, per_year: float = BARS_PER_YEAR) -> float:
+    """A per-bar Sharpe ratio in annual units: SR * sqrt(bars a year)."""
     if math.isnan(sharpe):
         raise ValueError("A Sharpe ratio cannot be NaN.")
-    return sharpe * math.sqrt(BARS_PER_YEAR)
+    return sharpe * math.sqrt(per_year)
 
 
-def annual_sharpe(excess_returns: Floats) -> float | None:
+def annual_sharpe(excess_returns: Floats, per_year: float = BARS_PER_YEAR) -> float | None:
     """The annual Sharpe ratio of returns over cash, or None where `moments` is."""
     found = _spread(excess_returns)
-    return None if found is None else annual(found.sharpe)
+    return None if found is None else annual(found.sharpe, per_year)
 
 
 def effective_bars(returns: Floats) -> float:
@@ -160,10 +160,10 @@ def annual_standard_error(bars: float) -> float:
     return math.sqrt(BARS_PER_YEAR / bars) if bars > 0 else math.inf
 
 
-def annual_growth(returns: Floats) -> float:
+def annual_growth(returns: Floats, per_year: float = BARS_PER_YEAR) -> float:
     """Compound growth a year, as a fraction: prod(1 + r)^(252 / T) - 1. It is 0 with no returns and -1 after ruin."""
     with np.errstate(over="ignore"):
-        return float(np.expm1(_log_growth(returns).sum() * BARS_PER_YEAR / max(len(returns), 1)))
+        return float(np.expm1(_log_growth(returns).sum() * per_year / max(len(returns), 1)))
 
 
 def max_drawdown(returns: Floats) -> float:

@@ -13,11 +13,15 @@ from rdco_assets.data.readers import ReadOptions, read_table
 from rdco_assets.data.series import Series
 from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.data.synthetic import reference_rows
+from rdco_assets.storage.files import write_whole
+from rdco_assets.storage.returns import stored_returns
+from rdco_assets.storage.tables import BARS, BENCHMARK_RETURNS, GATE_RESULTS
 from rdco_assets.workflows.admin.init import config_text, create
 from rdco_assets.workflows.data.importing import import_series
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
 BENCHMARK = "SP500"
+STOCKS_SURFACE = "demo_stocks"
 PLANTED_SURFACE = "planted_synthetic"
 PLANTED_SYMBOL = "SYNTHETIC"
 PLANTED_IR = 1.5
@@ -36,6 +40,28 @@ def demo_series() -> list[Series]:
     )
     planted = reference_rows(wide["date"].to_list(), PLANTED_IR, np.random.default_rng(0))
     return [*real, Series(PLANTED_SYMBOL, "bars", "total", "synthetic", planted)]
+
+
+def write_sweep(workspace: Workspace) -> Path | None:
+    """A file to try `rdco judge` on: one strategy's returns on the stocks, beside the stocks' mean return."""
+    swept = f"""
+        SELECT trial_id, params || ', ' || horizon FROM {GATE_RESULTS}
+        WHERE surface = ? AND strategy = 'mean_reversion' AND ir NOT NULL ORDER BY 2
+    """
+    stocks = f"""
+        SELECT date, avg(gain) AS stocks FROM (
+            SELECT date, close / lag(close) OVER (PARTITION BY symbol ORDER BY date) - 1 AS gain FROM {BARS}
+            WHERE symbol NOT IN (?, ?)
+        ) WHERE date IN (SELECT date FROM {BENCHMARK_RETURNS} WHERE surface = ?) GROUP BY 1 ORDER BY 1
+    """
+    with workspace.warehouse.read() as tables:
+        if not (names := dict(tables.tuples(swept, STOCKS_SURFACE))):
+            return None
+        returns = stored_returns(tables, list(names))
+        table = tables.frame(stocks, BENCHMARK, PLANTED_SYMBOL, STOCKS_SURFACE)
+    table = table.with_columns(pl.Series(name, returns[key]) for key, name in names.items())
+    write_whole(path := workspace.root / "sweep.csv", table.write_csv(float_precision=6).encode())
+    return path
 
 
 def _bundled(name: str) -> pd.DataFrame:
@@ -60,7 +86,7 @@ def prepare(folder: Path) -> tuple[Workspace, date]:
         synthetic=True,
         note=f"Invented prices with a planted trend edge of true IR {PLANTED_IR}. Nothing found here can be traded.",
     )
-    text = _HEADER + config_text(BENCHMARK, {"demo_stocks": stocks, PLANTED_SURFACE: planted})
+    text = _HEADER + config_text(BENCHMARK, {STOCKS_SURFACE: stocks, PLANTED_SURFACE: planted})
     workspace = Workspace.open(folder) if ours else create(folder, text)
     import_series(workspace, series)
     return workspace, series[-1].rows["date"][-1 - BARS_AFTER_SEAL]

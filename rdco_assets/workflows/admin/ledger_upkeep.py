@@ -3,18 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from operator import index
 
 from rdco_assets.core.errors import RefusedError
 from rdco_assets.holdout.integrity import recovery
 from rdco_assets.holdout.ledger.marker import Marker
 from rdco_assets.holdout.ledger.rows import Recovered, StartedAfresh
-from rdco_assets.holdout.ledger.trials import TrialsDeclared
 from rdco_assets.workflows.alerts.announcing import announce_events
-from rdco_assets.workflows.state import locked_state, principal
+from rdco_assets.workflows.state import principal
 from rdco_assets.workspace import Workspace
-
-MOST_DECLARED = 10**9
 
 
 def verify(workspace: Workspace) -> recovery.Damage:
@@ -58,14 +54,3 @@ def start_afresh(workspace: Workspace) -> None:
     """Begins a new ledger in place of a missing one, with a row that says so."""
     with workspace.lock():
         workspace.stores.start_with(StartedAfresh(**dict(propose_fresh_start(workspace)), principal=principal()))
-
-
-def declare(workspace: Workspace, count: int, note: str) -> int:
-    """Counts trials that were run with other tools. Returns the new N."""
-    if not 1 <= index(count) <= MOST_DECLARED:
-        raise RefusedError(f"{count:,} trials cannot be declared. Give 1 to {MOST_DECLARED:,}: N never falls.")
-    with locked_state(workspace) as state:
-        workspace.stores.create(state.ledger)
-        n = state.history.n + index(count)
-        state.record(TrialsDeclared(count=index(count), note=note, principal=principal(), cumulative_n=n))
-        return n

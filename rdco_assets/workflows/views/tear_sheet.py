@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from pathlib import Path
 
 from rdco_assets.core.errors import RefusedError, StrategyError
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.units import Mask
+from rdco_assets.report.pages import in_a_frame
 from rdco_assets.report.render import render_sheets
 from rdco_assets.report.sheet_content import Backtest, TearSheet
 from rdco_assets.report.side_by_side import MOST_COMPARED
@@ -23,8 +23,6 @@ from rdco_assets.workflows.views.series import rerun
 from rdco_assets.workflows.views.steps import AsTradedRun
 from rdco_assets.workflows.views.trial_lines import bare_line, surface_curves, swept_lines
 from rdco_assets.workspace import Workspace
-
-NOTEBOOK_PIXELS = 900
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,9 +50,7 @@ class Page:
         return "\n".join(f"{name}: {answer.headline}" for name, answer in self.answers.items())
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the page's styles and the notebook's leave each other alone."""
-        style = f"width: 100%; height: {NOTEBOOK_PIXELS}px; border: 0"
-        return f'<iframe title="Tear sheet" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+        return in_a_frame(self.html, "Tear sheet")
 
 
 def tear_sheets(workspace: Workspace, typed_ids: Sequence[str], *, however_slow: bool = False) -> Page:

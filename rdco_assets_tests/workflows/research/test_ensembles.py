@@ -8,10 +8,9 @@ from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.strategy.plugin import Plugin, load
 from rdco_assets.validation.stats.search import Search
 from rdco_assets.validation.stats.sharpe import annual_growth, sharpe_statistic
-from rdco_assets.workflows.admin import ledger_upkeep
 from rdco_assets.workflows.data.train import load_train
 from rdco_assets.workflows.holdout import submission
-from rdco_assets.workflows.research import ensembles, judging, planning, sweeping
+from rdco_assets.workflows.research import declaring, ensembles, judging, planning, sweeping
 from rdco_assets.workflows.research.luck_draws import read_draws
 from rdco_assets.workflows.run import run_ensemble
 from rdco_assets.workflows.trading import daily, deploying
@@ -191,11 +190,11 @@ def test_it_falls_with_its_weakest_constituent_however_good_its_own_figures(buil
     trial = the_ensemble(built)
     weakest = explain.explain(built.workspace, trial.id).comparison.constituents[-1].measurement
     last_n = max_n_passing(built, weakest)
-    ledger_upkeep.declare(built.workspace, last_n - CELLS - 1, "elsewhere")
+    declaring.declare(built.workspace, last_n - CELLS - 1, "elsewhere")
     [daily, *_] = ids(built, "passed AND horizon = 'daily' AND strategy = 'trend'")
     assert "would stop, once N counts the ensemble, at Gate 1" in built.refused("ensemble", daily, weakest.trial_id)
 
-    ledger_upkeep.declare(built.workspace, 1, "elsewhere")
+    declaring.declare(built.workspace, 1, "elsewhere")
     direct.step(judging.judge, built)
     assert built.sql(f"SELECT passed FROM dsr_gate WHERE trial_id = '{trial.id}'") == [(True,)]
     assert stop_of(built, trial)[0] == "constituents"

@@ -1,0 +1,1 @@
+"""A second opinion on backtests that another tool made, from their returns alone."""
