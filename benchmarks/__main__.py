@@ -21,6 +21,7 @@ NAMES = (
     "symbols",
     "queries",
     "report",
+    "joint_rule",
     "judge",
     "breakdown",
 )

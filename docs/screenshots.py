@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote
 
 from playwright.sync_api import Browser, Error, Page, sync_playwright
 
@@ -14,6 +15,7 @@ from rdco_assets import api
 
 IMAGES = Path(__file__).parent / "images"
 PORT = 3310
+UPSTREAM = 'key:"sweep_results" or key:"trials" or key:"sweep_plan" or key:"strategy_files" or key:"dsr_gate"'
 UI = f"http://127.0.0.1:{PORT}"
 
 
@@ -42,8 +44,8 @@ def ui_pictures(browser: Browser, demo: Path) -> None:
             shoot(page, "ui-answer", "/assets/gate_results", "Nothing passed")
             shoot(page, "ui-blocks", "/assets/holdout_blocks", "next reseal")
             shoot(page, "ui-runs", "/runs", "rdco/new_trials")
-            page.set_viewport_size({"width": 2700, "height": 1400})
-            shoot(page, "lineage", "/asset-groups", "discovery", keys="Alt+e")
+            page.set_viewport_size({"width": 2300, "height": 1000})
+            shoot(page, "lineage", f"/asset-groups~{quote(UPSTREAM)}/", "discovery", keys="Alt+e")
         finally:
             server.terminate()
 

@@ -114,8 +114,10 @@ def test_the_gates_page_shows_what_the_demo_explains(shell, demo):
     follow("docs/gates.md", shell, demo.root)
 
 
-def test_the_second_opinions_page_judges_the_file_that_the_demo_writes(shell, demo):
+def test_the_readme_and_the_manual_judge_the_file_that_the_demo_writes(shell, demo):
     follow("docs/judge.md", shell, demo.root)
+    [(command, shown)] = transcript("README.md")
+    assert_shows(shown, shell(command.removeprefix(".venv/bin/")))
 
 
 def test_the_strategies_page_sweeps_its_example_in_the_demo(shell, demo):

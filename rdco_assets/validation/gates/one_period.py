@@ -12,8 +12,8 @@ def check(search: FamilyConfirmation, settings: JointSettings) -> StageResult:
         return StageResult(False, "No cell of its family has returns outside one period.", None, least)
     passed = search.period_t >= least
     detail = (
-        f"{'The edge does not rest on' if passed else 'The edge rests on'} one period. The {search.family} family owes "
-        f"most to {search.period_start} to {search.period_end}. Without those dates its best cell's edge is "
+        f"There is {'an' if passed else 'too little'} edge outside its best period. The {search.family} family "
+        f"owes most to {search.period_start} to {search.period_end}. Without those dates its best cell's edge is "
         f"{spell(search.period_t)} standard errors (at least {least:g} passes)."
     )
     return StageResult(passed, detail, search.period_t, least)

@@ -36,9 +36,10 @@ def check_returns(scored: ScoredTrial, gross_months: Floats | None, settings: Jo
     if gross_months is None:
         return StageResult(False, "Nothing to test. Its returns beyond the market's never vary.", None, most)
     p_value = sign_flip_p_value(gross_months)
+    chance = "under 0.001" if p_value < 0.001 else spell_probability(p_value)
     detail = (
         f"Before costs, the rule shows {'signs' if p_value <= most else 'no sign'} of an edge. A rule with none would "
-        f"do as well month by month with a chance of {spell_probability(p_value)} (at most {most:g} passes)."
+        f"do as well month by month with a chance of {chance} (at most {most:g} passes)."
     )
     if scored.has_own_null_test:
         own = check_claim(scored.family, measured)

@@ -12,7 +12,7 @@ from rdco_assets.storage.files import write_whole
 from rdco_assets.workflows.starter_files import BUILT_IN_STRATEGIES, MIN_SYMBOLS, TEMPLATES, template
 from rdco_assets.workspace import CONFIG_NAME, Workspace
 
-_IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/trial-*.html", "/audit-*.html")
+_IGNORED = ("/.rdco/", "/warehouse/", "/report.html", "/trial-*.html", "/*-judged.html", "/audit-*.html")
 
 
 def initialise(folder: Path, benchmark: str, symbols: Sequence[str], universe: str | None = None) -> Workspace:
