@@ -57,6 +57,8 @@ def run(
             grids = [
                 PendingGrid(b.strategy.source, b.trials, train.surfaces[b.trials[0].surface]) for b in plan.batches
             ]
+            if grids:
+                state.serve(train.feed)  # Before any strategy sees it, so that no kill leaves its dates free to seal.
             with checking_early(workspace.config, grids):
                 return state, jobs.run_research(state, only, train)
     confirm()  # The lock is not held while a person thinks.

@@ -219,7 +219,8 @@ class Worker:
             try:
                 kind, reply = process.receive()
                 while kind in ("stdout", "stderr"):
-                    getattr(sys, kind).write(reply)
+                    if is_heard.get():
+                        getattr(sys, kind).write(reply)
                     kind, reply = process.receive()
             finally:
                 process.deadline = math.inf
@@ -263,3 +264,5 @@ SECOND_WORKER = Worker(silent=False)
 WALL_WORKER = Worker(silent=True)
 # The one that runs this thread's strategies on TRAIN.
 train_worker = ContextVar("train_worker", default=TRAIN_WORKER)
+# Whether what they print is passed on.
+is_heard = ContextVar("is_heard", default=True)

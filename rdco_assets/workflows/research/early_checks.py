@@ -11,7 +11,7 @@ from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import is_wide
 from rdco_assets.strategy.plugin import load
-from rdco_assets.strategy.worker.process import SECOND_WORKER
+from rdco_assets.strategy.worker.process import SECOND_WORKER, is_heard
 from rdco_assets.strategy.worker.threads import thread_for
 from rdco_assets.validation.gates.lookahead import check_sample, sample_of
 from rdco_assets.workspace import Config
@@ -61,11 +61,20 @@ def checking_early(config: Config, grids: Sequence[PendingGrid]) -> Iterator[Non
                 with suppress(StrategyError):  # The sweep reports it.
                     plugin, sample = load(grid.source, config.sweep), sample_of(grid.trials)
                     faults = check_sample(plugin, sample, grid.surface)
-                    started[grid.key] = [thread.submit(next, faults, None) for _ in sample]
+                    started[grid.key] = [thread.submit(_next_unheard, faults) for _ in sample]
             yield
     finally:
         _started.reset(token)
         SECOND_WORKER.renew()  # Frees its market.
+
+
+def _next_unheard(faults: Iterator[StrategyError | None]) -> StrategyError | None:
+    """Its trials may not be counted yet, so nothing that it prints is shown. The sweep runs the cell again."""
+    token = is_heard.set(False)
+    try:
+        return next(faults, None)
+    finally:
+        is_heard.reset(token)
 
 
 def _second_workers_share(grids: Sequence[PendingGrid]) -> list[PendingGrid]:

@@ -5,9 +5,11 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.plugin import load
-from rdco_assets.workflows.research import early_checks
+from rdco_assets.workflows.research import early_checks, planning
 from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early, early_faults
+from rdco_assets.workflows.run import run
 from rdco_assets.workspace import Config
+from rdco_assets_tests import direct
 from rdco_assets_tests.support import strategy_source, synthetic_surface
 
 SURFACE = synthetic_surface(bars=400)
@@ -51,3 +53,17 @@ def test_leaving_stops_a_check_that_would_never_end():
         assert next(early_faults(endless)) is None
     with checking_early(CONFIG, [honest]):
         assert list(early_faults(honest)) == [None] * 3
+
+
+def test_nothing_is_shown_or_left_free_to_seal_if_a_run_dies_before_it_counts(sealed, capsys):
+    class Dying(direct.Jobs):
+        def run_research(self, state, only, loaded):
+            [batch] = planning.preview(state, loaded).batches
+            assert list(early_faults(PendingGrid("", batch.trials, loaded.surfaces["main"]))) == [None]
+            raise KeyboardInterrupt
+
+    sealed.add_strategy("trend", strategy_source("loud", "print('its figure')\nreturn market.members / 4"))
+    with pytest.raises(KeyboardInterrupt):
+        run(sealed.workspace, Dying(), show=lambda plan: None)
+    assert "its figure" not in capsys.readouterr().out
+    assert (sealed.state.book.n, sealed.state.holdout.served_through) == (0, sealed.state.holdout.train_end)
