@@ -49,9 +49,19 @@ def _to_format_3(connection: duckdb.DuckDBPyConnection) -> None:
 
 
 def _to_format_4(connection: duckdb.DuckDBPyConnection) -> None:
-    """The joint rule's figures, which the next run fills in. A seal that names no rule keeps the independent one."""
+    """The joint rule's figures, which the next run fills in. A seal that names no rule keeps the independent one.
+
+    A stored null test is its author's if no family makes its claim, or if the source defines one and is no ensemble's.
+    """
     connection.execute("""
-        CREATE TABLE luck_draws (trial_ids VARCHAR[], maxima DOUBLE[]);
+        CREATE TABLE luck_draws (trial_ids VARCHAR[], maxima DOUBLE[], signature VARCHAR);
+        CREATE OR REPLACE TABLE sweep_results AS
+        SELECT *, coalesce(null_claim NOT IN ('VR(63) > 1', 'VR(5) < 1', 'rank correlation > 0'), false)
+        OR trial_id IN (
+            SELECT trial_id FROM trials JOIN ledger ON kind = 'strategy_registered' AND contains(body, code_id)
+            WHERE contains(body, 'def null_test') AND NOT contains(body, '"file":""')
+        ) AS null_is_own
+        FROM sweep_results ORDER BY rowid;
         ALTER TABLE dsr_gate ADD COLUMN z DOUBLE;
         ALTER TABLE dsr_gate ADD COLUMN needed_z DOUBLE;
         ALTER TABLE dsr_gate ADD COLUMN joint_dsr DOUBLE;

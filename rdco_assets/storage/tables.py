@@ -188,6 +188,7 @@ SWEEP_RESULTS = table(
     kurtosis=(NUMBER, "Of residual returns; 3 if normal"),
     effective_bars=(NUMBER, "T, discounted for autocorrelation"),
     screening=(TEXT, "Hash of the halts and bad prints that it could not trade on; null if there were none"),
+    null_is_own=(FLAG, "Whether the null test is its author's, and not its family's"),
 )
 TRIAL_RETURNS = table(
     "trial_returns",
@@ -230,6 +231,7 @@ LUCK_DRAWS = table(
     "One row: what the best of all trials ever judged would show by luck, in each of 20,000 draws.",
     trial_ids=("VARCHAR[]", "The trials that it covers, superseded ones too. The rest of N count as independent"),
     maxima=("DOUBLE[]", "Each draw's highest z"),
+    signature=(TEXT, "A keyed hash of both. A row that does not match it is worked out again"),
 )
 PBO_GATE = table(
     "pbo_gate",

@@ -37,18 +37,6 @@ def read_source(path: Path) -> str:
         return content.decode("cp1252", errors="replace")
 
 
-@lru_cache(maxsize=256)
-def defines_null_test(source: str) -> bool:
-    """Whether it writes or assigns a `null_test`. An ensemble's source does not, as its constituents' are quoted."""
-    for node in ast.walk(parse(source).tree):
-        match node:
-            case ast.FunctionDef(name="null_test") | ast.Name("null_test", ast.Store()):
-                return True
-            case ast.Attribute(_, "null_test", ast.Store()):
-                return True
-    return False
-
-
 @lru_cache(maxsize=32)
 def parse(source: str) -> Parsed:
     """Cached, because a lookahead check loads the same source many times."""

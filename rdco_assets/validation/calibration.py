@@ -17,7 +17,6 @@ from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.plugin import Plugin, load
-from rdco_assets.strategy.source import defines_null_test
 from rdco_assets.validation import tuning
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.lookahead import sweep_unchecked
@@ -155,8 +154,8 @@ def wilson_interval(count: int, total: int) -> tuple[float, float]:
 def _scored_trials(
     plugin: Plugin, trials: Sequence[Trial], surface: Surface, benchmarks: Benchmarks
 ) -> list[ScoredTrial]:
-    declared, own_test = (plugin.metadata.family, plugin.metadata.prior_strength), defines_null_test(plugin.source)
+    metadata = plugin.metadata
     return [
-        ScoredTrial(trial, *declared, plugin.mode, swept.measurement, swept.returns, own_test)
+        ScoredTrial(trial, metadata.family, metadata.prior_strength, plugin.mode, swept.measurement, swept.returns)
         for trial, swept in zip(trials, sweep_unchecked(plugin, trials, surface, benchmarks), strict=True)
     ]

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from rdco_assets.storage.migrations import latest_version
@@ -10,7 +11,7 @@ from rdco_assets.storage.tables import TABLES
 from rdco_assets.workflows.trading import daily
 from rdco_assets_tests import direct
 from rdco_assets_tests.formats.summary import summary
-from rdco_assets_tests.support import User
+from rdco_assets_tests.support import TREND, User
 
 FOLDER = Path(__file__).parent
 
@@ -77,3 +78,26 @@ def test_it_runs_with_no_new_trial_and_goes_on_trading_querying_and_resealing(sa
     assert direct.state(user).blocks["B1"].state == "TRAIN"
     assert user.sql("SELECT count(sharpe) FROM holdout_verdicts WHERE block = 'B1'") == [(2,)]
     user.run("ledger", "verify")
+
+
+def test_the_step_to_format_4_tells_an_authors_null_test_from_a_familys(sealed):
+    own = TREND.replace(
+        "    def weights", "    def null_test(self, market): return super().null_test(market)\n    def weights"
+    )
+    sealed.add_strategy("own", own.replace("name='trend'", "name='own'"))
+    sealed.configure(strategies=("trend", "own", "markov"))
+    direct.run(sealed)
+    flags = "SELECT DISTINCT strategy, null_is_own FROM sweep_results JOIN trials USING (trial_id) ORDER BY 1"
+    assert sealed.sql(flags) == [("markov", True), ("own", True), ("trend", False)]
+    added = {
+        "sweep_results": ["null_is_own"],
+        "dsr_gate": ["z", "needed_z", "joint_dsr", "independent_trials"],
+        "family_confirmations": ["period_t", "period_start", "period_end"],
+        "gate_results": ["joint_dsr"],
+        "survivors": ["joint_dsr"],
+    }
+    drops = (f"ALTER TABLE {table} DROP {column}" for table, columns in added.items() for column in columns)
+    for statement in (*drops, "DROP TABLE luck_draws; UPDATE schema_version SET version = 3"):
+        with duckdb.connect(sealed.workspace.warehouse.path) as connection:
+            connection.execute(statement)
+    assert sealed.sql(flags) == [("markov", True), ("own", True), ("trend", False)]

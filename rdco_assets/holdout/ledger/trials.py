@@ -12,7 +12,6 @@ from rdco_assets.core.events import Event
 from rdco_assets.core.trial import Candidate, Param, Trial
 from rdco_assets.core.units import Horizon
 from rdco_assets.core.words import suggestion
-from rdco_assets.strategy.source import defines_null_test
 
 SHORTEST_ID = 5
 NO_TRIALS = "there is none before `rdco run`, or for a thesis `rdco thesis validate`"
@@ -43,10 +42,6 @@ class StrategyRegistered(Event):
     @property
     def is_thesis(self) -> bool:
         return self.sleeve == "conviction-core"
-
-    @property
-    def has_own_null_test(self) -> bool:
-        return defines_null_test(self.source)
 
 
 class PlannedCell(BaseModel):

@@ -70,8 +70,7 @@ class DsrResult:
     needed_z: float | None
     joint_dsr: float | None
     independent_trials: float
-    # These are shown, and not stored: the joint DSR at `needed_z`, and any threshold of `gates.dsr` that counts.
-    needed_joint_dsr: float | None = None
+    # Any threshold of `gates.dsr` that counts. It is shown, and not stored.
     least_dsr: float | None = None
 
 
@@ -125,7 +124,6 @@ def judge_dsr(
         needed_z=needs.z,
         joint_dsr=None if z is None or needs.z is None else joint_dsr(z, search, settings),
         independent_trials=search.independent_trials,
-        needed_joint_dsr=None if needs.z is None else joint_dsr(needs.z, search, settings),
         least_dsr=needs.dsr,
     )
 

@@ -1,7 +1,7 @@
 """Sweeps a strategy's trials under the lookahead check, and measures each."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
@@ -149,7 +149,9 @@ def _measured(
         null = plugin.null_result(horizons[0].candidate.params, surface.market)
     except StrategyError as error:
         return culled(horizons, error)
+    # An ensemble's test is the worst of its constituents', each of which answers for its own.
+    is_own = "null_test" in plugin.methods and not horizons[0].candidate.constituents
     return [
-        Swept(measure(trial.id, backtest, null, benchmarks), backtest.returns)
+        Swept(replace(measure(trial.id, backtest, null, benchmarks), null_is_own=is_own), backtest.returns)
         for trial, backtest in zip(horizons, backtests, strict=True)
     ]

@@ -41,7 +41,7 @@ def check_returns(scored: ScoredTrial, gross_months: Floats | None, settings: Jo
         f"Before costs, the rule shows {'signs' if p_value <= most else 'no sign'} of an edge. A rule with none would "
         f"do as well month by month with a chance of {chance} (at most {most:g} passes)."
     )
-    if scored.has_own_null_test:
+    if measured.null_is_own:
         own = check_claim(scored.family, measured)
         detail = f"{detail} {own.detail}" if own.passed else f"{own.detail} {detail}"
         return StageResult(own.passed and p_value <= most, detail, p_value, most)

@@ -45,6 +45,7 @@ class Measurement:
     kurtosis: float = 3.0
     effective_bars: float = 0.0
     screening: str | None = None
+    null_is_own: bool = False
 
     def is_outdated(self, surface: Surface) -> bool:
         """Whether it was computed while other bars counted as tradable. A crash or a leak stands regardless."""
@@ -116,7 +117,6 @@ class ScoredTrial:
     mode: str
     measurement: Measurement
     source: Floats | Callable[[str], Floats]
-    has_own_null_test: bool = False
 
     @property
     def returns(self) -> Floats:

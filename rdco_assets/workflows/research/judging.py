@@ -73,7 +73,7 @@ class SweptTrials:
 
     @cached_property
     def draws(self) -> Draws:
-        return read_draws(self.workspace.warehouse, self.book)
+        return read_draws(self.workspace, self.book)
 
     @cached_property
     def by_surface(self) -> dict[str, list[Trial]]:
@@ -105,8 +105,7 @@ class SweptTrials:
         returns = returns_reader(workspace.warehouse, standing, keep_all=not to_show)
         for trial in trials:
             rule, result = book.strategy_of(trial), measured.get(trial.id) or Measurement(trial.id, "crashed", UNSWEPT)
-            own_test = rule.has_own_null_test
-            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, returns, own_test))
+            scored.append(ScoredTrial(trial, rule.family, rule.prior_strength, rule.mode, result, returns))
         engine, settings = workspace.config.engine, self.holdout.policy.gates
         replays = Replays(
             surface,
@@ -144,7 +143,7 @@ def judge(state: WorkspaceState, train: Train) -> None:
     with state.workspace.warehouse.write() as writer:
         writer.replace(tables.DSR_GATE, (report.dsr for report in judged if report.dsr))
         if draws is not current_sweep.draws:
-            store_draws(writer, draws)
+            store_draws(state.workspace, writer, draws)
         writer.replace(tables.PBO_GATE, (row for gates in all_gates for row in gates.pbo.values()))
         writer.replace(tables.CONFIRMATIONS, (Confirmation.of(report) for report in judged if report.dsr))
         writer.replace(

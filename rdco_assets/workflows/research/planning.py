@@ -158,7 +158,7 @@ def _plan(workspace: Workspace, holdout: HoldoutState, book: TrialBook, train: T
     if plan.new_trials > config.sweep.max_new_trials:
         raise _over_cap(f"This run would add {plan.new_trials:,} trials", config.sweep.max_new_trials)
     if plan.batches:
-        plan.price(train, rule, read_draws(workspace.warehouse, book))
+        plan.price(train, rule, read_draws(workspace, book))
     plan.notes += _outdated_ensembles(plan, book)
     return plan
 

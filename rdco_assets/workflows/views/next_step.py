@@ -135,7 +135,7 @@ def _is_outdated(state: WorkspaceState, results: Sequence[GateResult]) -> bool:
         by_surface = current_trials(workspace.config, book, train)
         swept = set(standing_results(tables, by_surface, train))
         standing_passes = {key for (key,) in tables.tuples(f"SELECT trial_id FROM {SURVIVORS}")}
-        judged_at = {n for (n,) in tables.tuples(f"SELECT DISTINCT n FROM {DSR_GATE}")}
+        judged_at = tables.tuples(f"SELECT DISTINCT n, needed_z NOT NULL FROM {DSR_GATE}")
     if not train.surfaces and any(result.surface == THESIS_SURFACE for result in _standing(results)):
         return False
     train.require_surfaces()
@@ -146,7 +146,7 @@ def _is_outdated(state: WorkspaceState, results: Sequence[GateResult]) -> bool:
     unlisted = {name: unlisted_code(workspace, name, book) for name in train.surfaces}
     return (
         bool(state.amendment)
-        or any(n < book.n for n in judged_at)
+        or any(n < book.n or was_joint != (state.holdout.policy.gates.rule == "joint") for n, was_joint in judged_at)
         or any(
             result.trial_id not in standing_passes
             or result.surface not in unlisted

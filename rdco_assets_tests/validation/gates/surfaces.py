@@ -4,7 +4,6 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.plugin import load
-from rdco_assets.strategy.source import defines_null_test
 from rdco_assets.validation.gates.lookahead import screen
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.gates.surface import SurfaceGates
@@ -20,9 +19,8 @@ def gates_of(source, surface, *, horizons=("daily",), engine=None, settings=None
     metadata, listed = plugin.metadata, SurfaceSettings(symbols=surface.tape.symbols, horizons=horizons)
     trials = list(grid_trials(plugin, "test", listed, surface, engine, surface.tape.dates[-1].item()))
     benchmarks = Benchmarks.of(surface, engine)
-    declared = metadata.family, metadata.prior_strength, plugin.mode
     scored_trials = [
-        ScoredTrial(trial, *declared, swept.measurement, swept.returns, defines_null_test(source))
+        ScoredTrial(trial, metadata.family, metadata.prior_strength, plugin.mode, swept.measurement, swept.returns)
         for trial, swept in zip(trials, screen(plugin, trials, surface, benchmarks, n or len(trials)), strict=True)
     ]
     replays = Replays(surface, engine, lambda _: plugin)

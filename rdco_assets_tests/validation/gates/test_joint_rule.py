@@ -8,7 +8,6 @@ from scipy import stats
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.synthetic import bar_rows, garch_surprises, ruled_closes
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.strategy.source import defines_null_test
 from rdco_assets.validation.gates.settings import GateSettings
 from rdco_assets.validation.measure.episodes import drawdown_spans
 from rdco_assets_tests.support import DATES, NULL_HOLDS, TREND, strategy_source, synthetic_surface
@@ -65,18 +64,11 @@ def test_an_authors_own_null_test_gates_as_well():
     assert set(stops(gates_of(holds.replace("> 0", "< 0"), PLANTED))) == {"prior"}
 
 
-@pytest.mark.parametrize(
-    ("source", "is_own"),
-    [
-        ("class A:\n    def null_test(self, market): ...", True),
-        ("class A:\n    null_test = other", True),
-        ("A.null_test = other", True),
-        ("# def null_test(self)\nSOURCE = 'def null_test(self): ...'", False),
-        ("found = super().null_test(market)", False),
-    ],
-)
-def test_which_sources_have_a_null_test_of_their_own(source, is_own):
-    assert defines_null_test(source) == is_own
+def test_a_null_test_is_the_authors_if_the_class_has_one_however_it_came_by_it():
+    base = f"class Checked:\n    {NULL_HOLDS.replace('True', 'False')}\n@dataclass"
+    inherited = TREND.replace("@dataclass", base).replace("Rule(Strategy)", "Rule(Checked, Strategy)")
+    only_named = TREND.replace("family='trend'", "family='seasonal'") + "null_test = None"
+    assert [stops(gates_of(source, PLANTED))[3] for source in (inherited, only_named)] == ["prior", None]
 
 
 @pytest.mark.parametrize(("prior", "margin"), [("high", 0.0), ("med", 0.2), ("low", 0.4), ("none", 1.0)])
@@ -92,7 +84,6 @@ def test_gate_1_keeps_dsr_and_shows_the_joint_one():
     assert (found.dsr, before.joint_dsr) == (before.dsr, None)
     assert 300 < found.independent_trials <= 308  # The eight cells are worth a few.
     assert found.needed_z == pytest.approx(stats.norm.ppf(0.95 ** (1 / 304)), abs=0.01)
-    assert found.needed_joint_dsr == pytest.approx(0.95, abs=1e-4)
     bars = joint.scored_trials[0].measurement.effective_bars
     assert found.luck_ir == pytest.approx((found.needed_z - 0.8416) * np.sqrt(252 / (bars - 1)), rel=1e-4)
 

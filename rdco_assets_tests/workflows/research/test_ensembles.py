@@ -210,7 +210,7 @@ def test_its_query_credits_it_with_no_more_than_its_best_constituent(built):
 
 
 def max_n_passing(user, measurement):
-    low, high, draws = 50, 10**9, read_draws(user.workspace.warehouse, user.state.book)
+    low, high, draws = 50, 10**9, read_draws(user.workspace, user.state.book)
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (

@@ -81,10 +81,11 @@ def test_the_cost_is_that_of_independent_trials_and_superseded_trials_keep_the_t
     assert before <= needed_z(swept) < before + 0.01
 
     kept = needed_z(swept)
-    direct.tamper(swept, "DELETE FROM luck_draws")  # As an upgrade leaves it.
-    swept.configure(more="[engine]\ncost_bps = 6\n[gates]\nmin_fills = 21")
-    direct.run(swept)
-    assert needed_z(swept) == pytest.approx(kept, abs=1e-4)
+    as_an_upgrade_leaves_it, lowered = "DELETE FROM luck_draws", "UPDATE luck_draws SET maxima = [0 FOR x IN maxima]"
+    for statement in (as_an_upgrade_leaves_it, lowered):
+        direct.tamper(swept, statement)
+        direct.run(swept)
+        assert needed_z(swept) == pytest.approx(kept, abs=1e-4)
 
 
 def test_submit_shows_what_the_block_needs_and_the_answers_interval_follows(swept):
@@ -121,6 +122,16 @@ def test_a_released_workspace_opts_in_from_its_next_block(tmp_path):
     assert user.sql("SELECT count(joint_dsr) = count(*), count(*) > 0 FROM dsr_gate") == [(True, True)]
     assert worth(user) < user.status()["trials"] - 5
     user.run("ledger", "verify")
+
+
+def test_results_are_out_of_date_once_another_rule_is_in_force(swept):
+    swept.configure(more=INDEPENDENT)
+    direct.view(swept)
+    direct.run(swept, "2013-07-31")  # The burned block joins TRAIN, which the next seal then leaves as it is.
+    assert "holdout submit" in swept.run("status").out
+    direct.advance(swept, "2016-12-30")
+    assert swept.sql("SELECT DISTINCT train_end FROM survivors") == [(direct.state(swept).train_end,)]
+    assert "holdout submit" not in swept.run("status").out
 
 
 def test_a_queued_survivor_of_the_joint_rule_is_not_answered_under_the_other(swept):

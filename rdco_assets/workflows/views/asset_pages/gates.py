@@ -29,11 +29,12 @@ def dsr_gate(sources: Sources) -> AssetPage:
 
     def remark() -> str:
         key, ir, luck, needed, _, _, n = best[0]
-        [(worth,)] = sources.query(f"SELECT max(coalesce(independent_trials, n)) FROM {DSR_GATE}")
+        [(worth,)] = sources.query(f"SELECT max(independent_trials) FROM {DSR_GATE} WHERE needed_z NOT NULL")
+        alike = f" The search is worth {counted(round(worth), 'independent trial')}." if worth else ""
         return (
             f"The best is {sources.trial_name(key)}. Its edge over the market (IR) is {spell(ir)}; luck alone would "
-            f"give the best of these {n:,} about {spell(luck)}, and passing takes about {spell(needed)}. The "
-            f"search is worth {counted(round(worth), 'independent trial')}. See its stages with `rdco explain {key}`."
+            f"give the best of these {n:,} about {spell(luck)}, and passing takes about {spell(needed)}.{alike} "
+            f"See its stages with `rdco explain {key}`."
         )
 
     counts = _trial_counts(sources, DSR_GATE)
