@@ -9,7 +9,7 @@ from rdco_assets.cli.arguments import open_workspace
 from rdco_assets.cli.importing import Basis, DateOrder, Decimal, TimeZone
 from rdco_assets.cli.terminal import Json, print_json, say, table
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.core.figures import spell, spell_probability
+from rdco_assets.core.figures import spell
 from rdco_assets.core.words import counted
 
 if TYPE_CHECKING:
@@ -104,16 +104,16 @@ def _show(judged: "SecondOpinion") -> None:
     opinion = judged.opinion
     say(f"{wording.headline(opinion)}\n{wording.best_text(opinion)}\n")
     table(
-        ("variant", "Sharpe", "IR", "Joint DSR", "outcome"),
+        ("variant", "Sharpe", "IR", "IR needed", "outcome"),
         (
             (
-                *(own.name, spell(own.dsr.sharpe), spell(own.dsr.ir), spell_probability(own.dsr.joint_dsr)),
+                *(own.name, spell(own.dsr.sharpe), spell(own.dsr.ir), spell(own.dsr.needed_ir)),
                 f"stopped at {own.stop.spec.short_name}" if own.stop else "survived",
             )
             for own in opinion.reports[:MOST_SHOWN]
         ),
     )
-    say("IR is the Sharpe ratio of what the benchmark does not explain, and DSR how sure it is not luck.", indent=2)
+    say("IR is the Sharpe ratio of what the benchmark does not explain.", indent=2)
     say("\nLeft after each stage:")
     for step in opinion.funnel:
         say(f"{step.left:6,}  {step.title}")

@@ -78,6 +78,7 @@ class Sheet:
 
 
 def render_opinion(opinion: Opinion, title: str, warnings: list[str]) -> str:
+    best = opinion.reports[0]
     shown = [report for report in opinion.reports[:MOST_SHEETS] if report.measurement.sharpe is not None]
     return fill(
         "opinion.html",
@@ -91,7 +92,7 @@ def render_opinion(opinion: Opinion, title: str, warnings: list[str]) -> str:
         heat_maps=list(heat_maps(opinion)),
         sheets=[Sheet.of(opinion, report) for report in shown],
         luck_chart=surface_charts.trial_sharpes([report.dsr for report in opinion.reports]),
-        walk_chart=surface_charts.walk_forward([opinion.confirmation], opinion.searched),
+        walk_chart=surface_charts.walk_forward([best.confirmation], best.searched),
     )
 
 

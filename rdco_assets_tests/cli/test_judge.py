@@ -38,7 +38,9 @@ def user(tmp_path, monkeypatch):
 
 def test_it_answers_in_words_and_stores_nothing_but_the_page(user):
     out = user.run("judge", "sweep.csv", "--benchmark", "market").out
-    assert out.startswith("1 of 30 variants survived.\nThe best is v7. Unlikely to be luck.")
+    assert out.startswith(
+        "1 of 30 variants survived, but with no cash rate some of that may be interest.\nThe best is v7. Unlikely"
+    )
     assert re.search(r"30  Variants\n +1  Gate 1", out)
     assert all(word in out for word in ("lookahead", "costs", "tax", "null test", "holdout", "deployed"))
     assert sorted(path.name for path in user.root.iterdir()) == ["sweep-judged.html", "sweep.csv"]
@@ -122,7 +124,7 @@ def test_bad_requests_are_refused_and_harm_nothing(user):
     assert "could not be written" in user.refused("judge", "sweep.csv", "--output", "no/such/page.html")
     assert [user.attempt("judge", "sweep.csv", *bad).code for bad in (("--trials", -1), ("--prior", "x"))] == [2, 2]
     assert user.files() == before
-    for bad in ({"trials": -1}, {"prior": "strong"}):
+    for bad in ({"trials": -1}, {"trials": 0.5}, {"prior": "strong"}):
         with pytest.raises(api.RdcoError):
             api.judge("sweep.csv", **bad)
 
@@ -135,6 +137,8 @@ def test_declare_counts_the_same_returns_once(sealed, user):
     assert sealed.status()["trials"] == 0
     assert "Declared 35 trials. N is 35." in declare("--declare", "--trials", 5)
     assert "declared already. N is 35." in declare("--declare")
+    sweep()["market"][20:].to_csv("shorter.csv")
+    assert "N is 35." in sealed.run("judge", "sweep.csv", "--benchmark", "shorter.csv", "--declare").out
     assert "Declared 10 trials. N is 45." in declare("--declare", "--trials", 15)
     sealed.run("ledger", "verify")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.errors import StrategyError
-from rdco_assets.core.units import HOLDING_BARS, Floats
+from rdco_assets.core.units import HOLDING_BARS, Floats, Mask
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.benchmarks import Benchmarks, own_residuals
 from rdco_assets.validation.measure.measurement import ScoredTrial
@@ -123,14 +123,18 @@ def confirm_search(
     )
 
 
+def without_each_period(bars: int) -> Mask:
+    """Periods by bars, true for the bars outside it."""
+    blocks = np.arange(bars) * BLOCKS // bars
+    return np.array([(blocks < cut) | (blocks >= cut + PERIOD_BLOCKS) for cut in range(BLOCKS - PERIOD_BLOCKS + 1)])
+
+
 def weakest_without_a_period(selectors: Sequence[Selector], benchmarks: Benchmarks) -> tuple[float, date, date] | None:
     """The lowest t statistic that the search finds with a period cut out and betas refitted, and that period's dates.
 
     None if some period leaves nothing that varies.
     """
-    blocks = np.arange(len(benchmarks.dates)) * BLOCKS // len(benchmarks.dates)
-    kept = np.array([(blocks < cut) | (blocks >= cut + PERIOD_BLOCKS) for cut in range(BLOCKS - PERIOD_BLOCKS + 1)])
-    found = []
+    kept, found = without_each_period(len(benchmarks.dates)), []
     for others, winners in zip(kept, np.transpose([selector.best(kept) for selector in selectors]), strict=True):
         returns = np.mean([own.cells[cell][others] for own, cell in zip(selectors, winners, strict=True)], axis=0)
         if (shape := moments(own_residuals(returns, benchmarks.where(others)))) is None:

@@ -13,7 +13,7 @@ from rdco_assets.core.words import counted
 from rdco_assets.data.readers.backtests import Backtests
 from rdco_assets.validation.gates import cpcv, one_period, pbo, walk_forward
 from rdco_assets.validation.gates.dsr import DsrResult, deflated, judge_dsr
-from rdco_assets.validation.gates.family_search import FamilyConfirmation, confirm_search
+from rdco_assets.validation.gates.family_search import FamilyConfirmation, confirm_search, without_each_period
 from rdco_assets.validation.gates.funnel import FunnelStep
 from rdco_assets.validation.gates.rules import JointRule
 from rdco_assets.validation.gates.settings import GateSettings
@@ -37,12 +37,14 @@ FEWEST_TO_SPLIT = 2 * SETTINGS.pbo_blocks
 
 @dataclass(frozen=True, eq=False)
 class VariantReport:
-    """What each stage found for the variant in this `column` of the file."""
+    """What each stage found for the variant in this `column` of the file. The search was repeated over `searched`."""
 
     column: int
     measurement: VariantMeasurement
     dsr: DsrResult
     stages: Mapping[Stage, StageResult]
+    confirmation: FamilyConfirmation
+    searched: Dates
 
     @property
     def name(self) -> str:
@@ -59,14 +61,12 @@ class VariantReport:
 
 @dataclass(frozen=True, eq=False)
 class Opinion:
-    """`reports` are ranked: those that got furthest first, and then by z. The walk-forward ends with `searched`."""
+    """`reports` are ranked: those that got furthest first, and then by z."""
 
     backtests: Backtests
     search: Search
     prior_strength: str
     reports: Sequence[VariantReport]
-    confirmation: FamilyConfirmation
-    searched: Dates
 
     @property
     def survivors(self) -> list[VariantReport]:
@@ -89,17 +89,23 @@ def judge_backtests(backtests: Backtests, others: int, prior_strength: str) -> O
     lucks = [
         replace(judge_dsr(own.cautious, needs, search, None, SETTINGS), dsr=deflated(own, needs.n)) for own in measured
     ]
-    dates = _dates_of_the_best(backtests, lucks)
-    cells = [row[dates] for row, own in zip(residuals, measured, strict=True) if own.moments]
-    family, confirmation = _family_stages(cells, backtests.dates[dates], backtests.per_year)
+    searches = {
+        span: _family_stages(measured, residuals, backtests, slice(*span))
+        for span in _spans_of_the_best(backtests, lucks)
+    }
     reports = []
     for column, (own, luck) in enumerate(zip(measured, lucks, strict=True)):
-        found = {Stage.DSR: _too_short(own) or rule.luck(luck), **family}
+        has = np.isfinite(backtests.returns[column])
+        _, span = max((int(has[slice(*span)].sum()), span) for span in searches)
+        found = {Stage.DSR: _too_short(own) or rule.luck(luck), **searches[span][0]}
         if backtests.factors:
             found[Stage.BENCHMARKS] = _beats_benchmark(own, next(iter(backtests.factors)))
-        reports.append(VariantReport(column, own, luck, {stage: found[stage] for stage in STAGES if stage in found}))
+        if luck.passed:
+            found[Stage.ONE_PERIOD] = _outside_its_best_period(residuals[column][has], backtests.dates[has])
+        stages = {stage: found[stage] for stage in STAGES if stage in found}
+        reports.append(VariantReport(column, own, luck, stages, searches[span][1], backtests.dates[slice(*span)]))
     reports.sort(key=lambda own: (-(*STAGES, None).index(own.stop), math.inf if own.dsr.z is None else -own.dsr.z))
-    return Opinion(backtests, search, prior_strength, reports, confirmation, backtests.dates[dates])
+    return Opinion(backtests, search, prior_strength, reports)
 
 
 def _draws(backtests: Backtests, residuals: Floats) -> Draws:
@@ -112,22 +118,26 @@ def _draws(backtests: Backtests, residuals: Floats) -> Draws:
     return Draws().including(backtests.names, backtests.dates, sums)
 
 
-def _dates_of_the_best(backtests: Backtests, lucks: Sequence[DsrResult]) -> slice:
-    """From the first to the last date of the variants that pass Gate 1, or else of the closest.
+def _spans_of_the_best(backtests: Backtests, lucks: Sequence[DsrResult]) -> list[tuple[int, int]]:
+    """The runs of dates that the variants that pass Gate 1 span, or else the closest: each as a first row and an end.
 
     On dates that they lack, no search could have found them.
     """
     closest = int(np.argmax([-math.inf if luck.z is None else luck.z for luck in lucks]))
-    has = np.zeros(len(backtests.dates), dtype=np.bool_)
+    spanned = np.zeros(len(backtests.dates), dtype=np.bool_)
     for column in [column for column, luck in enumerate(lucks) if luck.passed] or [closest]:
-        has |= np.isfinite(backtests.returns[column])
-    return slice(int(has.argmax()), len(has) - int(has[::-1].argmax()))
+        has = np.isfinite(backtests.returns[column])
+        spanned[has.argmax() : len(has) - has[::-1].argmax()] = True
+    edges = np.flatnonzero(np.diff(spanned, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _family_stages(
-    cells: Sequence[Floats], dates: Dates, per_year: float
+    measured: Sequence[VariantMeasurement], residuals: Floats, backtests: Backtests, span: slice
 ) -> tuple[dict[Stage, StageResult], FamilyConfirmation]:
-    """The tests of the search itself. `cells` are residual returns, so no factor is left to take out."""
+    """The tests of the search itself, on residual returns, from which no factor is left to take out."""
+    cells = [row[span] for row, own in zip(residuals, measured, strict=True) if own.moments and row[span].any()]
+    dates, per_year = backtests.dates[span], backtests.per_year
     if not cells or len(dates) < FEWEST_TO_SPLIT:
         why = f"It takes a variant that varies, over at least {FEWEST_TO_SPLIT} periods."
         untested = StageResult(False, f"The search cannot be repeated on other dates. {why}")
@@ -149,6 +159,18 @@ def _family_stages(
         Stage.CPCV: cpcv.check(search, settings),
         Stage.ONE_PERIOD: one_period.check(search, SETTINGS.joint),
     }, search
+
+
+def _outside_its_best_period(residuals: Floats, dates: Dates) -> StageResult:
+    """A file may hold unrelated strategies, so each that passes Gate 1 must show this itself."""
+    flat, kept, least = np.zeros(len(dates)), without_each_period(len(dates)), SETTINGS.joint.min_period_t
+    statistics = Selector([residuals], Factors(flat, flat, flat)).ratios(kept)[:, 0] * np.sqrt(kept.sum(axis=1))
+    period, weakest = dates[~kept[statistics.argmin()]], float(np.nan_to_num(statistics, neginf=0.0).min())
+    detail = (
+        f"It has {'an' if weakest >= least else 'too little'} edge outside its best period, {period[0]} to "
+        f"{period[-1]}. Without those dates it is {spell(weakest)} standard errors (at least {least:g} passes)."
+    )
+    return StageResult(weakest >= least, detail, weakest, least)
 
 
 def _too_short(measured: VariantMeasurement) -> StageResult | None:

@@ -14,15 +14,17 @@ NO_BENCHMARK = (
     "There is no benchmark, so market exposure can pass for skill: each IR here is a plain Sharpe ratio. Name one with "
     "`--benchmark`."
 )
-NO_CASH = "Cash is taken to earn nothing, which flatters most variants. Give its rate with `--cash`."
+NO_CASH = "Cash is taken to earn nothing, so interest can pass for an edge. Give its rate with `--cash`."
 
 
 def headline(opinion: Opinion) -> str:
     variants, best = counted(len(opinion.reports), "variant"), opinion.reports[0]
     if survivors := opinion.survivors:
-        caveat = "" if opinion.backtests.factors else ", but with no benchmark that may be only the market"
+        caveat = "" if opinion.backtests.has_cash else ", but with no cash rate some of that may be interest"
+        caveat = caveat if opinion.backtests.factors else ", but with no benchmark that may be only the market"
         return f"{len(survivors):,} of {variants} survived{caveat}."
-    return f"None of {variants} survived" + (": the best could be luck." if best.stop == Stage.DSR else ".")
+    is_luck = best.stop == Stage.DSR and best.stages[Stage.DSR].figure is not None
+    return f"None of {variants} survived{': the best could be luck' if is_luck else ''}."
 
 
 def best_text(opinion: Opinion) -> str:
@@ -50,11 +52,11 @@ def is_implausible(report: VariantReport) -> bool:
 def warnings(opinion: Opinion) -> list[str]:
     found = []
     if flagged := [report for report in opinion.reports if is_implausible(report)]:
-        others = f" So do {counted(len(flagged) - 1, 'other variant')}." if len(flagged) > 2 else ""
+        others = f" The same goes for {counted(len(flagged) - 1, 'other variant')}." if flagged[1:] else ""
         found.append(
-            f"{listed(report.name for report in flagged[: 1 if others else 2])} looks too good to be true, with an IR "
-            f"of {spell(flagged[0].dsr.ir, 1)}.{others} Over {MAX_PLAUSIBLE_IR:g} is implausible. Look for lookahead, "
-            "missing costs, and stale or smoothed prices."
+            f"{flagged[0].name} looks too good to be true: its IR is {spell(flagged[0].dsr.ir, 1)}, and over "
+            f"{MAX_PLAUSIBLE_IR:g} is implausible.{others} Look for lookahead, missing costs, and stale or smoothed "
+            "prices."
         )
     if not opinion.backtests.factors:
         found.append(NO_BENCHMARK)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from operator import index
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from rdco_assets.core.errors import RefusedError
-from rdco_assets.core.ids import array_id
 from rdco_assets.core.words import listed
 from rdco_assets.data.readers.backtests import Backtests
 from rdco_assets.report.opinion import render_opinion
@@ -96,17 +94,19 @@ def second_opinion(
     backtests: Backtests, title: str, others: int, prior: str, workspace: Workspace | None
 ) -> SecondOpinion:
     """`others` were tried and not kept."""
-    if not 0 <= index(others) <= MOST_DECLARED:
-        raise RefusedError(f"{others:,} more trials cannot be counted. Give 0 to {MOST_DECLARED:,}.")
+    if not (0 <= others <= MOST_DECLARED and others == int(others)):
+        raise RefusedError(
+            f"{others:,} more trials cannot be counted. Give a whole number from 0 to {MOST_DECLARED:,}."
+        )
     if prior not in get_args(PriorStrength):
         raise RefusedError(f"There is no prior {prior!r}. Choose from {listed(get_args(PriorStrength))}.")
-    opinion = judge_backtests(backtests, index(others), prior)
+    opinion = judge_backtests(backtests, int(others), prior)
     return SecondOpinion(opinion, title, [*wording.warnings(opinion), *_looks(backtests, workspace)])
 
 
 def declare_trials(workspace: Workspace, judged: SecondOpinion) -> tuple[int, int]:
     """Add its trials to N, less those that the same returns were declared with before. Returns that number, and N."""
-    mark = f" [returns {array_id(judged.opinion.backtests.returns)}]"
+    mark = f" [returns {judged.opinion.backtests.fingerprint}]"
     return declare(workspace, judged.trials, f"Judged from {judged.title}", mark)
 
 

@@ -68,7 +68,9 @@ def test_it_gives_the_figures_that_a_workspace_gives_for_the_same_returns():
             assert getattr(outside.dsr, figure) == pytest.approx(getattr(inside.dsr, figure))
         assert outside.dsr.z <= inside.dsr.z
         assert outside.stages[Stage.PBO].detail == inside.stages[Stage.PBO].detail.replace("trend", "whole")
-    assert opinion.confirmation.walk_forward_ir == pytest.approx(gates.confirmations["trend"].walk_forward_ir, abs=0.1)
+    assert opinion.reports[0].confirmation.walk_forward_ir == pytest.approx(
+        gates.confirmations["trend"].walk_forward_ir, abs=0.1
+    )
 
 
 def test_a_ragged_variant_is_regressed_on_its_own_dates_and_z_is_the_intercepts_t_statistic():
@@ -99,7 +101,21 @@ def test_a_late_starter_is_judged_on_the_dates_that_it_has():
     backtests = file_of(replace(DAILY, years=30, ir=3.0))
     backtests.returns[0, :-1260] = np.nan
     opinion = judge_backtests(backtests, 0, "low")
-    assert ([report.name for report in opinion.survivors], len(opinion.searched)) == (["v0"], 1260)
+    assert ([report.name for report in opinion.survivors], len(opinion.reports[0].searched)) == (["v0"], 1260)
+
+
+def test_edges_on_different_dates_do_not_cancel():
+    backtests = file_of(replace(DAILY, ir=4.0))
+    backtests.returns[1] += 4.0 * 0.08 / 252
+    backtests.returns[0, 756:] = backtests.returns[1, :-756] = np.nan
+    assert {report.name for report in judge_backtests(backtests, 0, "low").survivors} == {"v0", "v1"}
+
+
+def test_an_edge_of_one_period_does_not_survive_on_anothers():
+    backtests = file_of(replace(DAILY, ir=6.0))  # It wins every split, so that the search as a whole is sound.
+    backtests.returns[1, 1000:1400] += 0.003
+    opinion = judge_backtests(backtests, 0, "low")
+    assert [report_of(opinion, column).stop for column in (0, 1)] == [None, Stage.ONE_PERIOD]
 
 
 @pytest.mark.slow
