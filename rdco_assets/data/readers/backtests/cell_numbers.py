@@ -81,7 +81,27 @@ def read_numbers(grid: Grid, places: Sequence[int], options: ReadOptions) -> Num
             is_code = np.abs(np.subtract.outer(MISSING_CODES, column)).min(axis=0) < 1e-4
             column[is_code] = np.nan
             codes += int(is_code.sum())
+        codes += _clear_scaled_codes(column)
     return Numbers(values, have_signs, are_words, codes)
+
+
+def _clear_scaled_codes(column: Floats) -> int:
+    """Clears and counts the missing codes that were divided by 100 with the returns around them.
+
+    Among percent they are ordinary returns, and one -0.9999 at the very end may be a wipe-out.
+    """
+    if not (column < -0.9998).any():
+        return 0
+    is_code = (np.abs(column - MISSING_CODES[0] / 100) < 1e-6) | (np.abs(column - MISSING_CODES[1] / 100) < 1e-6)
+    if not is_code.any():
+        return 0
+    known = ~np.isnan(column)
+    others = column[known & ~is_code]
+    is_percent = len(others) and (others.min() < -1 or np.abs(others).mean() > 0.3)
+    if is_percent or (is_code.sum() == 1 and is_code[known][-1] and column[known][-1] > -1):
+        return 0
+    column[is_code] = np.nan
+    return int(is_code.sum())
 
 
 def _parsed(cells: pl.Series, grid: Grid, places: Sequence[int], options: ReadOptions) -> tuple[Floats, Mask]:

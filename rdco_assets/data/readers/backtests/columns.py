@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rdco_assets.core.errors import DataError
+from rdco_assets.core.ids import array_id
 from rdco_assets.core.units import Dates, Floats, Mask
 from rdco_assets.data.readers.backtests.grid import Params
 
@@ -16,7 +17,8 @@ class Columns:
     """`values` is series by dates, in C order. `dates` are as written, ascending and unique.
 
     Series that `have_signs`, of percent, are already fractions. `title` is the text above the header, and `notes` say
-    what was left out. `is_in_order` says that the table had one row a date, oldest first.
+    what was left out. `is_in_order` says that the table had one row a date, oldest first. The last `extras` series
+    were read only because they were named as a benchmark or as cash.
     """
 
     source: str
@@ -28,6 +30,11 @@ class Columns:
     title: str
     notes: tuple[str, ...]
     is_in_order: bool = False
+    extras: int = 0
+
+    def fingerprint(self) -> str:
+        """A short id of the dates and numbers, hashed a series at a time so that they are never copied whole."""
+        return array_id(self.dates, *self.values[: len(self.values) - self.extras])
 
     def find(self, name: str) -> int | None:
         """The place of the series that is called `name`: exactly, or else in another case."""

@@ -1,7 +1,7 @@
 """A grid with a row for each date and variant."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +25,10 @@ _MOST_COLUMNS = 50
 _VARIANT = re.compile(
     r"(variant|variable|strategy|trial|run|config|model|series|portfolio|factor|symbol|ticker)(name|id|number)?|name|id"
 )
-_RETURNS = re.compile(r"(daily|weekly|monthly|simple|total|net|strategy|portfolio)?(returns?|rets?)(pct|percent)?|r")
-_EQUITY = re.compile(r"equity(curve)?|nav|(portfolio|account|total)value|balance|wealth|(adj)?close|price")
+_RETURNS = re.compile(
+    r"(daily|weekly|monthly|simple|total|net|strat|strategy|portfolio)?(returns?|rets?)(pct|percent)?|r|strat(egy)?"
+)
+_EQUITY = re.compile(r"equity(curve)?|nav|(portfolio|account|total)value|values?|balance|wealth|(adj)?close|price")
 
 
 @dataclass(frozen=True)
@@ -50,18 +52,22 @@ def long_layout(
     repeats = grid.height / pl.Series(dates).n_unique()
     keys = [place for place, name in names.items() if _is_key(grid.column(place), name)]
     rest = [place for place in names if place not in keys]
-    patterns = (_EQUITY, re.compile("values?"), _RETURNS)
-    ranked = ([place for place in rest if pattern.fullmatch(names[place])] for pattern in patterns)
-    found = next(filter(None, list(ranked)[:: 1 if values == "equity" else -1]), [])
+    patterns = (_EQUITY, _RETURNS) if values == "equity" else (_RETURNS, _EQUITY)
+    ranked = [[place for place in rest if pattern.fullmatch(names[place])] for pattern in patterns]
+    found = ranked[0] or ranked[1]
     if repeats == 1:
         keys = [place for place in keys if _VARIANT.fullmatch(names[place]) and is_words(grid.column(place))]
     has_named_key = any(_VARIANT.fullmatch(names[place]) for place in keys)
     if not ((has_named_key and (found or repeats > 1)) or (repeats > 1.2 and (keys or (found and len(rest) > 1)))):
         return None
+    if repeats > 1 and len(rest) > 1:
+        assets = [grid.column(place) for place in keys if names[place] in ("symbol", "ticker")]
+        own = _variants_own(grid, rest, [pl.Series(dates), *assets])
+        found = [place for place in ranked[0] if place in own] or [place for place in ranked[1] if place in own]
     if len(found := found or rest) != 1:
         raise DataError(
             f"{grid.source} has a row for each date and variant, but not one column of values. "
-            "Name that column return or equity."
+            "Name that column return or equity, and leave out others with such names."
         )
     others = [place for place in rest if place != found[0]]
     keys.sort(key=lambda place: not _VARIANT.fullmatch(names[place]))
@@ -77,18 +83,17 @@ def long_columns(grid: Grid, dates: Dates, layout: LongLayout, options: ReadOpti
         if cells[place].has_nulls() and _VARIANT.fullmatch(key(grid.name(place))):
             raise grid.error(cells[place].is_null().arg_true()[0], "the row names no variant. Fill in its name.")
 
-    # As few columns as tell the variants apart: another, such as each day's side, would cut them into pieces.
-    for count in range(min(len(layout.keys), 1), len(layout.keys) + 1):
-        keys = layout.keys[:count]
-        variant, firsts = _codes([cells[place] for place in keys], grid.height)
-        if (distinct := pl.Series(variant * len(days) + day).n_unique()) == grid.height:
-            break
-    # Parameters do it where names do not. Unlike other figures, they have few distinct values.
-    if distinct * 1.2 < grid.height:
-        keys = sorted([*keys, *(place for place in layout.others if cells[place].n_unique() * 3 <= grid.height)])
-        variant, firsts = _codes([cells[place] for place in keys], grid.height)
+    keys = _needed_keys(grid, layout, cells, pl.Series(day))
+    variant, firsts = _codes([cells[place] for place in keys], grid.height)
     check_shape(len(firsts) + 1, len(days), grid.source)
+    if not all(_VARIANT.fullmatch(key(grid.name(place))) for place in keys) and _are_pieces(variant, day):
+        raise DataError(
+            f"{grid.source} does not show which rows are one variant's: {listed(map(grid.name, keys))} would cut them "
+            "into pieces. Add a column named variant."
+        )
     steady = [place for place in cells if cells[place].equals(cells[place].gather(firsts[variant]))]
+    if not set(keys) <= set(layout.keys):
+        keys = sorted(place for place in steady if place in keys or cells[place].n_unique() > 1)
     texts = {place: cells[place].gather(firsts).cast(pl.String).fill_null("").to_list() for place in steady}
 
     def labelled(places: Sequence[int]) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
@@ -108,18 +113,68 @@ def long_columns(grid: Grid, dates: Dates, layout: LongLayout, options: ReadOpti
     if unused := [grid.name(place) for place in cells if place not in steady]:
         notes.append(f"Left out these columns of {grid.source}: {listed(unused)}.")
     if numbers.codes:
-        notes.append(f"Read {counted(numbers.codes, 'value')} of -99.99 or -999 in {grid.source} as missing.")
+        notes.append(f"Read {counted(numbers.codes, 'value')} like -99.99 or -999 in {grid.source} as missing.")
     signs = np.append(np.repeat(numbers.have_signs[0], len(firsts)), numbers.have_signs[1:])
     every = (*params, *({} for _ in layout.series))
     title = f"{grid.title}\n{grid.name(layout.value)}"
-    return Columns(grid.source, days, unique_names(names), every, values, signs, title, tuple(notes))
+    extras = len(layout.series)
+    return Columns(grid.source, days, unique_names(names), every, values, signs, title, tuple(notes), extras=extras)
+
+
+def _variants_own(grid: Grid, places: Sequence[int], groups: Sequence[pl.Series]) -> list[int]:
+    """The columns that differ between variants on one date and asset, or all if none does. The rest are the asset's."""
+    own = []
+    for place in places:
+        cells = grid.column(place)
+        known = (cells.fill_nan(None) if cells.dtype.is_float() else cells).is_not_null()
+        shared = [group.filter(known) for group in groups]
+        if _count([*shared, cells.filter(known)]) > _count(shared):
+            own.append(place)
+    if not own and len(groups) > 1:
+        return _variants_own(grid, places, groups[:1])
+    return own or list(places)
+
+
+def _needed_keys(grid: Grid, layout: LongLayout, cells: Mapping[int, pl.Series], day: pl.Series) -> list[int]:
+    """As few columns as tell the variants apart: another, such as each day's side, would cut them into pieces."""
+
+    def distinct(places: Sequence[int]) -> int:
+        return _count([day, *(cells[place] for place in places)])
+
+    named = [place for place in layout.keys if _VARIANT.fullmatch(key(grid.name(place)))]
+    if distinct(named[:1]) == grid.height:
+        return named[:1]
+    keys = list(layout.keys)
+    # Parameters do it where names do not. Unlike other figures, they have few distinct values.
+    if distinct(named) * 1.2 < grid.height:
+        keys += [place for place in layout.others if cells[place].n_unique() * 3 <= grid.height]
+    # A parameter has each of its values on most dates, so the columns that do not are the first to go.
+    presence = {place: distinct([place]) / cells[place].n_unique() for place in keys if place not in named[:1]}
+    most = distinct(keys)
+    for place in sorted(presence, key=lambda at: (at in named, presence[at], at in layout.keys, -at)):
+        if distinct(fewer := [other for other in keys if other != place]) == most:
+            keys = fewer
+    return keys
+
+
+def _are_pieces(variant: _Codes, day: _Codes) -> bool:
+    """Whether there are more variants than any date has rows, and they come and go."""
+    rows = pl.DataFrame({"variant": variant, "day": day})
+    spans = rows.group_by("variant").agg(pl.col("day").max() - pl.col("day").min() + 1)["day"].to_numpy()
+    return bool(len(spans) > np.bincount(day).max() and spans.sum() > 1.2 * len(day))
+
+
+def _count(columns: Sequence[pl.Series]) -> int:
+    """The number of distinct rows."""
+    return pl.DataFrame({str(number): column for number, column in enumerate(columns)}).n_unique()
 
 
 def _is_key(cells: pl.Series, name: str) -> bool:
     """Whether a column may name variants: it holds words, or is called so and holds no fractions."""
     if cells.dtype.is_nested() or cells.dtype.is_temporal():
         return False
-    head = cells.drop_nulls().head(1000)
+    # A column of returns that is called `strategy` may start with years of zeros.
+    head = (cells.unique(maintain_order=True) if _VARIANT.fullmatch(name) else cells).drop_nulls().head(1000)
     is_count = not head.cast(pl.String).str.contains(r"^\W*\d*[.,]\d*[1-9]\d*\W*$").any()
     return is_words(head) or (_VARIANT.fullmatch(name) is not None and is_count)
 

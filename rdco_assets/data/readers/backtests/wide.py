@@ -24,7 +24,7 @@ def wide_columns(grid: Grid, dates: Dates, places: Sequence[int], options: ReadO
     if words := [name or "one with no name" for name, found in zip(names, numbers.are_words, strict=True) if found]:
         notes.append(f"Left out the columns of {grid.source} that hold no numbers: {listed(words)}.")
     if numbers.codes:
-        notes.append(f"Read {counted(numbers.codes, 'value')} of -99.99 or -999 in {grid.source} as missing.")
+        notes.append(f"Read {counted(numbers.codes, 'value')} like -99.99 or -999 in {grid.source} as missing.")
 
     order = np.argsort(dates, kind="stable")
     if (np.diff(order) != 1).any():

@@ -164,7 +164,7 @@ def test_only_the_first_table_of_a_french_file_is_read(tmp_path, title, stamp):
     expected = {"Agric": [0.0037, 0.0023, -0.0057, -0.0046], "Soda": [np.nan, np.nan, 0.005, -0.0025]}
     assert_holds(found, pd.DataFrame(expected, pd.date_range("1926-07-31", periods=4, freq="ME")))
     assert found.notes[0] == "Read as monthly returns in percent."
-    assert "Read 2 values of -99.99 or -999 in sweep.csv as missing." in found.notes
+    assert "Read 2 values like -99.99 or -999 in sweep.csv as missing." in found.notes
 
 
 @pytest.mark.parametrize("spelling", ["%Y%m", "%Y-%m", "%b %Y", "%b-%y", "%m/%Y", "%Y-%m-01"])
