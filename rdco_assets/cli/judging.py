@@ -46,6 +46,9 @@ def judge(
     over_cash: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A benchmark that is already a return over cash.")
     ] = None,
+    total_return: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A benchmark among factors that is not over cash.")
+    ] = None,
     cash_units: Annotated[
         Literal["percent-a-year", "fraction-a-year", "percent", "fraction", "equity"] | None,
         typer.Option(help="What the numbers of a cash series are."),
@@ -75,6 +78,7 @@ def judge(
         benchmark_values=benchmark_values,
         benchmark_units=benchmark_units,
         over_cash=over_cash or (),
+        total_return=total_return or (),
         cash_units=cash_units,
         stamps=stamps,
         sheet=sheet,

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 import numpy as np
 
 from rdco_assets.core.errors import DataError
-from rdco_assets.core.words import listed
+from rdco_assets.core.ids import array_id
+from rdco_assets.core.units import Floats
+from rdco_assets.core.words import counted, listed
 from rdco_assets.data.readers.backtests.alignment import ReturnSeries
 from rdco_assets.data.readers.backtests.columns import Columns, has_values
 from rdco_assets.data.readers.backtests.conversion import difference_equity, scale_returns
+from rdco_assets.data.readers.backtests.factor_names import has_factors, is_long_short, says_over_cash, says_total
 from rdco_assets.data.readers.backtests.limits import MAX_BENCHMARKS
 from rdco_assets.data.readers.backtests.options import Options, Units, Values
 from rdco_assets.data.readers.backtests.other_tables import OtherTable
@@ -18,31 +22,44 @@ from rdco_assets.data.readers.backtests.units import decide_units, decide_values
 from rdco_assets.data.readers.backtests.variants import Variants
 from rdco_assets.data.readers.columns import key
 
-# French's and AQR's names for the returns of positions that take no capital.
-_OVER_CASH = {"mktrf", "smb", "hml", "rmw", "umd", "wml", "strev", "ltrev", "bab", "qmj"}
-# These count only as French spells them, since `mom` is also a user's own momentum strategy.
-_OVER_CASH_AS_SPELLED = {"Mom", "CMA"}
+_BILL_NAMES = ("RF", "risk_free", "riskfree", "risk_free_rate", "rf_rate")
+
+
+@dataclass(frozen=True, eq=False)
+class Bill:
+    """A table's RF as it is written, with the units of the returns beside it."""
+
+    column: Columns
+    units: Units | None
+    beside_factors: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
-    """`bill` is the RF of the benchmark's table, if it has one."""
+    """`values` are what its table held. `bill` is that table's RF, and `bill_returns` the same if it is a library's."""
 
     series: ReturnSeries
-    is_over_cash: bool
-    bill: ReturnSeries | None = None
-
-
-def is_over_cash(name: str) -> bool:
-    return key(name) in _OVER_CASH or name in _OVER_CASH_AS_SPELLED
+    values: Values
+    beside_factors: bool
+    bill: Bill | None = None
+    bill_returns: ReturnSeries | None = None
+    is_over_cash: bool = False
 
 
 def bill_place(columns: Columns) -> int | None:
-    """The place of RF in a table of factors. Elsewhere, RF is a stock or a random forest."""
-    return columns.find("RF") if any(key(name) in _OVER_CASH for name in columns.names) else None
+    """The place of RF, unless it moves as a stock or a random forest would and is in no table of factors."""
+    place = next((found for name in _BILL_NAMES if (found := columns.find(name)) is not None), None)
+    if place is None or len(columns.names) == 1:
+        return None
+    if has_factors(columns.names):
+        return place
+    values = columns.values[place][~np.isnan(columns.values[place])]
+    own, beside = (values_shown(profiles(columns.copy_of([at]))) for at in (place, place - 1))
+    is_risky = (own == "returns" and values.min() < 0) or (own == "equity" == beside and np.diff(values).min() < 0)
+    return None if is_risky or not values.any() else place
 
 
-def column_benchmark(column: Columns, variants: Variants, options: Options) -> Benchmark:
+def column_benchmark(column: Columns, variants: Variants, options: Options, *, beside_factors: bool) -> Benchmark:
     """A column of the backtests' own table. It is in the variants' units, unless it plainly holds the other kind."""
     series, name = profiles(column), column.names[0]
     values = options.benchmark_values or values_shown(series) or variants.values
@@ -58,24 +75,29 @@ def column_benchmark(column: Columns, variants: Variants, options: Options) -> B
                 )
         units = decide_units(column, series, per_year, units, "--benchmark-units")
     options.note(f"Took the column {name} for a benchmark, as {_called(values, units)}.")
-    return _benchmark(return_series(column, values, units, options), values, options)
+    return Benchmark(return_series(column, values, units, options), values, beside_factors)
 
 
 def table_benchmarks(table: OtherTable, options: Options) -> list[Benchmark]:
     """The picked column of a table, or else each one other than RF."""
     columns, bill = table.columns, bill_place(table.columns)
     every = [place for place in range(len(columns.names)) if place != bill]
-    places = every if table.picked is None else [table.picked]
+    places = _distinct(columns, every) if table.picked is None else [table.picked]
+    is_library = bill is not None and has_factors(columns.names)
+    if table.picked is None and len(places) < len(every):
+        options.note(f"Left out {counted(len(every) - len(places), 'column')} of {columns.source} equal to another.")
+        if len(places) == 1 and columns.params[places[0]]:
+            columns = replace(columns, names=("benchmark",) * len(columns.names))
     if len(places) > MAX_BENCHMARKS:
         raise DataError(
             f"{columns.source} has {len(places):,} series, over the limit of {MAX_BENCHMARKS} benchmarks. "
             "Pick one with --benchmark FILE:COLUMN."
         )
     # A library's factors share their units, so all of them serve as evidence.
-    evidence = columns.copy_of(places if bill is None else every)
+    evidence = columns.copy_of(every if is_library else places)
     series, units = profiles(evidence), None
     values = "equity" if table.are_bars else options.benchmark_values
-    values = values or ("returns" if bill is not None else decide_values(evidence, series, "--benchmark-values"))
+    values = values or ("returns" if is_library else decide_values(evidence, series, "--benchmark-values"))
     dates = columns.dates[has_values(columns.values, places)]
     periods = periods_of(dates, columns.source, options.stamps)
     if values == "returns":
@@ -86,8 +108,17 @@ def table_benchmarks(table: OtherTable, options: Options) -> list[Benchmark]:
     def read(place: int) -> ReturnSeries:
         return return_series(columns.copy_of([place]), values, units, options)
 
-    rate = None if bill is None or values == "equity" else read(bill)
-    return [replace(_benchmark(read(place), values, options), bill=rate) for place in places]
+    rate = None if bill is None else Bill(columns.copy_of([bill]), units, is_library)
+    earned = read(bill) if bill is not None and is_library and values == "returns" else None
+    return [Benchmark(read(place), values, has_factors(columns.names), rate, earned) for place in places]
+
+
+def _distinct(columns: Columns, places: Sequence[int]) -> list[int]:
+    """The first of each set of equal columns. vectorbt repeats its prices for every variant."""
+    firsts: dict[str, int] = {}
+    for place in places:
+        firsts.setdefault(array_id(columns.values[place]), place)
+    return list(firsts.values())
 
 
 def return_series(
@@ -109,18 +140,41 @@ def return_series(
 
 
 def check_names(benchmarks: Sequence[Benchmark], options: Options) -> None:
-    """Raises if there are too many benchmarks, if two share a name, or if `over_cash` names none of them."""
+    """Raises if there are too many benchmarks, if two share a name, or if a flag names none of them."""
     names = [benchmark.series.name for benchmark in benchmarks]
     if len(names) > MAX_BENCHMARKS:
         raise DataError(f"There are {len(names)} benchmarks, over the limit of {MAX_BENCHMARKS}. Pass fewer.")
     if repeated := sorted({name for name in names if names.count(name) > 1}):
         raise DataError(f"Two benchmarks are named {repeated[0]}. Pass each --benchmark once, or rename one.")
-    if unknown := [name for name in options.over_cash if name not in names]:
-        raise DataError(f"--over-cash names {unknown[0]}, and the benchmarks are {listed(names) or 'none'}. Check it.")
+    for flag, given in (("--over-cash", options.over_cash), ("--total-return", options.total_return)):
+        if unknown := [name for name in given if name not in names]:
+            raise DataError(f"{flag} names {unknown[0]}, and the benchmarks are {listed(names) or 'none'}. Check it.")
+    if both := [name for name in options.over_cash if name in options.total_return]:
+        raise DataError(f"--over-cash and --total-return both name {both[0]}. Pass one of them.")
 
 
-def _benchmark(series: ReturnSeries, values: Values, options: Options) -> Benchmark:
-    return Benchmark(series, series.name in options.over_cash or (values == "returns" and is_over_cash(series.name)))
+def mark_over_cash(benchmarks: Sequence[Benchmark], cash: Floats | None, options: Options) -> list[Benchmark]:
+    """Marks those that are already over cash. Raises if that is in doubt and matters, or if a market lacks its cash."""
+    any_factors, marked = has_factors(benchmark.series.name for benchmark in benchmarks), []
+    for benchmark in benchmarks:
+        name, are_returns = benchmark.series.name, benchmark.values == "returns"
+        is_spread = are_returns and is_long_short(name, beside_factors=any_factors or benchmark.beside_factors)
+        is_over = name not in options.total_return and (name in options.over_cash or is_spread or says_over_cash(name))
+        if is_over and not is_spread and cash is None:
+            raise DataError(
+                f"{name} is over cash, and there is no cash rate to take from the backtests, so interest would pass "
+                "for skill. Pass --cash, or --cash 0 if the backtests are over cash too."
+            )
+        # AQR's MKT is over cash, and many a user's is not.
+        may_be_factor = are_returns and (benchmark.beside_factors or (any_factors and key(name) == "mkt"))
+        is_settled = is_over or name in options.total_return or says_total(name)
+        if may_be_factor and not is_settled and (cash is None or np.nan_to_num(cash).any()):
+            raise DataError(
+                f"{name} comes with factors that are over cash, and its name does not show whether it is too. "
+                f"Pass --over-cash {quote(name)} if it is, as AQR's MKT is, or else --total-return {quote(name)}."
+            )
+        marked.append(replace(benchmark, is_over_cash=is_over))
+    return marked
 
 
 def _called(values: Values, units: Units | None) -> str:

@@ -27,6 +27,7 @@ class Options:
     cash_units: CashUnits | None = None
     stamps: Stamps | None = None
     over_cash: tuple[str, ...] = ()
+    total_return: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for flag, given, choices in (

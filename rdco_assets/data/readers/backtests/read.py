@@ -11,18 +11,19 @@ import numpy as np
 from rdco_assets.core.errors import DataError
 from rdco_assets.core.units import Dates, Floats
 from rdco_assets.core.words import listed
-from rdco_assets.data.readers.backtests.alignment import compounded
 from rdco_assets.data.readers.backtests.benchmarks import (
     Benchmark,
+    Bill,
     bill_place,
     check_names,
     column_benchmark,
-    is_over_cash,
+    mark_over_cash,
     table_benchmarks,
 )
 from rdco_assets.data.readers.backtests.cash import cash_column, fixed_cash, fixed_rate, series_cash
 from rdco_assets.data.readers.backtests.columns import Columns
-from rdco_assets.data.readers.backtests.factors import covered_periods, excess_returns, refuse_shifted
+from rdco_assets.data.readers.backtests.factor_names import has_factors, is_long_short, says_over_cash
+from rdco_assets.data.readers.backtests.factors import check_lags, covered_periods, excess_returns
 from rdco_assets.data.readers.backtests.layout import read_columns
 from rdco_assets.data.readers.backtests.options import CashUnits, Options, Stamps, Units, Values
 from rdco_assets.data.readers.backtests.other_tables import OtherTable, open_table
@@ -56,6 +57,8 @@ class Backtests:
     has_cash : bool
     notes : tuple of str
         A sentence for each thing that was decided or left out.
+    fingerprint : str
+        A short id of the table's dates and numbers as read, the same whatever the benchmarks and cash.
     """
 
     dates: Dates
@@ -68,6 +71,7 @@ class Backtests:
     cash: Floats
     has_cash: bool
     notes: tuple[str, ...]
+    fingerprint: str = ""
 
 
 def read_backtests(
@@ -80,6 +84,7 @@ def read_backtests(
     benchmark_values: Values | None = None,
     benchmark_units: Units | None = None,
     over_cash: Sequence[str] = (),
+    total_return: Sequence[str] = (),
     cash_units: CashUnits | None = None,
     stamps: Stamps | None = None,
     sheet: str | None = None,
@@ -104,39 +109,47 @@ def read_backtests(
     reading = ReadOptions(basis=basis, date_order=date_order, decimal=decimal, time_zone=time_zone, note=notes.append)
     if is_portfolio(source):
         values, units = "returns", "fraction"
-    excess = (over_cash,) if isinstance(over_cash, str) else tuple(over_cash)
-    options = Options(reading, values, units, benchmark_values, benchmark_units, cash_units, stamps, excess)
+    excess, total = ((names,) if isinstance(names, str) else tuple(names) for names in (over_cash, total_return))
+    options = Options(reading, values, units, benchmark_values, benchmark_units, cash_units, stamps, excess, total)
     given = list(benchmarks) if isinstance(benchmarks, list | tuple) else [] if benchmarks is None else [benchmarks]
-    rate = fixed_rate(cash)
+    rate = fixed_rate(cash, options)
 
     columns = _source_columns(source, sheet, [*given, cash], options)
+    fingerprint, is_library = columns.fingerprint(), has_factors(columns.names)
     places = [_place(benchmark, columns) for benchmark in given]
     bill = bill_place(columns)
     cash_place = bill if cash is None else None if rate is not None else _place(cash, columns)
     own = {place: columns.copy_of([place]) for place in (*places, cash_place) if place is not None}
-    variants = read_variants(columns, [at for at in range(len(columns.names)) if at not in own and at != bill], options)
+    judged = [at for at in range(len(columns.names)) if at not in own and at != bill]
+    variants = read_variants(columns, judged, [place for place in places if place is not None], options)
     notes += columns.notes
+    if bill is not None and bill not in own:
+        notes.append(f"Left out {columns.names[bill]}, which is a cash rate and no variant.")
 
     found: list[Benchmark] = []
     for benchmark, place in zip(given, places, strict=True):
         if place is None:
             found += table_benchmarks(_other_table(benchmark, columns, "--benchmark", options), options)
         else:
-            found.append(column_benchmark(own[place].copy_of([0]), variants, options))
+            found.append(column_benchmark(own[place].copy_of([0]), variants, options, beside_factors=is_library))
     check_names(found, options)
 
     if rate is not None:
         earned: Floats | None = fixed_cash(rate, variants.periods, options)
     elif cash_place is not None:
-        earned = series_cash(own[cash_place], variants.periods, options, variants.units)
+        column = Bill(own[cash_place], variants.units, is_library and cash_place == bill)
+        earned = series_cash(column, variants.periods, options)
     elif cash is not None:
         table = _other_table(cash, columns, "--cash", options)
-        earned = series_cash(cash_column(table), variants.periods, options, None)
+        column = Bill(cash_column(table), None, has_factors(table.columns.names))
+        earned = series_cash(column, variants.periods, options)
     else:
-        earned = _bills(found, variants, options)
-    if bill is not None and earned is not None:
+        bills = (series_cash(other.bill, variants.periods, options) for other in found if other.bill is not None)
+        earned = next(bills, None)
+    if is_library and bill is not None and earned is not None:
         _fund_factors(variants, earned, options)
-    return replace(_on_shared_dates(variants, found, earned, options), notes=tuple(dict.fromkeys(notes)))
+    backtests = _on_shared_dates(variants, mark_over_cash(found, earned, options), earned, options)
+    return replace(backtests, notes=tuple(dict.fromkeys(notes)), fingerprint=fingerprint)
 
 
 def _source_columns(source: Any, sheet: str | None, others: Sequence[object], options: Options) -> Columns:
@@ -160,19 +173,11 @@ def _other_table(given: Any, columns: Columns, flag: str, options: Options) -> O
     return table
 
 
-def _bills(benchmarks: Sequence[Benchmark], variants: Variants, options: Options) -> Floats | None:
-    """The RF of the first table of factors that has one."""
-    for benchmark in benchmarks:
-        if benchmark.bill is not None:
-            options.note(f"Cash earns the RF that comes with {benchmark.series.name}.")
-            return compounded(benchmark.bill, variants.periods)
-    return None
-
-
 def _fund_factors(variants: Variants, cash: Floats, options: Options) -> None:
     """Adds cash to the variants that are factors, since it will be taken from every variant."""
     names = variants.columns.names
-    if variants.values == "returns" and (places := [at for at, name in enumerate(names) if is_over_cash(name)]):
+    places = [at for at, name in enumerate(names) if is_long_short(name, beside_factors=True) or says_over_cash(name)]
+    if variants.values == "returns" and places:
         variants.columns.values[places] += cash
         options.note(f"Added cash to {listed(names[at] for at in places)}, which the table gives over cash.")
 
@@ -188,13 +193,14 @@ def _on_shared_dates(
     }
     if names := [benchmark.series.name for benchmark in benchmarks if benchmark.is_over_cash]:
         options.note(f"Took {listed(names)} as already over cash.")
+    if earned is not None and (names := [name for name in factors if name not in names]):
+        options.note(f"Took cash off {listed(names, len(names))}. --over-cash names one that is over cash already.")
     covered = covered_periods(factors | {"the cash rate": cash}, periods, options)
     columns = variants.columns.cut_to(range(len(variants.columns.names)), covered)
     factors = {name: returns[covered] for name, returns in factors.items()}
     if flat := [name for name, returns in factors.items() if not np.ptp(returns)]:
         raise DataError(f"{flat[0]} never changes, so it is no benchmark. If it is a rate, pass it with --cash.")
-    if periods.frequency != "daily" and options.stamps is None:
-        refuse_shifted(columns.values, factors)
+    check_lags(columns.values, factors, periods, options)
     return Backtests(
         periods.ends[covered],
         periods.frequency,

@@ -19,6 +19,8 @@ from rdco_assets.data.readers.returns import says_percent
 # a bill fund's. Over the second it would be above 300% if it were a fraction. Crypto and short bonds lie between.
 SURELY_FRACTION = 0.45
 SURELY_PERCENT = 3.0
+# A benchmark is a fraction up to this volatility, and so are variants up to this multiple of its own.
+_MARKET_FRACTION, _MOST_LEVERAGE = 0.6, 4
 
 # Shorter series do not show whether one value carries over to the next.
 _FEWEST_FOR_MEMORY = 12
@@ -131,8 +133,18 @@ def stated_units(columns: Columns) -> Units | None:
     return "percent" if says_percent(columns.title) or all(map(_PERCENT_NAME.search, columns.names)) else None
 
 
-def decide_units(columns: Columns, series: Sequence[Profile], per_year: float, given: Units | None, flag: str) -> Units:
-    """The units of the returns that have no percent sign, or percent if all have it. Raises if they are in doubt."""
+def decide_units(
+    columns: Columns,
+    series: Sequence[Profile],
+    per_year: float,
+    given: Units | None,
+    flag: str,
+    markets: Sequence[Profile] = (),
+) -> Units:
+    """The units of the returns that have no percent sign, or percent if all have it. Raises if they are in doubt.
+
+    `markets` are the benchmarks in the same table.
+    """
     signed = {name for name, has_signs in zip(columns.names, columns.have_signs, strict=True) if has_signs}
     bare = [profile for profile in series if profile.name not in signed]
     if signed and not bare:
@@ -141,7 +153,13 @@ def decide_units(columns: Columns, series: Sequence[Profile], per_year: float, g
         return "percent"
     # vectorbt, which writes the parameters in header rows, writes fractions.
     is_sweep = all(len(params) > 1 for params in columns.params)
-    if units := given or stated_units(columns) or units_shown(bare, per_year, expects_fraction=is_sweep):
+    size = statistics.median([profile.size for profile in bare] or [0.0])
+    is_like_market = any(
+        market.is_returns and size / _MOST_LEVERAGE < market.size < _MARKET_FRACTION / math.sqrt(per_year)
+        for market in markets
+    )
+    shown = units_shown(bare, per_year, expects_fraction=is_sweep or is_like_market)
+    if units := given or stated_units(columns) or shown:
         return units
     if not np.any(np.abs(columns.values) > 0):
         return "fraction"

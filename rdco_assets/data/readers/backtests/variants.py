@@ -29,9 +29,10 @@ class Variants:
     units: Units | None
 
 
-def read_variants(columns: Columns, places: Sequence[int], options: Options) -> Variants:
-    """The series at `places` as returns. It overwrites `columns`."""
+def read_variants(columns: Columns, places: Sequence[int], benchmarks: Sequence[int], options: Options) -> Variants:
+    """The series at `places` as returns. Those at `benchmarks` may show their units. It overwrites `columns`."""
     _check_variants(columns, places)
+    markets = profiles(columns.copy_of([place for place in benchmarks if not columns.have_signs[place]]))
     columns = _without_empty_dates(columns, places, options)
     periods = periods_of(columns.dates, columns.source, options.stamps)
     series = [] if options.values == "equity" or (options.values and options.units) else profiles(columns)
@@ -49,7 +50,7 @@ def read_variants(columns: Columns, places: Sequence[int], options: Options) -> 
         columns = columns.cut_to(range(len(places)), np.arange(len(columns.dates)) > 0)
         periods, what = periods.between_levels(), "equity curves"
     else:
-        units = decide_units(columns, series, periods.per_year, options.units, "--units")
+        units = decide_units(columns, series, periods.per_year, options.units, "--units", markets)
         scale_returns(columns, units, "--units")
         what = "returns in percent" if units == "percent" else "returns in fractions"
 
