@@ -108,7 +108,7 @@ def judge(
         Add the trials to the workspace's N. The same returns are counted once.
     workspace : Path or str, optional
         Its folder. By default `RDCO_WORKSPACE`, else the current folder if that is one.
-    **reading
+    reading : keyword arguments
         The flags of docs/judge-files.md, for what the numbers leave open: `values="equity"`, `units="percent"`.
 
     Returns
@@ -521,7 +521,7 @@ def explain(trial_id: str, *, workspace: Folder = None) -> pl.DataFrame:
     │ ---        ┆ ---    ┆ ---      ┆ ---      │
     │ str        ┆ bool   ┆ f64      ┆ f64      │
     ╞════════════╪════════╪══════════╪══════════╡
-    │ dsr        ┆ true   ┆ 0.999905 ┆ 0.8      │
+    │ dsr        ┆ true   ┆ 0.999905 ┆ 0.810126 │
     │ pbo        ┆ true   ┆ 0.25     ┆ 0.8      │
     │ benchmarks ┆ true   ┆ 1.780997 ┆ 1.344821 │
     └────────────┴────────┴──────────┴──────────┘

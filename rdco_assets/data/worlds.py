@@ -103,7 +103,7 @@ def decay_closes(bars: int, true_ir: float, random: np.random.Generator) -> Floa
 def with_gaps(rows: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     """The same closes, joined by Brownian bridges of which only the day's part trades. A limit can then be jumped."""
     close = np.log(rows["close"].to_numpy())
-    moves, variance = np.diff(close, prepend=close[0]), VOLATILITY**2 / BARS_PER_YEAR
+    variance = (moves := np.diff(close, prepend=close[0])).var()
     noise = random.standard_normal(len(close)) * np.sqrt(OVERNIGHT_SHARE * (1 - OVERNIGHT_SHARE) * variance)
     by_day = (1 - OVERNIGHT_SHARE) * moves - noise
     up, down = np.sqrt(by_day**2 + 2 * (1 - OVERNIGHT_SHARE) * variance * random.exponential(size=(2, len(close))))

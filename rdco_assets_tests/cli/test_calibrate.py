@@ -49,15 +49,23 @@ def test_the_other_worlds_promote_a_large_edge(user, world):
     assert calibrate(user, "--world", world, "--worlds", 2, "--ir", 4)[0]["promoted"] > 0
 
 
-@pytest.mark.parametrize(("world", "ir"), [("gaps", 1.5), ("decay", 3)])
-def test_gaps_and_decay_leave_an_edge_on_train(user, world, ir):
-    [row] = calibrate(user, "--world", world, "--worlds", 4, "--ir", ir, "--strategy", user.root / "trend.py")
-    assert (row["reached"] > 0, row["attainable_ir"] > 0.6 * ir) == (True, True)
+@pytest.mark.parametrize("world", ["gaps", "decay"])
+def test_gaps_and_decay_leave_about_the_stated_edge_on_train(user, world):
+    [row] = calibrate(user, "--world", world, "--worlds", 4, "--ir", 1.5, "--strategy", user.root / "trend.py")
+    assert row["attainable_ir"] == pytest.approx(1.5, abs=3 * (252 / 4719 / 4) ** 0.5)
+
+
+def test_a_decaying_edge_halves_in_ten_years():
+    gains = []
+    for seed in range(20):
+        close = make_world("decay", 3.0, np.random.default_rng(seed)).series["A"]["close"].to_numpy()
+        gains.append(np.sign(close[63:-1] - close[:-64]) * (close[64:] / close[63:-1] - 1 - 0.08 / 252))
+    assert np.mean(np.array(gains)[:, 2520:5040]) / np.mean(np.array(gains)[:, :2520]) == pytest.approx(0.5, abs=0.08)
 
 
 def test_the_rule_can_be_chosen(user):
-    """The rule trades a trend, and calls it reversion."""
-    (user.root / "trend.py").write_text(TREND.replace("family='trend'", "family='reversion'"))
+    """Only the independent rule needs a null test."""
+    (user.root / "trend.py").write_text(TREND.replace("family='trend'", "family='seasonal'"))
     options = ("--worlds", 3, "--ir", 1.5, "--strategy", user.root / "trend.py")
     assert [calibrate(user, *options, "--rule", rule)[0]["reached"] > 0 for rule in ("joint", "independent")] == [
         True,
@@ -69,7 +77,10 @@ def test_a_tuner_makes_48_trials_that_keep_each_gain():
     world = make_world("tuned", 0.0, np.random.default_rng(0))
     swept = SweptWorld.of(world, [load(TREND)], calibration_settings(None))
     irs = [scored.measurement.ir for scored in swept.tuned_trials]
-    assert (len({scored.trial.id for scored in swept.tuned_trials}), swept.gates(GateSettings()).ledger_n) == (48, 56)
+    assert (len({scored.trial.id for scored in swept.tuned_trials}), swept.gates(GateSettings()).ledger_n) == (
+        48,
+        48 + 24,
+    )
     assert max(irs[-2:]) > max(irs[:2]) + 0.3
 
 
