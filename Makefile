@@ -19,7 +19,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadgroup -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow -rfEs
 
 # vectorbt's Rust engine stays out of the environment, where it would become vectorbt's default. It is optional.
 bench: $(INSTALLED)

@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import threading
+import time
 from datetime import date
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """The CI script gives the slow tests a time after which none starts, since machines differ threefold in speed."""
+    if item.get_closest_marker("slow") and time.time() > float(os.environ.get("RDCO_SLOW_TESTS_UNTIL", "inf")):
+        pytest.skip("not started by RDCO_SLOW_TESTS_UNTIL; `make test-slow` runs them all")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_settings_from_the_environment():
     with pytest.MonkeyPatch.context() as patch:
@@ -38,8 +46,8 @@ def _no_settings_from_the_environment():
 
 @pytest.fixture(autouse=True)
 def _dagster_hears_only_of_runs(request, monkeypatch):
-    """Reporting takes half a second a command, so it is left to the tests that are marked `reported` or `slow`."""
-    if not any(map(request.node.get_closest_marker, ("reported", "slow"))):
+    """Reporting takes half a second a command, so it is left to the tests that are marked `reported`."""
+    if not request.node.get_closest_marker("reported"):
         monkeypatch.setattr("rdco_assets.pipeline.reporting.report", lambda *_: None)
 
 

@@ -130,7 +130,12 @@ def test_every_function_and_class_has_an_example(module):
 
 
 @pytest.mark.parametrize(
-    ("module", "test"), [pytest.param(module, test, id=test.name) for module in MODULES for test in doctests(module)]
+    ("module", "test"),
+    [
+        pytest.param(module, test, id=test.name, marks=[pytest.mark.slow] * test.name.startswith("rdco_assets.api."))
+        for module in MODULES
+        for test in doctests(module)
+    ],
 )
 def test_the_examples_print_what_they_show(module, test, request):
     test.globs |= {name: request.getfixturevalue(name) for name in MODULES[module]}

@@ -18,7 +18,7 @@ import pytest
 from rdco_assets_tests.manual import assert_shows, blocks, transcript
 from rdco_assets_tests.support import CHECKOUT, DATES, User, planted_rows
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installed")]
+pytestmark = [pytest.mark.slow, pytest.mark.reported, pytest.mark.xdist_group("installed")]
 
 OFFLINE = "import os, sys; sys.addaudithook(lambda event, _: event == 'socket.connect' and os._exit(9))"
 

@@ -1,5 +1,7 @@
 """Whole journeys, from an empty folder."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -23,8 +25,8 @@ def test_sector_funds_give_no_survivor_and_say_why(real_data, tmp_path):
     status = user.status()
     assert (status["trials"], status["survivors"]) == (306, [])
     assert "No survivor. Why:" in out
-    assert "momentum: All 72 trials stopped at Gate 0. The effect that it claims is missing." in out
-    assert "mean_reversion: All 72 trials stopped at Gate 1" in out
+    assert re.search(r"momentum: The best \d+ of 72 trials stopped at Gate 1\. .* Could be luck\.", out)
+    assert user.sql("SELECT DISTINCT stage FROM gate_results ORDER BY 1") == [("dsr",), ("prior",)]
     assert "<h1>Nothing passed." in (tmp_path / "report.html").read_text()
     assert user.sql("SELECT count(DISTINCT symbol), max(date)::VARCHAR FROM bars") == [(10, status["train_end"])]
 
@@ -54,8 +56,8 @@ def test_markov_and_the_leakage_audit_on_spy(real_data, tmp_path):
     user.run("seal", "--yes")
     user.run("run", "--only", "markov")
     stages = user.sql("SELECT stage, count(*), bool_and(passed) FROM gate_findings GROUP BY 1")
-    assert (len(stages), {count for _, count, _ in stages}) == (11, {36})
-    assert ("prior", 36, True) in stages
+    assert (len(stages), {count for _, count, _ in stages}) == (12, {36})
+    assert user.sql("SELECT bool_and(null_is_own AND null_holds) FROM sweep_results") == [(True,)]
     user.run("report")
     assert "The regimes of markov" in (tmp_path / "report.html").read_text()
     out = user.run("audit", "SPY").out

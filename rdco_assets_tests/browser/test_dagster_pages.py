@@ -13,7 +13,7 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 from rdco_assets_tests.support import CHECKOUT
 
-pytestmark = [pytest.mark.slow, pytest.mark.browser]
+pytestmark = [pytest.mark.slow, pytest.mark.reported, pytest.mark.browser]
 
 GROUPS = ["data", "discovery", "gates", "holdout", "trading", "monitoring"]
 ASSETS = ["landed_bars", "bars", "trials", "dsr_gate", "survivors", "holdout_verdicts", "live_signals", "orders"]

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from rdco_assets import api
 from rdco_assets_tests.cli.test_judge import sweep
 
-pytestmark = [pytest.mark.slow, pytest.mark.browser]
+pytestmark = [pytest.mark.slow, pytest.mark.reported, pytest.mark.browser]
 
 HOSTILE = "</script><img src=x onerror=ran=1><b>"
 

@@ -8,7 +8,7 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import strategy_source
 
-pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.xdist_group("report")]
+pytestmark = [pytest.mark.slow, pytest.mark.reported, pytest.mark.browser, pytest.mark.xdist_group("report")]
 
 HOSTILE = "</script><img src=x onerror=ran=1><b>"
 A4_PIXELS = 718  # Inside margins of 10 mm.

@@ -10,6 +10,8 @@ from rdco_assets.engine.simulate import STARTING_CASH, simulate, statement
 from rdco_assets.validation.stats.sharpe import annual_sharpe
 from rdco_assets_tests.engine.markets import random_tape, random_weights, table, tape_of, without_income
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = EngineSettings(delisting_haircut=0.3)
 START = 20
 

@@ -21,6 +21,7 @@ def refusals(user):
 
 
 @pytest.mark.slow
+@pytest.mark.reported
 def test_the_daemon_does_what_is_due_and_nothing_else(sealed):
     ledger = sealed.sql("FROM ledger")
     leave_a_killed_run(sealed, {})

@@ -11,6 +11,8 @@ from rdco_assets.storage.tables import TABLES
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, TABLE_OF
 from rdco_assets_tests import direct
 
+pytestmark = pytest.mark.slow
+
 INPUTS = {"strategy_files", "sweep_settings", "audit_settings", "gate_policy", "trading_settings"}
 
 

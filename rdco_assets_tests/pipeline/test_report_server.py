@@ -11,7 +11,7 @@ import pytest
 
 from rdco_assets_tests import direct
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.reported]
 
 # Like `rdco ui`, it starts the server and then becomes another program.
 PARENT = """

@@ -12,7 +12,7 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.pipeline.ui import eventually, serving
 from rdco_assets_tests.support import TREND, imported_workspace, planted_rows, strategy_source, write_bars
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.reported]
 
 TRADING = {"live_signals", "broker_state", "fills", "attribution", "target_positions", "orders", "drift"}
 SWEEP = {"trials", "sweep_results", *GATES}

@@ -17,7 +17,7 @@ from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import SEAL_DATE, TREND, edge_that_ends, imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE
 
-pytestmark = pytest.mark.reported
+pytestmark = [pytest.mark.slow, pytest.mark.reported]
 
 SWEEP = {"trials", "sweep_results", *GATES}
 TRADING = {"live_signals", "broker_state", "fills", "attribution", "target_positions", "orders", "drift"}

@@ -16,7 +16,7 @@ from rdco_assets.workflows.holdout import verdicts
 from rdco_assets_tests import direct, faults
 from rdco_assets_tests.support import SEAL_DATE, User, planted_rows, write_bars
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.reported]
 
 
 @dataclass(frozen=True)

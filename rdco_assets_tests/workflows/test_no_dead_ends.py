@@ -167,6 +167,7 @@ class Owner:
 
 
 @pytest.mark.slow
+@pytest.mark.reported
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_state_has_a_way_on_and_the_status_names_it(request, tmp_path, seed):
     start = STARTS[seed % len(STARTS)]

@@ -110,6 +110,7 @@ class Holdout(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
+@pytest.mark.reported
 def test_the_holdout_keeps_its_promises_in_any_order_of_events(tmp_path):
     originals, reached = [], Counter()
     for on_view, block_bars in (("breach", 300), ("exception", 600)):

@@ -16,6 +16,8 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.support import TREND, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_says_so_gives_the_same_answer_and_changes_nothing(swept, monkeypatch):
     swept.configure(strategies=("trend", "cross_sectional_momentum"))

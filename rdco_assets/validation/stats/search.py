@@ -40,7 +40,7 @@ class Draws:
         centred = monthly_sums - monthly_sums.sum(axis=1, keepdims=True) * (bars / bars.sum())
         lengths = np.linalg.norm(centred, axis=1)
         units = (centred[lengths > ROUNDING_NOISE] / lengths[lengths > ROUNDING_NOISE, None]).astype(np.float32)
-        maxima, normals = self.maxima, _normals(tuple(months.tolist())) if len(units) else None
+        maxima, normals = self.maxima, np.array([_normals(month) for month in months.tolist()])
         for first in range(0, len(units), _BATCH):
             maxima = np.maximum(maxima, (units[first : first + _BATCH] @ normals).max(axis=0))
         return Draws(self.trial_ids.union(trial_ids), maxima)
@@ -77,10 +77,7 @@ class Search:
         return np.sort(self.draws.maxima)
 
 
-@lru_cache(maxsize=1)
-def _normals(months: tuple[int, ...]) -> NDArray[np.float32]:
-    """Months, counted from January 1970, by draws. Each is seeded by its own number, counted from the year 0."""
-    normals = np.empty((len(months), DRAWS), dtype=np.float32)
-    for row, month in zip(normals, months, strict=True):
-        np.random.default_rng(12 * 1970 + month).standard_normal(out=row, dtype=np.float32)
-    return normals
+@lru_cache(maxsize=600)
+def _normals(month: int) -> NDArray[np.float32]:
+    """For a month counted from January 1970. Its seed is its number counted from the year 0."""
+    return np.random.default_rng(12 * 1970 + month).standard_normal(DRAWS, dtype=np.float32)

@@ -9,7 +9,7 @@ from rdco_assets.execution.decisions import BreaksResolved, Decision, Halted, Re
 from rdco_assets.holdout.ledger.corrections import SeriesWithdrawn
 from rdco_assets.holdout.ledger.rows import Imported, ListImported, Recovered
 from rdco_assets.holdout.store.landing import manifest
-from rdco_assets.storage.tables import TRIAL_RETURNS
+from rdco_assets.storage.tables import LUCK_DRAWS, TRIAL_RETURNS
 from rdco_assets.storage.trading_tables import TRADING_TABLES
 from rdco_assets.storage.warehouse import Reader
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
@@ -24,6 +24,8 @@ EMPTY = "empty"
 # Of a surface's settings, these decide which bars it has. The others decide what is tried on them.
 _LAYOUT = {"symbols", "universe", "start", "cycle_starts", "rare_state", "comparison"}
 _SWEEP_LAYOUT = {"warmup_bars", "min_scored_bars"}
+# A trial's returns are many, and are written with its row or not at all. A signature depends on the workspace's key.
+_SUMS = {TRIAL_RETURNS: "0", LUCK_DRAWS: "sum(hash(trial_ids, maxima))"}
 
 
 class Versions:
@@ -52,8 +54,7 @@ class Versions:
 
     def _of_tables(self, reader: Reader, asset: str) -> str:
         table, others = TABLE_OF[asset], SIDE_TABLES.get(asset, ())
-        # A trial's returns are many, and are written with its row or not at all.
-        sums = {own: "0" if own is TRIAL_RETURNS else "sum(hash(t))" for own in (table, *others)}
+        sums = {own: _SUMS.get(own, "sum(hash(t))") for own in (table, *others)}
         found = [reader.tuples(f"SELECT count(*), {total} FROM {own} t")[0] for own, total in sums.items()]
         if not any(rows for rows, _ in found):
             return EMPTY

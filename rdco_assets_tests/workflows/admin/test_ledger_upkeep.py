@@ -11,7 +11,7 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import CHECKOUT, planted_rows, write_bars
 
-pytestmark = pytest.mark.usefixtures("without_dagster")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_dagster")]
 
 VERIFIER = CHECKOUT / "rdco_assets_tests" / "holdout" / "ledger" / "verify_export.py"
 DEBIT = "(SELECT seq FROM ledger WHERE kind = 'query_debited')"

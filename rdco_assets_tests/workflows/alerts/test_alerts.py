@@ -5,6 +5,8 @@ from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, strategy_source
 
+pytestmark = pytest.mark.slow
+
 
 def assert_says(received, *phrases):
     assert len(received) == len(phrases), received

@@ -17,7 +17,7 @@ from rdco_assets.workflows.trading.signals import SignalRunner
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, planted_rows, strategy_source
 
-pytestmark = pytest.mark.usefixtures("without_dagster")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_dagster")]
 
 IN_BLOCK = DATES[4400]
 
@@ -69,7 +69,6 @@ def signals_today(user):
     return SignalRunner(opening.open_live(state, [], "test", "test"), state.book, state.holdout).today("simulator")
 
 
-@pytest.mark.slow
 def test_an_added_symbol_is_always_a_member_and_the_holdout_and_trading_need_its_bars(imported):
     # Among so many members, one with no bars in the block would be let through.
     bond, crowd = planted_rows(1.5, 2), [f"M{number}" for number in range(30)]

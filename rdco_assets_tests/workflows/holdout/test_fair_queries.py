@@ -11,6 +11,8 @@ from rdco_assets.holdout.query import answering
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import TREND, strategy_source
 
+pytestmark = pytest.mark.slow
+
 RULE = "indicators.equal_slots(market, indicators.trailing_return(market, self.lookback) > 0)"
 PAST_THE_WALL = "market.dates[-1].year > 2008"
 
@@ -152,7 +154,6 @@ def test_an_abandoned_query_keeps_its_charge_and_gets_no_fail_and_no_second_try(
     swept.run("ledger", "verify")
 
 
-@pytest.mark.slow
 def test_a_notebook_sees_a_strategys_output_on_train_and_none_from_the_holdout(sealed, tmp_path):
     body = f"""
     display(f"seen {{market.dates[-1].year}}")

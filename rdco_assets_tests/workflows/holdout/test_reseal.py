@@ -9,8 +9,9 @@ from rdco_assets.workflows.holdout import job
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import DATES, SEAL_DATE, TREND, User, planted_rows, write_bars
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_eighteen_years_of_spy_year_by_year_and_in_one_jump(real_data, tmp_path):
     yearly = User(tmp_path / "yearly")
     yearly.run("init", yearly.root)

@@ -30,6 +30,8 @@ from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.holdout.ledger import verify_export
 from rdco_assets_tests.support import DATES, TREND, planted_rows, strategy_source
 
+pytestmark = pytest.mark.slow
+
 UP, FLAT = ("UP1", "UP2"), ("FLAT1", "FLAT2")
 slow = pytest.mark.slow
 
@@ -216,7 +218,6 @@ def test_the_wall_refuses_sealed_symbols_under_any_ticker_and_leaves_them_out_of
     assert wall(held.state)[0].startswith("`bars` has UP1, which block S1 holds back.")
 
 
-@pytest.mark.slow
 def test_a_candidate_gets_one_query_of_either_kind(held):
     first, second = cell(held, 63), cell(held, 70)
     assert (direct.submit(held, first), direct.submit(held, first, block="S2")) == ("PASS", "PASS")

@@ -8,6 +8,8 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import SEAL_DATE, TREND, planted_rows, write_bars
 
+pytestmark = pytest.mark.slow
+
 
 def cell(user, lookback):
     trials = user.state.book.trials.values()
@@ -30,7 +32,6 @@ def test_a_watched_candidate_and_its_neighbours_are_refused_free(swept):
     assert (direct.state(swept).sealed.spent, swept.events("submitted")) == (0, [])
 
 
-@pytest.mark.slow
 def test_a_watch_that_misses_the_block_changes_nothing(swept):
     block = direct.state(swept).sealed
     watch(swept, 63, date(2001, 1, 2), block.start - timedelta(days=1))
@@ -59,14 +60,12 @@ def test_a_near_copy_that_would_pass_fails_once_the_original_was_watched(swept, 
     assert answer["interval"]["low"] is None
 
 
-@pytest.mark.slow
 def test_a_short_watch_of_something_without_bars_still_lets_an_edge_pass(swept):
     watch(swept, 100, direct.state(swept).sealed.end - timedelta(days=90), members=("GONE",))
     assert direct.submit(swept, cell(swept, 63).id) == "PASS"
     assert len(swept.events("query_debited")[0]["hedges"]) == 1
 
 
-@pytest.mark.slow
 def test_a_watch_whose_bars_were_removed_or_are_wrong_is_refused_free(imported, tmp_path):
     direct.import_file(imported, write_bars(tmp_path / "wrong.parquet", GLD=planted_rows(0.0, 4)))
     direct.seal(imported, SEAL_DATE)
@@ -82,7 +81,6 @@ def test_a_watch_whose_bars_were_removed_or_are_wrong_is_refused_free(imported, 
     assert (direct.submit(imported, best), direct.state(imported).sealed.spent) == ("PASS", 1)
 
 
-@pytest.mark.slow
 @pytest.mark.every_run_is_real
 def test_a_watch_that_a_changed_library_breaks_is_refused_free(sealed, tmp_path, monkeypatch):
     (library := tmp_path / "site").mkdir()

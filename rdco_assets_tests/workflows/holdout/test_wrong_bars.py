@@ -20,7 +20,7 @@ from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
 from rdco_assets_tests.support import DATES, SEAL_DATE, imported_workspace, planted_rows, write_bars
 
-pytestmark = pytest.mark.usefixtures("without_dagster")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_dagster")]
 
 _random = np.random.default_rng(3)
 RIGHT, WRONG = planted_rows(1.5, 0), bar_rows(DATES, 100 * np.exp(_random.normal(0, 0.007, len(DATES))), _random)
@@ -98,7 +98,6 @@ def test_the_wrong_file_under_a_symbol_is_refused_free_and_then_judged_on_the_ri
     assert access_log_complete(mistaken.state) == []
 
 
-@pytest.mark.slow
 def test_holdout_job_makes_the_refreeze(mistaken, monkeypatch):
     monkeypatch.undo()
     revise(mistaken, SYN=RIGHT)
@@ -115,7 +114,6 @@ def test_a_small_revision_with_a_split_changes_nothing_and_cannot_be_frozen(swep
     assert (verdict(swept, direct.survivors(swept)[0]), scores(swept)) == ("PASS", scores(passed_original))
 
 
-@pytest.mark.slow
 def test_a_revision_that_was_itself_the_mistake_is_undone_by_another(swept):
     best = direct.survivors(swept)[0]
     revise(swept, SYN=past_the_wall(RIGHT, WRONG))
@@ -125,7 +123,6 @@ def test_a_revision_that_was_itself_the_mistake_is_undone_by_another(swept):
 
 
 @pytest.mark.parametrize("removed", [False, True])
-@pytest.mark.slow
 def test_bars_cannot_be_changed_after_an_answer_has_read_them(doomed, removed):
     failed = direct.survivors(doomed)[0]
     assert verdict(doomed, failed) == "FAIL"
@@ -139,7 +136,6 @@ def test_bars_cannot_be_changed_after_an_answer_has_read_them(doomed, removed):
     assert doomed.status()["blocks"][0]["spent"] == 1
 
 
-@pytest.mark.slow
 def test_status_names_the_next_block_when_the_bars_cannot_be_corrected(passed):
     revise(passed, SYN=past_the_wall(RIGHT, WRONG))
     passed.run("deploy", passed.events("submitted")[0]["trial_id"], "--yes")
@@ -150,7 +146,6 @@ def test_status_names_the_next_block_when_the_bars_cannot_be_corrected(passed):
     assert "the next date block is sealed on 2016-07-" in status["next_step"]
 
 
-@pytest.mark.slow
 def test_a_series_that_no_answer_read_can_be_corrected_and_the_unit_stays_spent(imported):
     revise(imported, OTHER=WRONG)
     direct.seal(imported, SEAL_DATE)
@@ -176,7 +171,6 @@ def test_a_few_members_that_cannot_be_corrected_count_as_missing(passed):
     assert answering.faulty_symbols(stores, state.sealed, trusted=["SYN"]) == {"SYN"}
 
 
-@pytest.mark.slow
 def test_a_wrong_benchmark_or_bill_rate_stops_every_query(imported):
     def rates(percent):
         rows = RIGHT.with_columns(close=pl.when(pl.col("date") > TRAIN_END).then(percent).otherwise(2.0))
@@ -193,7 +187,6 @@ def test_a_wrong_benchmark_or_bill_rate_stops_every_query(imported):
     assert verdict(imported, best) == "PASS"
 
 
-@pytest.mark.slow
 def test_a_supplement_is_corrected_too(sealed, monkeypatch):
     """Its query took the last unit and was then cut short, so it stays open until the bars are right."""
     revise(sealed, LATE=past_the_wall(RIGHT, WRONG))
@@ -261,7 +254,6 @@ def held(swept):
     return swept
 
 
-@pytest.mark.slow
 def test_a_symbol_block_is_corrected_until_its_first_answer(held):
     first, second = direct.survivors(held)[:2]
     held.run("remove", "A")

@@ -22,6 +22,8 @@ from rdco_assets_tests.ensembles import averaged, trend_weights
 from rdco_assets_tests.support import TREND, planted_rows, strategy_source, write_bars
 from rdco_assets_tests.workflows.trading.days import DAYS, SYN, deploy, trade
 
+pytestmark = pytest.mark.slow
+
 CELLS = 24
 
 
@@ -130,7 +132,6 @@ def test_survivors_of_one_horizon_make_no_ensemble(swept):
     assert "only daily satellites on main" in swept.refused("ensemble")
 
 
-@pytest.mark.slow
 def test_different_strategies_make_an_ensemble_with_the_weakest_frozen_prior_but_not_different_sleeves(ready):
     rule = "return (market.close > market.close.shift(63)) * 1.0"
     fitted = strategy_source("fitted", rule, prior="low", extra="mode = 'B'\ndef fit(self, past): return self")
@@ -145,10 +146,9 @@ def test_different_strategies_make_an_ensemble_with_the_weakest_frozen_prior_but
     assert "different sleeves (overlay, satellite)" in ready.refused("ensemble", veil, weekly)
     trial, row = build(ready, weekly, refitted), ready.events("strategy_registered")[-1]
     assert (row["mode"], row["family"], stop_of(ready, trial)[0]) == ("B", "daily trend + weekly trend", None)
-    assert ready.sql(f"SELECT bar FROM dsr_gate WHERE trial_id = '{trial.id}'") == [(0.95,)]
+    assert ready.sql(f"SELECT round(needed_z, 2) FROM dsr_gate WHERE trial_id = '{trial.id}'") == [(3.48,)]
 
 
-@pytest.mark.slow
 def test_its_steps_are_those_of_the_averaged_weights(built):
     trial, surface = the_ensemble(built), load_train(built.state).surfaces["main"]
     shown = built.run("explain", trial.id, "--json").json
@@ -158,7 +158,6 @@ def test_its_steps_are_those_of_the_averaged_weights(built):
     assert None not in shown["steps"].values()
 
 
-@pytest.mark.slow
 def test_the_comparison_is_that_of_the_stored_returns(built):
     trial = the_ensemble(built)
     comparison = explain.explain(built.workspace, trial.id).comparison
@@ -185,7 +184,6 @@ def test_the_comparison_is_that_of_the_stored_returns(built):
     built.run("report")
 
 
-@pytest.mark.slow
 def test_it_falls_with_its_weakest_constituent_however_good_its_own_figures(built):
     trial = the_ensemble(built)
     weakest = explain.explain(built.workspace, trial.id).comparison.constituents[-1].measurement
@@ -221,7 +219,6 @@ def max_n_passing(user, measurement):
     return low
 
 
-@pytest.mark.slow
 def test_an_interrupted_ensemble_is_counted_once_and_finished_by_a_run(ready, monkeypatch):
     stale = ensembles.propose(ready.workspace)
     with monkeypatch.context() as patch:
@@ -235,7 +232,6 @@ def test_an_interrupted_ensemble_is_counted_once_and_finished_by_a_run(ready, mo
     assert (ready.status()["trials"], stop_of(ready, stale.trial)[0]) == (CELLS + 1, None)
 
 
-@pytest.mark.slow
 def test_it_is_queried_and_traded_from_its_frozen_source(built):
     trial = the_ensemble(built)
     built.add_strategy("trend", TREND.replace("> 0", "< 0"))
@@ -259,7 +255,6 @@ def test_it_is_queried_and_traded_from_its_frozen_source(built):
     assert built.events("deployed")[0]["bands"]
 
 
-@pytest.mark.slow
 def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, monkeypatch):
     def peeks(*_):
         raise LookaheadError("It peeks.")
@@ -272,7 +267,6 @@ def test_a_leak_that_its_query_finds_is_charged_to_the_constituents_code(built, 
     assert "looked ahead" in built.refused("incubate", trial.id)
 
 
-@pytest.mark.slow
 def test_after_a_constituents_verdict_its_query_is_recorded_as_adaptive(built):
     trial = the_ensemble(built)
     assert direct.submit(built, trial.candidate.constituents[0].id) == "PASS"
@@ -293,7 +287,6 @@ def test_it_is_named_as_outdated_once_any_constituent_is_tried_again(built):
         notebook.trial_portfolio(built.workspace, old.id)
 
 
-@pytest.mark.slow
 def test_a_reseal_spends_nothing_on_it_and_asking_again_gives_the_same_candidate(built):
     old = the_ensemble(built)
     direct.run(built, "2017-12-29")
@@ -306,7 +299,6 @@ def test_a_reseal_spends_nothing_on_it_and_asking_again_gives_the_same_candidate
     assert (status["trials"], new.id in status["survivors"], status["notes"]) == (2 * CELLS + 2, True, [])
 
 
-@pytest.mark.slow
 def test_watching_it_is_a_look_for_its_constituents(built):
     trial = the_ensemble(built)
     deploying.grant_mandate(built.workspace, deploying.propose_incubation(built.workspace, trial.id))
@@ -316,7 +308,6 @@ def test_watching_it_is_a_look_for_its_constituents(built):
     assert f"its neighbour {trial.candidate.label} was watched" in refusal
 
 
-@pytest.mark.slow
 def test_its_fail_bars_its_constituents_under_any_name(doomed_ensemble):
     user, trial = doomed_ensemble, the_ensemble(doomed_ensemble)
     assert direct.submit(user, trial.candidate.id) == "FAIL"
@@ -335,7 +326,6 @@ def test_its_fail_bars_its_constituents_under_any_name(doomed_ensemble):
     assert clones <= set(user.sql("SELECT params, horizon, stage FROM gate_results"))
 
 
-@pytest.mark.slow
 def test_behind_a_constituents_fail_it_leaves_the_queue_free(doomed_ensemble):
     user, trial = doomed_ensemble, the_ensemble(doomed_ensemble)
     direct.enqueue(user, trial.candidate.constituents[-1].id)
@@ -346,7 +336,6 @@ def test_behind_a_constituents_fail_it_leaves_the_queue_free(doomed_ensemble):
     assert dropped["reason"].startswith("Its constituent")
 
 
-@pytest.mark.slow
 def test_a_symbol_block_answers_an_ensemble_and_its_pass_is_deployed_on_its_own_symbols(built, tmp_path):
     direct.import_file(built, write_bars(tmp_path / "spare.parquet", SPARE=planted_rows(1.5, 11)))
     direct.seal_symbols(built, ["SPARE"])

@@ -17,6 +17,8 @@ from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.support import DATES, SEAL_DATE, TREND, User, planted_rows, strategy_source, write_bars
 from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, account, add_settings, bar, passed_id, trade
 
+pytestmark = pytest.mark.slow
+
 FOLLOW = '[sizing]\nmethod = "follow"'
 YEAR = DAYS[:253]
 ROTATION = strategy_source(
@@ -130,7 +132,6 @@ def traded(user, row):
     return np.array(user.sql(query)).ravel()
 
 
-@pytest.mark.slow
 @pytest.mark.xdist_group("rotating")
 def test_a_replayed_year_of_two_mandates_in_the_same_symbols_follows_the_engine(rotating):
     [(other,)] = rotating.sql("SELECT min(trial_id) FROM gate_results WHERE strategy = 'trend'")
@@ -151,7 +152,6 @@ def test_a_replayed_year_of_two_mandates_in_the_same_symbols_follows_the_engine(
     assert account(rotating).breaks == ()
 
 
-@pytest.mark.slow
 @pytest.mark.xdist_group("rotating")
 def test_a_year_at_alpaca_follows_the_engine_through_partial_fills_and_refusals(rotating, monkeypatch):
     random, met = np.random.default_rng(0), set()

@@ -69,6 +69,7 @@ def assert_selling(user, alpaca):
 
 
 @pytest.mark.slow
+@pytest.mark.reported
 def test_a_halt_during_a_sweep_sells_at_alpaca_and_the_sweep_goes_on(holding, alpaca):
     def halt():
         return holding.in_a_process("halt"), [order["side"] for order in alpaca.open_orders]

@@ -23,6 +23,8 @@ from rdco_assets_tests.workflows.data.test_universes import follow_index, index
 from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, FIRST, SYN, account, deploy, land, quiet_rows, trade
 from rdco_assets_tests.workflows.trading.test_halt import meanwhile
 
+pytestmark = pytest.mark.slow
+
 WEEKS = DAYS[ENTRY : ENTRY + 10]
 
 

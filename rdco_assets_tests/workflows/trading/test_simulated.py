@@ -33,6 +33,8 @@ from rdco_assets_tests.workflows.trading.days import (
     trade,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def adopt(user, symbol, lot="100,80,2011-03-01", *options):
     return user.run("adopt", symbol, "--lot", lot, *options)
@@ -44,7 +46,6 @@ def rule(user):
     return dict(SYN.select("date", (pl.col("close") > pl.col("close").shift(lookback)).cast(pl.Float64)).rows())
 
 
-@pytest.mark.slow
 def test_sixty_days_give_the_backtests_signals_and_profits_that_add_up_to_the_brokers(passed):
     # From forty sessions before every lookback first says sell, so that the signal has both of its values.
     first = (
@@ -144,7 +145,6 @@ def test_a_split_between_downloads_is_no_loss_and_fires_no_stop(sealed):
     assert sealed.sql("SELECT round(sum(pnl), 6) FROM attribution WHERE mandate = 'Q'") == [(0,)]
 
 
-@pytest.mark.slow
 def test_the_kill_switch_closes_satellites_spares_the_core_and_is_announced_once(sealed, inbox):
     land(sealed, "CORE", quiet_rows(75, 75, 75))
     land(sealed, "SAT", quiet_rows(100, 100, 100))

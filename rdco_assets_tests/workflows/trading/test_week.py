@@ -30,7 +30,7 @@ from rdco_assets_tests.execution.fake_alpaca import FakeAlpaca
 from rdco_assets_tests.support import DATES, SEAL_DATE, imported_workspace, planted_rows, strategy_source
 from rdco_assets_tests.workflows.trading.days import DAYS, ENTRY, SYN, land, passed_id
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.reported]
 
 CALM_TREND = strategy_source(
     "trend",

@@ -15,6 +15,8 @@ from rdco_assets_tests.report.pages import report_of
 from rdco_assets_tests.support import TREND, imported_workspace, planted_rows, write_bars
 from rdco_assets_tests.theses import SOURCE, cyclical_rows, turns
 
+pytestmark = pytest.mark.slow
+
 # TRAIN ends in late 2007, in the slump. The block then has the slump of 2011.
 SEAL_DATE = "2013-01-31"
 
@@ -147,7 +149,6 @@ def test_the_same_anchors_recorded_with_hindsight_do_not(owner):
     assert validate(owner, "again").stage == "blacklist"
 
 
-@pytest.mark.slow
 def test_history_added_to_train_after_the_submission_cannot_steer_the_query(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     monkeypatch.undo()
@@ -157,7 +158,6 @@ def test_history_added_to_train_after_the_submission_cannot_steer_the_query(owne
     assert owner.events("query_answered")[0]["verdict"] == "PASS"
 
 
-@pytest.mark.slow
 def test_a_thesis_that_would_sit_out_the_block_is_refused_free(out):
     record(out, [*turns(2007)[2:], (date(2008, 6, 2), "price", "confirmed")])
     record(out, [(date(2007, 12, 28), name, "broken") for name in ("price", "supply")])
@@ -166,7 +166,6 @@ def test_a_thesis_that_would_sit_out_the_block_is_refused_free(out):
     assert direct.state(out).sealed.spent == 0
 
 
-@pytest.mark.slow
 def test_a_watched_thesis_is_hedged_out_of_its_renamed_twin(owner, monkeypatch):
     record_on_time(owner, turns(2011), monkeypatch)
     owner.add_strategy("twin", SOURCE.replace('name="cycle"', 'name="twin"'))
@@ -231,7 +230,6 @@ def test_the_example_and_its_history_cost_no_trial(out):
     assert n(out) == 0
 
 
-@pytest.mark.slow
 def test_the_ordinary_command_submits_a_thesis_from_a_workspace_with_nothing_to_sweep(owner):
     record(owner, turns(2011))
     trial_id = validate(owner).trial_id
@@ -244,7 +242,6 @@ def test_the_ordinary_command_submits_a_thesis_from_a_workspace_with_nothing_to_
     owner.run("ledger", "verify")
 
 
-@pytest.mark.slow
 def test_a_symbol_block_refuses_a_thesis_free(owner, tmp_path):
     direct.import_file(owner, write_bars(tmp_path / "spare.parquet", SPARE=planted_rows(0.0, 11)))
     direct.seal_symbols(owner, ["SPARE"])
