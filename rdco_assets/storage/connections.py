@@ -43,7 +43,10 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
     except duckdb.Error:  # No room to fold the log into the file. What was committed is safe in the log.
         engine.close()
     else:
-        engine.close() if not read_only and path.stat().st_size > LARGE_FILE_BYTES else idle.append(engine)
+        if not read_only and path.stat().st_size > LARGE_FILE_BYTES:
+            engine.close()
+        else:
+            idle.append(engine)
 
 
 @lru_cache(maxsize=2)

@@ -70,9 +70,18 @@ class GateResult(_TrialColumns):
         )
         if dsr is None:
             return row
-        row = replace(row, passed=not stop, tax_drag=measured.tax_drag, after_tax_sharpe=measured.after_tax_sharpe)
-        row = replace(row, joint_dsr=dsr.joint_dsr)
-        return replace(row, fills=dsr.fills, sharpe=dsr.sharpe, ir=dsr.ir, dsr=dsr.dsr, pbo=pbo.pbo if pbo else None)
+        return replace(
+            row,
+            passed=not stop,
+            fills=dsr.fills,
+            sharpe=dsr.sharpe,
+            tax_drag=measured.tax_drag,
+            after_tax_sharpe=measured.after_tax_sharpe,
+            ir=dsr.ir,
+            dsr=dsr.dsr,
+            pbo=pbo.pbo if pbo else None,
+            joint_dsr=dsr.joint_dsr,
+        )
 
     @property
     def label(self) -> str:

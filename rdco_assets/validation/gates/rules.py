@@ -20,8 +20,8 @@ from rdco_assets.validation.verdict.settings import VerdictSettings
 if TYPE_CHECKING:
     from rdco_assets.validation.gates.surface import SurfaceGates
 
-# The critical value lies about this far above the best t statistic that luck gives on average.
-CRITICAL_OVER_LUCK = normal_quantile(0.8)
+# The critical value lies about this quantile of the normal above the best t statistic that luck gives on average.
+CRITICAL_OVER_LUCK = 0.8
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class JointRule:
         critical, least_dsr = dsr.critical_z(search, self.settings), self.settings.dsr.of(prior_strength)
         return Thresholds(
             max(search.n, self.settings.min_trials),
-            critical - CRITICAL_OVER_LUCK,
+            critical - normal_quantile(CRITICAL_OVER_LUCK),
             dsr=least_dsr if least_dsr > DsrThresholds().of(prior_strength) else None,
             z=critical + self.settings.joint.margin.of(prior_strength),
         )
