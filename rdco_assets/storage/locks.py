@@ -28,9 +28,9 @@ def locked(path: Path, resource: str, *, wait: bool = True) -> Iterator[None]:
         if not (wait and _acquired(lock, LOCK_WAIT_SECONDS)):
             raise RefusedError(f"There is other work on {resource}, by {_named_in(holder)}. Try again when it ends.")
     try:
-        if lock.lock_counter == 1:
+        if lock.lock_counter == 1 and _named_in(holder) != (name := _this_process()):
             with suppress(OSError):  # On a full disk, it goes unnamed.
-                holder.write_text(_this_process(), encoding="utf-8", errors="backslashreplace")
+                holder.write_text(name, encoding="utf-8", errors="backslashreplace")
         yield
     finally:
         lock.release()

@@ -2,13 +2,15 @@
 
 import errno
 import os
+import pickle
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,6 +23,7 @@ from rdco_assets.storage import migrations
 from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached
 from rdco_assets.storage.files import replacing
 from rdco_assets.storage.locks import locked
+from rdco_assets.storage.query_cache import QueryCache, cache_for
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import TABLES
 
@@ -35,7 +38,14 @@ _SYSTEM_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.E
 
 @dataclass(frozen=True)
 class Reader:
-    connection: duckdb.DuckDBPyConnection
+    """It connects only once it is asked something that is not in its `cache`."""
+
+    connect: Callable[[], duckdb.DuckDBPyConnection]
+    cache: QueryCache | None = None
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        return self.connect()
 
     def frame(self, query: str, *params: object) -> pl.DataFrame:
         frame: pl.DataFrame = self.connection.sql(query, params=list(params) or None).pl()
@@ -46,7 +56,10 @@ class Reader:
         return map(pl.DataFrame, self.connection.sql(query, params=list(params) or None).to_arrow_reader(16_384))
 
     def tuples(self, query: str, *params: object) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query, list(params)).fetchall()
+        def fetch() -> list[tuple[Any, ...]]:
+            return self.connection.execute(query, list(params)).fetchall()
+
+        return self.cache.rows(pickle.dumps((query, params)), fetch) if self.cache else fetch()
 
     def rows(self, table: Table, row: type[Row], where: str = "true", *params: object) -> list[Row]:
         """Rows as dataclasses whose fields are named after columns, in the order in which they were written."""
@@ -122,21 +135,26 @@ class Warehouse:
         Reads within the block share the open file, which takes a tenth of the time. Nothing may write there.
         """
         if outer := _READING.get().get(self.path):
-            with self._reporting_damage(read_only=True), closing(outer.connection.cursor()) as connection:
-                yield Reader(connection.execute(f"USE {ALIAS}"))
+            with self._reporting_damage(read_only=True), ExitStack() as stack:
+                yield Reader(
+                    lambda: stack.enter_context(outer.connection.cursor()).execute(f"USE {ALIAS}"), outer.cache
+                )
             return
         with self.lock():
             if not self.path.exists():
                 with closing(duckdb.connect(config=SEALED_OFF)) as connection:
                     migrations.create(connection)
-                    yield Reader(connection)
+                    yield Reader(lambda: connection)
                 return
-            with self._connect(read_only=True) as connection:
-                if not migrations.is_outdated(connection):
+            with ExitStack() as stack:
+                cache = cache_for(self.path)
+                reader = Reader(lambda: stack.enter_context(self._connect(read_only=True)), cache)
+                cache.is_opened = cache.is_opened or not migrations.is_outdated(reader.connection)
+                if cache.is_opened:
                     before = _READING.get()
-                    _READING.set({**before, self.path: Reader(connection)})
+                    _READING.set({**before, self.path: reader})
                     try:
-                        yield Reader(connection)
+                        yield reader
                     finally:
                         _READING.set(before)
                     return
@@ -144,7 +162,7 @@ class Warehouse:
                 with upgraded.write():
                     pass
                 with upgraded._connect(read_only=True) as connection:
-                    yield Reader(connection)
+                    yield Reader(lambda: connection)
 
     @contextmanager
     def copied(self) -> Iterator["Warehouse"]:
@@ -173,7 +191,7 @@ class Warehouse:
                 with self._connect(read_only=False) as connection:
                     connection.begin()
                     migrations.upgrade(connection)
-                    yield Writer(connection)
+                    yield Writer(lambda: connection)
                     connection.commit()
             except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
                 raise StorageError(

@@ -33,9 +33,9 @@ def read(warehouse, query="SELECT count(*) FROM plan_notes"):
 def test_an_engine_that_wrote_to_a_large_file_is_not_kept(warehouse, monkeypatch):
     monkeypatch.setattr(connections, "LARGE_FILE_BYTES", 0)
     add_note(warehouse)
-    assert not connections._idle_engines(warehouse.path)
+    assert not any(connections._idle_engines(warehouse.path).values())
     assert read(warehouse) == [(2,)]
-    assert connections._idle_engines(warehouse.path)
+    assert any(connections._idle_engines(warehouse.path).values())
 
 
 def test_a_reader_of_the_snapshot_blocks_no_writer(warehouse):

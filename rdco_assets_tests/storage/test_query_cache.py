@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+from datetime import date
+from unittest import mock
+
+import pytest
+
+from rdco_assets.core.errors import IntegrityError
+from rdco_assets.storage import warehouse as module
+from rdco_assets.storage.warehouse import Warehouse
+
+DETAIL = "SELECT detail FROM plan_notes"
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    warehouse = Warehouse(tmp_path)
+    with warehouse.write() as tables:
+        tables.connection.execute("INSERT INTO plan_notes VALUES ('a', true, 'b')")
+    assert warehouse.query(DETAIL) == [("b",)]
+    return warehouse
+
+
+def test_a_repeated_query_does_not_open_the_file(warehouse):
+    with mock.patch.object(module, "attached") as attached:
+        assert warehouse.query(DETAIL) == [("b",)]
+    attached.assert_not_called()
+
+
+@pytest.mark.parametrize("ending", ["connection.close()", "os._exit(0)"], ids=["closed", "left in the log"])
+def test_another_process_s_write_is_seen_even_if_the_file_keeps_its_time(warehouse, ending):
+    before = warehouse.path.stat()
+    script = f"""
+import duckdb, os, sys
+connection = duckdb.connect(sys.argv[1])
+connection.execute("UPDATE plan_notes SET detail = 'c'")
+{ending}"""
+    subprocess.run([sys.executable, "-c", script, warehouse.path], check=True)
+    os.utime(warehouse.path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert warehouse.query(DETAIL) == [("c",)]
+
+
+def test_a_writer_reads_what_it_has_just_written(warehouse):
+    with warehouse.write() as tables:
+        assert tables.tuples(DETAIL) == [("b",)]
+        tables.connection.execute("UPDATE plan_notes SET detail = 'c'")
+        assert tables.tuples(DETAIL) == [("c",)]
+    assert warehouse.query(DETAIL) == [("c",)]
+
+
+def test_damage_past_the_headers_is_reported(warehouse):
+    with warehouse.path.open("r+b") as file:
+        file.seek(3 * 4096)
+        file.write(bytes(warehouse.path.stat().st_size - file.tell()))
+    with pytest.raises(IntegrityError):
+        warehouse.query(DETAIL)
+
+
+def test_parameters_that_compare_equal_are_told_apart(warehouse):
+    found = [warehouse.query("SELECT ?::VARCHAR", value) for value in (1, 1.0, True, "2020-01-02", date(2020, 1, 3))]
+    assert found == [[("1",)], [("1.0",)], [("true",)], [("2020-01-02",)], [("2020-01-03",)]]
+
+
+def test_one_reader_s_edit_does_not_reach_the_next(warehouse):
+    warehouse.query(DETAIL).clear()
+    warehouse.query("SELECT [1, 2]")[0][0].clear()
+    assert (warehouse.query(DETAIL), warehouse.query("SELECT [1, 2]")) == ([("b",)], [([1, 2],)])
