@@ -50,7 +50,7 @@ def __getattr__(name: str) -> object:
     if name == "indicators":
         return import_module(f"{__name__}.indicators")
     if name in __all__:  # `contract` imports the other classes.
-        return getattr(import_module(f"{__name__}.strategy.contract"), name)
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.strategy.contract"), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rdco_assets.core import exchange
 from rdco_assets.core.errors import DataError, HoldoutAccessError, StrategyError
-from rdco_assets.core.units import Floats
+from rdco_assets.core.units import Floats, Mask
 
 CACHE_BYTES = 192 * 2**20
 
@@ -34,12 +34,15 @@ class Inputs:
 
     def arrays(self) -> list[Floats]:
         """Every array, in the order in which `map` takes them."""
-        return [*(getattr(self, f.name) for f in fields(self) if f.name != "features"), *self.features.values()]
+        return [*(getattr(self, name) for name in _ARRAYS), *self.features.values()]
 
     def map(self, change: Callable[[Floats], Floats]) -> "Inputs":
         """Apply `change` to every array."""
-        arrays = {f.name: change(getattr(self, f.name)) for f in fields(self) if f.name != "features"}
+        arrays = {name: change(getattr(self, name)) for name in _ARRAYS}
         return Inputs(**arrays, features={name: change(values) for name, values in self.features.items()})
+
+
+_ARRAYS = [own.name for own in fields(Inputs) if own.name != "features"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +82,8 @@ class Market:
     _cache: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False)
 
     def __post_init__(self) -> None:
-        self.inputs.map(_lock)
+        for values in self.inputs.arrays():
+            values.flags.writeable = False
 
     def __reduce__(self) -> tuple[type["Market"], tuple[pd.DatetimeIndex, pd.Index, Inputs]]:
         """Pickle the arrays without the cache. They are read-only again once loaded."""
@@ -121,7 +125,7 @@ class Market:
     @property
     def members(self) -> pd.DataFrame:
         """True where a symbol may be held, dates by symbols: it has a close, and is in the surface's index if any."""
-        return self._frame(self.inputs.members) > 0
+        return self._frame(self.inputs.members > 0)
 
     @property
     def benchmark(self) -> "pd.Series[float]":
@@ -283,7 +287,7 @@ class Market:
         # Under copy-on-write, a shallow copy keeps one cell's edits from reaching the next cell.
         return cast(T, value.copy(deep=False) if isinstance(value, pd.DataFrame | pd.Series) else value)
 
-    def _frame(self, values: Floats) -> pd.DataFrame:
+    def _frame(self, values: Floats | Mask) -> pd.DataFrame:
         return pd.DataFrame(values, index=self.dates, columns=self.symbols, copy=False)
 
     def _series(self, values: Floats) -> "pd.Series[float]":
@@ -302,8 +306,3 @@ def relative_change(prices: Floats, lookback: int, skip: int = 0) -> Floats:
             )
         change -= 1
     return change
-
-
-def _lock(values: Floats) -> Floats:
-    values.flags.writeable = False
-    return values

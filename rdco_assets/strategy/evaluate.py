@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.market import Market
-from rdco_assets.core.row_blocks import row_blocks
+from rdco_assets.core.row_blocks import row_blocks, row_sums
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.core.words import listed
 from rdco_assets.strategy.composite import Composite
@@ -129,7 +129,7 @@ def _conform(frame: object, market: Market, first: int, weights: Floats) -> None
         np.fmax(given, 0.0, out=block)
         if (below := given < -TOLERANCE).any():
             negative[rows] = below.any(axis=1)
-        levered[rows] = block.sum(axis=1) > 1 + TOLERANCE
+        levered[rows] = row_sums(block) > 1 + TOLERANCE
         block[(block <= TOLERANCE) & (block > 0)] = 0.0
     for wrong, fault in (
         (negative, "a negative weight; strategies are long-only"),

@@ -17,8 +17,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rdco_assets.core.market import Market, relative_change
-from rdco_assets.core.row_blocks import row_blocks
-from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.core.row_blocks import row_blocks, row_sums
+from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.strategy.shared_past import windowed
 
 # So many rows of a wide market stay in the processor's cache while they are turned into columns.
 TRANSPOSED_ROWS = 128
@@ -78,7 +79,7 @@ def trailing_return(market: Market, lookback: int, skip: int = 0) -> pd.DataFram
     return _like(market.close, relative_change(market.inputs.close, lookback, skip))
 
 
-@indicator
+@windowed
 def moving_average(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's mean close over the last `window` bars, today's included.
 
@@ -98,7 +99,7 @@ def moving_average(market: Market, window: int) -> pd.DataFrame:
     return _by_symbol(market.close, lambda close: close.rolling(window).mean())
 
 
-@indicator
+@windowed
 def volatility(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's annual volatility, as a fraction, over the last `window` returns, today's included.
 
@@ -120,7 +121,7 @@ def volatility(market: Market, window: int) -> pd.DataFrame:
     return _by_symbol(market.returns, lambda returns: returns.rolling(window).std()) * float(np.sqrt(BARS_PER_YEAR))
 
 
-@indicator
+@windowed
 def prior_high(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's highest close in the `window` bars before today. A close above it is a breakout.
 
@@ -140,7 +141,7 @@ def prior_high(market: Market, window: int) -> pd.DataFrame:
     return _prior_extreme(market, window, np.maximum)
 
 
-@indicator
+@windowed
 def prior_low(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's lowest close in the `window` bars before today.
 
@@ -176,13 +177,15 @@ def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
     [False, True, True, False]
     """
     entering, leaving = _flags(entries, entries), _flags(exits, entries)
-    held, silent = (np.packbits(flags, axis=1) for flags in (entering & ~leaving, ~(entering | leaving)))
+    rises, falls = _packed(entering), _packed(leaving)
+    held, silent = rises & ~falls, ~(rises | falls)
     span = 1
     while span < len(held):  # Each row knows its last `span` rows. If those are silent, the ones before them decide.
         held[span:] |= held[:-span] & silent[span:]
         silent[span:] &= silent[:-span]
         span *= 2
-    return _like(entries, np.unpackbits(held, axis=1, count=entering.shape[1]).view(np.bool_))
+    flags = np.unpackbits(held).reshape(len(held), 8 * held.shape[1])[:, : entering.shape[1]]
+    return _like(entries, flags.astype(np.bool_))
 
 
 def highest(values: pd.DataFrame, places: "pd.Series[float]") -> pd.DataFrame:
@@ -234,8 +237,7 @@ def equal_slots(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     2024-02-02  0.5  0.0
     2024-02-05  0.5  0.5
     """
-    slots = market.cached(equal_slots, lambda: market.inputs.members / _counts(market.inputs.members))
-    return _like(market.close, slots * _flags(held, market.close))
+    return _shared_equally(market, held, among_held=False)
 
 
 def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
@@ -258,12 +260,16 @@ def fully_invested(market: Market, held: pd.DataFrame) -> pd.DataFrame:
     2024-02-02  1.0  0.0
     2024-02-05  0.5  0.5
     """
-    members, flags = market.inputs.members, _flags(held, market.close)
-    weights = np.empty(members.shape)
+    return _shared_equally(market, held, among_held=True)
+
+
+def _shared_equally(market: Market, held: pd.DataFrame, *, among_held: bool) -> pd.DataFrame:
+    close, members = market.close, market.inputs.members
+    flags, weights = _flags(held, close), np.empty(members.shape)
     for rows in row_blocks(weights):
         block = np.multiply(members[rows], flags[rows], out=weights[rows])
-        block /= _counts(block)
-    return _like(market.close, weights)
+        block *= 1 / np.maximum(row_sums(block if among_held else members[rows]), 1)[:, None]
+    return _like(close, weights)
 
 
 def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
@@ -295,10 +301,12 @@ def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:
     return values if values.dtype == np.bool_ else frame.to_numpy(dtype=np.float64, na_value=0.0) != 0
 
 
-def _counts(chosen: Floats) -> Floats:
-    """Each row's sum, and at least 1."""
-    counts: Floats = np.maximum(chosen.sum(axis=1, keepdims=True), 1)
-    return counts
+def _packed(flags: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """Eight symbols to a byte. `np.packbits` along an axis takes longer for each row than for its flags."""
+    rows, width = len(flags), -(-flags.shape[1] // 8)
+    padded = np.zeros((rows, 8 * width), np.bool_)
+    padded[:, : flags.shape[1]] = flags
+    return np.packbits(padded).reshape(rows, width)
 
 
 def _like(frame: pd.DataFrame, values: NDArray[Any]) -> pd.DataFrame:

@@ -51,6 +51,15 @@ def test_windows_equal_those_of_pandas(window):
     assert_frame_equal(indicators.moving_average(market, window), rolling.mean(), check_exact=True)
 
 
+def test_slots_equal_dividing_by_the_number_of_members(monkeypatch):
+    monkeypatch.setattr("rdco_assets.core.row_blocks.BLOCK_VALUES", 28)
+    members = np.random.default_rng(0).random(MARKET.close.shape) < 0.6
+    market = Market(MARKET.dates, MARKET.symbols, replace(MARKET.inputs, members=members * 1.0))
+    held = market.returns > 0
+    plain = (held & members).div(members.sum(axis=1).clip(1), axis=0)
+    assert_frame_equal(indicators.equal_slots(market, held), plain, check_exact=True)
+
+
 def test_full_investment_equals_dividing_by_the_number_held(monkeypatch):
     monkeypatch.setattr("rdco_assets.core.row_blocks.BLOCK_VALUES", 28)
     held = MARKET.returns > 0
@@ -58,9 +67,10 @@ def test_full_investment_equals_dividing_by_the_number_held(monkeypatch):
     assert_frame_equal(indicators.fully_invested(MARKET, held), plain, check_exact=True)
 
 
+@pytest.mark.parametrize("symbols", [1, 8, 20])
 @pytest.mark.parametrize("often", [0.003, 0.3])
-def test_held_between_equals_carrying_the_last_event_forward(often):
-    entries, exits = (pd.DataFrame(draws < often) for draws in np.random.default_rng(0).random((2, 700, 20)))
+def test_held_between_equals_carrying_the_last_event_forward(often, symbols):
+    entries, exits = (pd.DataFrame(draws < often) for draws in np.random.default_rng(0).random((2, 700, symbols)))
     last_event = (entries & ~exits).astype(float).where(entries | exits).ffill()
     assert_frame_equal(indicators.held_between(entries, exits), last_event == 1)
 

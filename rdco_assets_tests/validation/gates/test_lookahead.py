@@ -30,6 +30,7 @@ LEAKS = {
     "late": "held ^= (peek > 0) & (np.arange(len(held)) > 440)[:, None]",
     "late with many symbols": "held ^= (peek > 0) & (np.arange(len(held)) > 440)[:, None] & (held.shape[1] > 50)",
     "that dodges one symbol's crashes": f"held |= {ONE_SYMBOL}; held &= ~((peek < -0.2) & {ONE_SYMBOL})",
+    "of one symbol's mean in one cell": f"held ^= (market.close > market.close.mean()) & {ONE_SYMBOL} & (self.n == 20)",
     "that knows who will be delisted": "held &= market.members.iloc[-1]",
     "beside a named symbol": f"market.close['S43']; held ^= (peek > 0) & {MONTH_START} & (self.n == 10)",
     "that needs many symbols": f"held ^= (peek > 0) & {MONTH_START} & (self.n == 5); held &= held.shape[1] > 50",
@@ -69,6 +70,13 @@ def test_a_leak_is_caught(leak, surface):
     fault = faults(LEAKS[leak], surface)[-1]
     assert isinstance(fault, LookaheadError)
     assert ("same data" in str(fault)) == ("key" in leak or "randomness" in leak)
+
+
+@pytest.mark.every_run_is_real
+def test_a_peek_beyond_the_altered_year_is_caught():
+    long = synthetic_surface([f"S{number:02}" for number in range(60)], bars=1200)
+    line = f"held ^= (market.close.shift(-400) > market.close) & {ONE_SYMBOL} & (held.shape[1] > 50) & (self.n == 20)"
+    assert isinstance(faults(line, long)[-1], LookaheadError)
 
 
 @pytest.mark.parametrize(
