@@ -56,7 +56,7 @@ def open_instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
             f"Dagster cannot start: {' '.join(str(error).split())[:200]} Mend dagster.yaml, or delete "
             f"{workspace.dagster_home}, which holds only the history of runs."
         ) from error
-    with kept_connections(workspace.dagster_home), instance:
+    with kept_connections(instance), instance:
         try:
             yield instance
         except Exception as error:

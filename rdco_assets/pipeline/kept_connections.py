@@ -1,56 +1,47 @@
-"""Keeps Dagster's SQLite files open. It opens one for each event, and SQLite then folds in its log at each close."""
+"""Keeps Dagster's SQLite files open. For each event it makes an engine, compiles its SQL afresh and opens the file."""
 
-import os
 import sqlite3
-import threading
-from collections import defaultdict
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from sqlalchemy import Connection, Dialect, Engine, event
+import dagster as dg
+import sqlalchemy
+from sqlalchemy import Engine, QueuePool, event
+
+# By address, the engines that this thread keeps.
+_kept = ContextVar[dict[str, Engine] | None]("kept", default=None)
 
 
 @contextmanager
-def kept_connections(folder: Path) -> Iterator[None]:
-    """Within the block, a connection that this thread closes to a file in the folder is used again."""
-    idle, thread = defaultdict[str, list[sqlite3.Connection]](list), threading.get_ident()
-    dialects, compiled = dict[type, Dialect](), dict[Any, Any]()
-    inside = f"{folder}{os.sep}"
-
-    def is_ours(path: str | None) -> bool:
-        return threading.get_ident() == thread and (path or "").startswith(inside)
-
-    def connect(_dialect: object, _record: object, arguments: list[str], options: dict[str, Any]) -> object:
-        if not is_ours(path := str(arguments[0]) if arguments else ""):
-            return None
-        if idle[path]:
-            return _unsynced(idle[path].pop())
-
-        class Kept(sqlite3.Connection):
-            def close(self) -> None:
-                idle[path].append(self)
-
-        connection = sqlite3.connect(path, **options, factory=Kept)
-        opened.callback(sqlite3.Connection.close, connection)
-        return _unsynced(connection)
-
-    def share_statements(connection: Connection) -> None:
-        """Each event has an engine of its own too, which would compile its SQL afresh."""
-        if is_ours(connection.engine.url.database):
-            connection.dialect = dialects.setdefault(type(connection.dialect), connection.dialect)
-            connection.execution_options(compiled_cache=compiled)
-
-    with ExitStack() as opened:
-        for name, listener in (("do_connect", connect), ("engine_connect", share_statements)):
-            event.listen(Engine, name, listener)
-            opened.callback(event.remove, Engine, name, listener)
+def kept_connections(instance: dg.DagsterInstance) -> Iterator[None]:
+    """Within the block, this thread has one engine for each of the instance's SQLite files."""
+    for storage in (instance.event_log_storage, instance.run_storage):
+        module = vars(sys.modules[type(storage).__module__])
+        if module.get("create_engine") is sqlalchemy.create_engine:
+            module["create_engine"] = _engine
+    token = _kept.set(engines := dict[str, Engine]())
+    try:
         yield
+    finally:
+        _kept.reset(token)
+        for engine in engines.values():
+            engine.pool.dispose()
 
 
-def _unsynced(connection: sqlite3.Connection) -> sqlite3.Connection:
-    """With a log, which a run's file gets only after its first use, a power cut loses only the last events."""
-    if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+def _engine(address: str, **options: Any) -> Engine:
+    if (engines := _kept.get()) is None or not address.startswith("sqlite:"):
+        return sqlalchemy.create_engine(address, **options)
+    if address not in engines:
+        engine = engines[address] = sqlalchemy.create_engine(address, **options | {"poolclass": QueuePool})
+        engine.dispose = lambda close=True: None  # type: ignore[method-assign]
+        event.listen(engine, "connect", _unsynced)
+    return engines[address]
+
+
+def _unsynced(connection: sqlite3.Connection, _record: object) -> None:
+    """Dagster gives each file a log, but only after its tables. With one, a power cut loses only the last events."""
+    if connection.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",):
         connection.execute("PRAGMA synchronous = NORMAL")
-    return connection

@@ -1,16 +1,26 @@
-from sqlalchemy import NullPool, create_engine
+import sqlite3
 
-from rdco_assets.pipeline.kept_connections import kept_connections
+import dagster as dg
+from sqlalchemy import Engine, event
 
-NORMAL, FULL = 1, 2
+from rdco_assets.pipeline.instance import open_instance
 
 
-def test_a_file_is_synced_at_each_commit_until_it_has_a_log(tmp_path):
-    def pragma(text):
-        with create_engine(f"sqlite:///{tmp_path / 'run.db'}", poolclass=NullPool).connect() as connection:
-            return connection.exec_driver_sql(f"PRAGMA {text}").scalar()
+def test_each_file_is_opened_once_and_closed_with_the_instance(imported):
+    opened = []
 
-    with kept_connections(tmp_path):
-        assert pragma("synchronous") == FULL
-        pragma("journal_mode = WAL")
-        assert pragma("synchronous") == NORMAL
+    def note(connection, _record):
+        opened.append(connection)
+
+    with open_instance(imported.workspace) as instance:
+        instance.report_runless_asset_event(dg.AssetMaterialization("first"))
+        event.listen(Engine, "connect", note)
+        try:
+            instance.report_runless_asset_event(dg.AssetMaterialization("second"))
+        finally:
+            event.remove(Engine, "connect", note)
+    assert opened == []
+    assert not list(imported.workspace.dagster_home.rglob("*-wal"))
+    index = sqlite3.connect(imported.workspace.dagster_home / "history" / "runs" / "index.db")
+    assert {'["first"]', '["second"]'} <= {key for (key,) in index.execute("SELECT asset_key FROM asset_keys")}
+    index.close()
