@@ -58,10 +58,12 @@ def report_at_exit(workspace: "Workspace") -> "Workspace":
     return AT_EXIT.enter_context(reported(workspace))
 
 
-def start_workers(*, past_the_wall: bool = False) -> None:
+def start_workers(*, second: bool = False, past_the_wall: bool = False) -> None:
     """Have the processes that run strategies load their libraries while this one loads its own."""
-    from rdco_assets.strategy.worker.process import TRAIN_WORKER, WALL_WORKER
+    from rdco_assets.strategy.worker.process import SECOND_WORKER, TRAIN_WORKER, WALL_WORKER
 
     TRAIN_WORKER.start()
+    if second:
+        SECOND_WORKER.start()
     if past_the_wall:
         WALL_WORKER.start()

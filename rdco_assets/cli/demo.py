@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-demo")) -> None:
     """Go from prices to a verdict and paper trading, offline, on real stocks and a synthetic series with an edge."""
-    start_workers(past_the_wall=True)
+    start_workers()
     from rdco_assets.cli.summary import show_funnel_table
     from rdco_assets.workflows.admin import demo as workflow
     from rdco_assets.workflows.views.holdout_text import verdict_line
@@ -34,6 +34,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     workspace, seal_date = workflow.prepare(folder)
     report_at_exit(workspace)
 
+    start_workers(second=True)  # One at a time, while a core is idle.
     say("\n2. Seal the holdout, before any search.")
     if read_status(workspace).blocks:
         say("It is already sealed.")
@@ -43,6 +44,7 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     say("\n3. Sweep the strategies, and put every trial to the gates.")
     found = run_pipeline(workspace, None, [], ask=False)
 
+    start_workers(past_the_wall=True)
     say("\n4. Ask the holdout about the best survivor on the synthetic surface.")
     asked = [query.submission.trial_id for query in found.queries]
     planted = [survivor.trial_id for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]

@@ -153,11 +153,12 @@ def fetch(source: Source = None, symbols: Fetched = None, revise: Revise = False
     """Bring bars, VIX, bill rates and index membership up to date, encrypted. SPY's history needs no key."""
     from rdco_assets.cli.import_summary import show_import
     from rdco_assets.workflows.data import fetching
+    from rdco_assets.workflows.data.fetching import sources
     from rdco_assets.workflows.views.status import read_status
 
     workspace = open_workspace()
     names = [name for typed in symbols or () for name in typed.split(",")]
-    outcomes = fetching.fetch(workspace, source, names, revise=revise)
+    outcomes = sources.fetch(workspace, source, names, revise=revise)
     show_import(fetching.imported(outcomes), revise)
     for outcome in outcomes:
         say(f"{outcome.label}: {outcome.summary}")

@@ -8,11 +8,8 @@ from rdco_assets.pipeline.messages import plain_refusals
 from rdco_assets.pipeline.resources import WorkspaceResource
 from rdco_assets.pipeline.specs import asset_spec
 from rdco_assets.pipeline.steps import Results, materialized, step
-from rdco_assets.workflows.data import fetching
 from rdco_assets.workflows.data.train import publish
-from rdco_assets.workflows.lineage.provenance import stands
-from rdco_assets.workflows.lineage.record import read_record
-from rdco_assets.workflows.lineage.versions import Versions
+from rdco_assets.workflows.lineage.provenance import outdated
 from rdco_assets.workflows.state import WorkspaceState
 from rdco_assets.workflows.trading import daily
 
@@ -31,7 +28,11 @@ def landed_bars(context: dg.AssetExecutionContext, workspace: WorkspaceResource,
         if config.if_due and (reason := daily.reason_to_skip(opened)):  # It may have been queued behind an earlier try.
             context.log.info(reason)
             return
-        outcomes = fetching.fetch(opened, progress=context.log.info) if config.fetch else []
+        outcomes = []
+        if config.fetch:
+            from rdco_assets.workflows.data.fetching.sources import fetch
+
+            outcomes += fetch(opened, progress=context.log.info)
         outcomes += daily.refresh(workspace.read(), context.log.info) if config.live else []
         sources = {outcome.label: outcome.report for outcome in outcomes}
         if config.if_due and (reason := daily.reason_to_wait(opened, outcomes)):
@@ -57,10 +58,8 @@ def train(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Re
 @dg.multi_asset(specs=[asset_spec(name, "data") for name in ("bars", "features")], can_subset=True)
 def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     def work(state: WorkspaceState) -> None:
-        versions, record = Versions(state), read_record(state.workspace)
-        chosen = [key.path[0] for key in context.selected_asset_keys]
-        if outdated := [asset for asset in chosen if not stands(asset, versions, record)]:
-            publish(state, workspace.train(state), outdated)
+        if assets := outdated(state, [key.path[0] for key in context.selected_asset_keys]):
+            publish(state, workspace.train(state), assets)
 
     yield from step(context, workspace, work)
 

@@ -12,6 +12,7 @@ from rdco_assets.pipeline.steps import Figures, Results, step
 from rdco_assets.workflows.data.asset_checks import wall
 from rdco_assets.workflows.lineage import pricing
 from rdco_assets.workflows.lineage.dependencies import GATES
+from rdco_assets.workflows.lineage.provenance import outdated
 from rdco_assets.workflows.research import judging, planning, sweeping
 from rdco_assets.workflows.research.leakage_audit import publish as publish_audit
 from rdco_assets.workflows.state import WorkspaceState
@@ -70,7 +71,11 @@ def sweep_results(context: dg.AssetExecutionContext, workspace: WorkspaceResourc
 
 @dg.multi_asset(specs=[asset_spec("leakage_audit", "audit")])
 def leakage_audit(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
-    yield from step(context, workspace, lambda state: publish_audit(state, workspace.train(state)))
+    def work(state: WorkspaceState) -> None:
+        if outdated(state, ["leakage_audit"]):
+            publish_audit(state, workspace.train(state))
+
+    yield from step(context, workspace, work)
 
 
 @dg.multi_asset(specs=[asset_spec(name, "gates") for name in GATES])

@@ -9,6 +9,7 @@ from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
 from rdco_assets.workflows.holdout import job, open_queries
 from rdco_assets.workflows.jobs import Jobs
+from rdco_assets.workflows.lineage.train_version import surfaces_version
 from rdco_assets.workflows.research import ensembles, planning
 from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early
 from rdco_assets.workflows.research.planning import Plan
@@ -60,6 +61,7 @@ def run(
             if grids:
                 state.serve(train.feed)  # Before any strategy sees it, so that no kill leaves its dates free to seal.
             with checking_early(workspace.config, grids):
+                surfaces_version(state, train.feed)
                 return state, jobs.run_research(state, only, train)
     confirm()  # The lock is not held while a person thinks.
     with locked_state(workspace) as state:

@@ -3,8 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 import polars as pl
 
@@ -24,6 +26,8 @@ from rdco_assets.holdout.store.withdrawn import keep_if_used
 from rdco_assets.storage.tables import LANDED_BARS, LANDED_DATES
 from rdco_assets.storage.warehouse import Writer
 
+# Half of a read holds the GIL, so more would only wait.
+READING_THREADS = 2
 _LABELS = ("symbol", "kind", "basis", "source", "newest_source", "quote_scale")
 
 
@@ -74,7 +78,10 @@ def landed_dates(stores: Stores, symbols: Collection[str]) -> dict[str, list[dat
 
 def read_rows(stores: Stores, landed: Iterable[Landed]) -> dict[str, pl.DataFrame]:
     """Whole series, dates beyond the wall included. Only this package may call it."""
-    return {series.symbol: stores.vault.get(series.object, SERIES_SCHEMA.names()) for series in landed}
+    names = {series.symbol: series.object for series in landed}
+    with ThreadPoolExecutor(READING_THREADS) as pool:
+        rows = pool.map(partial(stores.vault.get, columns=SERIES_SCHEMA.names()), names.values())
+        return dict(zip(names, rows, strict=True))
 
 
 def land(
@@ -130,8 +137,9 @@ def describe(series: Series, name: str) -> Landed:
 def write_manifest(tables: Writer, landed: Mapping[str, Landed], changed: Mapping[str, Series]) -> None:
     tables.replace(LANDED_BARS, landed.values())
     tables.delete(LANDED_DATES, "symbol", list(changed))
-    dates = {"symbol": list(changed), "dates": [series.rows["date"] for series in changed.values()]}
-    tables.insert(LANDED_DATES, pl.DataFrame(dates, LANDED_DATES.schema))
+    if changed:
+        dates = pl.concat(series.rows["date"].implode() for series in changed.values())
+        tables.insert(LANDED_DATES, pl.DataFrame({"symbol": list(changed), "dates": dates}))
 
 
 def stored_series(stores: Stores, name: str) -> Series:

@@ -19,6 +19,9 @@ from rdco_assets.storage.files import write_whole
 KEY_BYTES = 32
 FileKind = Literal["series", "list", "block", "score", "withdrawn"]
 
+# Keyed hashes of the files that this process has decrypted whole.
+_sound: set[bytes] = set()
+
 
 @dataclass(frozen=True)
 class Vault:
@@ -54,11 +57,13 @@ class Vault:
         return name
 
     def get(self, name: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        """The whole file is decrypted, and so checked, whichever `columns` are kept."""
-        properties = create_decryption_properties(self._file_key(name))
+        """The whole file is decrypted, and so checked, whichever `columns` are kept, unless these very bytes were."""
+        key, content = self._file_key(name), self._content(name)
+        digest = hmac.digest(key, content, "sha256")
         try:
-            file = pq.ParquetFile(pa.BufferReader(self._content(name)), decryption_properties=properties)
-            table = file.read(use_threads=False)
+            file = pq.ParquetFile(pa.BufferReader(content), decryption_properties=create_decryption_properties(key))
+            table = file.read(columns if digest in _sound else None, use_threads=False)
+            _sound.add(digest)
             return pl.DataFrame(table.select(columns) if columns else table)
         except (OSError, pa.ArrowException) as error:
             raise self.altered(name) from error

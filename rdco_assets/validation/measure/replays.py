@@ -1,7 +1,9 @@
 """The simulations that judging needs beyond the sweep's own. Each is made once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -51,13 +53,16 @@ class Replays:
     def _stitched(self, legs: Sequence[tuple[int, Trial]]) -> Track:
         tape = self.surface.tape
         weights, deciding = np.zeros(tape.close.shape), np.zeros(len(tape.dates), dtype=np.bool_)
-        previous = None
-        for first, trial in legs:
-            if trial != previous:
-                close = self.surface.start + first - 1  # The new cell is chosen at this close, and decides at once.
-                weights[close:] = self._weights(trial)[close:]
-                deciding[close:] = decision_days(tape, trial.candidate.horizon)[close:]
-                deciding[close], previous = True, trial
+        changes = [next(same) for _, same in groupby(legs, key=lambda leg: leg[1].id)]
+        closes = [self.surface.start + first - 1 for first, _ in changes]
+        by_cell = defaultdict[str, list[tuple[Trial, slice]]](list)
+        for (_, trial), close, end in zip(changes, closes, [*closes[1:], None], strict=True):
+            by_cell[content_id(trial.candidate.code_id, trial.candidate.params)].append((trial, slice(close, end)))
+        for turns in by_cell.values():
+            own = self._weights(turns[0][0])
+            for trial, bars in turns:
+                weights[bars], deciding[bars] = own[bars], decision_days(tape, trial.candidate.horizon)[bars]
+        deciding[closes] = True  # A new cell is chosen at a close, and decides at once.
         return Track.of(simulate(tape, weights, deciding, self.engine, self.surface.start + legs[0][0]))
 
     def _weights(self, trial: Trial, unseen: range = range(0)) -> Floats:

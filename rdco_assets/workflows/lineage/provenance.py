@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from rdco_assets.workflows.lineage.dependencies import ALWAYS_CURRENT, DEPENDENCIES, written_with
 from rdco_assets.workflows.lineage.hashes import code_version, libraries_version
-from rdco_assets.workflows.lineage.record import Provenance, Record, Stamp, editing_record
+from rdco_assets.workflows.lineage.record import Provenance, Record, Stamp, editing_record, read_record
 from rdco_assets.workflows.lineage.versions import EMPTY, Versions
 from rdco_assets.workflows.state import WorkspaceState
 
@@ -43,9 +43,16 @@ def provenance(asset: str, versions: Versions, record: Record) -> Provenance | N
     return Provenance(code=known.code if known else code_version(), parents=parents)
 
 
-def stands(asset: str, versions: Versions, record: Record) -> bool:
+def outdated(state: WorkspaceState, assets: Collection[str]) -> list[str]:
+    """Those whose steps have to run again."""
+    versions, record = Versions(state), read_record(state.workspace)
+    return [asset for asset in assets if not _stands(asset, versions, record)]
+
+
+def _stands(asset: str, versions: Versions, record: Record) -> bool:
     """Whether its step would be given the same code, libraries and parents, and its tables are as it left them."""
-    present = Provenance(code=code_version(), parents=versions.read(DEPENDENCIES[asset]))
     stamp = record.stamps.get(asset)
-    is_intact = stamp is not None and (stamp.written, stamp.libraries) == (versions[asset], libraries_version())
-    return is_intact and provenance(asset, versions, record) == present
+    if stamp is None or (stamp.written, stamp.libraries) != (versions[asset], libraries_version()):
+        return False
+    present = Provenance(code=code_version(), parents=versions.read(DEPENDENCIES[asset]))
+    return provenance(asset, versions, record) == present

@@ -14,7 +14,19 @@ from rdco_assets.workflows.lineage.record import editing_record, read_record
 from rdco_assets.workflows.state import WorkspaceState
 
 
-def train_version(state: WorkspaceState, reader: str, symbols: Collection[str], universes: Collection[str] = ()) -> str:
+def surfaces_version(state: WorkspaceState, feed: Feed | None = None) -> str:
+    """Of the feed that `load_train` reads. Given that `feed`, nothing is decrypted again."""
+    config = state.workspace.config
+    return train_version(state, "surfaces", config.listed_symbols, config.universes, feed)
+
+
+def train_version(
+    state: WorkspaceState,
+    reader: str,
+    symbols: Collection[str],
+    universes: Collection[str] = (),
+    feed: Feed | None = None,
+) -> str:
     """Of what one `reader` gets: these symbols, these indexes' members, and the series that all share."""
     workspace, holdout, end = state.workspace, state.holdout, state.require_train_end()
     with workspace.warehouse.read():
@@ -29,7 +41,7 @@ def train_version(state: WorkspaceState, reader: str, symbols: Collection[str], 
     known_source, version = read_record(workspace).train.get(reader, ("", ""))
     if known_source != source:
         try:
-            feed = read_feed(workspace, holdout, end, symbols, universes)
+            feed = feed or read_feed(workspace, holdout, end, symbols, universes)
         except HoldoutAccessError as refusal:
             return str(refusal)
         version = value_id(_feed_version(feed, universes), sorted(contradicted & feed.bars.keys()))

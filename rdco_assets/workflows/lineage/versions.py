@@ -16,7 +16,7 @@ from rdco_assets.validation.gates.stages import THESIS_SURFACE
 from rdco_assets.workflows.data.train import check_symbols
 from rdco_assets.workflows.lineage.dependencies import DEPENDENCIES, SIDE_TABLES, TABLE_OF
 from rdco_assets.workflows.lineage.hashes import value_id
-from rdco_assets.workflows.lineage.train_version import train_version
+from rdco_assets.workflows.lineage.train_version import surfaces_version, train_version
 from rdco_assets.workflows.research.strategy_files import file_name, present_file_id
 from rdco_assets.workflows.state import WorkspaceState
 
@@ -113,7 +113,7 @@ class Versions:
     def _train(self) -> object:
         config = self._config
         return (
-            train_version(self._state, "surfaces", config.listed_symbols, config.universes),
+            surfaces_version(self._state),
             config.data.trusted,
             {name: surface.model_dump(include=_LAYOUT) for name, surface in config.surfaces.items()},
             config.sweep.model_dump(include=_SWEEP_LAYOUT),

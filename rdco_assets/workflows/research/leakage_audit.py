@@ -11,7 +11,6 @@ from rdco_assets.data.feed import Feed
 from rdco_assets.data.symbols import normal_symbol
 from rdco_assets.holdout.ledger.rows import AuditRevealed
 from rdco_assets.holdout.store.landing import manifest
-from rdco_assets.report.leakage import render_audit
 from rdco_assets.storage.files import write_whole
 from rdco_assets.storage.tables import LEAKAGE_AUDIT
 from rdco_assets.validation.leakage.audit import audit
@@ -47,6 +46,8 @@ class Audited:
 
 def audit_symbol(workspace: Workspace, typed: str, *, reveal: bool) -> Audited:
     """Audit any imported symbol, and write its page. A reveal is in the ledger before it is shown."""
+    from rdco_assets.report.leakage import render_audit  # Plotly is slow to import, and a run draws no page.
+
     with locked_state(workspace) as state:
         symbol, train_end, config = normal_symbol(typed), state.require_train_end(), workspace.config
         known = [series.symbol for series in manifest(workspace.stores).values() if series.kind == "bars"]

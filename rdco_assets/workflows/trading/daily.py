@@ -168,12 +168,14 @@ def refresh(state: WorkspaceState, progress: Callable[[str], None]) -> list[fetc
     """Fetch, if the owner has turned that on, and get Alpaca's own bars for what trades there, unless pinned."""
     if state.holdout.pin:
         return []
+    from rdco_assets.workflows.data.fetching import sources
+
     workspace, last_session = state.workspace, finished_session(Clock().now(), timedelta())
-    outcomes = [] if fetching.reason_to_skip(workspace, last_session) else fetching.fetch(workspace, progress=progress)
+    outcomes = [] if fetching.reason_to_skip(workspace, last_session) else sources.fetch(workspace, progress=progress)
     if "alpaca" in load_accounts(workspace) and _has_alpaca_bars(workspace.config):
         history = workspace.stores.open_ledger().history  # The fetch may have changed an index's members.
         traded = traded_symbols(workspace, read_lists(workspace.stores, history.holdout), history.grants, "alpaca")
-        outcomes.append(fetching.fetch_symbols(workspace, "alpaca", sorted({workspace.config.data.benchmark, *traded})))
+        outcomes.append(sources.fetch_symbols(workspace, "alpaca", sorted({workspace.config.data.benchmark, *traded})))
     return outcomes
 
 

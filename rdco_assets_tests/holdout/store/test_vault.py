@@ -38,3 +38,15 @@ def test_one_file_cannot_pass_for_another(vault):
         vault.get(other)
     with pytest.raises(IntegrityError, match="missing"):
         vault.get(one)
+
+
+def test_damage_in_another_column_is_found_after_a_sound_read(vault):
+    name = vault.put("series", frame := FRAME.with_columns(kept=pl.int_range(100)))
+    for _ in range(2):
+        assert vault.get(name, ["kept"]).equals(frame.select("kept"))
+    path = vault.folder / f"{name}.parquet"
+    content = bytearray(path.read_bytes())
+    content[40] ^= 1  # The first column's first page.
+    path.write_bytes(content)
+    with pytest.raises(IntegrityError, match="altered"):
+        vault.get(name, ["kept"])

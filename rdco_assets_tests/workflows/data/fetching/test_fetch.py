@@ -12,7 +12,7 @@ from rdco_assets.data.vendors.errors import BadReplyError, UnavailableError
 from rdco_assets.data.vendors.source import EARLIEST
 from rdco_assets.holdout.store.landing import manifest, read_rows, stored_series
 from rdco_assets.workflows.data import fetching, importing
-from rdco_assets.workflows.data.fetching import members, series
+from rdco_assets.workflows.data.fetching import members, series, sources
 from rdco_assets.workflows.research import planning
 from rdco_assets_tests import direct
 from rdco_assets_tests.data.vendors.services import (
@@ -71,11 +71,11 @@ def test_from_init_to_spy_vix_and_rates_without_a_key(user, server, yfinance, mo
 )
 def test_a_split_between_two_fetches_leaves_no_seam(user, time, vendor):
     time.now = Time(date(2024, 6, 5), hour=12).now
-    fetching.fetch_symbols(user.workspace, "yfinance", ["SPY"])
+    sources.fetch_symbols(user.workspace, "yfinance", ["SPY"])
     before = rows(user)
     assert before["date"][-1] == date(2024, 6, 4)
     time.now = Time().now
-    outcome = fetching.fetch_symbols(user.workspace, vendor, ["SPY"])
+    outcome = sources.fetch_symbols(user.workspace, vendor, ["SPY"])
     assert (outcome.downloaded, outcome.failures, outcome.notes) == (1, (), ())
     assert rows(user).head(len(before)).equals(before)
     assert total_returns(rows(user)) == pytest.approx(stock()["total_return"][1:], abs=1e-4)
@@ -84,7 +84,7 @@ def test_a_split_between_two_fetches_leaves_no_seam(user, time, vendor):
 @pytest.mark.slow
 def test_a_source_for_trading_is_asked_even_when_the_bars_are_current(user, server):
     for vendor in ("yfinance", "alpaca", "alpaca"):
-        outcome = fetching.fetch_symbols(user.workspace, vendor, ["SPY"])
+        outcome = sources.fetch_symbols(user.workspace, vendor, ["SPY"])
     assert (outcome.current, len(server.requests)) == (1, 6)
     assert stored_series(user.workspace.stores, landed(user)["SPY"].object).newest_source == "alpaca"
 
@@ -146,7 +146,7 @@ def test_a_fetch_that_is_cut_short_resumes(user, configure, yfinance, monkeypatc
 
 def test_a_source_that_sends_only_web_pages_is_left_alone(user, server):
     server.always(WEB_PAGE)
-    outcome = fetching.fetch_symbols(user.workspace, "tiingo", list("ABCDEFG"))
+    outcome = sources.fetch_symbols(user.workspace, "tiingo", list("ABCDEFG"))
     assert [request.path.split("/")[3] for request in server.requests] == ["A", "B", "C", "SPY"]
     assert (outcome.failed, len(outcome.failures), landed(user)) == (tuple("ABCDEFG"), 1, {})
 
@@ -156,7 +156,7 @@ def test_past_members_that_a_vendor_lacks_are_counted_and_left_alone(user, confi
     configure(user, 'universe = "sp500"', membership="none", **BARS_ONLY)
     import_members(user, (DAYS[0], ["DEAD", "ENDED", "KEPT"]), (DAYS[60], ["KEPT"]))
     yfinance.special = dict.fromkeys(["SPY", "KEPT", "DEAD", "ENDED"], NOTHING)
-    (outage,) = fetching.fetch(user.workspace)
+    (outage,) = sources.fetch(user.workspace)
     assert (outage.lacking, len(outage.failed)) == (0, 4)
     assert "seems to be down" in outage.failures[0]
 
@@ -166,7 +166,7 @@ def test_past_members_that_a_vendor_lacks_are_counted_and_left_alone(user, confi
     for days, asked in [(1, ["SPY", "KEPT"]), (90, ["SPY", "KEPT", "DEAD", "ENDED"])]:
         yfinance.tickers_asked()
         time.now += timedelta(days=days)
-        fetching.fetch(user.workspace)
+        sources.fetch(user.workspace)
         assert yfinance.tickers_asked() == asked
 
 
@@ -255,7 +255,7 @@ def test_a_sweep_during_a_download_keeps_rates_and_vix_out_of_train(sealed, conf
         if not sealed.state.book.trials:
             direct.step(planning.register, sealed)
 
-    outcomes = fetching.fetch(configure(sealed).workspace, progress=sweep_meanwhile)
+    outcomes = sources.fetch(configure(sealed).workspace, progress=sweep_meanwhile)
     assert [outcome.notes[0].split(":")[0] for outcome in outcomes[-2:]] == ["^VIX was left out", "^BILL was left out"]
     assert not {"^VIX", "^BILL"} & set(landed(sealed))
 
