@@ -26,15 +26,21 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, *, read
     connection.execute(f"ATTACH '{quoted}' AS {name} (READ_ONLY {read_only}, TYPE duckdb); USE {name}")
 
 
+def use_all_cores(connection: duckdb.DuckDBPyConnection) -> None:
+    """An engine starts with one thread, as waking others would outlast a small query."""
+    connection.execute("RESET threads")
+
+
 @contextmanager
 def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     """The file is open only within the block, and nothing of it is cached after. The caller holds its lock."""
-    is_small_read = read_only and path.stat().st_size <= LARGE_FILE_BYTES
-    idle = _idle_engines(path)[is_small_read]
-    engine = idle.pop() if idle else _engine(path, one_thread=is_small_read)
+    idle = _idle_engines(path)
+    engine = idle.pop() if idle else _engine(path)
     try:
         with closing(engine.cursor()) as connection:
             attach(connection, path, ALIAS, read_only=read_only)
+            if path.stat().st_size > LARGE_FILE_BYTES:
+                use_all_cores(connection)
             yield connection
     except BaseException:
         engine.close()
@@ -51,15 +57,14 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
 
 
 @lru_cache(maxsize=2)
-def _idle_engines(path: Path) -> dict[bool, list[duckdb.DuckDBPyConnection]]:
-    """Those with one thread, and the others."""
-    return {True: [], False: []}
+def _idle_engines(path: Path) -> list[duckdb.DuckDBPyConnection]:
+    return []
 
 
-def _engine(path: Path, *, one_thread: bool) -> duckdb.DuckDBPyConnection:
-    """An empty database that can reach this file and no other. Waking its threads would outlast a small query."""
-    config = SEALED_OFF | {"enable_external_access": True, "enable_external_file_cache": False}
-    engine = duckdb.connect(config=config | ({"threads": 1} if one_thread else {}))
+def _engine(path: Path) -> duckdb.DuckDBPyConnection:
+    """An empty database that can reach this file and no other."""
+    config = {"enable_external_access": True, "enable_external_file_cache": False, "threads": 1}
+    engine = duckdb.connect(config=SEALED_OFF | config)
     engine.execute("SET allowed_paths = ?", [[f"{path}{suffix}" for suffix in _SUFFIXES]])
     engine.execute("SET temp_directory = ?", [f"{path}.tmp"])
     return engine.execute("SET enable_external_access = false")

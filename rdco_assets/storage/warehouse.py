@@ -20,7 +20,7 @@ import polars as pl
 
 from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import migrations
-from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached
+from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached, use_all_cores
 from rdco_assets.storage.files import replacing
 from rdco_assets.storage.locks import locked
 from rdco_assets.storage.query_cache import QueryCache, cache_for
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row", bound="DataclassInstance")
 
+MANY_ROWS = 250_000
 # These leave the file intact. Reporting them as damage would lead the user to give up a holdout block.
 _SYSTEM_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
 
@@ -88,6 +89,8 @@ class Writer(Reader):
         if not isinstance(rows, pl.DataFrame):
             records = list(rows)
             rows = pl.DataFrame({name: [getattr(r, name) for r in records] for name in table.schema}, table.schema)
+        if len(rows) > MANY_ROWS:
+            use_all_cores(self.connection)
         if len(rows):
             self.connection.register("incoming", rows.to_arrow())
             self.connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")

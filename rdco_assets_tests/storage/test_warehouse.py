@@ -33,9 +33,20 @@ def read(warehouse, query="SELECT count(*) FROM plan_notes"):
 def test_an_engine_that_wrote_to_a_large_file_is_not_kept(warehouse, monkeypatch):
     monkeypatch.setattr(connections, "LARGE_FILE_BYTES", 0)
     add_note(warehouse)
-    assert not any(connections._idle_engines(warehouse.path).values())
+    assert not connections._idle_engines(warehouse.path)
     assert read(warehouse) == [(2,)]
-    assert any(connections._idle_engines(warehouse.path).values())
+    assert connections._idle_engines(warehouse.path)
+
+
+def test_only_a_large_file_is_read_on_all_cores(warehouse, monkeypatch):
+    def threads(connection):
+        return connection.execute("SELECT current_setting('threads')").fetchone()[0]
+
+    with warehouse.read() as tables:
+        assert threads(tables.connection) == 1
+    monkeypatch.setattr(connections, "LARGE_FILE_BYTES", 0)
+    with warehouse.read() as tables:
+        assert threads(tables.connection) == threads(duckdb.connect())
 
 
 def test_a_reader_of_the_snapshot_blocks_no_writer(warehouse):
