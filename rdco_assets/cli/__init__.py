@@ -5,6 +5,8 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -79,6 +81,18 @@ app.add_typer(holdout.app, name="holdout")
 app.add_typer(ledger.app, name="ledger")
 
 
+@contextmanager
+def _without(*libraries: str) -> Iterator[None]:
+    """Dagster's libraries load these if they can, to colour tracebacks that no command shows."""
+    hidden = [name for name in libraries if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
     # Libraries make a million objects that live to the end. Searching them for garbage would take a third of the start.
@@ -90,7 +104,7 @@ def main() -> None:
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False
     progress.setLevel(logging.INFO)
     try:
-        with AT_EXIT:
+        with _without("rich", "pygments"), AT_EXIT:
             app(prog_name="rdco")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
-"""Keeps the results of small queries for as long as a DuckDB file is unchanged. A run repeats hundreds of them."""
+"""Keeps the results of small queries for as long as their tables are unchanged. A run repeats hundreds of them."""
 
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,25 +10,33 @@ from typing import Any
 Rows = list[tuple[Any, ...]]
 
 MOST_ROWS = 2_000
+MOST_QUERIES = 500
 # DuckDB's three headers. One of them counts its checkpoints, which file times may be too coarse to tell apart.
 HEADER_BYTES = 3 * 4096
 
 
 class QueryCache:
-    """`is_opened` says that the file, as it is, has been opened and found to be of the current format."""
+    """Of one state of a DuckDB file. `is_current` says that the file is known to be of the current format."""
 
     def __init__(self) -> None:
-        self.is_opened = False
-        self._known: dict[bytes, Rows] = {}
+        self.is_current = False
+        self._known: dict[tuple[str, bytes], Rows] = {}
 
-    def rows(self, key: bytes, fetch: Callable[[], Rows]) -> Rows:
-        if key in self._known:
+    def rows(self, query: str, params: object, fetch: Callable[[], Rows]) -> Rows:
+        if (key := (query, pickle.dumps(params))) in self._known:
             return list(self._known[key])
         if len(rows := fetch()) <= MOST_ROWS:
+            if len(self._known) >= MOST_QUERIES:
+                self._known.clear()
             with suppress(TypeError):
                 hash(tuple(rows))  # A row with a list in it may be large, and its reader could change it.
                 self._known[key] = list(rows)
         return rows
+
+    def carry_over(self, earlier: "QueryCache", changed: Collection[str]) -> None:
+        """Take what was known before a write to these tables alone, but for the queries that name one."""
+        self.is_current = earlier.is_current
+        self._known = {key: rows for key, rows in earlier._known.items() if not any(t in key[0] for t in changed)}
 
 
 def cache_for(path: Path) -> QueryCache:
@@ -37,13 +46,11 @@ def cache_for(path: Path) -> QueryCache:
     try:
         stat = path.stat()
         with path.open("rb") as file:
-            return _cache(
-                (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns), file.read(HEADER_BYTES)
-            )
+            return _cache(path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, file.read(HEADER_BYTES))
     except OSError:  # Opening it will say what is wrong.
         return QueryCache()
 
 
 @lru_cache(maxsize=1)
-def _cache(stat: tuple[object, ...], headers: bytes) -> QueryCache:
+def _cache(*identity: object) -> QueryCache:
     return QueryCache()

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import pickle
 import re
 import shutil
 import tempfile
@@ -23,7 +22,7 @@ from rdco_assets.storage import migrations
 from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached, use_all_cores
 from rdco_assets.storage.files import replacing
 from rdco_assets.storage.locks import locked
-from rdco_assets.storage.query_cache import QueryCache, cache_for
+from rdco_assets.storage.query_cache import QueryCache, Rows, cache_for
 from rdco_assets.storage.table import Table
 from rdco_assets.storage.tables import TABLES
 
@@ -37,16 +36,19 @@ MANY_ROWS = 250_000
 _SYSTEM_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.EMFILE)
 
 
-@dataclass(frozen=True)
 class Reader:
     """It connects only once it is asked something that is not in its `cache`."""
 
-    connect: Callable[[], duckdb.DuckDBPyConnection]
-    cache: QueryCache | None = None
+    def __init__(self, connect: Callable[[], duckdb.DuckDBPyConnection], cache: QueryCache | None = None) -> None:
+        self._connect, self.cache = connect, cache
 
     @cached_property
+    def _connection(self) -> duckdb.DuckDBPyConnection:
+        return self._connect()
+
+    @property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        return self.connect()
+        return self._connection
 
     def frame(self, query: str, *params: object) -> pl.DataFrame:
         frame: pl.DataFrame = self.connection.sql(query, params=list(params) or None).pl()
@@ -56,11 +58,11 @@ class Reader:
         """A long result, some thousands of rows at a time."""
         return map(pl.DataFrame, self.connection.sql(query, params=list(params) or None).to_arrow_reader(16_384))
 
-    def tuples(self, query: str, *params: object) -> list[tuple[Any, ...]]:
-        def fetch() -> list[tuple[Any, ...]]:
-            return self.connection.execute(query, list(params)).fetchall()
+    def tuples(self, query: str, *params: object) -> Rows:
+        def fetch() -> Rows:
+            return self._connection.execute(query, list(params)).fetchall()
 
-        return self.cache.rows(pickle.dumps((query, params)), fetch) if self.cache else fetch()
+        return self.cache.rows(query, params, fetch) if self.cache else fetch()
 
     def rows(self, table: Table, row: type[Row], where: str = "true", *params: object) -> list[Row]:
         """Rows as dataclasses whose fields are named after columns, in the order in which they were written."""
@@ -80,6 +82,21 @@ _READING: ContextVar[Mapping[Path, Reader]] = ContextVar("reading", default=Mapp
 
 
 class Writer(Reader):
+    """`changed` names each table that it may have changed, unless it has `lent` its connection to other code."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        super().__init__(lambda: connection)
+        self.changed, self.lent = set[str](), False
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        self.lent = True
+        return self._connection
+
+    def tuples(self, query: str, *params: object) -> Rows:
+        self.changed.update(table.name for table in TABLES if table.name in query)
+        return super().tuples(query, *params)
+
     def create_missing_tables(self) -> None:
         for table in self.missing_tables():
             self.connection.execute(table.ddl)
@@ -90,18 +107,18 @@ class Writer(Reader):
             records = list(rows)
             rows = pl.DataFrame({name: [getattr(r, name) for r in records] for name in table.schema}, table.schema)
         if len(rows) > MANY_ROWS:
-            use_all_cores(self.connection)
+            use_all_cores(self._connection)
         if len(rows):
-            self.connection.register("incoming", rows.to_arrow())
-            self.connection.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
-            self.connection.unregister("incoming")
+            self._connection.register("incoming", rows.to_arrow())
+            self.tuples(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+            self._connection.unregister("incoming")
 
     def replace(self, table: Table, rows: "pl.DataFrame | Iterable[DataclassInstance]") -> None:
-        self.connection.execute(f"DELETE FROM {table}")
+        self.tuples(f"DELETE FROM {table}")
         self.insert(table, rows)
 
     def delete(self, table: Table, column: str, values: Sequence[str]) -> None:
-        self.connection.execute(f'DELETE FROM {table} WHERE "{column}" IN (SELECT unnest(?::VARCHAR[]))', [values])
+        self.tuples(f'DELETE FROM {table} WHERE "{column}" IN (SELECT unnest(?::VARCHAR[]))', values)
 
 
 @dataclass(frozen=True)
@@ -152,8 +169,8 @@ class Warehouse:
             with ExitStack() as stack:
                 cache = cache_for(self.path)
                 reader = Reader(lambda: stack.enter_context(self._connect(read_only=True)), cache)
-                cache.is_opened = cache.is_opened or not migrations.is_outdated(reader.connection)
-                if cache.is_opened:
+                cache.is_current = cache.is_current or not migrations.is_outdated(reader.connection)
+                if cache.is_current:
                     before = _READING.get()
                     _READING.set({**before, self.path: reader})
                     try:
@@ -191,11 +208,15 @@ class Warehouse:
             try:
                 if not self.path.exists():
                     self._create()
+                before = cache_for(self.path)
                 with self._connect(read_only=False) as connection:
                     connection.begin()
-                    migrations.upgrade(connection)
-                    yield Writer(lambda: connection)
+                    if not before.is_current:
+                        migrations.upgrade(connection)
+                    yield (writer := Writer(connection))
                     connection.commit()
+                if before.is_current and not writer.lent:
+                    cache_for(self.path).carry_over(before, writer.changed)
             except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
                 raise StorageError(
                     f"The warehouse could not be written, and keeps its last good state: {first_line(error)}"
@@ -204,8 +225,9 @@ class Warehouse:
     def publish_snapshot(self) -> None:
         """Copy the warehouse for notebooks. An open DuckDB file blocks every writer, even when it is read-only."""
         with self.lock():
-            with self.write():
-                pass  # Closing a writer folds any write-ahead log into the file.
+            if self.is_read_only or not cache_for(self.path).is_current:
+                with self.write():
+                    pass  # Closing a writer folds any write-ahead log into the file.
             with replacing(self.snapshot_path) as scratch:
                 shutil.copyfile(self.path, scratch)
 

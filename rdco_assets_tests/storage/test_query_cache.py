@@ -4,10 +4,12 @@ import sys
 from datetime import date
 from unittest import mock
 
+import duckdb
 import pytest
 
 from rdco_assets.core.errors import IntegrityError
 from rdco_assets.storage import warehouse as module
+from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.storage.warehouse import Warehouse
 
 DETAIL = "SELECT detail FROM plan_notes"
@@ -46,6 +48,31 @@ def test_a_writer_reads_what_it_has_just_written(warehouse):
         assert tables.tuples(DETAIL) == [("b",)]
         tables.connection.execute("UPDATE plan_notes SET detail = 'c'")
         assert tables.tuples(DETAIL) == [("c",)]
+    assert warehouse.query(DETAIL) == [("c",)]
+
+
+def test_a_write_forgets_only_the_queries_of_its_tables(warehouse):
+    other = "SELECT count(*) FROM trials"
+    assert warehouse.query(other) == [(0,)]
+    for write, left in (
+        (lambda tables: tables.insert(PLAN_NOTES, PLAN_NOTES.frame([("c", True, "d")])), ["b", "d"]),
+        (lambda tables: tables.delete(PLAN_NOTES, "subject", ["a"]), ["d"]),
+        (lambda tables: tables.tuples("UPDATE plan_notes SET detail = 'e'"), ["e"]),
+        (lambda tables: tables.replace(PLAN_NOTES, []), []),
+    ):
+        with warehouse.write() as tables:
+            write(tables)
+        with mock.patch.object(module, "attached") as attached:
+            assert warehouse.query(other) == [(0,)]
+        attached.assert_not_called()
+        assert [detail for (detail,) in warehouse.query(DETAIL)] == left
+
+
+def test_a_write_after_another_program_s_keeps_nothing(warehouse):
+    with duckdb.connect(warehouse.path) as connection:
+        connection.execute("UPDATE plan_notes SET detail = 'c'")
+    with warehouse.write() as tables:
+        tables.replace(TRIALS, [])
     assert warehouse.query(DETAIL) == [("c",)]
 
 

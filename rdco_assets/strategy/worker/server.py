@@ -10,6 +10,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -24,6 +25,7 @@ from rdco_assets.strategy.worker.session import Session
 
 # How often it looks whether rdco is still there.
 WATCH_SECONDS = 0.2
+RESTART_SECONDS = 0.1
 RDCO_HAS_GONE = 3
 _UNSPOKEN = "It lacks a library, or it tried to use a file or the network."
 
@@ -76,6 +78,13 @@ def _wait(child: int, parent: int) -> int:
 class _Replies:
     def __init__(self, descriptor: int) -> None:
         self._file, self._lock = os.fdopen(descriptor, "wb"), threading.RLock()
+        self._restarted = 0.0
+
+    def restart_clock(self) -> None:
+        """Each message interrupts rdco's own work, so runs that follow quickly share one."""
+        if (now := time.monotonic()) - self._restarted > RESTART_SECONDS:
+            self._restarted = now
+            self.send("restart clock")
 
     def send(self, kind: str, reply: object = None) -> None:
         with self._lock:
@@ -108,7 +117,7 @@ def _serve(requests: IO[bytes], replies: _Replies, silent: bool) -> int:
         setattr(sys, name, io.TextIOWrapper(_Forwarded(replies, name), errors="replace", write_through=True))
     # A notebook has this without an import.
     vars(builtins)["display"] = lambda *values, **_: print(*values, sep="\n")
-    session = Session(lambda: replies.send("restart clock"))
+    session = Session(replies.restart_clock)
     with suppress(EOFError):
         while request := pickle.load(requests):
             name, arguments, market, memory_bytes = request

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rdco_assets.core.words import listed
 from rdco_assets.data.listing import Listing
-from rdco_assets.data.readers import ReadOptions, read_files
 from rdco_assets.data.series import Series
 from rdco_assets.holdout.ledger.history import History
 from rdco_assets.holdout.store.landing import Landing, land, landed_dates
@@ -16,6 +16,9 @@ from rdco_assets.holdout.store.lists import ListLanding
 from rdco_assets.workflows.data.required_symbols import required_symbols
 from rdco_assets.workflows.state import locked_state
 from rdco_assets.workspace import Workspace
+
+if TYPE_CHECKING:
+    from rdco_assets.data.readers import ReadOptions
 
 NEW_TRIALS = "The next `rdco run` counts each cell whose data has changed as a new trial."
 
@@ -38,12 +41,14 @@ class Import:
 def import_files(
     workspace: Workspace,
     paths: Sequence[Path],
-    options: ReadOptions,
+    options: "ReadOptions",
     *,
     revise: bool = False,
     same_download: bool = False,
 ) -> Import:
     """Read every file, then store all of them or none."""
+    from rdco_assets.data.readers import read_files  # Slow to import, and every run loads this module.
+
     found, notes = read_files(paths, options)
     done = import_series(workspace, found, revise=revise, same_download=same_download)
     inside = [path for path in paths if path.resolve().is_relative_to(workspace.root)]
