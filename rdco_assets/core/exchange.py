@@ -1,7 +1,12 @@
 """The New York Stock Exchange's holidays, and what its published schedule says of the days ahead."""
 
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +27,27 @@ class Calendars(NamedTuple):
 
 @cache
 def calendars() -> Calendars:
+    """Loading the library and its rules would take a tenth of a short command, so its holidays are kept on disk."""
+    kept = Path(cache_from_source(__file__)).with_name(f"holidays-{version('exchange_calendars')}-{_FIRST}-{_LAST}.npz")
+    try:
+        with np.load(kept) as file:
+            regular, closures = file["regular"], file["closures"]
+    except (OSError, ValueError, EOFError, BadZipFile):  # An archive has a checksum, so a torn one is not believed.
+        regular, closures = _holidays()
+        with suppress(OSError):
+            np.savez(kept, regular=regular, closures=closures)
+    return Calendars(np.busdaycalendar(holidays=regular), np.busdaycalendar(holidays=np.append(regular, closures)))
+
+
+def _holidays() -> tuple[Dates, Dates]:
+    """The regular ones, and the closures."""
     from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
     # Only its rules are read. Its constructor would work out every session's opening and closing times.
     calendar = object.__new__(XNYSExchangeCalendar)
     regular = [day.date() for day in calendar.regular_holidays.holidays(_FIRST, _LAST)]
     closures = [day.date() for day in calendar.adhoc_holidays]
-    return Calendars(np.busdaycalendar(holidays=regular), np.busdaycalendar(holidays=regular + closures))
+    return np.array(regular, "datetime64[D]"), np.array(closures, "datetime64[D]")
 
 
 def next_scheduled(dates: Dates) -> Dates:

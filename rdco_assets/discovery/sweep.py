@@ -4,9 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 
-from rdco_assets.core.errors import StrategyError
 from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
@@ -15,7 +13,6 @@ from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest, simulate
 from rdco_assets.strategy.plugin import Plugin
 
-# On a smaller tape, handing a backtest to another thread costs about what it saves.
 WIDE_PRICES = 200_000
 # One thread makes the weights, and cannot keep more than this many busy.
 MOST_THREADS = 4
@@ -31,25 +28,19 @@ def candidate_weights(plugin: Plugin, candidate: Candidate, surface: Surface, un
     return plugin.weights(candidate.params, surface.market, surface.start - 1, unseen)
 
 
+def backtest(candidate: Candidate, weights: Floats, surface: Surface) -> Backtest:
+    return simulate(surface.tape, weights, candidate.horizon, EngineSettings(**candidate.engine), surface.start)
+
+
 def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Surface) -> list[Backtest]:
     """Backtest candidates that are one cell at different horizons, and so share their weights."""
-    return _backtests(horizons, candidate_weights(plugin, horizons[0], surface), surface)
+    weights = candidate_weights(plugin, horizons[0], surface)
+    return [backtest(candidate, weights, surface) for candidate in horizons]
 
 
-def backtest_cells(
-    plugin: Plugin, cells: Sequence[Sequence[Candidate]], surface: Surface
-) -> Iterator[list[Backtest] | StrategyError]:
-    """`backtest_horizons` for each cell in turn, or what its strategy raised. Only a few cells' weights are kept."""
-
-    def jobs() -> Iterator[Callable[[], list[Backtest] | StrategyError]]:
-        for horizons in cells:
-            try:
-                yield partial(_backtests, horizons, candidate_weights(plugin, horizons[0], surface), surface)
-            except StrategyError as error:
-                yield partial(lambda raised: raised, error)
-
-    wide = is_wide(surface) and len(cells) > 1
-    return on_threads(jobs(), min(os.cpu_count() or 1, MOST_THREADS) if wide else 1)
+def engine_threads(surface: Surface) -> int:
+    """On a smaller surface most of a backtest holds the GIL, and threads only fill the wait for the worker."""
+    return min(os.cpu_count() or 1, MOST_THREADS if is_wide(surface) else 2)
 
 
 def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
@@ -64,10 +55,3 @@ def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[R
             if len(running) > threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
-
-
-def _backtests(horizons: Sequence[Candidate], weights: Floats, surface: Surface) -> list[Backtest]:
-    return [
-        simulate(surface.tape, weights, candidate.horizon, EngineSettings(**candidate.engine), surface.start)
-        for candidate in horizons
-    ]

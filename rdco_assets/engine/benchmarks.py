@@ -1,6 +1,7 @@
 """The buy-and-hold that a strategy has to beat."""
 
 import numpy as np
+import pandas as pd
 
 from rdco_assets.core.tape import Tape
 from rdco_assets.core.units import Floats
@@ -45,19 +46,20 @@ def drifting_weights(tape: Tape, start: int) -> Floats:
     check_start(tape, start)
     schedule = schedule_of(tape)
     weights = np.zeros(tape.close.shape)
-    (units, marks), columns, marked = np.zeros((2, len(tape.symbols))), np.arange(len(tape.symbols)), 0
-    for bar in (start - 1, *(start + np.flatnonzero(decision_days(tape, "monthly")[start:]))):
-        since, marked = tape.close[marked : bar + 1], bar
-        latest = since[-1 - np.isnan(since[::-1]).argmin(axis=0), columns]
-        marks = np.where(np.isnan(latest), marks, np.nan_to_num(latest))
-        # By this close the engine has sold every holding whose bars ended before it.
-        values = np.where((bar > schedule.last_bars) | ~schedule.buyable[bar], 0.0, units * marks)
+    bars = np.append(start - 1, start + np.flatnonzero(decision_days(tape, "monthly")[start:]))
+    latest_closes = np.nan_to_num(pd.DataFrame(tape.close).ffill().to_numpy()[bars])
+    # By a close the engine has sold every holding whose bars ended before it.
+    kept = (bars[:, None] <= schedule.last_bars) & schedule.buyable[bars]
+    listed = ~np.isnan(tape.close[bars]) & schedule.buyable[bars]
+    units = np.zeros(len(tape.symbols))
+    for bar, marks, stays, is_listed in zip(bars, latest_closes, kept, listed, strict=True):
+        values = np.where(stays, units * marks, 0.0)
         held = values > 0
-        joining = ~held & ~np.isnan(tape.close[bar]) & schedule.buyable[bar]
-        members = held.sum() + joining.sum()
-        if held.any():
-            weights[bar] = values / values.sum() * held.sum() / members
-        if joining.any():
-            weights[bar, joining] = 1 / members
-        units = np.divide(weights[bar], marks, out=np.zeros_like(units), where=held | joining)
+        joining = ~held & is_listed
+        holdings, newcomers = np.count_nonzero(held), np.count_nonzero(joining)
+        if holdings:
+            weights[bar] = values / values.sum() * holdings / (holdings + newcomers)
+        if newcomers:
+            weights[bar, joining] = 1 / (holdings + newcomers)
+        units = np.divide(weights[bar], marks, out=np.zeros(len(units)), where=held | joining)
     return weights

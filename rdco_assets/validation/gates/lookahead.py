@@ -12,8 +12,7 @@ from rdco_assets.core.trial import Params, Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.spread import Spread, here
-from rdco_assets.discovery.sweep import backtest_cells, is_wide
-from rdco_assets.engine.simulate import Backtest
+from rdco_assets.discovery.sweep import backtest, candidate_weights, engine_threads, is_wide, on_threads
 from rdco_assets.strategy.lookahead import ALL, DATES_OF_EACH_KIND, Share, sample_cells
 from rdco_assets.strategy.plugin import Plugin
 from rdco_assets.validation.gates.dsr import LOWEST_CRITICAL_Z, deflated
@@ -136,22 +135,22 @@ def _could_pass(measurement: Measurement, n: int) -> bool:
 
 
 def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:
-    candidates = [[trial.candidate for trial in horizons] for horizons in cells]
-    for horizons, ran in zip(cells, backtest_cells(plugin, candidates, inputs[0]), strict=True):
-        yield culled(horizons, ran) if isinstance(ran, StrategyError) else _measured(plugin, horizons, ran, inputs)
-
-
-def _measured(
-    plugin: Plugin, horizons: Sequence[Trial], backtests: Sequence[Backtest], inputs: TrainInputs
-) -> list[Swept]:
+    """Other threads backtest and measure a cell while the worker makes the next one's weights."""
     surface, benchmarks = inputs
-    try:
-        null = plugin.null_result(horizons[0].candidate.params, surface.market)
-    except StrategyError as error:
-        return culled(horizons, error)
-    # An ensemble's test is the worst of its constituents', each of which answers for its own.
-    is_own = "null_test" in plugin.methods and not horizons[0].candidate.constituents
-    return [
-        Swept(replace(measure(trial.id, backtest, null, benchmarks), null_is_own=is_own), backtest.returns)
-        for trial, backtest in zip(horizons, backtests, strict=True)
-    ]
+
+    def job(horizons: Sequence[Trial]) -> Callable[[], list[Swept]]:
+        cell = horizons[0].candidate
+        try:
+            weights, null = candidate_weights(plugin, cell, surface), plugin.null_result(cell.params, surface.market)
+        except StrategyError as error:
+            return partial(culled, horizons, error)
+        # An ensemble's test is the worst of its constituents', each of which answers for its own.
+        is_own = "null_test" in plugin.methods and not cell.constituents
+
+        def swept(trial: Trial) -> Swept:
+            result = backtest(trial.candidate, weights, surface)
+            return Swept(replace(measure(trial.id, result, null, benchmarks), null_is_own=is_own), result.returns)
+
+        return lambda: [swept(trial) for trial in horizons]
+
+    return on_threads(map(job, cells), engine_threads(surface) if len(cells) > 1 else 1)

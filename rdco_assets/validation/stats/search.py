@@ -8,6 +8,7 @@ any time, share their draws. A copy then adds nothing, and no trial can lower a 
 
 import math
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -40,7 +41,8 @@ class Draws:
         centred = monthly_sums - monthly_sums.sum(axis=1, keepdims=True) * (bars / bars.sum())
         lengths = np.linalg.norm(centred, axis=1)
         units = (centred[lengths > ROUNDING_NOISE] / lengths[lengths > ROUNDING_NOISE, None]).astype(np.float32)
-        maxima, normals = self.maxima, np.array([_normals(month) for month in months.tolist()])
+        with ThreadPoolExecutor(2) as pool:
+            maxima, normals = self.maxima, np.array(list(pool.map(_normals, months.tolist())))
         for first in range(0, len(units), _BATCH):
             maxima = np.maximum(maxima, (units[first : first + _BATCH] @ normals).max(axis=0))
         return Draws(self.trial_ids.union(trial_ids), maxima)
