@@ -26,17 +26,19 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     start_workers()
     from rdco_assets.cli.summary import show_funnel_table
     from rdco_assets.workflows.admin import demo as workflow
+    from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workflows.views.holdout_text import verdict_line
     from rdco_assets.workflows.views.report import write_report
     from rdco_assets.workflows.views.status import read_status
 
+    start_workers(second=True)  # One at a time, so that none takes this process's core.
     say("1. Import: 20 real stocks and the S&P 500 index, and one synthetic series with a planted edge.")
     workspace, seal_date = workflow.prepare(folder)
     report_at_exit(workspace)
 
-    start_workers(second=True)  # One at a time, while a core is idle.
+    start_workers(past_the_wall=True)
     say("\n2. Seal the holdout, before any search.")
-    if read_status(workspace).blocks:
+    if WorkspaceState.read(workspace).holdout.blocks:
         say("It is already sealed.")
     else:
         seal_workspace(workspace, seal_date, None, [], yes=True)
@@ -44,7 +46,6 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     say("\n3. Sweep the strategies, and put every trial to the gates.")
     found = run_pipeline(workspace, None, [], ask=False)
 
-    start_workers(past_the_wall=True)
     say("\n4. Ask the holdout about the best survivor on the synthetic surface.")
     asked = [query.submission.trial_id for query in found.queries]
     planted = [survivor.trial_id for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]

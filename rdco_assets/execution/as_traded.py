@@ -88,6 +88,7 @@ def backtest_as_traded(
     gauges = Gauges(scaled(tape, scales), settings, benchmark)
     symbols, last_bars = np.array(tape.symbols, dtype=object), schedule_of(tape).last_bars
     wanted, members = weights > 0, surface.market.inputs.members > 0
+    all_members, first_to_end = members.all(axis=1).tolist(), int(last_bars.min())
 
     mandate = Mandate(
         id=MANDATE, sleeve=sleeve, origin="deployed", horizon=horizon, capital=capital, following=following
@@ -99,7 +100,8 @@ def backtest_as_traded(
     bounds, causes, halted_at = Counter[Bound](), Counter[Cause](), list[int]()
     confirmed_on: date | None = None
     for bar in range(start - 1, len(tape.dates)):
-        view = gauges.view(bar, barred=set(symbols[~members[bar]]), delisted=set(symbols[last_bars < bar]))
+        barred = () if all_members[bar] else set(symbols[~members[bar]])
+        view = gauges.view(bar, barred=barred, delisted=set(symbols[last_bars < bar]) if first_to_end < bar else ())
         if bar >= start:
             opening, book = _worth(book), broker.fund(book, view)
             settled = settle(book, broker.run_session(view), view, engine, simulated=True)
@@ -124,8 +126,8 @@ def backtest_as_traded(
             broker.send(order)
         if plan.killed:
             halted_at.append(bar)
-        if bar + 1 < len(tape.dates):  # The last plan is for a day after TRAIN.
-            bounds.update(list(plan.scales.get(MANDATE, ())))
+        if (scaled_by := plan.scales.get(MANDATE)) and bar + 1 < len(tape.dates):  # The last plan is for after TRAIN.
+            bounds.update(list(scaled_by))
         for target in plan.targets:
             if target.cause and target.bound and not following:
                 bounds[target.bound] += 1

@@ -78,12 +78,13 @@ def _use_per_dollar(
     """For each close, what the standing weights of one dollar use: volatility, heat, the largest name and cluster."""
     tape = surface.tape
     gauges, rows = Gauges(tape, settings, benchmark), standing_rows(tape, horizon, surface.start)
-    last_bars, uses = schedule_of(tape).last_bars, []
-    for bar in range(surface.start - 1, len(tape.dates)):
+    first, uses = surface.start - 1, np.zeros((len(tape.dates), 4))
+    held = (weights > 0)[rows] & (np.arange(len(tape.dates))[:, None] <= schedule_of(tape).last_bars)
+    for bar in (first + np.flatnonzero(held[first:].any(axis=1))).tolist():
         view, row = gauges.view(bar), weights[rows[bar]]
-        wanted = {tape.symbols[column]: float(row[column]) for column in np.flatnonzero((row > 0) & (last_bars >= bar))}
-        uses.append(_use({s: weight for s, weight in wanted.items() if view.quote(s).price > 0}, view, settings))
-    return np.array(uses)
+        wanted = {tape.symbols[column]: row.item(column) for column in held[bar].nonzero()[0].tolist()}
+        uses[bar] = _use({s: weight for s, weight in wanted.items() if view.quote(s).price > 0}, view, settings)
+    return uses[first:]
 
 
 def _use(weights: dict[str, float], view: View, settings: SizingSettings) -> tuple[float, float, float, float]:

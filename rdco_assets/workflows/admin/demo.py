@@ -55,7 +55,7 @@ def write_sweep(workspace: Workspace) -> Path | None:
         ) WHERE date IN (SELECT date FROM {BENCHMARK_RETURNS} WHERE surface = ?) GROUP BY 1 ORDER BY 1
     """
     with workspace.warehouse.read() as tables:
-        if not (names := dict(tables.tuples(swept, STOCKS_SURFACE))):
+        if not (names := dict[str, str](tables.tuples(swept, STOCKS_SURFACE))):
             return None
         returns = stored_returns(tables, list(names))
         table = tables.frame(stocks, BENCHMARK, PLANTED_SYMBOL, STOCKS_SURFACE)

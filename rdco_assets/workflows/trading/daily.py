@@ -168,11 +168,15 @@ def refresh(state: WorkspaceState, progress: Callable[[str], None]) -> list[fetc
     """Fetch, if the owner has turned that on, and get Alpaca's own bars for what trades there, unless pinned."""
     if state.holdout.pin:
         return []
+    workspace, last_session = state.workspace, finished_session(Clock().now(), timedelta())
+    is_on = not fetching.reason_to_skip(workspace, last_session)
+    needs_alpaca = "alpaca" in load_accounts(workspace) and _has_alpaca_bars(workspace.config)
+    if not (is_on or needs_alpaca):
+        return []
     from rdco_assets.workflows.data.fetching import sources
 
-    workspace, last_session = state.workspace, finished_session(Clock().now(), timedelta())
-    outcomes = [] if fetching.reason_to_skip(workspace, last_session) else sources.fetch(workspace, progress=progress)
-    if "alpaca" in load_accounts(workspace) and _has_alpaca_bars(workspace.config):
+    outcomes = sources.fetch(workspace, progress=progress) if is_on else []
+    if needs_alpaca:
         history = workspace.stores.open_ledger().history  # The fetch may have changed an index's members.
         traded = traded_symbols(workspace, read_lists(workspace.stores, history.holdout), history.grants, "alpaca")
         outcomes.append(sources.fetch_symbols(workspace, "alpaca", sorted({workspace.config.data.benchmark, *traded})))
