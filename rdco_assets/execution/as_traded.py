@@ -88,7 +88,7 @@ def backtest_as_traded(
     gauges = Gauges(scaled(tape, scales), settings, benchmark)
     symbols, last_bars = np.array(tape.symbols, dtype=object), schedule_of(tape).last_bars
     wanted, members = weights > 0, surface.market.inputs.members > 0
-    all_members, first_to_end = members.all(axis=1).tolist(), int(last_bars.min())
+    all_members, first_to_end = np.all(members, axis=1), int(last_bars.min())
 
     mandate = Mandate(
         id=MANDATE, sleeve=sleeve, origin="deployed", horizon=horizon, capital=capital, following=following

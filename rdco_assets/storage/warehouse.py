@@ -50,6 +50,9 @@ class Reader:
     def connection(self) -> duckdb.DuckDBPyConnection:
         return self._connection
 
+    def uncached(self) -> "Reader":
+        return Reader(lambda: self._connection)
+
     def frame(self, query: str, *params: object) -> pl.DataFrame:
         frame: pl.DataFrame = self.connection.sql(query, params=list(params) or None).pl()
         return frame

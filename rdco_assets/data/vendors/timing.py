@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 
-from rdco_assets.data.calendar import NEW_YORK
+from rdco_assets.data.calendar import NEW_YORK, sessions
+
+TRADING_HOURS = time(9, 30), time(16)
+LONGEST_CLOSURE = timedelta(days=31)
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,24 @@ class Pace:
 
 def finished_session(now: datetime, delay: timedelta, not_before: time = time.min) -> date:
     """The newest session that closed at least `delay` ago, and on whose day New York's clocks are past `not_before`."""
-    return max(
+    then = now.astimezone(UTC) - delay
+    last = then.astimezone(NEW_YORK).date()
+    return next(
         day
-        for day, close in _closes(now.astimezone(NEW_YORK).year)
-        if now >= max(close + delay, datetime.combine(day, not_before, NEW_YORK))
+        for day in reversed(sessions(last - LONGEST_CLOSURE, last))
+        if now >= datetime.combine(day, not_before, NEW_YORK) and _has_closed(day, then)
     )
 
 
+def _has_closed(session: date, now: datetime) -> bool:
+    """Only in trading hours does it matter whether it is a half day, which takes long to find out."""
+    opens, closes = (datetime.combine(session, hour, NEW_YORK) for hour in TRADING_HOURS)
+    return now >= closes or (now > opens and now >= _closes(session.year)[session])
+
+
 @cache
-def _closes(year: int) -> list[tuple[date, datetime]]:
-    """The sessions of a year and of the December before, and their closes, which are early on half days."""
+def _closes(year: int) -> dict[date, datetime]:
     from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
-    closes = XNYSExchangeCalendar(start=f"{year - 1}-12-01", end=f"{year}-12-31").closes
-    return [(session.date(), close.to_pydatetime()) for session, close in closes.items()]
+    closes = XNYSExchangeCalendar(start=f"{year}-01-01", end=f"{year}-12-31").closes
+    return {session.date(): close.to_pydatetime() for session, close in closes.items()}

@@ -55,7 +55,7 @@ def survey(stores: Stores) -> Damage:
         damage.faults.append(error.finding)
     try:
         with stores.warehouse.read() as reader:
-            damage.stored, broken = stores.ledger.inspect(reader)
+            damage.stored, broken = stores.ledger.inspect(reader.uncached())
             missing = reader.missing_tables()
     except IntegrityError as error:
         damage.warehouse_unreadable = True

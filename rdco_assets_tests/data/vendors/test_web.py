@@ -6,7 +6,9 @@ from datetime import time as time_of_day
 from email.utils import format_datetime
 from itertools import count
 
+import pandas as pd
 import pytest
+from exchange_calendars.exchange_calendar_xnys import XNYSExchangeCalendar
 
 from rdco_assets.data.calendar import NEW_YORK
 from rdco_assets.data.vendors import web
@@ -119,3 +121,10 @@ def test_redirects_within_a_host_are_followed_but_not_for_ever(get, server):
 def test_the_newest_finished_session(now, not_before, expected):
     instant = datetime.fromisoformat(now).replace(tzinfo=NEW_YORK).astimezone(UTC)
     assert finished_session(instant, timedelta(hours=1), time_of_day(not_before)) == date.fromisoformat(expected)
+
+
+@pytest.mark.parametrize("hours", [0, 1, 25])
+def test_the_newest_finished_session_is_that_of_the_exchange_s_closes(hours):
+    closes, delay = XNYSExchangeCalendar(start="2024-10-01", end="2025-01-31").closes, timedelta(hours=hours)
+    for now in pd.date_range("2024-11-01", "2025-01-15", freq="150min", tz="UTC").to_pydatetime():
+        assert finished_session(now, delay) == closes.index[closes + delay <= now][-1].date()
