@@ -32,7 +32,7 @@ def calendars() -> Calendars:
     try:
         with np.load(kept) as file:
             regular, closures = file["regular"], file["closures"]
-    except (OSError, ValueError, EOFError, BadZipFile):  # An archive has a checksum, so a torn one is not believed.
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):  # Absent, or torn, which its checksums show.
         regular, closures = _holidays()
         with suppress(OSError):
             np.savez(kept, regular=regular, closures=closures)

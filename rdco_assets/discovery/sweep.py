@@ -1,6 +1,7 @@
 """Runs cells through the engine."""
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ from rdco_assets.strategy.plugin import Plugin
 WIDE_PRICES = 200_000
 # One thread makes the weights, and cannot keep more than this many busy.
 MOST_THREADS = 4
+SLOW_SECONDS = 0.5
 
 
 def is_wide(surface: Surface) -> bool:
@@ -44,14 +46,19 @@ def engine_threads(surface: Surface) -> int:
 
 
 def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
-    """Each job's result, in order. Jobs are drawn on this thread alone."""
+    """Each job's result, in order. Jobs are drawn on this thread alone.
+
+    After one that was slow to draw, every result is given before the next is drawn, so an interrupt loses little.
+    """
     if threads == 1:
         yield from (job() for job in jobs)
         return
     with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
+        running, asked = deque[Future[Result]](), time.monotonic()
         for job in jobs:
             running.append(pool.submit(job))
-            if len(running) > threads:
+            ahead = threads if time.monotonic() - asked < SLOW_SECONDS else 0
+            while len(running) > ahead:
                 yield running.popleft().result()
+            asked = time.monotonic()
         yield from (future.result() for future in running)

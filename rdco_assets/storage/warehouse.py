@@ -12,7 +12,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import duckdb
 import polars as pl
@@ -50,6 +50,10 @@ class Reader:
     def connection(self) -> duckdb.DuckDBPyConnection:
         return self._connection
 
+    def close(self) -> None:
+        """It must not connect once its lock is released."""
+        self._connect, self.cache = _closed, None
+
     def uncached(self) -> "Reader":
         return Reader(lambda: self._connection)
 
@@ -80,8 +84,12 @@ class Reader:
         return [table for table in TABLES if table.name not in present]
 
 
-# The reads that this thread has open, by file.
-_READING: ContextVar[Mapping[Path, Reader]] = ContextVar("reading", default=MappingProxyType({}))
+def _closed() -> NoReturn:
+    raise StorageError("The warehouse was read after it had been closed.")
+
+
+# The read or the write that this thread has open, by file.
+_OPEN: ContextVar[Mapping[Path, Reader]] = ContextVar("open", default=MappingProxyType({}))
 
 
 class Writer(Reader):
@@ -157,11 +165,12 @@ class Warehouse:
 
         Reads within the block share the open file, which takes a tenth of the time. Nothing may write there.
         """
-        if outer := _READING.get().get(self.path):
+        if (outer := _OPEN.get().get(self.path)) and not isinstance(outer, Writer):
             with self._reporting_damage(read_only=True), ExitStack() as stack:
-                yield Reader(
+                inner = Reader(
                     lambda: stack.enter_context(outer.connection.cursor()).execute(f"USE {ALIAS}"), outer.cache
                 )
+                yield stack.enter_context(closing(inner))
             return
         with self.lock():
             if not self.path.exists():
@@ -170,16 +179,12 @@ class Warehouse:
                     yield Reader(lambda: connection)
                 return
             with ExitStack() as stack:
-                cache = cache_for(self.path)
+                cache = self._cache()
                 reader = Reader(lambda: stack.enter_context(self._connect(read_only=True)), cache)
                 cache.is_current = cache.is_current or not migrations.is_outdated(reader.connection)
                 if cache.is_current:
-                    before = _READING.get()
-                    _READING.set({**before, self.path: reader})
-                    try:
+                    with self._using(reader):
                         yield reader
-                    finally:
-                        _READING.set(before)
                     return
             with self.copied() if self.is_read_only else nullcontext(self) as upgraded:
                 with upgraded.write():
@@ -211,15 +216,16 @@ class Warehouse:
             try:
                 if not self.path.exists():
                     self._create()
-                before = cache_for(self.path)
+                before = self._cache()
                 with self._connect(read_only=False) as connection:
                     connection.begin()
                     if not before.is_current:
                         migrations.upgrade(connection)
-                    yield (writer := Writer(connection))
+                    with self._using(writer := Writer(connection)):
+                        yield writer
                     connection.commit()
                 if before.is_current and not writer.lent:
-                    cache_for(self.path).carry_over(before, writer.changed)
+                    self._cache().carry_over(before, writer.changed)
             except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
                 raise StorageError(
                     f"The warehouse could not be written, and keeps its last good state: {first_line(error)}"
@@ -228,7 +234,7 @@ class Warehouse:
     def publish_snapshot(self) -> None:
         """Copy the warehouse for notebooks. An open DuckDB file blocks every writer, even when it is read-only."""
         with self.lock():
-            if self.is_read_only or not cache_for(self.path).is_current:
+            if self.is_read_only or not self._cache().is_current:
                 with self.write():
                     pass  # Closing a writer folds any write-ahead log into the file.
             with replacing(self.snapshot_path) as scratch:
@@ -241,6 +247,21 @@ class Warehouse:
             connection = duckdb.connect(config=SEALED_OFF | {"enable_external_access": True})
             attach(connection, self.snapshot_path, "snapshot", read_only=True)
             return connection
+
+    def _cache(self) -> QueryCache:
+        if self.path in _OPEN.get():
+            raise StorageError("The warehouse cannot be written while the same thread has it open.")
+        return cache_for(self.path)
+
+    @contextmanager
+    def _using(self, reader: Reader) -> Iterator[None]:
+        before = _OPEN.get()
+        _OPEN.set({**before, self.path: reader})
+        try:
+            yield
+        finally:
+            _OPEN.set(before)
+            reader.close()
 
     def _create(self) -> None:
         with replacing(self.path) as scratch:

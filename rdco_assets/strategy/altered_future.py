@@ -12,34 +12,29 @@ from rdco_assets.data.symbols import is_custom
 
 
 class AlteredFuture:
-    """One copy of a market, which is rewritten for each date in rising order. The true future is never copied in.
+    """One copy of a market, which is rewritten for each date in rising order. It never holds the true future."""
 
-    With a `reach`, the market ends that many bars after the date.
-    """
-
-    def __init__(self, market: Market, random: np.random.Generator, reach: int | None = None) -> None:
-        self._market, self._random, self._true_bars, self._reach = market, random, 0, reach or len(market.dates)
+    def __init__(self, market: Market, random: np.random.Generator) -> None:
+        self._market, self._random, self._true_bars = market, random, 0
         self._copies = [(values, np.empty(values.shape)) for values in market.inputs.arrays()]
         self._walks, self._stays = _noise(*market.inputs.close.shape)
 
     def after(self, bars: int) -> Market:
         """Keep the first `bars` bars. After them, multiply each input by a random walk and drop members at random."""
-        end = min(bars + self._reach, len(self._market.dates))
         for values, copy in self._copies:
             first, jumps = self._draw(values, bars)
-            steps, later = slice(first, first + end - bars), copy[bars:end]
+            steps, later = slice(first, first + len(values) - bars), copy[bars:]
             copy[self._true_bars : bars] = values[self._true_bars : bars]
             if jumps is None:
-                np.multiply(values[bars:end], self._stays[steps], out=later)
+                np.multiply(values[bars:], self._stays[steps], out=later)
             else:
                 walk = self._walks if values.ndim == 2 else self._walks[:, 0]
-                np.multiply(values[bars:end], walk[steps], out=later)
+                np.multiply(values[bars:], walk[steps], out=later)
                 later *= np.exp(jumps) / walk[first - 1]
         self._true_bars, copies = bars, (copy for _, copy in self._copies)
-        inputs = self._market.inputs.map(lambda _: next(copies)[:end])
-        custom = {name: values[:end] for name, values in self._custom_series(bars).items()}
-        inputs = replace(inputs, features=dict(inputs.features) | custom)
-        return Market(self._market.dates[:end], self._market.symbols, inputs)
+        inputs = self._market.inputs.map(lambda _: next(copies).view())
+        inputs = replace(inputs, features=dict(inputs.features) | self._custom_series(bars))
+        return Market(self._market.dates, self._market.symbols, inputs)
 
     def skip(self, bars: int) -> None:
         """Draw what `after` would, so that a date is altered in the same way whichever others are tested."""

@@ -9,7 +9,7 @@ import pandas as pd
 from rdco_assets.core.errors import LookaheadError, StrategyError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Params, spell_params
-from rdco_assets.core.units import BARS_PER_YEAR, Floats
+from rdco_assets.core.units import Floats
 from rdco_assets.strategy.altered_future import AlteredFuture
 from rdco_assets.strategy.composite import Composite
 from rdco_assets.strategy.contract import Strategy
@@ -22,8 +22,6 @@ DATES_OF_EACH_KIND = 2
 # Before a query, which cannot be taken back.
 THOROUGH_DATES = 12
 MOST_CELLS = 8
-# Once a few symbols have had their whole future altered, a wide market's is altered this far, and then cut off.
-WIDE_REACH = BARS_PER_YEAR
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,7 @@ def check_lookahead(
         if isinstance(error, LookaheadError):
             raise LookaheadError(f"{error} That is on {len(columns)} of the surface's symbols.") from None
     else:
-        if stands_in:
-            check.run(own, repeat=False, reach=WIDE_REACH)
-        else:
-            check.run(check.bars)
+        check.run(own if stands_in else check.bars, repeat=not stands_in)
 
 
 class _Check:
@@ -107,11 +102,11 @@ class _Check:
         self.telling_bars = _telling_bars(self.weights, market.dates, first_bar, dates_of_each_kind, self._random)
         self.bars = sorted(set(self.telling_bars))
 
-    def run(self, bars: Collection[int], *, repeat: bool = True, reach: int | None = None) -> None:
+    def run(self, bars: Collection[int], *, repeat: bool = True) -> None:
         """Test these bars. Without `repeat`, the cell is run on the same data again only to explain a difference."""
         if repeat:
             self._require_repeatable()
-        future = AlteredFuture(self._market, self._random, reach)
+        future = AlteredFuture(self._market, self._random)
         for bar in self.bars:
             if bar not in bars:
                 future.skip(bar + 1)

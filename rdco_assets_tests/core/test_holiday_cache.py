@@ -42,6 +42,13 @@ def test_a_damaged_file_is_not_believed(folder, damage):
     assert_right()
 
 
+def test_a_file_that_lacks_the_closures_is_not_believed(folder):
+    assert_right()
+    [file] = folder.iterdir()
+    np.savez(file, regular=np.array([GOOD_FRIDAY], "datetime64[D]"))
+    assert_right()
+
+
 def test_a_folder_that_cannot_be_written_is_no_fault(folder):
     folder.rmdir()
     assert_right()

@@ -35,3 +35,15 @@ def test_threads_change_no_result_and_never_run_strategy_code(monkeypatch, wide_
             [alone] = sweep.backtest_horizons(plugin, [trial.candidate], surface)
             np.testing.assert_array_equal(result.returns, alone.returns)
             assert (result.measurement.fills, result.measurement.tax_drag) == (alone.fills, alone.tax_drag)
+
+
+def test_an_interrupt_loses_no_job_that_was_slow_to_draw(monkeypatch):
+    def jobs():
+        yield from (lambda: "first", lambda: "second")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(sweep, "SLOW_SECONDS", 0)
+    results = sweep.on_threads(jobs(), 2)
+    assert [next(results), next(results)] == ["first", "second"]
+    with pytest.raises(KeyboardInterrupt):
+        next(results)

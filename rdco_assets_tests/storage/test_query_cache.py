@@ -7,7 +7,7 @@ from unittest import mock
 import duckdb
 import pytest
 
-from rdco_assets.core.errors import IntegrityError
+from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import warehouse as module
 from rdco_assets.storage.tables import PLAN_NOTES, TRIALS
 from rdco_assets.storage.warehouse import Warehouse
@@ -74,6 +74,20 @@ def test_a_write_after_another_program_s_keeps_nothing(warehouse):
     with warehouse.write() as tables:
         tables.replace(TRIALS, [])
     assert warehouse.query(DETAIL) == [("c",)]
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("read", "write"), ("write", "read"), ("write", "write")])
+def test_a_write_never_overlaps_a_read_that_the_cache_could_answer(warehouse, outer, inner):
+    with getattr(warehouse, outer)(), pytest.raises(StorageError, match="same thread"), getattr(warehouse, inner)():
+        pass
+
+
+def test_a_reader_is_of_no_use_after_its_block(warehouse):
+    with warehouse.read() as outer, warehouse.read() as inner:
+        pass
+    for reader in (outer, inner):
+        with pytest.raises(StorageError, match="closed"):
+            reader.tuples(DETAIL)
 
 
 def test_damage_past_the_headers_is_reported(warehouse):

@@ -15,12 +15,3 @@ def test_the_past_is_true_and_a_date_is_altered_alike_whichever_others_are_teste
         np.testing.assert_array_equal(altered, alike)
         np.testing.assert_array_equal(altered[:200], true[:200])
     assert (one.close[200:] != MARKET.inputs.close[200:]).all()
-
-
-def test_a_reach_only_shortens_the_market():
-    whole, near = (AlteredFuture(MARKET, np.random.default_rng(0), reach) for reach in (None, 30))
-    for bars, length in ((50, 80), (200, 230), (290, 300)):
-        long, short = whole.after(bars), near.after(bars)
-        assert len(short.dates) == length
-        for one, other in zip(long.inputs.arrays(), short.inputs.arrays(), strict=True):
-            np.testing.assert_array_equal(one[:length], other)

@@ -73,9 +73,10 @@ def test_a_leak_is_caught(leak, surface):
 
 
 @pytest.mark.every_run_is_real
-def test_a_peek_beyond_the_altered_year_is_caught():
+@pytest.mark.parametrize("peek", ["market.close.shift(-400) > market.close", "market.close > market.close.iloc[-1]"])
+def test_a_peek_far_ahead_on_one_symbol_in_one_cell_is_caught(peek):
     long = synthetic_surface([f"S{number:02}" for number in range(60)], bars=1200)
-    line = f"held ^= (market.close.shift(-400) > market.close) & {ONE_SYMBOL} & (held.shape[1] > 50) & (self.n == 20)"
+    line = f"held ^= ({peek}) & {ONE_SYMBOL} & (held.shape[1] > 50) & (self.n == 20)"
     assert isinstance(faults(line, long)[-1], LookaheadError)
 
 
