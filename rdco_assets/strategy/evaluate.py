@@ -34,9 +34,11 @@ def target_weights(cell: Strategy, market: Market, first_bar: int = 0, unseen: r
     """
     if isinstance(cell, Composite):
         return cell.combined(market, first_bar, unseen)
-    weights = np.zeros(market.inputs.close.shape)
+    weights = np.empty(market.inputs.close.shape)
     with strategy_code():
-        for begin, end in _spans(cell, market):
+        spans = _spans(cell, market)
+        weights[: max(first_bar, spans[0][0]) if spans else None] = 0.0  # The spans fill the rest.
+        for begin, end in spans:
             if end <= first_bar:
                 continue
             rule = cell if cell.mode == "A" else _fitted(cell, market.head(begin).without(unseen))

@@ -78,8 +78,11 @@ def _next_unheard(faults: Iterator[StrategyError | None]) -> StrategyError | Non
 
 
 def _second_workers_share(grids: Sequence[PendingGrid]) -> list[PendingGrid]:
-    """On a wide surface the samples take longer than the sweep, which would wait, and so checks some itself."""
-    left = [grid for grid in grids if is_wide(grid.surface)][1:-1:WIDE_GRIDS_PER_TURN]
+    """On a wide surface the samples take longer than the sweep, which would wait, and so checks some itself.
+
+    It starts with one of those, and the second worker gets ahead meanwhile.
+    """
+    left = [grid for grid in grids if is_wide(grid.surface)][:-2:WIDE_GRIDS_PER_TURN]
     return sorted((grid for grid in grids if grid not in left), key=lambda grid: grid.prices)
 
 

@@ -39,7 +39,7 @@ def test_each_grid_gets_its_own_faults_and_an_inner_block_starts_none():
 def test_on_a_wide_surface_the_sweep_is_left_some_samples_but_never_the_last(monkeypatch):
     monkeypatch.setattr("rdco_assets.discovery.sweep.WIDE_PRICES", 0)
     grids = [grid_of(f"return market.members / {parts}") for parts in (4, 5, 6)]
-    for given, left in ((grids, [False, True, False]), (grids[:2], [False, False])):
+    for given, left in ((grids, [True, False, False]), (grids[:2], [False, False])):
         with checking_early(CONFIG, given):
             assert [early_faults(grid) is None for grid in given] == left
 
