@@ -41,8 +41,8 @@ def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Su
 
 
 def engine_threads(surface: Surface) -> int:
-    """On a smaller surface most of a backtest holds the GIL, and threads only fill the wait for the worker."""
-    return min(os.cpu_count() or 1, MOST_THREADS if is_wide(surface) else 2)
+    """On a smaller surface threads save little, and an interrupt could lose a cell that is finished."""
+    return min(os.cpu_count() or 1, MOST_THREADS) if is_wide(surface) else 1
 
 
 def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:

@@ -135,7 +135,7 @@ def _could_pass(measurement: Measurement, n: int) -> bool:
 
 
 def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:
-    """Other threads backtest and measure a cell while the worker makes the next one's weights."""
+    """On a wide surface, other threads backtest and measure a cell while the worker makes the next one's weights."""
     surface, benchmarks = inputs
 
     def job(horizons: Sequence[Trial]) -> Callable[[], list[Swept]]:
