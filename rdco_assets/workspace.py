@@ -170,9 +170,11 @@ class Workspace:
         vault = Vault(warehouse.folder / "vault", private / "key")
         return Stores(warehouse, StoredLedger(warehouse, private / "anchor.json", self.root / MARKER_NAME), vault)
 
-    def lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
+    @contextmanager
+    def lock(self, *, wait: bool = True) -> Iterator[None]:
         """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
-        return self.warehouse.lock("workspace", wait=wait)
+        with self.warehouse.lock("workspace", wait=wait), self.warehouse.kept_open():
+            yield
 
     def is_in_use(self) -> bool:
         return is_held_elsewhere(self.warehouse.lock_path("workspace"))

@@ -7,12 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from rdco_assets.storage.connections import FileState, file_state
+
 Rows = list[tuple[Any, ...]]
 
 MOST_ROWS = 2_000
 MOST_QUERIES = 500
-# DuckDB's three headers. One of them counts its checkpoints, which file times may be too coarse to tell apart.
-HEADER_BYTES = 3 * 4096
 
 
 class QueryCache:
@@ -40,17 +40,15 @@ class QueryCache:
 
 
 def cache_for(path: Path) -> QueryCache:
-    """The caller holds the file's lock, and does not have it open. With a log beside it, nothing is kept."""
-    if path.with_name(f"{path.name}.wal").exists():
-        return QueryCache()
+    """The caller holds the file's lock, and is not using it. With a log beside it, nothing is kept."""
     try:
-        stat = path.stat()
         with path.open("rb") as file:
-            return _cache(path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, file.read(HEADER_BYTES))
-    except OSError:  # Opening it will say what is wrong.
-        return QueryCache()
+            state = file_state(path, file)
+    except OSError:  # Attaching it will say what is wrong.
+        state = None
+    return _cache(path, state) if state else QueryCache()
 
 
 @lru_cache(maxsize=1)
-def _cache(*identity: object) -> QueryCache:
+def _cache(path: Path, state: FileState) -> QueryCache:
     return QueryCache()
