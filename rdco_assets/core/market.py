@@ -34,15 +34,20 @@ class Inputs:
 
     def arrays(self) -> list[Floats]:
         """Every array, in the order in which `map` takes them."""
-        return [*(getattr(self, name) for name in _ARRAYS), *self.features.values()]
+        return [*(getattr(self, name) for name in ARRAYS), *self.features.values()]
 
     def map(self, change: Callable[[Floats], Floats]) -> "Inputs":
         """Apply `change` to every array."""
-        arrays = {name: change(getattr(self, name)) for name in _ARRAYS}
+        arrays = {name: change(getattr(self, name)) for name in ARRAYS}
         return Inputs(**arrays, features={name: change(values) for name, values in self.features.items()})
 
+    def make_read_only(self) -> None:
+        """Have any write to an array raise `ValueError`."""
+        for values in self.arrays():
+            values.flags.writeable = False
 
-_ARRAYS = [own.name for own in fields(Inputs) if own.name != "features"]
+
+ARRAYS = [own.name for own in fields(Inputs) if own.name != "features"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,8 +87,7 @@ class Market:
     _cache: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False)
 
     def __post_init__(self) -> None:
-        for values in self.inputs.arrays():
-            values.flags.writeable = False
+        self.inputs.make_read_only()
 
     def __reduce__(self) -> tuple[type["Market"], tuple[pd.DatetimeIndex, pd.Index, Inputs]]:
         """Pickle the arrays without the cache. They are read-only again once loaded."""
@@ -239,7 +243,7 @@ class Market:
         if not 0 < first < end:
             return self
         kept = np.r_[:first, end : len(self.dates)]
-        inputs = self.inputs.map(lambda values: values[kept])
+        inputs = Inputs.map(self.inputs, lambda values: values[kept])  # At once, as some are edited below.
         scale = np.nan_to_num(self.inputs.close[first - 1] / self.inputs.close[end - 1], nan=1.0)
         for prices in (inputs.open, inputs.high, inputs.low, inputs.close):
             prices[first:] *= scale

@@ -1,46 +1,59 @@
 """Markets that are true up to a date and scrambled after it, for the lookahead check."""
 
-from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rdco_assets.core.market import Market
+from rdco_assets.core.market import ARRAYS, Market
+from rdco_assets.core.row_blocks import row_blocks
 from rdco_assets.core.units import Floats
 from rdco_assets.data.symbols import is_custom
+from rdco_assets.strategy.deferred_inputs import DeferredInputs
 
 
 class AlteredFuture:
-    """One copy of a market, which is rewritten for each date in rising order. It never holds the true future."""
+    """One copy of a market, which is rewritten for each date in rising order. No copy ever holds the true future."""
 
     def __init__(self, market: Market, random: np.random.Generator) -> None:
-        self._market, self._random, self._true_bars = market, random, 0
-        self._copies = [(values, np.empty(values.shape)) for values in market.inputs.arrays()]
+        self._market, self._random = market, random
         self._walks, self._stays = _noise(*market.inputs.close.shape)
+        # By an input's place, its copy and how many of the bars there are true.
+        self._copies: dict[int, tuple[Floats, int]] = {}
 
     def after(self, bars: int) -> Market:
         """Keep the first `bars` bars. After them, multiply each input by a random walk and drop members at random."""
-        for values, copy in self._copies:
-            first, jumps = self._draw(values, bars)
-            steps, later = slice(first, first + len(values) - bars), copy[bars:]
-            copy[self._true_bars : bars] = values[self._true_bars : bars]
-            if jumps is None:
-                np.multiply(values[bars:], self._stays[steps], out=later)
-            else:
-                walk = self._walks if values.ndim == 2 else self._walks[:, 0]
-                np.multiply(values[bars:], walk[steps], out=later)
-                later *= np.exp(jumps) / walk[first - 1]
-        self._true_bars, copies = bars, (copy for _, copy in self._copies)
-        inputs = self._market.inputs.map(lambda _: next(copies).view())
-        inputs = replace(inputs, features=dict(inputs.features) | self._custom_series(bars))
+        true = self._market.inputs
+        altered = [
+            partial(self._altered, place, values, bars, *self._draw(values, bars))
+            for place, values in enumerate(true.arrays())
+        ]
+        features = {name: make() for name, make in zip(true.features, altered[len(ARRAYS) :], strict=True)}
+        arrays: dict[str, Any] = dict(zip(ARRAYS, altered, strict=False))
+        inputs = DeferredInputs(**arrays, features=features | self._custom_series(bars))
         return Market(self._market.dates, self._market.symbols, inputs)
 
     def skip(self, bars: int) -> None:
         """Draw what `after` would, so that a date is altered in the same way whichever others are tested."""
-        for values, _ in self._copies:
+        for values in self._market.inputs.arrays():
             self._draw(values, bars)
         self._custom_series(bars)
+
+    def _altered(self, place: int, values: Floats, bars: int, first: int, jumps: Floats | None) -> Floats:
+        copy, true_bars = self._copies.get(place) or (np.empty(values.shape), 0)
+        self._copies[place] = copy, bars
+        copy[true_bars:bars] = values[true_bars:bars]
+        steps, future, later = slice(first, first + len(values) - bars), values[bars:], copy[bars:]
+        if jumps is None:
+            np.multiply(future, self._stays[steps], out=later)
+        else:
+            walk = self._walks if values.ndim == 2 else self._walks[:, 0]
+            scale = np.exp(jumps) / walk[first - 1]
+            for rows in row_blocks(later):
+                np.multiply(future[rows], walk[steps][rows], out=later[rows])
+                later[rows] *= scale
+        return copy.view()
 
     def _draw(self, values: Floats, bars: int) -> tuple[int, Floats | None]:
         """Where in the noise to start, and each symbol's first jump, in logs."""

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from rdco_assets.core.market import Market, relative_change
 from rdco_assets.core.row_blocks import row_blocks, row_sums
 from rdco_assets.core.units import BARS_PER_YEAR
+from rdco_assets.strategy import windows
 from rdco_assets.strategy.shared_past import windowed
 
 # So many rows of a wide market stay in the processor's cache while they are turned into columns.
@@ -79,7 +80,7 @@ def trailing_return(market: Market, lookback: int, skip: int = 0) -> pd.DataFram
     return _like(market.close, relative_change(market.inputs.close, lookback, skip))
 
 
-@windowed
+@windowed(lambda market, window: windows.means(market.inputs.close, window))
 def moving_average(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's mean close over the last `window` bars, today's included.
 
@@ -99,7 +100,7 @@ def moving_average(market: Market, window: int) -> pd.DataFrame:
     return _by_symbol(market.close, lambda close: close.rolling(window).mean())
 
 
-@windowed
+@windowed(lambda market, window: windows.deviations(market.returns.to_numpy(), window) * BARS_PER_YEAR**0.5)
 def volatility(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's annual volatility, as a fraction, over the last `window` returns, today's included.
 
@@ -121,7 +122,7 @@ def volatility(market: Market, window: int) -> pd.DataFrame:
     return _by_symbol(market.returns, lambda returns: returns.rolling(window).std()) * float(np.sqrt(BARS_PER_YEAR))
 
 
-@windowed
+@windowed(lambda market, window: windows.prior_extremes(market.inputs.close, window, np.maximum))
 def prior_high(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's highest close in the `window` bars before today. A close above it is a breakout.
 
@@ -138,10 +139,10 @@ def prior_high(market: Market, window: int) -> pd.DataFrame:
     >>> prior_high(market, 2)["A"].tolist()
     [nan, nan, 2.0, 3.0]
     """
-    return _prior_extreme(market, window, np.maximum)
+    return _like(market.close, windows.prior_extremes(market.inputs.close, window, np.maximum))
 
 
-@windowed
+@windowed(lambda market, window: windows.prior_extremes(market.inputs.close, window, np.minimum))
 def prior_low(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's lowest close in the `window` bars before today.
 
@@ -158,7 +159,7 @@ def prior_low(market: Market, window: int) -> pd.DataFrame:
     >>> prior_low(market, 2)["A"].tolist()
     [nan, nan, 1.0, 2.0]
     """
-    return _prior_extreme(market, window, np.minimum)
+    return _like(market.close, windows.prior_extremes(market.inputs.close, window, np.minimum))
 
 
 def held_between(entries: pd.DataFrame, exits: pd.DataFrame) -> pd.DataFrame:
@@ -279,18 +280,6 @@ def _by_symbol(frame: pd.DataFrame, roll: Callable[[pd.DataFrame], pd.DataFrame]
         columns[first : first + TRANSPOSED_ROWS] = rows[first : first + TRANSPOSED_ROWS]
     rolled = roll(_like(frame, columns))
     return _like(frame, np.ascontiguousarray(rolled.to_numpy()))
-
-
-def _prior_extreme(market: Market, window: int, pick: np.ufunc) -> pd.DataFrame:
-    """The maximum or minimum of the previous `window` closes, in log2(window) passes. NaN if one is missing."""
-    if window < 1:
-        raise ValueError(f"window must be at least 1, not {window}")
-    extremes, span = market.inputs.close[:-1], 1
-    while span < window:
-        step = min(span, window - span)
-        extremes, span = pick(extremes[step:], extremes[:-step]), span + step
-    unknown = np.full((len(market.dates) - len(extremes), len(market.symbols)), np.nan)
-    return _like(market.close, np.concatenate([unknown, extremes]))
 
 
 def _flags(frame: pd.DataFrame, like: pd.DataFrame) -> NDArray[np.bool_]:

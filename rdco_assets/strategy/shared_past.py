@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rdco_assets.core.market import Market
+from rdco_assets.core.units import Floats
 
 Measure = TypeVar("Measure", bound=Callable[[Market, int], pd.DataFrame])
 
@@ -27,22 +28,28 @@ def sharing_past(market: Market, true: Market, bars: int) -> Iterator[None]:
         _shared.reset(token)
 
 
-def windowed(measure: Measure) -> Measure:
-    """Cache a measure in its market. Each of its rows must depend only on that bar and the `window` before it."""
+def windowed(on_noise: Callable[[Market, int], Floats]) -> Callable[[Measure], Measure]:
+    """Cache a measure in its market. Each of its rows must depend only on that bar and the `window` before it.
 
-    def extended(market: Market, window: int) -> pd.DataFrame:
-        tested, true, bars = _shared.get() or (None, market, 0)
-        if market is not tested or type(window) is not int or not 0 < window < bars:
-            return measure(market, window)
-        rows = [cached(true, window).to_numpy()[:bars]]
-        if bars < len(market.dates):
-            later = slice(bars - window, None)
-            tail = Market(market.dates[later], market.symbols, market.inputs.map(lambda values: values[later]))
-            rows.append(measure(tail, window).to_numpy()[window:])
-        return pd.DataFrame(np.concatenate(rows), market.dates, market.symbols, copy=False)  # No view of the truth.
+    `on_noise` gives its scrambled rows. Those are never compared, so it may be quicker and round in another way.
+    """
 
-    @wraps(measure)
-    def cached(market: Market, /, window: int) -> pd.DataFrame:
-        return market.cached((measure, window), lambda: extended(market, window))
+    def decorate(measure: Measure) -> Measure:
+        def extended(market: Market, window: int) -> pd.DataFrame:
+            tested, true, bars = _shared.get() or (None, market, 0)
+            if market is not tested or type(window) is not int or not 0 < window < bars:
+                return measure(market, window)
+            rows = [cached(true, window).to_numpy()[:bars]]
+            if bars < len(market.dates):
+                later = slice(bars - window, None)
+                tail = Market(market.dates[later], market.symbols, market.inputs.map(lambda values: values[later]))
+                rows.append(on_noise(tail, window)[window:])
+            return pd.DataFrame(np.concatenate(rows), market.dates, market.symbols, copy=False)  # No view of the truth.
 
-    return cast(Measure, cached)
+        @wraps(measure)
+        def cached(market: Market, /, window: int) -> pd.DataFrame:
+            return market.cached((measure, window), lambda: extended(market, window))
+
+        return cast(Measure, cached)
+
+    return decorate
