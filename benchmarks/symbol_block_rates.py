@@ -21,7 +21,7 @@ from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.data import synthetic, worlds
 from rdco_assets.data.calendar import sessions_after
 from rdco_assets.data.feed import Feed
-from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
+from rdco_assets.discovery.sweep import backtest, candidate_weights
 from rdco_assets.engine.settings import EngineSettings, TaxSettings
 from rdco_assets.strategy.null_tests import NullResult
 from rdco_assets.strategy.plugin import load
@@ -103,8 +103,8 @@ def run_world(scenario: Scenario, random: np.random.Generator, bars: int = world
     candidate = Candidate(PLUGIN.name, PLUGIN.code_id, params, scenario.training, "daily", ENGINE.model_dump())
 
     home, settings = train.surface(scenario.training, BARS_PER_YEAR), VerdictSettings()
-    [backtest] = backtest_horizons(PLUGIN, [candidate], home)
-    found = measure("", backtest, NullResult("", None, None, True), Benchmarks.of(home, ENGINE))
+    judged = backtest(candidate, candidate_weights(PLUGIN, candidate, home), home)
+    found = measure("", judged, NullResult("", None, None, True), Benchmarks.of(home, ENGINE))
     assert found.ir is not None
     assert found.relative_volatility is not None
     luck_ir = expected_maximum(CELLS) * annual_standard_error(found.bars)

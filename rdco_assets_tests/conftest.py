@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from rdco_assets.strategy.worker.process import SECOND_WORKER
 from rdco_assets_tests import direct
 from rdco_assets_tests.inbox import Inbox
 from rdco_assets_tests.remembering import _make_every_run_real, _remember_strategy_runs  # noqa: F401
@@ -49,6 +50,12 @@ def _dagster_hears_only_of_runs(request, monkeypatch):
     """Reporting takes half a second a command, so it is left to the tests that are marked `reported`."""
     if not request.node.get_closest_marker("reported"):
         monkeypatch.setattr("rdco_assets.pipeline.reporting.report", lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def _no_second_worker_from_an_earlier_test():
+    """One that is running is given work that would not be worth starting it for."""
+    SECOND_WORKER.stop()
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from rdco_assets.core.trial import Candidate
@@ -34,14 +34,8 @@ def backtest(candidate: Candidate, weights: Floats, surface: Surface) -> Backtes
     return simulate(surface.tape, weights, candidate.horizon, EngineSettings(**candidate.engine), surface.start)
 
 
-def backtest_horizons(plugin: Plugin, horizons: Sequence[Candidate], surface: Surface) -> list[Backtest]:
-    """Backtest candidates that are one cell at different horizons, and so share their weights."""
-    weights = candidate_weights(plugin, horizons[0], surface)
-    return [backtest(candidate, weights, surface) for candidate in horizons]
-
-
 def engine_threads(surface: Surface) -> int:
-    """On a smaller surface threads save little, and an interrupt could lose a cell that is finished."""
+    """On a smaller surface more threads would wait for the GIL, and one is enough to overlap with the worker."""
     return min(os.cpu_count() or 1, MOST_THREADS) if is_wide(surface) else 1
 
 
@@ -50,9 +44,6 @@ def on_threads(jobs: Iterable[Callable[[], Result]], threads: int) -> Iterator[R
 
     After one that was slow to draw, every result is given before the next is drawn, so an interrupt loses little.
     """
-    if threads == 1:
-        yield from (job() for job in jobs)
-        return
     with ThreadPoolExecutor(threads) as pool:
         running, asked = deque[Future[Result]](), time.monotonic()
         for job in jobs:

@@ -37,10 +37,11 @@ class SizingPreview:
     @classmethod
     def of(cls, train: TrainRecord, method: SizingMethod, free: float, asked: float | None = None) -> "SizingPreview":
         records: dict[SizingMethod, TradedRecord] = {}
+        most, managed_with = (free, None) if method == "follow" else (train.equity, asked)
         if train.can_be_followed:
-            most = free if method == "follow" else train.equity
-            records["follow"] = train.traded("follow", asked or min(train.default_capital, most))
-        records["managed"] = train.traded("managed", asked if method == "managed" else None)
+            with train.trading_meanwhile("managed", managed_with):
+                records["follow"] = train.traded("follow", asked or min(train.default_capital, most))
+        records["managed"] = train.traded("managed", managed_with)
         return cls(train, records, method if method in records else "managed", free, asked)
 
     @property

@@ -1,7 +1,8 @@
 """One candidate's weights on TRAIN, from which its judged, followed and managed backtests are run."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import TypeVar, cast
@@ -15,19 +16,23 @@ from rdco_assets.core.units import Floats, Mask
 from rdco_assets.data.surface import Surface
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import Backtest
-from rdco_assets.execution.as_traded import backtest_as_traded
+from rdco_assets.execution.as_traded import AsTraded, backtest_as_traded
 from rdco_assets.execution.mandates import judged_rules
 from rdco_assets.monitor.capital_limits import capital_limits
 from rdco_assets.monitor.traded_record import TradedRecord
-from rdco_assets.sizing.book import BookSleeve, Bound, SizingMethod
+from rdco_assets.sizing.book import BookSleeve, Bound, Following, SizingMethod
 from rdco_assets.sizing.capital import LEAST_CAPITAL
 from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets.strategy.worker.meanwhile import meanwhile
+from rdco_assets.strategy.worker.process import SECOND_WORKER
 from rdco_assets.validation.measure.benchmarks import index_returns
 from rdco_assets.validation.stats.residuals import Factors
 
 # A default capital is this share of what a limit allows, rounded down, since fills differ from the engine's by ticks.
 MARGIN = 0.995
 MOST_HOLDING_DAYS = 100_000
+# With no more, an as-traded backtest is over before another process could start.
+FEW_HOLDING_DAYS = 15_000
 KEPT_RESULTS = 8
 
 T = TypeVar("T")
@@ -74,9 +79,27 @@ class TrainRecord:
 
     def traded(self, method: SizingMethod, capital: float | None = None) -> TradedRecord:
         """Without `capital`, it is followed with the default, or managed with the whole account."""
+        following, capital = self._terms(method, capital)
+        traded = _recalled((self._inputs, following, capital), self._as_traded(following, capital))
+        return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
+
+    @contextmanager
+    def trading_meanwhile(self, method: SizingMethod, capital: float | None = None) -> Iterator[None]:
+        """During the block another process runs the backtest, which `traded` then has at hand."""
+        key = self._inputs, *(terms := self._terms(method, capital))
+        if _slot(key) or not (SECOND_WORKER.is_started or np.count_nonzero(self.weights) > FEW_HOLDING_DAYS):
+            yield
+            return
+        with meanwhile(self._as_traded(*terms)) as result:
+            yield
+            _recalled(key, result)
+
+    def _terms(self, method: SizingMethod, capital: float | None) -> tuple[Following | None, float | None]:
         following = judged_rules(self.candidate) if method == "follow" and self.can_be_followed else None
-        capital = capital or (self.default_capital if following else None)
-        run = partial(
+        return following, capital or (self.default_capital if following else None)
+
+    def _as_traded(self, following: Following | None, capital: float | None) -> Callable[[], AsTraded]:
+        return partial(
             backtest_as_traded,
             self.surface,
             self.weights,
@@ -90,8 +113,6 @@ class TrainRecord:
             following=following,
             confirmations=self.confirmations,
         )
-        traded = _recalled((self._inputs, following, capital), run)
-        return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
 
     @cached_property
     def _inputs(self) -> Hashable:

@@ -26,3 +26,4 @@ class Limits(Settings):
 
 
 DEFAULT_LIMITS = Limits()
+WIDEST_LIMITS = Limits(cell_seconds=86_400, worker_memory_gb=2**20)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from rdco_assets.holdout.ledger.headlines import headlines
-from rdco_assets.strategy.worker.process import TRAIN_WORKER
+from rdco_assets.strategy.worker.process import SECOND_WORKER, TRAIN_WORKER
 from rdco_assets.workflows.alerts.announcing import announce_events
 from rdco_assets.workflows.alerts.outbox import CheckOutcome
 from rdco_assets.workflows.data.train import check_symbols, load_train
@@ -18,6 +18,8 @@ from rdco_assets.workflows.state import AsOf, WorkspaceState, locked_state, pin_
 from rdco_assets.workflows.up_to_date import standing_warnings
 from rdco_assets.workspace import Workspace
 
+# TRAIN takes long enough to load with so many that a second worker can start meanwhile.
+MANY_SYMBOLS = 100
 UP_TO_DATE = "No new trials, and nothing is out of date: the last run's results stand."
 
 
@@ -28,7 +30,7 @@ def run(
     only: Collection[str] = (),
     *,
     tell: Callable[[str], None] = lambda headline: None,
-    show: Callable[[Plan], None] | None = None,
+    show: Callable[[Plan], None] = lambda plan: None,
     confirm: Callable[[], None] | None = None,
 ) -> tuple[WorkspaceState, list[CheckOutcome]]:
     """Returns the state after the run, and the checks that failed.
@@ -47,11 +49,11 @@ def run(
                 tell(line)
             return state, warnings
         TRAIN_WORKER.prepare()
+        if workspace.config.universes or len(workspace.config.listed_symbols) >= MANY_SYMBOLS:
+            SECOND_WORKER.start()
         reseal(state, jobs, as_of, only)
         for headline in headlines(state.history.rows[rows_before:]).values():
             tell(headline)
-        if show is None:
-            return state, jobs.run_research(state, only, None)
         train = load_train(state)
         show(plan := planning.preview(state, train, only))
         if not (confirm and plan.new_trials):

@@ -24,7 +24,7 @@ def standing_warnings(state: WorkspaceState) -> list[CheckOutcome] | None:
     with workspace.warehouse.read() as reader:
         if reader.missing_tables():
             return None
-    if outdated(state, RESEARCH):
+    if any(outdated(state, RESEARCH)):
         return None
     with workspace.warehouse.read() as reader:
         if _may_run_now(reader, state) or not verdicts.is_published(reader, state.holdout):

@@ -7,8 +7,9 @@ import pytest
 from rdco_assets.core.errors import LookaheadError
 from rdco_assets.core.market import Market
 from rdco_assets.core.trial import Candidate
-from rdco_assets.discovery.sweep import backtest_horizons
+from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.evaluate import null_result, target_weights
 from rdco_assets.strategy.loader import execute
 from rdco_assets.strategy.lookahead import check_lookahead
@@ -63,9 +64,8 @@ def test_an_episode_that_is_left_out_is_hidden_from_its_constituents_fits():
 
 def test_its_backtest_is_the_oracles_of_the_twins_weights():
     engine = EngineSettings()
-    [backtest] = backtest_horizons(
-        load(MIXED_SOURCE), [Candidate("", "", {}, (), "daily", engine.model_dump())], SURFACE
-    )
+    weights = candidate_weights(load(MIXED_SOURCE), Candidate("", "", {}, (), "daily", engine.model_dump()), SURFACE)
+    backtest = simulate(SURFACE.tape, weights, "daily", engine, SURFACE.start)
     expected = oracle.backtest(SURFACE.tape, twin().reindex(CLOSE.index).to_numpy(), "daily", engine, 252)
     np.testing.assert_allclose(backtest.returns, expected.returns, atol=1e-12)
     assert backtest.fills == expected.fills

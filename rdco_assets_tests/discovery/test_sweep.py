@@ -32,7 +32,7 @@ def test_threads_change_no_result_and_never_run_strategy_code(monkeypatch, wide_
     for trial, result in zip(trials, results, strict=True):
         assert result.measurement.trial_id == trial.id
         if result.measurement.status == "ok":
-            [alone] = sweep.backtest_horizons(plugin, [trial.candidate], surface)
+            alone = sweep.backtest(trial.candidate, sweep.candidate_weights(plugin, trial.candidate, surface), surface)
             np.testing.assert_array_equal(result.returns, alone.returns)
             assert (result.measurement.fills, result.measurement.tax_drag) == (alone.fills, alone.tax_drag)
 

@@ -8,6 +8,7 @@ import pytest
 from rdco_assets.core.trial import Candidate
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
+from rdco_assets.monitor import train_record
 from rdco_assets.monitor.sizing_preview import SizingPreview
 from rdco_assets.monitor.train_record import TrainRecord
 from rdco_assets.sizing.settings import SizingSettings
@@ -67,3 +68,16 @@ def test_a_backtest_is_run_again_only_if_an_input_differs():
     assert record().traded("follow", 50_000).traded is traded
     others = replace(train, weights=train.weights / 2), replace(train, equity=60_000.0), record(**TIGHT["heat"])
     assert all(other.traded("follow", 50_000).traded is not traded for other in others)
+
+
+@pytest.mark.every_run_is_real
+@pytest.mark.parametrize("method", ["follow", "managed"])
+def test_a_backtest_in_another_process_is_the_same_to_the_bit(method, monkeypatch):
+    train = replace(record(**TIGHT["heat"]), equity=70_000.0)
+    here = train.traded(method, 50_000).traded
+    train_record._slot.cache_clear()
+    monkeypatch.setattr(train_record, "FEW_HOLDING_DAYS", 0)
+    monkeypatch.setattr("rdco_assets.execution.as_traded.plan_day", None)  # This process could not run it.
+    with train.trading_meanwhile(method, 50_000):
+        pass
+    np.testing.assert_equal(vars(train.traded(method, 50_000).traded), vars(here))

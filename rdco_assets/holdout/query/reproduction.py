@@ -10,8 +10,8 @@ from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
+from rdco_assets.discovery.sweep import backtest
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.engine.simulate import simulate
 from rdco_assets.holdout.feeds.train import train_feed
 from rdco_assets.holdout.ledger.blocks import Block
 from rdco_assets.holdout.ledger.rows import Submitted
@@ -45,7 +45,7 @@ def replayed_returns(plugin: Plugin, candidate: Candidate, surface: Surface) -> 
             f"{surface.tape.dates[differing[0]]} are not those of its backtest. Look for a negative shift, a "
             "whole-sample statistic, or state that it keeps between calls."
         )
-    return simulate(surface.tape, whole, candidate.horizon, EngineSettings(**candidate.engine), surface.start).returns
+    return backtest(candidate, whole, surface).returns
 
 
 def require_same(returns: Floats, stored: Floats, surface: Surface) -> None:

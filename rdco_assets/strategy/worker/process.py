@@ -106,6 +106,14 @@ class Worker:
         self._is_interrupted = False
         atexit.register(self.stop)
 
+    @property
+    def is_started(self) -> bool:
+        return self._process is not None
+
+    def has(self, market: "Market") -> bool:
+        """Whether a call on this market would find it there."""
+        return self._process is not None and self._process.market() is market
+
     def start(self) -> _Process:
         """Returns at once, so that the worker can load while its caller does."""
         mode, silent = "landlock" if landlock.version() else "audit", "silent" if self._silent else "heard"

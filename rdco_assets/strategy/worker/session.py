@@ -1,6 +1,7 @@
 """What the strategy worker can be asked. Each public method is one request."""
 
 import json
+import pickle
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.errors import CannotRunError, StrategyError
 from rdco_assets.core.market import Inputs, Market
 from rdco_assets.core.trial import Params
 from rdco_assets.core.units import Dates, Floats, Mask
@@ -32,6 +33,7 @@ class Session:
     def __init__(self, restart_clock: Callable[[], None]) -> None:
         self._restart_clock = restart_clock
         self._loaded: dict[str, LoadedStrategy] = {}
+        self._last_source = ""
 
     def serve(self, market: Market) -> None:
         """Cells share a module for as long as they share a market, so that no state passes from one to another."""
@@ -72,6 +74,13 @@ class Session:
         _, market = self._cell(source, params)
         check_lookahead(self._loaded[source], params, market, first_bar, dates, share, self._restart_clock)
 
+    def compute(self, task: Callable[[], object]) -> bytes:
+        """The pickled result of a function of rdco's own."""
+        try:
+            return pickle.dumps(task())
+        except Exception as error:
+            raise CannotRunError(repr(error)) from None
+
     def begin_days(self, source: str, params: Params, symbols: pd.Index) -> None:
         self._days = _Days(execute(source), params, symbols)
         evaluate.kept_fits.set({})
@@ -83,7 +92,8 @@ class Session:
     def _cell(self, source: str, params: Params) -> tuple[Strategy, Market]:
         if source not in self._loaded:
             self._loaded[source] = execute(source)
-            self.market = self.market.head(len(self.market.dates))  # Frees what other strategies have cached.
+        if source != self._last_source:  # Another strategy may have cached other values under the same keys.
+            self.market, self._last_source = self.market.head(len(self.market.dates)), source
         loaded = self._loaded[source]
         return loaded.cell(params), self.market.with_features(loaded.features)
 

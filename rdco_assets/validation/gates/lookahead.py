@@ -135,7 +135,7 @@ def _could_pass(measurement: Measurement, n: int) -> bool:
 
 
 def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: TrainInputs) -> Iterator[list[Swept]]:
-    """On a wide surface, other threads backtest and measure a cell while the worker makes the next one's weights."""
+    """Other threads backtest and measure a cell while the worker makes the next one's weights."""
     surface, benchmarks = inputs
 
     def job(horizons: Sequence[Trial]) -> Callable[[], list[Swept]]:
@@ -153,4 +153,4 @@ def _sweep_cells(plugin: Plugin, cells: Sequence[Sequence[Trial]], inputs: Train
 
         return lambda: [swept(trial) for trial in horizons]
 
-    return on_threads(map(job, cells), engine_threads(surface) if len(cells) > 1 else 1)
+    return on_threads(map(job, cells), engine_threads(surface)) if len(cells) > 1 else (job(own)() for own in cells)

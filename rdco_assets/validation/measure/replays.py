@@ -1,7 +1,7 @@
 """The simulations that judging needs beyond the sweep's own. Each is made once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -11,11 +11,14 @@ from rdco_assets.core.ids import content_id
 from rdco_assets.core.trial import Trial
 from rdco_assets.core.units import Floats
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.discovery.spread import here
+from rdco_assets.discovery.sweep import candidate_weights, is_wide
+from rdco_assets.discovery.two_workers import on_two_workers
 from rdco_assets.engine.schedule import decision_days
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.plugin import Plugin
+from rdco_assets.strategy.worker.process import SECOND_WORKER
 from rdco_assets.validation.measure.benchmarks import Track
 from rdco_assets.validation.measure.episodes import Episode
 
@@ -58,10 +61,10 @@ class Replays:
         by_cell = defaultdict[str, list[tuple[Trial, slice]]](list)
         for (_, trial), close, end in zip(changes, closes, [*closes[1:], None], strict=True):
             by_cell[content_id(trial.candidate.code_id, trial.candidate.params)].append((trial, slice(close, end)))
-        for turns in by_cell.values():
-            own = self._weights(turns[0][0])
-            for trial, bars in turns:
-                weights[bars], deciding[bars] = own[bars], decision_days(tape, trial.candidate.horizon)[bars]
+        cells = [(self.plugin_of(turns[0][0].candidate.code_id), turns) for turns in by_cell.values()]
+        spread = on_two_workers if is_wide(self.surface) and SECOND_WORKER.has(self.surface.market) else here
+        for trial, bars, own in spread(_legs_weights, self.surface, cells):
+            weights[bars], deciding[bars] = own, decision_days(tape, trial.candidate.horizon)[bars]
         deciding[closes] = True  # A new cell is chosen at a close, and decides at once.
         return Track.of(simulate(tape, weights, deciding, self.engine, self.surface.start + legs[0][0]))
 
@@ -75,3 +78,12 @@ class Replays:
         if key not in self.known and key not in self.fresh:
             self.fresh[key] = run()
         return self.known.get(key) or self.fresh[key]
+
+
+def _legs_weights(
+    surface: Surface, cells: Sequence[tuple[Plugin, Sequence[tuple[Trial, slice]]]]
+) -> Iterator[tuple[Trial, slice, Floats]]:
+    """For each cell, its weights over each run of bars that one of its trials trades."""
+    for plugin, turns in cells:
+        weights = candidate_weights(plugin, turns[0][0].candidate, surface)
+        yield from ((trial, bars, weights[bars].copy()) for trial, bars in turns)

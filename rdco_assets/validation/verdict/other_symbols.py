@@ -15,7 +15,7 @@ from rdco_assets.core.trial import Candidate
 from rdco_assets.core.units import Floats
 from rdco_assets.data.feed import Feed
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import backtest_horizons, candidate_weights
+from rdco_assets.discovery.sweep import backtest, candidate_weights
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.plugin import Plugin
@@ -129,8 +129,8 @@ class TransferResult:
 
 def residuals_on(plugin: Plugin, candidate: Candidate, surface: Surface) -> Residuals:
     """With betas fitted over the surface's scored bars, as the gates had them."""
-    [backtest] = backtest_horizons(plugin, [candidate], surface)
-    returns, factors = backtest.returns, Benchmarks.of(surface, EngineSettings(**candidate.engine)).factors
+    returns = backtest(candidate, candidate_weights(plugin, candidate, surface), surface).returns
+    factors = Benchmarks.of(surface, EngineSettings(**candidate.engine)).factors
     return Residuals(surface.scored_dates, residual_returns(returns, factors, fit_betas(returns, factors)))
 
 

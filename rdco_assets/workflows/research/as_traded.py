@@ -5,12 +5,10 @@ import numpy as np
 from rdco_assets.core.events import FrozenCandidate
 from rdco_assets.core.trial import Candidate
 from rdco_assets.data.surface import Surface
-from rdco_assets.discovery.sweep import candidate_weights
+from rdco_assets.discovery.sweep import backtest, candidate_weights
 from rdco_assets.engine.settings import EngineSettings
-from rdco_assets.engine.simulate import simulate
 from rdco_assets.holdout.ledger.anchor_records import as_dated
 from rdco_assets.holdout.ledger.state import HoldoutState
-from rdco_assets.monitor.traded_record import TradedRecord
 from rdco_assets.monitor.train_record import TrainRecord
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
@@ -29,19 +27,18 @@ def train_record(
     if not load(source, config.sweep).thesis:
         starts = {settings.members: settings.start for settings in config.surfaces.values()}
         surface = surface.starting(starts.get(frozen.candidate.symbols), config.sweep.warmup_bars)
-    return _record(config, holdout, surface, frozen.candidate, source, equity) if len(surface.scored_dates) else None
+    return record_on(config, holdout, surface, frozen.candidate, source, equity) if len(surface.scored_dates) else None
 
 
-def traded_record_on(
-    config: Config, holdout: HoldoutState, surface: Surface, candidate: Candidate, source: str
-) -> TradedRecord:
-    """By `sizing.method`, with the default capital of a new account."""
-    return _record(config, holdout, surface, candidate, source, None).traded(config.sizing.method)
-
-
-def _record(
-    config: Config, holdout: HoldoutState, surface: Surface, candidate: Candidate, source: str, equity: float | None
+def record_on(
+    config: Config,
+    holdout: HoldoutState,
+    surface: Surface,
+    candidate: Candidate,
+    source: str,
+    equity: float | None = None,
 ) -> TrainRecord:
+    """The same on a surface that is laid out already."""
     plugin, engine, confirmations = load(source, config.sweep), EngineSettings(**candidate.engine), None
     if thesis := plugin.thesis:
         known = as_dated(holdout.records_of(thesis.name).values())
@@ -51,7 +48,7 @@ def _record(
         judged = thesis_backtest(thesis, stakes, surface, engine)
     else:
         weights = candidate_weights(plugin, candidate, surface)
-        judged = simulate(surface.tape, weights, candidate.horizon, engine, surface.start)
+        judged = backtest(candidate, weights, surface)
     sleeve, equity = plugin.metadata.sleeve, equity or config.trading.starting_cash
     return TrainRecord(
         surface,

@@ -16,7 +16,7 @@ from rdco_assets.strategy.worker.threads import thread_for
 from rdco_assets.validation.gates.lookahead import check_sample, sample_of
 from rdco_assets.workspace import Config
 
-# With fewer prices times trials, the checks are over before a second worker has started.
+# With fewer prices times trials, the checks are over before a second worker could start.
 LEAST_WORK = 1_000_000
 # Of so many grids on wide surfaces, the first worker checks one.
 WIDE_GRIDS_PER_TURN = 4
@@ -50,7 +50,8 @@ class PendingGrid:
 @contextmanager
 def checking_early(config: Config, grids: Sequence[PendingGrid]) -> Iterator[None]:
     """Start their checks, in order, unless an outer block has or they are better made elsewhere."""
-    if _started.get() or config.cluster.scheduler or sum(grid.work for grid in grids) < LEAST_WORK:
+    is_worth_it = bool(grids) if SECOND_WORKER.is_started else sum(grid.work for grid in grids) >= LEAST_WORK
+    if _started.get() or config.cluster.scheduler or not is_worth_it:
         yield
         return
     SECOND_WORKER.prepare()

@@ -25,7 +25,7 @@ from rdco_assets.workflows.research.early_checks import PendingGrid, checking_ea
 from rdco_assets.workspace import Workspace
 
 # Results are stored after this many trials or this long, whichever comes first. A kill loses no more.
-BATCH_TRIALS = 200
+BATCH_TRIALS = 500
 BATCH_SECONDS = 10.0
 # With fewer prices times trials, handing out the cells costs about what a second worker saves.
 TWO_WORKERS_WORK = 10_000_000

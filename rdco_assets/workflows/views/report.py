@@ -27,6 +27,7 @@ from rdco_assets.workflows.views.caveats import gather_caveats
 from rdco_assets.workflows.views.holdout_text import block_line
 from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 from rdco_assets.workflows.views.status import Status, status
+from rdco_assets.workflows.views.steps import trading_meanwhile
 from rdco_assets.workflows.views.tear_sheet import tear_sheet
 from rdco_assets.workflows.views.trial_lines import bare_line, surface_curves, swept_lines
 from rdco_assets.workspace import Workspace
@@ -165,16 +166,17 @@ def _sheets(lookup: TrialLookup, trials: Sequence[TrialLine]) -> list[TearSheet]
     first_reasons = dict(reversed(reasons))
     held = list(dict.fromkeys(line for line, _ in reasons))[:MOST_SHEETS]
     traded = [line for line in held if line.result.passed or line.verdict or line.candidate.id in trading]
-    book = lookup.state.book
-    return [
-        tear_sheet(
-            lookup,
-            book.trials[line.result.trial_id],
-            "if quick" if line in traded[:MOST_AS_TRADED] else "never",
-            first_reasons[line],
-        )
-        for line in held
-    ]
+    del traded[MOST_AS_TRADED:]
+    trial_of = {line: lookup.state.book.trials[line.result.trial_id] for line in held}
+
+    def sheet(line: TrialLine) -> TearSheet:
+        return tear_sheet(lookup, trial_of[line], "if quick" if line in traded else "never", first_reasons[line])
+
+    early = {}
+    if traded and len(held) > 1 and isinstance(sweep := lookup.current(last := trial_of[traded[-1]]), Sweep):
+        with trading_meanwhile(sweep.trials, sweep.surface, last):
+            early = {line: sheet(line) for line in held if line is not traded[-1]}
+    return [early.get(line) or sheet(line) for line in held]
 
 
 def _next_step(found: Status, sheets: Sequence[TearSheet], is_unfinished: bool) -> str:

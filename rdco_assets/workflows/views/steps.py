@@ -1,23 +1,25 @@
 """Runs the backtests behind a counted trial's steps. They are on TRAIN, store nothing and add nothing to N."""
 
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Literal
 
 import numpy as np
 
 from rdco_assets.core.errors import StrategyError
+from rdco_assets.core.trial import Trial
 from rdco_assets.data.surface import Surface
 from rdco_assets.discovery.sweep import candidate_weights
 from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.schedule import schedule_of
 from rdco_assets.engine.simulate import simulate
-from rdco_assets.monitor.train_record import takes_minutes
+from rdco_assets.monitor.train_record import TrainRecord, takes_minutes
 from rdco_assets.sizing.words import whole_dollars
 from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
 from rdco_assets.validation.gates.surface import SurfaceGates
 from rdco_assets.validation.gates.thesis import ThesisGates
 from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.thesis_backtest import thesis_backtest
-from rdco_assets.workflows.research.as_traded import traded_record_on
+from rdco_assets.workflows.research.as_traded import record_on
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.theses.validating import PreparedThesis
 from rdco_assets.workflows.state import WorkspaceState
@@ -43,8 +45,7 @@ def swept_steps(swept: SweptTrials, gates: SurfaceGates, scored: ScoredTrial, as
     notes = _close_only_notes(surface)
     is_slow = takes_minutes(weights)
     if as_traded == "always" or (as_traded == "if quick" and not is_slow):
-        source = swept.book.strategy_of(scored.trial).source
-        record = traded_record_on(swept.workspace.config, swept.holdout, surface, candidate, source)
+        record = _train_record(swept, surface, scored.trial).traded(swept.workspace.config.sizing.method)
         returns[Step.AS_TRADED] = record.traded.returns
         if record.capital:
             notes += (
@@ -60,13 +61,26 @@ def swept_steps(swept: SweptTrials, gates: SurfaceGates, scored: ScoredTrial, as
     return Steps.of(scored.measurement, returns, gates.benchmarks, notes)
 
 
+def trading_meanwhile(swept: SweptTrials, surface: Surface, trial: Trial) -> AbstractContextManager[None]:
+    """During the block, another process runs the as-traded backtest that `swept_steps` would run "if quick"."""
+    with suppress(StrategyError):  # `swept_steps` reports it.
+        if not takes_minutes((record := _train_record(swept, surface, trial)).weights):
+            return record.trading_meanwhile(swept.workspace.config.sizing.method)
+    return nullcontext()
+
+
+def _train_record(swept: SweptTrials, surface: Surface, trial: Trial) -> TrainRecord:
+    source = swept.book.strategy_of(trial).source
+    return record_on(swept.workspace.config, swept.holdout, surface, trial.candidate, source)
+
+
 def thesis_steps(state: WorkspaceState, prepared: PreparedThesis, gates: ThesisGates) -> Steps:
     surface, engine = prepared.surface, without_costs(state.workspace.config.engine)
     source = prepared.found.strategy.source
-    record = traded_record_on(state.workspace.config, state.holdout, surface, prepared.trial.candidate, source)
+    record = record_on(state.workspace.config, state.holdout, surface, prepared.trial.candidate, source)
     returns = {
         Step.LIMIT_ORDERS: thesis_backtest(prepared.found.thesis, prepared.stakes, surface, engine).returns,
-        Step.AS_TRADED: record.traded.returns,
+        Step.AS_TRADED: record.traded("managed").traded.returns,
     }
     note = "A thesis is never rebalanced to exact weights, so `same_close`, `next_open` and the band do not apply."
     return Steps.of(gates.scored.measurement, returns, gates.benchmarks, (note, *_close_only_notes(surface)))

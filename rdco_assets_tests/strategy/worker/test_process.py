@@ -102,3 +102,10 @@ def test_a_worker_that_is_busy_ends_when_its_owner_is_killed():
     while Path(folder).exists():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_a_strategy_never_gets_what_another_has_cached_under_the_same_key():
+    one, other = (
+        load(strategy_source("x", f"return market.cached('w', lambda: market.members / {n})")) for n in (4, 8)
+    )
+    assert [plugin.weights({}, MARKET).max() for plugin in (one, other, one)] == [0.25, 0.125, 0.25]

@@ -1,3 +1,5 @@
+import io
+from contextlib import redirect_stdout
 from dataclasses import replace
 from datetime import date
 
@@ -7,6 +9,8 @@ from scipy import stats
 
 from rdco_assets.data.feed import Feed
 from rdco_assets.engine.settings import EngineSettings
+from rdco_assets.strategy.worker.process import SECOND_WORKER
+from rdco_assets.strategy.worker.threads import thread_for
 from rdco_assets.validation.gates.family_search import cpcv_returns
 from rdco_assets.validation.gates.settings import ConfirmSettings
 from rdco_assets.validation.measure.walk_forward_steps import Step, choose_steps, hit_rate, step_starts
@@ -106,6 +110,20 @@ def test_positions_are_carried_across_steps_and_a_change_of_cell_pays_only_for_t
     np.testing.assert_array_equal(changed[:510], whole.returns[:510])
     factors = gates.benchmarks.factors
     assert changed[510] == pytest.approx((factors.surface[510] + factors.cash[510]) / 2 - 0.5 * 0.01, abs=2e-4)
+
+
+def test_two_workers_give_the_same_walk_forward(monkeypatch):
+    rule = "import os; print(f' {os.getpid()} '); return (market.close > market.close.shift(self.n)) * 1.0"
+    gates = gates_of(strategy_source("x", rule, fields="n: int = 5", grid={"n": [5, 20, 63]}), PLANTED)
+    legs = [(300 * turn, gates.scored_trials[turn % 3].trial) for turn in range(8)]
+    alone = replace(gates.replays, fresh={}).walk_forward(legs)
+    monkeypatch.setattr("rdco_assets.discovery.sweep.WIDE_PRICES", 0)
+    with thread_for(SECOND_WORKER) as thread:
+        thread.submit(gates.replays.plugin_of(legs[0][1].candidate.code_id).weights, {}, PLANTED.market).result()
+    with redirect_stdout(io.StringIO()) as printed:
+        shared = replace(gates.replays, fresh={}).walk_forward(legs)
+    np.testing.assert_array_equal(shared.returns, alone.returns)
+    assert len(set(printed.getvalue().split())) == 2
 
 
 def test_cycles_change_the_walk_forward_and_make_the_trials_new():

@@ -5,6 +5,7 @@ from rdco_assets.data.settings import SurfaceSettings
 from rdco_assets.discovery.plan import grid_trials
 from rdco_assets.engine.settings import EngineSettings
 from rdco_assets.strategy.plugin import load
+from rdco_assets.strategy.worker.process import SECOND_WORKER
 from rdco_assets.workflows.research import early_checks, planning
 from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early, early_faults
 from rdco_assets.workflows.run import run
@@ -44,6 +45,15 @@ def test_on_a_wide_surface_the_sweep_is_left_some_samples_but_never_the_last(mon
             assert [early_faults(grid) is None for grid in given] == left
 
 
+def test_little_work_is_checked_early_only_by_a_worker_that_is_running(monkeypatch):
+    monkeypatch.setattr(early_checks, "LEAST_WORK", 10**9)
+    with checking_early(CONFIG, [grid := grid_of("return market.members / 4")]):
+        assert early_faults(grid) is None
+    SECOND_WORKER.start()
+    with checking_early(CONFIG, [grid]):
+        assert list(early_faults(grid)) == [None] * 3
+
+
 def test_leaving_stops_a_check_that_would_never_end():
     endless, honest = (
         grid_of("while self.n != 1: pass\nreturn market.members / 4"),
@@ -64,6 +74,6 @@ def test_nothing_is_shown_or_left_free_to_seal_if_a_run_dies_before_it_counts(se
 
     sealed.add_strategy("trend", strategy_source("loud", "print('its figure')\nreturn market.members / 4"))
     with pytest.raises(KeyboardInterrupt):
-        run(sealed.workspace, Dying(), show=lambda plan: None)
+        run(sealed.workspace, Dying())
     assert "its figure" not in capsys.readouterr().out
     assert (sealed.state.book.n, sealed.state.holdout.served_through) == (0, sealed.state.holdout.train_end)

@@ -12,7 +12,7 @@ from rdco_assets.engine.simulate import simulate
 from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.stats.sharpe import annual_growth, annual_sharpe, max_drawdown
 from rdco_assets.workflows.data.train import load_train
-from rdco_assets.workflows.research.as_traded import traded_record_on
+from rdco_assets.workflows.research.as_traded import record_on
 from rdco_assets.workflows.views import steps
 from rdco_assets_tests import direct
 from rdco_assets_tests.conftest import copy_of
@@ -48,7 +48,8 @@ def test_each_other_step_is_its_own_backtest(explained):
     tape, start, weights = surface.tape, surface.start, candidate_weights(load(TREND), candidate, surface)
     expected = {at: paper_returns(tape, weights, decision_days(tape, "daily"), start, at) for at in STEPS[:2]}
     expected["limit_orders"] = simulate(tape, weights, "daily", EngineSettings(cost_bps=0), start).returns
-    traded = traded_record_on(user.workspace.config, state.holdout, surface, candidate, TREND).traded
+    record = record_on(user.workspace.config, state.holdout, surface, candidate, TREND)
+    traded = record.traded(user.workspace.config.sizing.method).traded
     for step, returns in (expected | {"as_traded": traded.returns}).items():
         figures = [annual_growth(returns), annual_sharpe(returns - tape.cash_rate[start:]), max_drawdown(returns)]
         assert list(shown["steps"][step].values()) == pytest.approx(figures, abs=1e-9), step
