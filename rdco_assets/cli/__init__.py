@@ -99,6 +99,7 @@ def main() -> None:
     gc.set_threshold(1_500_000, 10, 100)
     atexit.register(gc.freeze)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds on to what it has freed.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Its idle threads would spin on the workers' core.
     use_utf8()
     progress = logging.getLogger("rdco")
     progress.handlers, progress.propagate = [logging.StreamHandler(sys.stderr)], False

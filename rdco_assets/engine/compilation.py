@@ -10,6 +10,8 @@ from typing import Any, Literal, ParamSpec, TypeVar, cast
 import numba
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
 
 Parameters = ParamSpec("Parameters")
@@ -75,5 +77,17 @@ def compiled(function: Callable[Parameters, Result], arguments: tuple[object, ..
     """
     key = cache_key(Path(function.__code__.co_filename).parent, version("vectorbt"))
     function.__qualname__ = f"{function.__name__}_{key}"
-    compile_ = numba.njit([arguments], cache=True, nogil=True, error_model="numpy")
-    return cast("Callable[Parameters, Result]", compile_(function))
+    loop: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    loop._cache = _Cache(function)
+    loop.compile(arguments)
+    loop.disable_compile()
+    return cast("Callable[Parameters, Result]", loop)
+
+
+class _Cache(FunctionCache):
+    """Numba's own first loads all that it would need to compile, which takes longer than a small sweep's backtests."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
