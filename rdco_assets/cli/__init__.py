@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 
 import typer
 
@@ -93,6 +94,17 @@ def _without(*libraries: str) -> Iterator[None]:
             del sys.modules[name]
 
 
+def _narrowed(word: str) -> typer.Typer:
+    """Typer builds the options of every command before it runs one, so it is given only that of this name, if any."""
+    commands = [own for own in app.registered_commands if word == (own.name or getattr(own.callback, "__name__", ""))]
+    if not commands:
+        return app
+    narrowed = copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = commands, []
+    narrowed.callback()(lambda: None)  # With none, a lone command would lose its name.
+    return narrowed
+
+
 def main() -> None:
     """Exit 0 on success, 1 on a refusal or a failure, and 2 on bad usage."""
     # Libraries make a million objects that live to the end. Searching them for garbage would take a third of the start.
@@ -106,7 +118,7 @@ def main() -> None:
     progress.setLevel(logging.INFO)
     try:
         with _without("rich", "pygments"), AT_EXIT:
-            app(prog_name="rdco")
+            _narrowed("".join(sys.argv[1:2]))(prog_name="rdco")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except RdcoError as error:

@@ -28,8 +28,10 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
     from rdco_assets.workflows.admin import demo as workflow
     from rdco_assets.workflows.state import WorkspaceState
     from rdco_assets.workflows.views.holdout_text import verdict_line
+    from rdco_assets.workflows.views.lookup import TrialLookup
     from rdco_assets.workflows.views.report import write_report
     from rdco_assets.workflows.views.status import read_status
+    from rdco_assets.workflows.views.steps import trading_meanwhile
 
     start_workers(second=True)  # One at a time, so that none takes this process's core.
     say("1. Import: 20 real stocks and the S&P 500 index, and one synthetic series with a planted edge.")
@@ -48,11 +50,15 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("rdco-d
 
     say("\n4. Ask the holdout about the best survivor on the synthetic surface.")
     asked = [query.submission.trial_id for query in found.queries]
-    planted = [survivor.trial_id for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]
+    planted = [survivor for survivor in found.survivors if survivor.surface == workflow.PLANTED_SURFACE]
     if asked or planted:
-        query = submit_candidate(workspace, (asked or planted)[0], adaptive=False, yes=True, aside=False)
-        say(verdict_line(query, workspace.config))
-        _trade(workspace, query, found)
+        best, lookup = asked[0] if asked else planted[0].trial_id, TrialLookup(WorkspaceState.read(workspace))
+        with trading_meanwhile(lookup, best, "follow", "managed"):  # The deploy shows them, so the query does not.
+            query = submit_candidate(workspace, best, adaptive=False, yes=True, aside=False, preview="never")
+            say(verdict_line(query, workspace.config))
+        rival = next((other.trial_id for other in planted if other.strategy != planted[0].strategy), best)
+        with trading_meanwhile(lookup, rival, "follow"):  # The report shows it.
+            _trade(workspace, query, found)
     else:
         say("Nothing survived there, so no query is spent.")
 

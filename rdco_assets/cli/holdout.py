@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from rdco_assets.holdout.ledger.blocks import Query
     from rdco_assets.workflows.state import AsOf
     from rdco_assets.workspace import Workspace
+
+Preview = Literal["always", "if quick", "never"]
 
 app = typer.Typer(help="Query the sealed holdout, look at it, and see who has.", no_args_is_help=True)
 
@@ -139,7 +141,8 @@ def submit(
     from rdco_assets.workflows.views.status import read_status
 
     workspace = open_workspace()
-    query = submit_candidate(workspace, trial, adaptive=adaptive, yes=yes, aside=as_json, block=block, preview=preview)
+    shown: Preview = "always" if preview else "if quick"
+    query = submit_candidate(workspace, trial, adaptive=adaptive, yes=yes, aside=as_json, block=block, preview=shown)
     if as_json:
         print_json({key: value for key, value in asdict(VerdictRow.of(query)).items() if key not in ("sharpe", "dsr")})
     else:
@@ -155,7 +158,7 @@ def submit_candidate(
     yes: bool,
     aside: bool,
     block: str | None = None,
-    preview: bool = False,
+    preview: Preview = "if quick",
 ) -> "Query":
     from rdco_assets.cli.accounts import show_preview
     from rdco_assets.validation.gates.stages import THESIS_SURFACE
@@ -165,7 +168,8 @@ def submit_candidate(
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        if isinstance(sizing := submission.sizing_preview(workspace, proposal, however_slow=preview), str):
+        sizing = preview != "never" and submission.sizing_preview(workspace, proposal, however_slow=preview == "always")
+        if isinstance(sizing, str):
             say(sizing, aside=aside)
         elif sizing:
             show_preview(sizing, aside=aside)

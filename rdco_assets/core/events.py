@@ -10,7 +10,7 @@ from rdco_assets.core.trial import Candidate
 class Event(BaseModel):
     """The body of a ledger row. Each subclass names its `kind`, and is listed in `holdout/ledger/kinds.py`."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
     kind: ClassVar[str]
 
 

@@ -11,7 +11,7 @@ import numba
 from numba import types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import intrinsic, is_jitted
 
 Parameters = ParamSpec("Parameters")
@@ -78,7 +78,7 @@ def compiled(function: Callable[Parameters, Result], arguments: tuple[object, ..
     key = cache_key(Path(function.__code__.co_filename).parent, version("vectorbt"))
     function.__qualname__ = f"{function.__name__}_{key}"
     loop: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    loop._cache = _Cache(function)
+    loop._cache = _Cache(function)  # type: ignore[no-untyped-call]
     loop.compile(arguments)
     loop.disable_compile()
     return cast("Callable[Parameters, Result]", loop)
@@ -90,4 +90,4 @@ class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]

@@ -39,7 +39,7 @@ class SizingPreview:
         records: dict[SizingMethod, TradedRecord] = {}
         most, managed_with = (free, None) if method == "follow" else (train.equity, asked)
         if train.can_be_followed:
-            with train.trading_meanwhile("managed", managed_with):
+            with train.trading_meanwhile("managed", capital=managed_with):
                 records["follow"] = train.traded("follow", asked or min(train.default_capital, most))
         records["managed"] = train.traded("managed", managed_with)
         return cls(train, records, method if method in records else "managed", free, asked)

@@ -84,15 +84,17 @@ class TrainRecord:
         return TradedRecord(traded, self.factors, self.judged, "follow" if following else "managed", capital)
 
     @contextmanager
-    def trading_meanwhile(self, method: SizingMethod, capital: float | None = None) -> Iterator[None]:
-        """During the block another process runs the backtest, which `traded` then has at hand."""
-        key = self._inputs, *(terms := self._terms(method, capital))
-        if _slot(key) or not (SECOND_WORKER.is_started or np.count_nonzero(self.weights) > FEW_HOLDING_DAYS):
+    def trading_meanwhile(self, *methods: SizingMethod, capital: float | None = None) -> Iterator[None]:
+        """During the block another process runs these methods' backtests, which `traded` then has at hand."""
+        every = (self._terms(method, capital) for method in methods)
+        missing = [terms for terms in every if not _slot((self._inputs, *terms))]
+        if not (missing and (SECOND_WORKER.is_started or np.count_nonzero(self.weights) > FEW_HOLDING_DAYS)):
             yield
             return
-        with meanwhile(self._as_traded(*terms)) as result:
+        with meanwhile(*(self._as_traded(*terms) for terms in missing)) as results:
             yield
-            _recalled(key, result)
+            for terms, result in zip(missing, results, strict=True):
+                _recalled((self._inputs, *terms), result)
 
     def _terms(self, method: SizingMethod, capital: float | None) -> tuple[Following | None, float | None]:
         following = judged_rules(self.candidate) if method == "follow" and self.can_be_followed else None

@@ -33,7 +33,7 @@ Bound = Literal[
 class Stored(BaseModel):
     """Frozen, finite, and intolerant of unknown keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def but(self, **changes: object) -> Self:
         """A copy with these fields changed. They are not validated."""

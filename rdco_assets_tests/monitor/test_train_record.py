@@ -78,6 +78,6 @@ def test_a_backtest_in_another_process_is_the_same_to_the_bit(method, monkeypatc
     train_record._slot.cache_clear()
     monkeypatch.setattr(train_record, "FEW_HOLDING_DAYS", 0)
     monkeypatch.setattr("rdco_assets.execution.as_traded.plan_day", None)  # This process could not run it.
-    with train.trading_meanwhile(method, 50_000):
+    with train.trading_meanwhile(method, capital=50_000):
         pass
     np.testing.assert_equal(vars(train.traded(method, 50_000).traded), vars(here))

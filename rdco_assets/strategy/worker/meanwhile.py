@@ -2,7 +2,9 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar, cast
 
 from rdco_assets.core.errors import CannotRunError
@@ -15,19 +17,19 @@ T = TypeVar("T")
 
 
 @contextmanager
-def meanwhile(task: Callable[[], T]) -> Iterator[Callable[[], T]]:
-    """Start a task that can be pickled and has no side effects. Yields a function that waits for its result."""
+def meanwhile(*tasks: Callable[[], T]) -> Iterator[list[Callable[[], T]]]:
+    """Start tasks that can be pickled and have no side effects. Yields for each a function that waits for it."""
 
-    def elsewhere() -> bytes:
+    def elsewhere() -> list[bytes]:
         with SECOND_WORKER.alone():  # No strategy has run in that process, so any object in its reply is safe to load.
-            return SECOND_WORKER.call(WIDEST_LIMITS, None, Session.compute, task)
+            return [SECOND_WORKER.call(WIDEST_LIMITS, None, Session.compute, task) for task in tasks]
 
-    def result() -> T:
+    def result(number: int) -> T:
         try:
-            return cast(T, pickle.loads(reply.result()))
-        except CannotRunError:  # If the task itself is at fault, its own error is raised here.
-            return task()
+            return cast(T, pickle.loads(replies.result()[number]))
+        except (CannotRunError, CancelledError):  # If the task itself is at fault, its own error is raised here.
+            return tasks[number]()
 
     with thread_for(SECOND_WORKER) as thread:
-        reply = thread.submit(elsewhere)
-        yield result
+        replies = thread.submit(elsewhere)
+        yield [partial(result, number) for number in range(len(tasks))]

@@ -8,29 +8,35 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from rdco_assets.core.blas import one_blas_thread
 from rdco_assets.core.units import Floats
 
 # Distances nearer than this are a tie, which rounding could tip.
 MARGIN = 1e-9
+ROWS_AT_ONCE = 32
 
 Predictor = Callable[[range], NDArray[np.bool_]]
 
 
 def fit(features: Floats, rose: NDArray[np.bool_], neighbours: int, *, taught: range, scaled: range) -> Predictor:
     """Learn the labels of the rows `taught`, with features standardized over the rows `scaled`. Nothing is random."""
-    from scipy.spatial import KDTree
-
     mean, deviation = features[scaled].mean(axis=0), features[scaled].std(axis=0)
     if len(taught) <= neighbours or not (deviation > MARGIN * np.abs(mean)).all() or not np.isfinite(features).all():
         return reference_fit(features, rose, neighbours, taught=taught, scaled=scaled)
     standard = (features - mean) / deviation
-    tree = KDTree(standard[taught])
+    known = np.vstack([-2 * standard[taught].T, (standard[taught] ** 2).sum(axis=1)])
 
+    @one_blas_thread()
     def predict(rows: range) -> NDArray[np.bool_]:
-        distances, nearest = map(np.asarray, tree.query(standard[rows], neighbours + 1))
-        if (distances[:, -1] - distances[:, -2] < MARGIN).any():
-            return reference_fit(features, rose, neighbours, taught=taught, scaled=scaled)(rows)
-        return np.asarray(2 * rose[taught][nearest[:, :-1]].sum(axis=1) > neighbours)
+        asked, votes = np.column_stack([standard[rows], np.ones(len(rows))]), np.empty(len(rows))
+        for first in range(0, len(rows), ROWS_AT_ONCE):
+            distances = asked[first : first + ROWS_AT_ONCE] @ known  # Squared, less a constant for each row.
+            nearest = np.partition(distances, neighbours, axis=1)
+            last = nearest[:, :neighbours].max(axis=1)
+            if (nearest[:, neighbours] - last < MARGIN * (1 + np.abs(last))).any():
+                return reference_fit(features, rose, neighbours, taught=taught, scaled=scaled)(rows)
+            votes[first : first + ROWS_AT_ONCE] = ((distances <= last[:, None]) & rose[taught]).sum(axis=1)
+        return 2 * votes > neighbours
 
     return predict
 

@@ -11,6 +11,7 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from threading import Thread
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +78,12 @@ class Search:
     @cached_property
     def _sorted(self) -> Floats:
         return np.sort(self.draws.maxima)
+
+
+def draw_ahead(dates: Dates) -> None:
+    """Have another thread draw the normals that `Draws.including` will need for these dates. Returns at once."""
+    months = np.unique(dates.astype("datetime64[M]").astype(np.int64)).tolist()
+    Thread(target=list, args=[map(_normals, months)]).start()
 
 
 @lru_cache(maxsize=600)

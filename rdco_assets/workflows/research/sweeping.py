@@ -19,6 +19,7 @@ from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.lookahead import Swept, culled, screen
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.measurement import Measurement
+from rdco_assets.validation.stats.search import draw_ahead
 from rdco_assets.workflows.data.train import Train, current_trials
 from rdco_assets.workflows.research.dask_cluster import spreading
 from rdco_assets.workflows.research.early_checks import PendingGrid, checking_early, early_faults
@@ -64,6 +65,7 @@ def sweep(workspace: Workspace, book: TrialBook, train: Train, tell: Callable[[s
             swept = screen(plugin, grid.trials, grid.surface, benchmarks, book.n, own, recorder.on_check, faults)
             with closing(swept):  # An interrupt stops the cells that are under way.
                 recorder.add(_stamped(result, grid.surface.screening) for result in swept)
+        draw_ahead(grids[-1].surface.scored_dates)  # The gates come next, and storing the results takes one core.
     return recorder.total
 
 

@@ -167,14 +167,14 @@ def _sheets(lookup: TrialLookup, trials: Sequence[TrialLine]) -> list[TearSheet]
     held = list(dict.fromkeys(line for line, _ in reasons))[:MOST_SHEETS]
     traded = [line for line in held if line.result.passed or line.verdict or line.candidate.id in trading]
     del traded[MOST_AS_TRADED:]
-    trial_of = {line: lookup.state.book.trials[line.result.trial_id] for line in held}
 
     def sheet(line: TrialLine) -> TearSheet:
-        return tear_sheet(lookup, trial_of[line], "if quick" if line in traded else "never", first_reasons[line])
+        trial = lookup.state.book.trials[line.result.trial_id]
+        return tear_sheet(lookup, trial, "if quick" if line in traded else "never", first_reasons[line])
 
     early = {}
-    if traded and len(held) > 1 and isinstance(sweep := lookup.current(last := trial_of[traded[-1]]), Sweep):
-        with trading_meanwhile(sweep.trials, sweep.surface, last):
+    if traded and len(held) > 1:
+        with trading_meanwhile(lookup, traded[-1].result.trial_id, lookup.state.workspace.config.sizing.method):
             early = {line: sheet(line) for line in held if line is not traded[-1]}
     return [early.get(line) or sheet(line) for line in held]
 

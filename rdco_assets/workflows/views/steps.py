@@ -13,6 +13,7 @@ from rdco_assets.engine.exact_weights import exact_returns
 from rdco_assets.engine.schedule import schedule_of
 from rdco_assets.engine.simulate import simulate
 from rdco_assets.monitor.train_record import TrainRecord, takes_minutes
+from rdco_assets.sizing.book import SizingMethod
 from rdco_assets.sizing.words import whole_dollars
 from rdco_assets.validation.diagnostics.steps import Step, Steps, without_costs
 from rdco_assets.validation.gates.surface import SurfaceGates
@@ -23,6 +24,7 @@ from rdco_assets.workflows.research.as_traded import record_on
 from rdco_assets.workflows.research.judging import SweptTrials
 from rdco_assets.workflows.research.theses.validating import PreparedThesis
 from rdco_assets.workflows.state import WorkspaceState
+from rdco_assets.workflows.views.lookup import Sweep, TrialLookup
 
 # Whether to run the as-traded backtest, which takes seconds, or with many holdings minutes.
 AsTradedRun = Literal["always", "if quick", "never"]
@@ -61,11 +63,12 @@ def swept_steps(swept: SweptTrials, gates: SurfaceGates, scored: ScoredTrial, as
     return Steps.of(scored.measurement, returns, gates.benchmarks, notes)
 
 
-def trading_meanwhile(swept: SweptTrials, surface: Surface, trial: Trial) -> AbstractContextManager[None]:
-    """During the block, another process runs the as-traded backtest that `swept_steps` would run "if quick"."""
-    with suppress(StrategyError):  # `swept_steps` reports it.
-        if not takes_minutes((record := _train_record(swept, surface, trial)).weights):
-            return record.trading_meanwhile(swept.workspace.config.sizing.method)
+def trading_meanwhile(lookup: TrialLookup, trial_id: str, *methods: SizingMethod) -> AbstractContextManager[None]:
+    """During the block another process runs a swept trial's as-traded backtests, unless they would take minutes."""
+    if isinstance(sweep := lookup.current(trial := lookup.state.book.trials[trial_id]), Sweep):
+        with suppress(StrategyError):  # Whatever needs them reports it.
+            if not takes_minutes((record := _train_record(sweep.trials, sweep.surface, trial)).weights):
+                return record.trading_meanwhile(*methods)
     return nullcontext()
 
 
