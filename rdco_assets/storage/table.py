@@ -48,6 +48,11 @@ class Table:
         """Rows whose values are in the order of the columns."""
         return pl.DataFrame(list(rows), self.schema, orient="row")
 
+    def frame_of(self, rows: Iterable[object]) -> pl.DataFrame:
+        """Rows that have an attribute for each column."""
+        records, schema = list(rows), self.schema
+        return pl.DataFrame({name: [getattr(record, name) for record in records] for name in schema}, schema)
+
 
 def table(name: str, description: str, /, **columns: tuple[str, str]) -> Table:
     """Declare a table, each column as `name=(type, description)`."""

@@ -76,6 +76,10 @@ class Reader:
         columns = ", ".join(f'"{field.name}"' for field in fields(row))
         return [row(*values) for values in self.tuples(f"SELECT {columns} FROM {table} WHERE {where}", *params)]
 
+    def holds(self, table: Table, rows: Iterable["DataclassInstance"]) -> bool:
+        """Whether it has just these rows. Asking takes a tenth of the time of a write that would change nothing."""
+        return self.frame(f"FROM {table}").equals(table.frame_of(rows))
+
     def count(self, table: Table) -> int:
         return int(self.tuples(f"SELECT count(*) FROM {table}")[0][0])
 
@@ -115,8 +119,7 @@ class Writer(Reader):
     def insert(self, table: Table, rows: "pl.DataFrame | Iterable[DataclassInstance]") -> None:
         """Add a frame, or dataclasses that have an attribute for each column."""
         if not isinstance(rows, pl.DataFrame):
-            records = list(rows)
-            rows = pl.DataFrame({name: [getattr(r, name) for r in records] for name in table.schema}, table.schema)
+            rows = table.frame_of(rows)
         if len(rows) > MANY_ROWS:
             use_all_cores(self._connection)
         if len(rows):

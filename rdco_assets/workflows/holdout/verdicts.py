@@ -49,15 +49,16 @@ class VerdictRow:
 
 def is_published(tables: Reader, holdout: HoldoutState) -> bool:
     """Whether both tables say what the ledger does."""
-    blocks = [(b.id, b.state, b.end, b.budget, b.spent, b.content_hash) for b in holdout.all_blocks.values()]
-    stored = tables.tuples(f'SELECT id, state, "end", budget, spent, content_hash FROM {HOLDOUT_BLOCKS}')
-    verdicts = list(map(VerdictRow.of, holdout.queries.values()))
-    return stored == blocks and tables.rows(HOLDOUT_VERDICTS, VerdictRow) == verdicts
+    verdicts = map(VerdictRow.of, holdout.queries.values())
+    return tables.holds(HOLDOUT_BLOCKS, holdout.all_blocks.values()) and tables.holds(HOLDOUT_VERDICTS, verdicts)
 
 
 def publish(workspace: Workspace, holdout: HoldoutState) -> None:
     """Write both tables, and the warehouse's snapshot, since this is the last step of a run."""
-    with workspace.warehouse.write() as tables:
-        tables.replace(HOLDOUT_BLOCKS, holdout.all_blocks.values())
-        tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, holdout.queries.values()))
+    with workspace.warehouse.read() as reader:
+        stands = is_published(reader, holdout)
+    if not stands:
+        with workspace.warehouse.write() as tables:
+            tables.replace(HOLDOUT_BLOCKS, holdout.all_blocks.values())
+            tables.replace(HOLDOUT_VERDICTS, map(VerdictRow.of, holdout.queries.values()))
     workspace.warehouse.publish_snapshot()

@@ -108,6 +108,9 @@ def close_day(state: WorkspaceState) -> list[Account]:
 
 
 def publish_deployments(state: WorkspaceState) -> None:
+    with state.workspace.warehouse.read() as reader:
+        if reader.holds(DEPLOYMENTS, state.grants):
+            return
     with state.workspace.warehouse.write() as tables:
         tables.replace(DEPLOYMENTS, state.grants)
 
