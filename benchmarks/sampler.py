@@ -30,8 +30,7 @@ PARTS = {
     "Null tests": r"plugin\.py:null_result",
     "Signals": r"plugin\.py:(weights|load)",
     "Signals and the engine, on two workers": r"two_workers\.py",
-    "The engine": r"rdco_assets/engine/|sweep\.py:on_threads",
-    "Each trial's statistics": r"measure/measurement\.py",
+    "The engine and each trial's statistics": r"rdco_assets/engine/|sweep\.py:on_threads|measure/measurement\.py",
 }
 
 
