@@ -29,6 +29,7 @@ from rdco_assets.holdout.store.stores import Stores
 from rdco_assets.holdout.store.vault import Vault
 from rdco_assets.monitor.settings import DriftSettings
 from rdco_assets.sizing.settings import SizingSettings
+from rdco_assets.storage.connections import kept_open
 from rdco_assets.storage.locks import is_held_elsewhere
 from rdco_assets.storage.warehouse import Warehouse
 from rdco_assets.validation.gates.settings import GateSettings
@@ -173,7 +174,7 @@ class Workspace:
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:
         """Held by a workflow from its first read to its last write, so that what it decided on is still true."""
-        with self.warehouse.lock("workspace", wait=wait), self.warehouse.kept_open():
+        with self.warehouse.lock("workspace", wait=wait), kept_open(self.warehouse.path):
             yield
 
     def is_in_use(self) -> bool:

@@ -168,7 +168,10 @@ def submit_candidate(
     proposal = submission.propose(workspace, typed_id, adaptive=adaptive, block=block)
     if isinstance(proposal, submission.Proposal):
         label, asked = proposal.submission.candidate.label, proposal.block
-        sizing = preview != "never" and submission.sizing_preview(workspace, proposal, however_slow=preview == "always")
+        however_slow = preview == "always"
+        sizing = (
+            None if preview == "never" else submission.sizing_preview(workspace, proposal, however_slow=however_slow)
+        )
         if isinstance(sizing, str):
             say(sizing, aside=aside)
         elif sizing:

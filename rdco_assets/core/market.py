@@ -41,6 +41,10 @@ class Inputs:
         arrays = {name: change(getattr(self, name)) for name in ARRAYS}
         return Inputs(**arrays, features={name: change(values) for name, values in self.features.items()})
 
+    def rows(self, bars: slice) -> "Inputs":
+        """Views of these bars."""
+        return self.map(lambda values: values[bars])
+
     def make_read_only(self) -> None:
         """Have any write to an array raise `ValueError`."""
         for values in self.arrays():
@@ -224,7 +228,7 @@ class Market:
         bars : int
             How many to keep.
         """
-        return Market(self.dates[:bars], self.symbols, self.inputs.map(lambda values: values[:bars]))
+        return Market(self.dates[:bars], self.symbols, self.inputs.rows(slice(bars)))
 
     def without(self, bars: range) -> "Market":
         """Return the market with some bars cut out. Later prices are rescaled, so every other bar keeps its return.
@@ -243,7 +247,7 @@ class Market:
         if not 0 < first < end:
             return self
         kept = np.r_[:first, end : len(self.dates)]
-        inputs = Inputs.map(self.inputs, lambda values: values[kept])  # At once, as some are edited below.
+        inputs = self.inputs.map(lambda values: values[kept])
         scale = np.nan_to_num(self.inputs.close[first - 1] / self.inputs.close[end - 1], nan=1.0)
         for prices in (inputs.open, inputs.high, inputs.low, inputs.close):
             prices[first:] *= scale

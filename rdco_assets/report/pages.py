@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
-from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
@@ -25,12 +25,7 @@ def fill(template: str, *helpers: Callable[..., object], **values: object) -> st
     charts = _Charts()
     words = (counted, listed, spell, spell_percent, spell_probability, spell_sharpe, prose)
     common = (*words, period_returns, as_json, charts.embed)
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        bytecode_cache=FileSystemBytecodeCache(),
-    )
+    environment = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
     environment.globals |= {helper.__name__: helper for helper in (*common, *helpers)}
     return environment.get_template(template).render(plotly=Markup(get_plotlyjs()), chart_data=charts.data, **values)
 

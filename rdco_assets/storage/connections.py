@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -29,17 +30,18 @@ FileState = tuple[object, ...]
 
 # The files that stay attached between reads, once for each block that asked for it.
 _kept_open: list[Path] = []
+_IDLE_LOCK = threading.Lock()
 
 
 @dataclass(eq=False)
 class _Engine:
-    """`has_attached` is the state that the file was in, if it is still attached for reading."""
+    """`attached_in` is the state that the file was in, if it is still attached for reading."""
 
     database: duckdb.DuckDBPyConnection
-    has_attached: FileState | None = None
+    attached_in: FileState | None = None
 
     def detach(self) -> None:
-        self.has_attached = None
+        self.attached_in = None
         self.database.execute(f"DETACH {ALIAS}")
 
 
@@ -62,31 +64,31 @@ def file_state(path: Path, file: IO[bytes]) -> FileState | None:
 
 
 @contextmanager
-def kept_open(path: Path, lock: Callable[[], AbstractContextManager[None]]) -> Iterator[None]:
+def kept_open(path: Path) -> Iterator[None]:
     """Within the block, reads of a small, unchanged file share one attachment. Between them the file is unlocked."""
     _kept_open.append(path)
     try:
         yield
     finally:
-        _kept_open.remove(path)
-        if path not in _kept_open and any(engine.has_attached for engine in _idle_engines(path)):
-            with lock():
-                for engine in (engine for engine in _idle_engines(path) if engine.has_attached):
-                    engine.detach()
+        with _IDLE_LOCK:
+            _kept_open.remove(path)
+            if path not in _kept_open:
+                _detach(_idle_engines(path))
 
 
 @contextmanager
 def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     """Other programs can open the file whenever no such block is running. The caller holds its lock."""
-    idle = _idle_engines(path)
-    engine = idle.pop() if idle else _Engine(_empty_database(path))
+    with _IDLE_LOCK:
+        engine = idle.pop() if (idle := _idle_engines(path)) else _Engine(_empty_database(path))
+        _detach(idle)
     with ExitStack() as stack:
         try:
             state = _locked_for_reading(path, stack) if read_only and path in _kept_open else None
-            if engine.has_attached not in (None, state):
+            if engine.attached_in not in (None, state):
                 engine.detach()
             with closing(engine.database.cursor()) as connection:
-                if engine.has_attached:
+                if engine.attached_in:
                     connection.execute(f"USE {ALIAS}")
                 else:
                     attach(connection, path, ALIAS, read_only=read_only)
@@ -97,10 +99,12 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
             engine.database.close()
             raise
     try:
-        if state and path in _kept_open:
-            engine.has_attached = state
-        else:
-            engine.detach()
+        with _IDLE_LOCK:
+            if state and path in _kept_open:
+                engine.attached_in = state
+                idle.append(engine)
+                return
+        engine.detach()
     except duckdb.Error:  # No room to fold the log into the file. What was committed is safe in the log.
         engine.database.close()
     else:
@@ -108,6 +112,12 @@ def attached(path: Path, *, read_only: bool) -> Iterator[duckdb.DuckDBPyConnecti
             engine.database.close()
         else:
             idle.append(engine)
+
+
+def _detach(engines: list[_Engine]) -> None:
+    for engine in engines:
+        if engine.attached_in:
+            engine.detach()
 
 
 def _locked_for_reading(path: Path, stack: ExitStack) -> FileState | None:

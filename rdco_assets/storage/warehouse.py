@@ -19,7 +19,7 @@ import polars as pl
 
 from rdco_assets.core.errors import IntegrityError, StorageError
 from rdco_assets.storage import migrations
-from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached, kept_open, use_all_cores
+from rdco_assets.storage.connections import ALIAS, SEALED_OFF, attach, attached, use_all_cores
 from rdco_assets.storage.files import replacing
 from rdco_assets.storage.locks import locked
 from rdco_assets.storage.query_cache import QueryCache, Rows, cache_for
@@ -161,10 +161,6 @@ class Warehouse:
     def lock(self, name: str = "warehouse", *, wait: bool = True) -> AbstractContextManager[None]:
         """One of the locks in this folder. A read-only copy needs none, since `write` refuses it."""
         return nullcontext() if self.is_read_only else locked(self.lock_path(name), f"the {name}", wait=wait)
-
-    def kept_open(self) -> AbstractContextManager[None]:
-        """For a block of many reads, each of which would otherwise open the file. It holds up no other process."""
-        return kept_open(self.path, self.lock)
 
     @contextmanager
     def read(self) -> Iterator[Reader]:

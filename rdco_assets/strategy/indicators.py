@@ -122,7 +122,7 @@ def volatility(market: Market, window: int) -> pd.DataFrame:
     return _by_symbol(market.returns, lambda returns: returns.rolling(window).std()) * float(np.sqrt(BARS_PER_YEAR))
 
 
-@windowed(lambda market, window: windows.prior_extremes(market.inputs.close, window, np.maximum))
+@windowed()
 def prior_high(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's highest close in the `window` bars before today. A close above it is a breakout.
 
@@ -142,7 +142,7 @@ def prior_high(market: Market, window: int) -> pd.DataFrame:
     return _like(market.close, windows.prior_extremes(market.inputs.close, window, np.maximum))
 
 
-@windowed(lambda market, window: windows.prior_extremes(market.inputs.close, window, np.minimum))
+@windowed()
 def prior_low(market: Market, window: int) -> pd.DataFrame:
     """Return each symbol's lowest close in the `window` bars before today.
 

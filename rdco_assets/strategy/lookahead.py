@@ -130,7 +130,7 @@ class _Check:
                 return f": given only data up to {day}, `signal` disagrees with that day's weights."
             if not cell.defines("weights"):
                 return None  # Its weights are made of such calls, each of which sees only its own past.
-        # These views hold no reference to the true future, and each has a cache that goes with it.
+        # No array of these views is part of one with the true future, and each has a cache that goes with it.
         for how, length in (("cut off", bar + 1), ("altered", len(dates))):
             if (moved := self._first_change(altered.head(length), bar + 1)) is not None:
                 return (

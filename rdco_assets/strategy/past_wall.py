@@ -41,6 +41,6 @@ class SealedCell:
             for done, bar in enumerate(bars):
                 on_day(done, len(bars))
                 new, sent = slice(sent, bar + 1), bar + 1
-                rows = market.inputs.map(lambda values, new=new: values[new])  # type: ignore[misc]
+                rows = market.inputs.rows(new)
                 weights[bar] = WALL_WORKER.call(self.limits, None, Session.decide, market.dates.values[new], rows)
         return weights

@@ -28,10 +28,10 @@ def sharing_past(market: Market, true: Market, bars: int) -> Iterator[None]:
         _shared.reset(token)
 
 
-def windowed(on_noise: Callable[[Market, int], Floats]) -> Callable[[Measure], Measure]:
+def windowed(on_noise: Callable[[Market, int], Floats] | None = None) -> Callable[[Measure], Measure]:
     """Cache a measure in its market. Each of its rows must depend only on that bar and the `window` before it.
 
-    `on_noise` gives its scrambled rows. Those are never compared, so it may be quicker and round in another way.
+    `on_noise` may give its scrambled rows. Those are never compared, so it can be quicker and round in another way.
     """
 
     def decorate(measure: Measure) -> Measure:
@@ -42,8 +42,8 @@ def windowed(on_noise: Callable[[Market, int], Floats]) -> Callable[[Measure], M
             rows = [cached(true, window).to_numpy()[:bars]]
             if bars < len(market.dates):
                 later = slice(bars - window, None)
-                tail = Market(market.dates[later], market.symbols, market.inputs.map(lambda values: values[later]))
-                rows.append(on_noise(tail, window)[window:])
+                tail = Market(market.dates[later], market.symbols, market.inputs.rows(later))
+                rows.append(np.asarray((on_noise or measure)(tail, window))[window:])
             return pd.DataFrame(np.concatenate(rows), market.dates, market.symbols, copy=False)  # No view of the truth.
 
         @wraps(measure)

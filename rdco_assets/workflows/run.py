@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from rdco_assets.core.errors import RdcoError
 from rdco_assets.holdout.ledger.headlines import headlines
 from rdco_assets.strategy.worker.process import SECOND_WORKER, TRAIN_WORKER
 from rdco_assets.workflows.alerts.announcing import announce_events
@@ -30,7 +31,7 @@ def run(
     only: Collection[str] = (),
     *,
     tell: Callable[[str], None] = lambda headline: None,
-    show: Callable[[Plan], None] = lambda plan: None,
+    show: Callable[[Plan], None] | None = None,
     confirm: Callable[[], None] | None = None,
 ) -> tuple[WorkspaceState, list[CheckOutcome]]:
     """Returns the state after the run, and the checks that failed.
@@ -54,8 +55,14 @@ def run(
         reseal(state, jobs, as_of, only)
         for headline in headlines(state.history.rows[rows_before:]).values():
             tell(headline)
-        train = load_train(state)
-        show(plan := planning.preview(state, train, only))
+        try:
+            plan = planning.preview(state, train := load_train(state), only)
+        except RdcoError:
+            if show:
+                raise
+            return state, jobs.run_research(state, only, None)  # Its checks name the cause, and send the alert.
+        if show:
+            show(plan)
         if not (confirm and plan.new_trials):
             grids = [
                 PendingGrid(b.strategy.source, b.trials, train.surfaces[b.trials[0].surface]) for b in plan.batches

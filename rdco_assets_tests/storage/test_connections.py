@@ -22,7 +22,7 @@ def warehouse(tmp_path):
     warehouse = Warehouse(tmp_path)
     with warehouse.write() as tables:
         tables.insert(PLAN_NOTES, PLAN_NOTES.frame([("a", True, "b")]))
-    with warehouse.kept_open():
+    with connections.kept_open(warehouse.path):
         assert detail(warehouse) == "b"
         yield warehouse
 
@@ -70,8 +70,16 @@ def test_after_the_block_this_process_can_open_the_file_itself(tmp_path):
     warehouse = Warehouse(tmp_path)
     with warehouse.write() as tables:
         tables.insert(PLAN_NOTES, PLAN_NOTES.frame([("a", True, "b")]))
-    with warehouse.kept_open():
+    with connections.kept_open(warehouse.path):
         detail(warehouse)
     with duckdb.connect(warehouse.path) as connection:
         connection.execute(UPDATE)
+    assert detail(warehouse) == "c"
+
+
+def test_a_write_follows_two_reads_that_overlapped(warehouse):
+    with connections.attached(warehouse.path, read_only=True), connections.attached(warehouse.path, read_only=True):
+        pass
+    with warehouse.write() as tables:
+        tables.tuples(UPDATE)
     assert detail(warehouse) == "c"

@@ -34,13 +34,20 @@ def test_an_input_is_the_same_whether_or_not_it_was_read_at_earlier_dates():
     [
         lambda market: market.head(250),
         lambda market: market.without(range(20, 60)),
+        lambda market: Market(market.dates, market.symbols, Inputs(**vars(market.head(300).inputs))),
+        lambda market: Market(market.dates, market.symbols, replace(market.inputs, low=market.inputs.high.copy())),
         lambda market: pickle.loads(pickle.dumps(market)),
         lambda market: Market(market.dates, market.symbols, replace(market.inputs, features={})),
     ],
 )
 def test_an_altered_market_can_be_used_as_any_other(derive):
     altered, twin = (AlteredFuture(MARKET, np.random.default_rng(0)).after(200) for _ in range(2))
-    plain = Market(twin.dates, twin.symbols, Inputs.map(twin.inputs, np.copy))
+    plain = Market(twin.dates, twin.symbols, twin.inputs.map(np.copy))
     for found, expected in zip(derive(altered).inputs.arrays(), derive(plain).inputs.arrays(), strict=True):
         np.testing.assert_array_equal(found, expected)
         assert not found.flags.writeable
+
+
+def test_copies_of_its_arrays_can_be_edited():
+    copies = AlteredFuture(MARKET, np.random.default_rng(0)).after(200).head(250).inputs.map(np.copy)
+    assert all(values.flags.writeable for values in copies.arrays())

@@ -1,6 +1,5 @@
 """Lends the second worker, and so another core, to long work of rdco's own that would otherwise hold the GIL."""
 
-import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -18,15 +17,18 @@ T = TypeVar("T")
 
 @contextmanager
 def meanwhile(*tasks: Callable[[], T]) -> Iterator[list[Callable[[], T]]]:
-    """Start tasks that can be pickled and have no side effects. Yields for each a function that waits for it."""
+    """Start tasks that can be pickled and have no side effects. Yields for each a function that waits for it.
 
-    def elsewhere() -> list[bytes]:
-        with SECOND_WORKER.alone():  # No strategy has run in that process, so any object in its reply is safe to load.
+    If the worker cannot give a result, as when it is not of the types that a reply may hold, it is computed here.
+    """
+
+    def elsewhere() -> list[object]:
+        with SECOND_WORKER.alone():  # A strategy could have changed the libraries of a process that it ran in.
             return [SECOND_WORKER.call(WIDEST_LIMITS, None, Session.compute, task) for task in tasks]
 
     def result(number: int) -> T:
         try:
-            return cast(T, pickle.loads(replies.result()[number]))
+            return cast(T, replies.result()[number])
         except (CannotRunError, CancelledError):  # If the task itself is at fault, its own error is raised here.
             return tasks[number]()
 

@@ -51,7 +51,7 @@ _CONFINABLE = {"ARROW_DEFAULT_MEMORY_POOL": "system", "JOBLIB_MULTIPROCESSING": 
 # glibc would give each freed array of a wide surface back to the kernel, and fault the next one in page by page.
 _KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**29)}
 # A reply holds only these, so that reading one runs no code of the strategy's.
-_REPLY_TYPES = {"ndarray", "dtype", "_reconstruct", "_frombuffer", "NullResult"}
+_REPLY_TYPES = {"ndarray", "dtype", "_reconstruct", "_frombuffer", "date", "NullResult", "AsTraded", "Fill"}
 _REPLY_TYPES |= {"StrategyError", "LookaheadError", "CannotRunError"}
 PIPE_BYTES = 2**20
 WATCH_SECONDS = 0.2
@@ -59,7 +59,7 @@ WATCH_SECONDS = 0.2
 
 class _Replies(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if module.partition(".")[0] not in ("numpy", "rdco_assets") or name not in _REPLY_TYPES:
+        if module.partition(".")[0] not in ("numpy", "datetime", "rdco_assets") or name not in _REPLY_TYPES:
             raise pickle.UnpicklingError(f"{module}.{name}")
         return super().find_class(module, name)
 

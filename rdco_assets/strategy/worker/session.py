@@ -1,7 +1,6 @@
 """What the strategy worker can be asked. Each public method is one request."""
 
 import json
-import pickle
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any
@@ -74,10 +73,10 @@ class Session:
         _, market = self._cell(source, params)
         check_lookahead(self._loaded[source], params, market, first_bar, dates, share, self._restart_clock)
 
-    def compute(self, task: Callable[[], object]) -> bytes:
-        """The pickled result of a function of rdco's own."""
+    def compute(self, task: Callable[[], object]) -> object:
+        """The result of a function of rdco's own."""
         try:
-            return pickle.dumps(task())
+            return task()
         except Exception as error:
             raise CannotRunError(repr(error)) from None
 

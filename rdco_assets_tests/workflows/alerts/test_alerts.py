@@ -1,7 +1,9 @@
 import pytest
 
+from rdco_assets import api
+from rdco_assets.core.errors import RdcoError
 from rdco_assets.workflows.alerts import announcing, outbox
-from rdco_assets.workflows.alerts.outbox import CheckOutcome
+from rdco_assets.workflows.alerts.outbox import CheckOutcome, read_outbox
 from rdco_assets_tests import direct
 from rdco_assets_tests.support import SEAL_DATE, strategy_source
 
@@ -95,3 +97,11 @@ def test_neither_an_alert_past_the_services_length_nor_an_empty_one_holds_up_the
     first, second, *rest = inbox.take()
     assert all(order in first + second for order in orders)
     assert_says(rest, "check empty failed", "Short.")
+
+
+def test_a_notebook_s_run_on_a_damaged_series_is_stopped_by_the_check(sealed):
+    for path in (sealed.root / "warehouse/vault").glob("series-*"):
+        path.write_bytes(path.read_bytes()[::-1])
+    with pytest.raises(RdcoError, match="ledger_integrity stopped the run"):
+        api.run(workspace=sealed.root)
+    assert "ledger_integrity" in read_outbox(sealed.workspace).failing_since
