@@ -37,9 +37,9 @@ def combined(values: Floats, window: int, combine: np.ufunc) -> Floats:
 
 def prior_extremes(values: Floats, window: int, pick: np.ufunc) -> Floats:
     """Exactly pandas' `rolling(window).max().shift()`, or the same with `min`."""
-    if window < 1:
-        raise ValueError(f"window must be at least 1, not {window}")
-    return rolling(values, window, lambda tile: combined(tile, window, pick), lag=1)
+    if window < 1 or window % 1:
+        raise ValueError(f"window must be at least 1 and whole, not {window}")
+    return rolling(values, int(window), lambda tile: combined(tile, int(window), pick), lag=1)
 
 
 def means(values: Floats, window: int) -> Floats:

@@ -21,3 +21,8 @@ def test_each_is_that_of_pandas(values, window):
     np.testing.assert_array_equal(windows.prior_extremes(values, window, np.minimum), rolling.min().shift())
     np.testing.assert_allclose(windows.means(values, window), rolling.mean(), atol=1e-12)
     np.testing.assert_allclose(windows.deviations(values, window), rolling.std(), atol=1e-10)
+
+
+@pytest.mark.parametrize("window", [16.0, np.uint8(16)])
+def test_any_whole_number_is_a_window(values, window):
+    np.testing.assert_array_equal(*(windows.prior_extremes(values, own, np.maximum) for own in (window, 16)))

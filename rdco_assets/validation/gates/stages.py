@@ -15,7 +15,6 @@ from rdco_assets.validation.gates import (
     listing,
     pbo,
     prior,
-    stress,
     walk_forward,
 )
 from rdco_assets.validation.gates.stage_result import StageResult
@@ -122,7 +121,7 @@ class Stage(StrEnum):
     STRESS = StageSpec(
         "stress", "Rehearsal 3: stress episodes", "rehearsal 3",
         "its lead depends on one market crisis", confirms=True, refits=True,
-        swept=lambda gates, scored: stress.check(scored, gates.episodes, gates.replays, gates.settings.confirm),
+        swept=lambda gates, scored: gates.stress_test(scored),
     )
     CYCLES = StageSpec(
         "cycles", "Thesis: leave one cycle out", "leave-one-cycle-out", usually_idle=True,

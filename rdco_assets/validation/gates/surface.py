@@ -1,13 +1,15 @@
 """Takes a surface's trials through every stage."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar, cast
 
 import numpy as np
 
 from rdco_assets.core.units import BARS_PER_YEAR, Floats
 from rdco_assets.engine.simulate import BASIS_POINT
+from rdco_assets.validation.gates import stress
 from rdco_assets.validation.gates.dsr import DsrResult, Thresholds, judge_dsr
 from rdco_assets.validation.gates.family_search import FamilyConfirmation, confirm_family
 from rdco_assets.validation.gates.pbo import PboResult, joint_pbo, judge_pbo
@@ -19,12 +21,16 @@ from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.episodes import Episode, stress_episodes
-from rdco_assets.validation.measure.measurement import ScoredTrial
+from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
 from rdco_assets.validation.measure.months import Months
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.stats.search import Draws, Search
 from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blacklisting
 from rdco_assets.validation.verdict.rule import TrainRecord
+
+T = TypeVar("T")
+# By its kind and its family or trial: the results that a figure was computed from, and the figure.
+Memory = dict[tuple[str, str], tuple[list[list[Measurement]], object]]
 
 
 @dataclass(eq=False)
@@ -33,7 +39,8 @@ class SurfaceGates:
 
     What concerns a whole family is worked out when a trial first needs it, and kept in `pbo` and `confirmations`.
     `leaks` has code that was caught looking ahead elsewhere, and `unlisted` code that the surface no longer lists.
-    `draws` are the whole ledger's, and may be replaced until a trial is judged.
+    `draws` are the whole ledger's, and may be replaced until a trial is judged. Gates with the same surface, engine
+    and settings can share a `memory` of their slow figures, none of which depends on N.
     """
 
     surface: str
@@ -46,6 +53,7 @@ class SurfaceGates:
     leaks: Mapping[str, str] = field(default_factory=dict)
     unlisted: Collection[str] = ()
     draws: Draws = field(default_factory=Draws)
+    memory: Memory = field(default_factory=dict)
     pbo: dict[str, PboResult] = field(default_factory=dict)
     confirmations: dict[str, FamilyConfirmation] = field(default_factory=dict)
 
@@ -92,16 +100,25 @@ class SurfaceGates:
         if parts := self.constituents(scored):
             self.pbo[family] = joint_pbo(self.surface, family, [self.family_pbo(part) for part in parts])
         elif family not in self.pbo:
-            residuals = (self.residuals(cell).values for cell in self._cells(family))
-            self.pbo[family] = judge_pbo(self.surface, family, residuals, self.settings)
+            cells = self._cells(family)
+            residuals = (self.residuals(cell).values for cell in cells)
+            judge = partial(judge_pbo, self.surface, family, residuals, self.settings)
+            self.pbo[family] = self._recalled(("pbo", family), [cells], judge)
         return self.pbo[family]
 
     def confirmation(self, scored: ScoredTrial) -> FamilyConfirmation:
-        if scored.family not in self.confirmations:
-            self.confirmations[scored.family] = confirm_family(
-                self.surface, scored.family, self._pools(scored), self.benchmarks, self.replays, self.settings.confirm
-            )
-        return self.confirmations[scored.family]
+        if (family := scored.family) not in self.confirmations:
+            pools, settings = self._pools(scored), self.settings.confirm
+            confirm = partial(confirm_family, self.surface, family, pools, self.benchmarks, self.replays, settings)
+            self.confirmations[family] = self._recalled(("confirmation", family), pools, confirm)
+            if self.confirmations[family].fault:  # It may pass.
+                del self.memory["confirmation", family]
+        return self.confirmations[family]
+
+    def stress_test(self, scored: ScoredTrial) -> StageResult:
+        """A refit runs the strategy, which may fail only for now, and is kept by `replays`."""
+        check = partial(stress.check, scored, self.episodes, self.replays, self.settings.confirm)
+        return check() if scored.mode == "B" else self._recalled(("stress", scored.trial.id), [[scored]], check)
 
     def blacklisting(self, scored: ScoredTrial) -> str | None:
         residuals = self.residuals(scored) if self.failures else None
@@ -158,6 +175,13 @@ class SurfaceGates:
     @cached_property
     def months(self) -> Months:
         return Months.of(self.varying, self.benchmarks)
+
+    def _recalled(self, key: tuple[str, str], pools: Sequence[Sequence[ScoredTrial]], compute: Callable[[], T]) -> T:
+        """What was last computed under this key, if that was from the same results of the same trials."""
+        results = [[cell.measurement for cell in cells] for cells in pools]
+        if key not in self.memory or self.memory[key][0] != results:
+            self.memory[key] = results, compute()
+        return cast(T, self.memory[key][1])
 
     def _pools(self, scored: ScoredTrial) -> list[list[ScoredTrial]]:
         """What it was chosen from: its family, or for an ensemble each constituent's family at that horizon."""

@@ -1,9 +1,9 @@
 """Puts every current trial to the gates at today's N, from stored returns."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -24,7 +24,7 @@ from rdco_assets.strategy.plugin import load
 from rdco_assets.validation.gates.funnel import ranked
 from rdco_assets.validation.gates.results import UNSWEPT, Confirmation, GateResult
 from rdco_assets.validation.gates.stages import THESIS_SURFACE
-from rdco_assets.validation.gates.surface import SurfaceGates
+from rdco_assets.validation.gates.surface import Memory, SurfaceGates
 from rdco_assets.validation.measure.benchmarks import Benchmarks, Track
 from rdco_assets.validation.measure.comparison_portfolio import ComparisonPortfolio, comparison_portfolio
 from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
@@ -116,9 +116,16 @@ class SweptTrials:
         failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
         benchmarks = Benchmarks.of(surface, engine)
         gates = SurfaceGates(name, scored, benchmarks, replays, book.n, settings, failed, leaks, unlisted, self.draws)
+        gates.memory = _memory(workspace.root, name, surface.screened_version, engine, settings.model_dump_json())
         if to_show:
             stored_families.recall(workspace.warehouse, gates)
         return gates
+
+
+@lru_cache(maxsize=4)
+def _memory(*setup: Hashable) -> Memory:
+    """A notebook judges again after each new strategy, and a submission before and after its query."""
+    return {}
 
 
 def judge(state: WorkspaceState, train: Train) -> None:
