@@ -31,8 +31,8 @@ from rdco_assets.validation.stats.residuals import Factors
 # A default capital is this share of what a limit allows, rounded down, since fills differ from the engine's by ticks.
 MARGIN = 0.995
 MOST_HOLDING_DAYS = 100_000
-# With no more, an as-traded backtest is over before another process could start.
-FEW_HOLDING_DAYS = 15_000
+# With no more, starting another process for an as-traded backtest saves little.
+FEW_HOLDING_DAYS = 6_000
 KEPT_RESULTS = 8
 
 T = TypeVar("T")
