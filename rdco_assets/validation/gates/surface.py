@@ -21,7 +21,7 @@ from rdco_assets.validation.gates.stage_result import StageResult
 from rdco_assets.validation.gates.stages import Stage
 from rdco_assets.validation.measure.benchmarks import Benchmarks
 from rdco_assets.validation.measure.episodes import Episode, stress_episodes
-from rdco_assets.validation.measure.measurement import Measurement, ScoredTrial
+from rdco_assets.validation.measure.measurement import ScoredTrial
 from rdco_assets.validation.measure.months import Months
 from rdco_assets.validation.measure.replays import Replays
 from rdco_assets.validation.stats.search import Draws, Search
@@ -29,8 +29,8 @@ from rdco_assets.validation.verdict.blacklist import Failure, Residuals, blackli
 from rdco_assets.validation.verdict.rule import TrainRecord
 
 T = TypeVar("T")
-# By its kind and its family or trial: the results that a figure was computed from, and the figure.
-Memory = dict[tuple[str, str], tuple[list[list[Measurement]], object]]
+# By surface, kind, and family or trial: what a figure was computed from, the keys of its replays, and the figure.
+Memory = dict[tuple[str, str, str], tuple[object, list[str], object]]
 
 
 @dataclass(eq=False)
@@ -39,8 +39,8 @@ class SurfaceGates:
 
     What concerns a whole family is worked out when a trial first needs it, and kept in `pbo` and `confirmations`.
     `leaks` has code that was caught looking ahead elsewhere, and `unlisted` code that the surface no longer lists.
-    `draws` are the whole ledger's, and may be replaced until a trial is judged. Gates with the same surface, engine
-    and settings can share a `memory` of their slow figures, none of which depends on N.
+    `draws` are the whole ledger's, and may be replaced until a trial is judged. Gates can share a `memory` of
+    their slow figures, none of which depends on N.
     """
 
     surface: str
@@ -103,22 +103,19 @@ class SurfaceGates:
             cells = self._cells(family)
             residuals = (self.residuals(cell).values for cell in cells)
             judge = partial(judge_pbo, self.surface, family, residuals, self.settings)
-            self.pbo[family] = self._recalled(("pbo", family), [cells], judge)
+            self.pbo[family] = self._recalled("pbo", family, [cells], judge)
         return self.pbo[family]
 
     def confirmation(self, scored: ScoredTrial) -> FamilyConfirmation:
         if (family := scored.family) not in self.confirmations:
             pools, settings = self._pools(scored), self.settings.confirm
             confirm = partial(confirm_family, self.surface, family, pools, self.benchmarks, self.replays, settings)
-            self.confirmations[family] = self._recalled(("confirmation", family), pools, confirm)
-            if self.confirmations[family].fault:  # It may pass.
-                del self.memory["confirmation", family]
+            self.confirmations[family] = self._recalled("confirmation", family, pools, confirm)
         return self.confirmations[family]
 
     def stress_test(self, scored: ScoredTrial) -> StageResult:
-        """A refit runs the strategy, which may fail only for now, and is kept by `replays`."""
         check = partial(stress.check, scored, self.episodes, self.replays, self.settings.confirm)
-        return check() if scored.mode == "B" else self._recalled(("stress", scored.trial.id), [[scored]], check)
+        return self._recalled("stress", scored.trial.id, [[scored]], check)
 
     def blacklisting(self, scored: ScoredTrial) -> str | None:
         residuals = self.residuals(scored) if self.failures else None
@@ -176,12 +173,22 @@ class SurfaceGates:
     def months(self) -> Months:
         return Months.of(self.varying, self.benchmarks)
 
-    def _recalled(self, key: tuple[str, str], pools: Sequence[Sequence[ScoredTrial]], compute: Callable[[], T]) -> T:
-        """What was last computed under this key, if that was from the same results of the same trials."""
+    def _recalled(self, kind: str, name: str, pools: Sequence[Sequence[ScoredTrial]], compute: Callable[[], T]) -> T:
+        """The remembered figure, if its inputs are the same and every replay that it asked for has been stored.
+
+        A figure is not remembered if a replay failed, since the strategy may fail only for now.
+        """
+        key, replays = (self.surface, kind, name), self.replays
         results = [[cell.measurement for cell in cells] for cells in pools]
-        if key not in self.memory or self.memory[key][0] != results:
-            self.memory[key] = results, compute()
-        return cast(T, self.memory[key][1])
+        inputs = results, self.settings, replays.engine, replays.surface.screened_version
+        earlier, asked, figure = self.memory.get(key, (None, [], None))
+        if earlier == inputs and all(replay in replays.known for replay in asked):
+            return cast(T, figure)
+        before = len(replays.asked)
+        computed, asked = compute(), replays.asked[before:]
+        if all(replay in replays.known or replay in replays.fresh for replay in asked):
+            self.memory[key] = inputs, asked, computed
+        return computed
 
     def _pools(self, scored: ScoredTrial) -> list[list[ScoredTrial]]:
         """What it was chosen from: its family, or for an ensemble each constituent's family at that horizon."""

@@ -25,13 +25,17 @@ from rdco_assets.validation.measure.episodes import Episode
 
 @dataclass(eq=False)
 class Replays:
-    """`plugin_of` gives a strategy by its code id. `known` are earlier results by key; new ones gather in `fresh`."""
+    """`plugin_of` gives a strategy by its code id. `known` are earlier results by key; new ones gather in `fresh`.
+
+    `asked` has the key of each request, even one that failed.
+    """
 
     surface: Surface
     engine: EngineSettings
     plugin_of: Callable[[str], Plugin]
     known: Mapping[str, Track] = field(default_factory=dict)
     fresh: dict[str, Track] = field(default_factory=dict)
+    asked: list[str] = field(default_factory=list)
 
     def walk_forward(self, legs: Sequence[tuple[int, Trial]]) -> Track:
         """One account that changes over to each trial at its scored bar, carrying its positions across."""
@@ -75,6 +79,7 @@ class Replays:
         return Track.of(simulate(self.surface.tape, weights, trial.candidate.horizon, self.engine, self.surface.start))
 
     def _once(self, key: str, run: Callable[[], Track]) -> Track:
+        self.asked.append(key)
         if key not in self.known and key not in self.fresh:
             self.fresh[key] = run()
         return self.known.get(key) or self.fresh[key]

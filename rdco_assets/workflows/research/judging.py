@@ -1,10 +1,11 @@
 """Puts every current trial to the gates at today's N, from stored returns."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, cached_property, lru_cache
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -116,14 +117,14 @@ class SweptTrials:
         failed, unlisted = failures(workspace.stores, self.holdout), unlisted_code(workspace, name, book)
         benchmarks = Benchmarks.of(surface, engine)
         gates = SurfaceGates(name, scored, benchmarks, replays, book.n, settings, failed, leaks, unlisted, self.draws)
-        gates.memory = _memory(workspace.root, name, surface.screened_version, engine, settings.model_dump_json())
+        gates.memory = _memory(workspace.root)
         if to_show:
             stored_families.recall(workspace.warehouse, gates)
         return gates
 
 
 @lru_cache(maxsize=4)
-def _memory(*setup: Hashable) -> Memory:
+def _memory(workspace: Path) -> Memory:
     """A notebook judges again after each new strategy, and a submission before and after its query."""
     return {}
 

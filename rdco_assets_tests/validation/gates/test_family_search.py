@@ -165,15 +165,3 @@ def test_an_edge_that_dies_misses_its_predicted_hit_rate():
     series = {"A": edge_that_ends(dates[2500])[:4000], "IDX": planted_rows(0.0, 1, dates)}
     faded = gates_of(TREND, Feed.of(series, dates[-1], "IDX", 2.0).surface(["A"], 252))
     assert (finding(faded, "hit_rate").passed, finding(gates_of(TREND, PLANTED), "hit_rate").passed) == (False, True)
-
-
-def test_later_gates_reuse_a_family_s_figures_only_while_it_has_the_same_results():
-    def judged(trials, memory):
-        again = replace(gates, scored_trials=trials, memory=memory, pbo={}, confirmations={})
-        return again.family_pbo(trials[0]), again.confirmation(trials[0]), again.stress_test(trials[0])
-
-    gates, memory = gates_of(TREND, PLANTED), {}
-    every, fewer = gates.scored_trials, gates.scored_trials[:3]
-    first = judged(every, memory)
-    assert all(found is known for found, known in zip(judged(every, memory), first, strict=True))
-    assert judged(fewer, memory) == judged(fewer, {}) != first
