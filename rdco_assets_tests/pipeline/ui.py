@@ -103,8 +103,9 @@ class Ui:
         assert self.ask(query, r=run["id"])["__typename"] == "TerminateRunSuccess"
 
     def stop_sensor(self, name):
+        """Dagster refuses if its daemon is storing the sensor's first state at that moment, so this asks again."""
         stop = "mutation($id: String!) { stopSensor(id: $id) { __typename } }"
-        assert self.ask(stop, id=self.sensor_id(name))["__typename"] == "StopSensorMutationResult"
+        eventually(lambda: self.ask(stop, id=self.sensor_id(name))["__typename"] == "StopSensorMutationResult")
 
     def with_status(self, status):
         nodes = self.ask("{ assetNodes { assetKey { path } staleStatus } }")
