@@ -38,12 +38,12 @@ class Draws:
 
     def including(self, trial_ids: Collection[str], dates: Dates, monthly_sums: Floats) -> "Draws":
         """`monthly_sums` are trials by the calendar months of `dates`. A trial without a row adds nothing."""
-        months, bars = np.unique(dates.astype("datetime64[M]").astype(np.int64), return_counts=True)
+        months, bars = _months(dates)
         centred = monthly_sums - monthly_sums.sum(axis=1, keepdims=True) * (bars / bars.sum())
         lengths = np.linalg.norm(centred, axis=1)
         units = (centred[lengths > ROUNDING_NOISE] / lengths[lengths > ROUNDING_NOISE, None]).astype(np.float32)
         with ThreadPoolExecutor(2) as pool:
-            maxima, normals = self.maxima, np.array(list(pool.map(_normals, months.tolist())))
+            maxima, normals = self.maxima, np.array(list(pool.map(_normals, months)))
         for first in range(0, len(units), _BATCH):
             maxima = np.maximum(maxima, (units[first : first + _BATCH] @ normals).max(axis=0))
         return Draws(self.trial_ids.union(trial_ids), maxima)
@@ -82,8 +82,14 @@ class Search:
 
 def draw_ahead(dates: Dates) -> None:
     """Have another thread draw the normals that `Draws.including` will need for these dates. Returns at once."""
-    months = np.unique(dates.astype("datetime64[M]").astype(np.int64)).tolist()
+    months, _ = _months(dates)
     Thread(target=list, args=[map(_normals, months)]).start()
+
+
+def _months(dates: Dates) -> tuple[list[int], NDArray[np.intp]]:
+    """Their calendar months, numbered as `_normals` takes them, and the bars in each."""
+    months, bars = np.unique(dates.astype("datetime64[M]").astype(np.int64), return_counts=True)
+    return months.tolist(), bars
 
 
 @lru_cache(maxsize=600)
