@@ -58,7 +58,7 @@ def train(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Re
 @dg.multi_asset(specs=[asset_spec(name, "data") for name in ("bars", "features")], can_subset=True)
 def train_slice(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     def work(state: WorkspaceState) -> None:
-        if assets := outdated(state, [key.path[0] for key in context.selected_asset_keys]):
+        if assets := list(outdated(state, [key.path[0] for key in context.selected_asset_keys])):
             publish(state, workspace.train(state), assets)
 
     yield from step(context, workspace, work)

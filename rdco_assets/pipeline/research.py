@@ -72,7 +72,7 @@ def sweep_results(context: dg.AssetExecutionContext, workspace: WorkspaceResourc
 @dg.multi_asset(specs=[asset_spec("leakage_audit", "audit")])
 def leakage_audit(context: dg.AssetExecutionContext, workspace: WorkspaceResource) -> Results:
     def work(state: WorkspaceState) -> None:
-        if outdated(state, ["leakage_audit"]):
+        if any(outdated(state, ["leakage_audit"])):
             publish_audit(state, workspace.train(state))
 
     yield from step(context, workspace, work)

@@ -8,7 +8,7 @@ from rdco_assets.workflows.alerts.outbox import CheckOutcome, read_outbox
 from rdco_assets.workflows.checks import CHECKS
 from rdco_assets.workflows.holdout import job, verdicts
 from rdco_assets.workflows.lineage.dependencies import GATES
-from rdco_assets.workflows.lineage.provenance import all_stand
+from rdco_assets.workflows.lineage.provenance import outdated
 from rdco_assets.workflows.research.planning import NOT_SWEPT
 from rdco_assets.workflows.research.strategy_files import imports_own_modules
 from rdco_assets.workflows.state import WorkspaceState
@@ -24,7 +24,7 @@ def standing_warnings(state: WorkspaceState) -> list[CheckOutcome] | None:
     with workspace.warehouse.read() as reader:
         if reader.missing_tables():
             return None
-    if not all_stand(state, RESEARCH):
+    if any(outdated(state, RESEARCH)):
         return None
     with workspace.warehouse.read() as reader:
         if _may_run_now(reader, state) or not verdicts.is_published(reader, state.holdout):

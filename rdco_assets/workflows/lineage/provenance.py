@@ -43,16 +43,10 @@ def provenance(asset: str, versions: Versions, record: Record) -> Provenance | N
     return Provenance(code=known.code if known else code_version(), parents=parents)
 
 
-def outdated(state: WorkspaceState, assets: Collection[str]) -> list[str]:
-    """Those whose steps have to run again."""
+def outdated(state: WorkspaceState, assets: Collection[str]) -> Iterator[str]:
+    """Those whose steps have to run again. Each is looked at only when it is asked for."""
     versions, record = Versions(state), read_record(state.workspace)
-    return [asset for asset in assets if not _stands(asset, versions, record)]
-
-
-def all_stand(state: WorkspaceState, assets: Collection[str]) -> bool:
-    """Whether none is `outdated`. It looks no further than the first that is."""
-    versions, record = Versions(state), read_record(state.workspace)
-    return all(_stands(asset, versions, record) for asset in assets)
+    return (asset for asset in assets if not _stands(asset, versions, record))
 
 
 def _stands(asset: str, versions: Versions, record: Record) -> bool:
